@@ -1,0 +1,38 @@
+# Builds and tests the engine alone, with no R. `R CMD INSTALL` does not use this file.
+cmake_minimum_required(VERSION 3.18)
+project(tenterhook LANGUAGES CXX)
+
+option(TENTERHOOK_WERROR "Treat warnings in the engine as errors" OFF)
+option(TENTERHOOK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  # The optimisation that R uses, so that tests and timings see the code that users run.
+  add_compile_options(-O2 -DNDEBUG)
+endif()
+if(TENTERHOOK_SANITIZE)
+  add_compile_options(-g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED
+          DOC "The system's Eigen, or RcppEigen's include folder")
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/engine/sources.txt)
+file(STRINGS src/engine/sources.txt engine_sources)
+list(TRANSFORM engine_sources PREPEND src/engine/)
+
+add_library(engine STATIC ${engine_sources})
+target_include_directories(engine PUBLIC src/engine)
+target_include_directories(engine SYSTEM PRIVATE ${EIGEN_INCLUDE_DIR})
+target_link_libraries(engine PUBLIC Threads::Threads)
+target_compile_options(engine PRIVATE -Wall -Wextra -Wpedantic -Wshadow
+                                      $<$<BOOL:${TENTERHOOK_WERROR}>:-Werror>)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests/engine)
+endif()

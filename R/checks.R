@@ -1,0 +1,123 @@
+# Argument checks. Each returns nothing, and blames the argument by the name that its caller used.
+
+abort_must_be <- function(x, what, arg, allow_null = FALSE) {
+  if (allow_null) what <- paste(what, "or `NULL`")
+  abort_argument("{.arg {arg}} must be {what}, not {describe(x)}.")
+}
+
+describe <- function(x) {
+  if (is.null(x)) return("`NULL`")
+  if (is.function(x)) return("a function")
+  if (is.object(x) || !is.vector(x)) return(paste0("an object of class <", class(x)[[1]], ">"))
+  if (is.list(x)) return("a list")
+  if (length(x) == 0 || length(x) > 5) return(paste("a", typeof(x), "vector of length", length(x)))
+  paste(deparse(unname(x), control = NULL), collapse = " ")
+}
+
+check_that <- function(x, is_valid, what, arg, allow_null = FALSE) {
+  if (!(allow_null && is.null(x)) && !isTRUE(is_valid)) abort_must_be(x, what, arg, allow_null)
+  invisible()
+}
+
+are_numbers <- function(x) is.numeric(x) && !is.object(x) && all(is.finite(x))
+
+are_whole <- function(x) are_numbers(x) && all(x == trunc(x))
+
+is_string <- function(x) is.character(x) && length(x) == 1 && !is.na(x) && nzchar(x)
+
+check_count <- function(x, min = 1, max = 2^53, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+  is_whole <- are_whole(x) && length(x) == 1
+  too_large <- is_whole && x > max
+  what <- paste("a whole number of", if (too_large) "at most" else "at least")
+  check_that(
+    x, is_whole && x >= min && !too_large,
+    paste(what, format(if (too_large) max else min, scientific = FALSE)), arg, allow_null
+  )
+}
+
+# A count that the engine holds in 32 bits, such as a dimension.
+check_size <- function(x, min = 1, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+  check_count(x, min, .Machine$integer.max, allow_null, arg)
+}
+
+check_seed <- function(x, arg = rlang::caller_arg(x)) {
+  check_size(x, min = -.Machine$integer.max, allow_null = TRUE, arg = arg)
+}
+
+# `min` and `max` are allowed; `above` and `below` are not.
+check_number <- function(x, min = -Inf, max = Inf, above = -Inf, below = Inf, allow_null = FALSE,
+                         arg = rlang::caller_arg(x)) {
+  bounds <- c("at least" = min, "above" = above, "at most" = max, "below" = below)
+  bounds <- bounds[is.finite(bounds)]
+  check_that(
+    x, are_numbers(x) && length(x) == 1 && all(x >= min, x > above, x <= max, x < below),
+    trimws(paste("a number", paste(names(bounds), bounds, collapse = " and "))), arg, allow_null
+  )
+}
+
+check_flag <- function(x, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+  check_that(x, isTRUE(x) || isFALSE(x), "`TRUE` or `FALSE`", arg, allow_null)
+}
+
+check_string <- function(x, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+  check_that(x, is_string(x), "one string", arg, allow_null)
+}
+
+check_choice <- function(x, choices, arg = rlang::caller_arg(x)) {
+  what <- paste("one of", toString(dQuote(choices, FALSE)))
+  check_that(x, is_string(x) && x %in% choices, what, arg)
+}
+
+# `parameters` are those that the function will be called with, by position.
+check_function <- function(x, parameters = NULL, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+  check_that(x, is.function(x), "a function", arg, allow_null)
+  if (is.null(x) || is.null(parameters) || is.primitive(x)) return(invisible())
+  declared <- formals(x)
+  required <- vapply(declared, rlang::is_missing, logical(1)) & names(declared) != "..."
+  takes_all <- "..." %in% names(declared) || length(declared) >= length(parameters)
+  if (!takes_all || any(required[seq_along(required) > length(parameters)])) {
+    abort_argument(
+      "{.arg {arg}} must be callable as {.code function({toString(parameters)})}."
+    )
+  }
+}
+
+check_inherits <- function(x, class, what, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+  if (is.function(x) && !inherits(x, class)) {
+    abort_argument(c(
+      "{.arg {arg}} must be {what}, not a function.",
+      i = "Did you forget to call it, with {.code ()}?"
+    ))
+  }
+  check_that(x, inherits(x, class), what, arg, allow_null)
+}
+
+check_named_list <- function(x, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+  is_valid <- is.list(x) && (length(x) == 0 || rlang::is_named(x)) && !anyDuplicated(names(x))
+  check_that(x, is_valid, "a list with a distinct name for each element", arg, allow_null)
+}
+
+check_at_most_one <- function(x, y, required = FALSE, x_arg = rlang::caller_arg(x),
+                              y_arg = rlang::caller_arg(y)) {
+  if (!is.null(x) && !is.null(y)) abort_argument("Give {.arg {x_arg}} or {.arg {y_arg}}, not both.")
+  if (required && is.null(x) && is.null(y)) abort_argument("Give {.arg {x_arg}} or {.arg {y_arg}}.")
+}
+
+check_dots_unused <- function(...) {
+  if (...length() == 0) return(invisible())
+  given <- ...names() %||% character(...length())
+  given[is.na(given) | !nzchar(given)] <- "(unnamed)"
+  abort_argument("Unknown argument{?s}: {.arg {given}}.")
+}
+
+# For an argument of a feature that this version lacks: it is refused, never ignored.
+check_unavailable <- function(x, feature, default = NULL, arg = rlang::caller_arg(x)) {
+  if (isTRUE(all.equal(x, default))) return(invisible())
+  abort_as("unavailable", "{.arg {arg}} can't be used: this version has no {feature}.")
+}
+
+# For TensorFlow's tuning arguments, which mean nothing to this engine.
+note_no_effect <- function(x, default = NULL, arg = rlang::caller_arg(x)) {
+  if (isTRUE(all.equal(x, default))) return(invisible())
+  inform_once(arg, "{.arg {arg}} tunes TensorFlow and has no effect here.")
+}

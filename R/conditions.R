@@ -1,0 +1,65 @@
+# Signals an error of class `tenterhook_<kind>`. `message` is a cli template; values that it
+# interpolates stay text.
+abort_as <- function(kind, message, ..., .envir = parent.frame()) {
+  cli::cli_abort(message, ..., class = error_classes(kind), call = user_call(), .envir = .envir)
+}
+
+abort_argument <- function(message, .envir = parent.frame()) {
+  abort_as("invalid_argument", message, .envir = .envir)
+}
+
+abort_data <- function(message, .envir = parent.frame()) {
+  abort_as("bad_data", message, .envir = .envir)
+}
+
+error_classes <- function(kind) c(paste0("tenterhook_", kind), "tenterhook_error")
+
+# The frame in which the user entered the package, found by following callers up from `frame`.
+user_call <- function(frame = sys.parent()) {
+  parents <- sys.parents()
+  package <- environment(user_call)
+  entry <- NULL
+  while (frame > 0) {
+    home <- topenv(environment(sys.function(frame)) %||% globalenv())
+    if (identical(home, package)) {
+      entry <- sys.frame(frame)
+    } else if (!identical(home, .BaseNamespaceEnv)) {
+      break
+    }
+    frame <- if (parents[[frame]] < frame) parents[[frame]] else 0
+  }
+  entry
+}
+
+inform_user <- function(message, .envir = parent.frame()) {
+  if (!is_quiet()) cli::cli_inform(message, .envir = .envir)
+}
+
+inform_once <- function(id, message, .envir = parent.frame()) {
+  if (id %in% the$said_once || is_quiet()) return(invisible())
+  the$said_once <- c(the$said_once, id)
+  inform_user(message, .envir = .envir)
+}
+
+is_quiet <- function() isTRUE(getOption("tenterhook.quiet"))
+
+# The engine calls the next three. Its text is never a template.
+
+abort_from_engine <- function(kind, message) {
+  # Called from C, so the frame before this one is the wrapper that entered the engine.
+  call <- user_call(sys.nframe() - 1)
+  rlang::abort(engine_bullets(message), class = error_classes(kind), call = call)
+}
+
+warn_from_engine <- function(message) {
+  rlang::warn(engine_bullets(message), class = "tenterhook_warning")
+}
+
+inform_from_engine <- function(message) {
+  if (!is_quiet()) message(message, domain = NA)
+}
+
+engine_bullets <- function(message) {
+  lines <- strsplit(message, "\n", fixed = TRUE)[[1]]
+  stats::setNames(lines, c("", rep("i", length(lines) - 1)))
+}

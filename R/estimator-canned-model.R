@@ -1,0 +1,103 @@
+#' @export
+encode_input.tenterhook_canned_model <- function(model, input, mode, schema) {
+  encode <- function(column, group = "features") {
+    dtype <- if (column$dtype == "float64") "float64" else "float32"
+    encode_column(
+      input$features[[column$key]], column$key, schema$features[[column$key]], dtype, group
+    )
+  }
+  keys <- column_keys_of(model$columns)
+  check_has_features(keys, names(input$features))
+  encoded <- list(features = stats::setNames(lapply(model$columns, encode), keys))
+  if (mode == "infer") return(encoded)
+
+  response <- response_column(input)
+  encoded$labels <- if (canned_task(model) == "classifier") {
+    encode_classes(response, model$head, schema$labels)
+  } else {
+    encode_targets(response, model$head, schema$labels)
+  }
+  if (!is.null(model$weight_column)) {
+    check_has_features(model$weight_column$key, names(input$features))
+    encoded$weights <- encode(model$weight_column, "weights")
+    check_weights(encoded$weights, model$weight_column)
+  }
+  encoded
+}
+
+check_weights <- function(column, weight_column) {
+  if (is.null(weight_column$default_value)) check_complete(column, can_have_default = FALSE)
+  row <- first_bad_row(column$values < 0)
+  if (!is.na(row)) abort_data("The weight in row {row} of {.var {column$name}} is negative.")
+}
+
+encode_targets <- function(response, head, known) {
+  if (is.character(response$values)) {
+    abort_data("A regressor needs a numeric response, but {.var {response$name}} holds strings.")
+  }
+  column <- encode_response(response, known, "float32")
+  if (prod(column$shape) != head$label_dimension) {
+    abort_data("The response {.var {response$name}} has {prod(column$shape)} column{?s}, but
+                {.arg label_dimension} is {head$label_dimension}.")
+  }
+  column$shape <- head$label_dimension
+  column
+}
+
+encode_classes <- function(response, head, known) {
+  is_text <- is.character(response$values)
+  if (!is.null(head$vocabulary)) {
+    known <- list(levels = head$vocabulary)
+    if (!is.factor(response$values)) storage.mode(response$values) <- "character"
+  }
+  column <- encode_response(response, known, "int32")
+  if (prod(column$shape) != 1) {
+    abort_data("A classifier needs one class for each row, but {.var {response$name}} has
+                {prod(column$shape)} columns.")
+  }
+  check_class_ids(column, head$n_classes)
+  column$shape <- NULL
+  if (is_text) column$vocabulary <- column$levels
+  column
+}
+
+check_class_ids <- function(column, n_classes) {
+  ids <- column$values
+  row <- first_bad_row(ids < 0 | ids >= n_classes | ids != trunc(ids))
+  if (is.na(row)) return(invisible())
+  if (is.null(column$levels)) {
+    abort_data(c(
+      "The response {.var {column$name}} has the label {ids[[row]]} in row {row}.",
+      i = "With {.code n_classes = {n_classes}}, labels are whole numbers from 0 to {n_classes - 1}."
+    ))
+  }
+  abort_data(c(
+    "The response {.var {column$name}} has {length(column$levels)} levels, but {.arg n_classes} is
+     {n_classes}.",
+    x = "Row {row} is {.val {column$levels[[ids[[row]] + 1]]}}, which is level {ids[[row]] + 1}.",
+    i = "Raise {.arg n_classes}, or drop unused levels with {.fn droplevels}."
+  ))
+}
+
+#' @export
+build_spec.tenterhook_canned_model <- function(model, tensors, schema, mode, config) {
+  note_columns(model$columns, names(tensors$features))
+  model$head$vocabulary <- model$head$vocabulary %||% schema$labels$vocabulary
+  weights <- if (!is.null(tensors$weights)) {
+    named_weights <- stats::setNames(list(tensors$weights), model$weight_column$key)
+    cpp_input_layer(current_graph(), named_weights, list(model$weight_column))
+  }
+  parts <- cpp_canned_spec(current_graph(), model, mode, tensors$features, tensors$labels, weights)
+  do.call(estimator_spec, c(list(mode = mode), parts))
+}
+
+#' @export
+describe_model.tenterhook_canned_model <- function(model) {
+  head <- model$head
+  inputs <- sum(vapply(model$columns, function(column) prod(column$shape), numeric(1)))
+  outputs <- if (head$n_classes > 0) paste(head$n_classes, "classes") else head$label_dimension
+  paste0(
+    "A tenterhook ", if (is.null(model$network)) "linear " else "DNN ", canned_task(model), " [",
+    paste(c(format_count(c(inputs, model$network$hidden_units)), outputs), collapse = " -> "), "]"
+  )
+}

@@ -1,0 +1,155 @@
+#' Build an estimator from a model function
+#'
+#' The model function describes the model with tensors. Each call of [train()],
+#' [evaluate()] or [predict()][predict.tenterhook_estimator] runs it once, in a new
+#' graph, and the engine then runs that graph without it.
+#'
+#' Its arguments are matched by name, and it may leave any out:
+#' * `features`: a named list of tensors, one for each column, with the batch as the
+#'   first dimension. Where one tensor is wanted, the list serves as the matrix of
+#'   its columns, in the order in which the model was first trained on them.
+#' * `labels`: the response as a tensor, or `NULL` when predicting. Factors and
+#'   strings arrive as int32 ids, from 0.
+#' * `mode`: one of [mode_keys()].
+#' * `params` and `config`: as given here.
+#'
+#' An estimator has reference semantics: `train(model, ...)` changes `model`. Its
+#' weights live in memory, and travel with it through `saveRDS()` and to parallel
+#' workers.
+#'
+#' @param model_fn A function that returns an [estimator_spec()].
+#' @param model_dir Reserved for checkpoints, which this version does not write.
+#'   Must be `NULL`.
+#' @param config A [run_config()] or `NULL`.
+#' @param params A list to pass on to `model_fn`, or `NULL`.
+#' @param class A character vector of classes to put before the estimator's own, or
+#'   `NULL`.
+#' @returns An estimator.
+#' @examples
+#' model <- estimator(function(features, labels, mode) {
+#'   logits <- features |> layer_dense(16, activation = "relu") |> layer_dense(3)
+#'   if (mode == mode_keys()$PREDICT) {
+#'     return(estimator_spec(mode, predictions = list(probabilities = op_softmax(logits))))
+#'   }
+#'   loss <- loss_sparse_categorical_crossentropy(labels, logits, from_logits = TRUE)
+#'   estimator_spec(
+#'     mode,
+#'     loss = loss,
+#'     train_op = minimize(optimizer_adam(0.02), loss),
+#'     eval_metric_ops = list(accuracy = metric_sparse_categorical_accuracy(labels, logits))
+#'   )
+#' })
+#' train(model, input_fn(Species ~ ., data = iris, batch_size = 16, num_epochs = 50))
+#' evaluate(model, input_fn(Species ~ ., data = iris))
+#' @export
+estimator <- function(model_fn, model_dir = NULL, config = NULL, params = NULL, class = NULL) {
+  check_function(model_fn)
+  check_model_fn_arguments(model_fn)
+  check_that(params, is.list(params), "a list", "params", allow_null = TRUE)
+  check_that(class, is.character(class), "a character vector", "class", allow_null = TRUE)
+  if (length(params) > 0 && !any(c("params", "...") %in% names(formals(model_fn)))) {
+    abort_argument("{.arg params} is given, but {.arg model_fn} has no argument of that name.")
+  }
+  args <- list(model_fn = model_fn, model_dir = model_dir, config = config, params = params)
+  model <- structure(list(model_fn = model_fn, params = params), class = "tenterhook_custom_model")
+  new_estimator(model, args, "tf_custom_estimator", user_class = class)
+}
+
+model_fn_arguments <- c("features", "labels", "mode", "params", "config")
+
+check_model_fn_arguments <- function(model_fn) {
+  declared <- formals(model_fn)
+  required <- names(declared)[vapply(declared, rlang::is_missing, logical(1))]
+  unknown <- setdiff(required, c(model_fn_arguments, "..."))
+  if (length(unknown) > 0) {
+    abort_argument(c(
+      "{.arg model_fn} has the unknown argument{?s} {.arg {unknown}}.",
+      i = "It can take {.arg {model_fn_arguments}}."
+    ))
+  }
+}
+
+# `model` is plain data with methods for encode_input() and build_spec(). The rest of `state` is
+# filled by training: the `weights`, the `seed`, the `schema` of the first input, the `history`.
+new_estimator <- function(model, args, legacy_classes, user_class = NULL) {
+  check_unavailable(args$model_dir, "checkpoints", arg = "model_dir")
+  state <- new.env(parent = emptyenv())
+  state$format_version <- 1L
+  state$model <- model
+  state$config <- as_run_config(args$config)
+  structure(
+    list(estimator = state, args = args),
+    class = c(user_class, "tenterhook_estimator", legacy_classes, "tf_estimator")
+  )
+}
+
+check_estimator <- function(x, arg = rlang::caller_arg(x)) {
+  check_inherits(x, "tenterhook_estimator", "an estimator", arg = arg)
+}
+
+# The weights, revived if the estimator was saved or came from another process.
+weights_of <- function(object) {
+  state <- object$estimator
+  state$weights <- cpp_weights_revive(state$weights)
+  state$weights
+}
+
+trained_steps <- function(object) cpp_weights_step(weights_of(object))
+
+check_trained <- function(object) {
+  if (trained_steps(object) == 0) {
+    abort_as("not_found", c("This model has no trained weights.", i = "Call {.fn train} first."))
+  }
+}
+
+#' @export
+format.tenterhook_estimator <- function(x, ...) {
+  steps <- trained_steps(x)
+  c(
+    describe_model(x$estimator$model),
+    if (steps == 0) {
+      "Model has not yet been trained."
+    } else {
+      paste0("Model has been trained for ", format_steps(steps), ".")
+    }
+  )
+}
+
+#' @export
+print.tenterhook_estimator <- function(x, ...) {
+  cat(format(x), sep = "\n")
+  invisible(x)
+}
+
+#' An estimator's variables
+#'
+#' @param object A trained estimator.
+#' @param variable A character vector of names, or `NULL` for all.
+#' @returns `variable_names()` returns the sorted names, which include the
+#'   optimizer's slots and `global_step`. `variable_value()` returns a named list of
+#'   arrays, even for one name. A kernel has a row for each input and a column for
+#'   each output.
+#' @examples
+#' model <- linear_regressor(column_numeric("wt"))
+#' train(model, input_fn(mpg ~ wt, data = mtcars))
+#' variable_names(model)
+#' variable_value(model, "linear/linear_model/wt/weights")
+#' @export
+variable_names <- function(object) {
+  check_estimator(object)
+  check_trained(object)
+  names(cpp_weights_shapes(weights_of(object)))
+}
+
+#' @rdname variable_names
+#' @export
+variable_value <- function(object, variable = NULL) {
+  check_that(
+    variable, is.character(variable) && !anyNA(variable), "names of variables", "variable",
+    allow_null = TRUE
+  )
+  all_names <- variable_names(object)
+  values <- cpp_weights_values(weights_of(object), variable %||% all_names)
+  shapes <- cpp_weights_shapes(weights_of(object))[names(values)]
+  Map(function(value, shape) if (length(shape) == 1) array(value) else value, values, shapes)
+}

@@ -1,0 +1,25 @@
+print_summary <- function(title, fields = character()) {
+  lines <- paste0("  ", format(paste0(names(fields), ":")), " ", fields, recycle0 = TRUE)
+  cat(paste0("<", title, ">"), if (length(fields) > 0) lines, sep = "\n")
+}
+
+# One line for each setting that is not NULL.
+format_settings <- function(settings) {
+  vapply(drop_null(settings), format_setting, character(1))
+}
+
+format_setting <- function(value) {
+  if (is.function(value)) return("<function>")
+  if (is_tensor(value)) return(cpp_tensor_info(value)$name)
+  if (inherits(value, "tenterhook_recipe")) return(paste0("<", value$label, ">"))
+  if (is.list(value)) return(toString(vapply(value, format_setting, character(1)), width = 70))
+  toString(format(as.vector(value), trim = TRUE, justify = "none"), width = 70)
+}
+
+format_count <- function(x) format(x, big.mark = ",", scientific = FALSE, trim = TRUE)
+
+format_steps <- function(x) paste(format_count(x), if (x == 1) "step" else "steps")
+
+format_shape <- function(shape) paste0("(", toString(format(shape, trim = TRUE)), ")")
+
+drop_null <- function(x) x[!vapply(x, is.null, logical(1))]

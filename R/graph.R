@@ -1,0 +1,118 @@
+#' Graphs
+#'
+#' A graph describes a computation and holds no values. Build it inside
+#' `with_graph()` and run it with [new_session()]. An estimator does both for
+#' you, with a new graph for each call of its model function.
+#'
+#' A graph has three methods:
+#' * `$get_tensor_by_name(name)`: the tensor of that name, with or without
+#'   `":0"`.
+#' * `$get_collection(key)`: the list of tensors in a collection.
+#' * `$finalize()`: forbids any further change.
+#'
+#' @param graph A graph from `new_graph()`.
+#' @param code An expression that builds tensors.
+#' @param name A string to put, with a slash, before the names made by `code`.
+#' @returns `new_graph()` returns a graph. The others return the value of
+#'   `code`.
+#' @examples
+#' graph <- new_graph()
+#' with_graph(graph, {
+#'   x <- placeholder(shape = c(NA, 2), name = "x")
+#'   total <- op_sum(x * 2)
+#' })
+#' new_session(graph)$run(total, feed_dict = list(x = diag(2)))
+#' @export
+new_graph <- function() {
+  handle <- cpp_graph_new()
+  graph <- rlang::new_environment(list(
+    handle = handle,
+    get_tensor_by_name = function(name) {
+      check_string(name)
+      cpp_graph_find(handle, name)
+    },
+    get_collection = function(key) {
+      check_string(key)
+      cpp_graph_collection(handle, key)
+    },
+    finalize = function() cpp_graph_finalize(handle)
+  ))
+  structure(graph, class = "tenterhook_graph")
+}
+
+#' @rdname new_graph
+#' @export
+with_graph <- function(graph, code) {
+  check_graph(graph)
+  outer <- the$graph
+  the$graph <- graph
+  on.exit(the$graph <- outer)
+  code
+}
+
+#' @rdname new_graph
+#' @export
+with_name_scope <- function(name, code) {
+  check_string(name)
+  handle <- current_graph()
+  outer <- cpp_graph_info(handle)$scope
+  cpp_graph_set_scope(handle, paste0(outer, name, "/"))
+  on.exit(cpp_graph_set_scope(handle, outer))
+  code
+}
+
+#' @export
+print.tenterhook_graph <- function(x, ...) {
+  info <- cpp_graph_info(x$handle)
+  print_summary("graph", format_settings(info[c("nodes", "variables", "finalized")]))
+  invisible(x)
+}
+
+check_graph <- function(x, arg = rlang::caller_arg(x)) {
+  check_inherits(x, "tenterhook_graph", "a graph from `new_graph()`", arg = arg)
+}
+
+# The handle of the graph that is being built.
+current_graph <- function() {
+  the$graph$handle %||% abort_argument(c(
+    "There is no graph to build in.",
+    i = "Call this inside a model function or {.fn with_graph}."
+  ))
+}
+
+#' Collections
+#'
+#' A collection is a list of tensors that a graph keeps under a key, so that
+#' hooks can find them. The engine fills `"trainable_variables"`, `"variables"`,
+#' `"global_step"`, `"regularization_losses"` and `"losses"`, whose last element
+#' is the batch's loss. In training it runs the operations in `"update_ops"`
+#' with each step.
+#'
+#' @param key A string.
+#' @param value A tensor or an operation.
+#' @returns `get_collection()` and `trainable_variables()` return a list of
+#'   tensors of the current graph. `add_to_collection()` returns `value`,
+#'   invisibly.
+#' @examples
+#' with_graph(new_graph(), {
+#'   add_to_collection("peeks", variable(1:3 / 2, name = "w"))
+#'   get_collection("peeks")
+#' })
+#' @export
+get_collection <- function(key) {
+  check_string(key)
+  cpp_graph_collection(current_graph(), key)
+}
+
+#' @rdname get_collection
+#' @export
+add_to_collection <- function(key, value) {
+  check_string(key)
+  check_tensor(value)
+  cpp_graph_add_to_collection(key, value)
+  invisible(value)
+}
+
+#' @rdname get_collection
+#' @export
+trainable_variables <- function() get_collection("trainable_variables")

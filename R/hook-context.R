@@ -1,0 +1,56 @@
+# The objects that R hooks are given. All lead through one link to the run in progress.
+new_run_objects <- function(graph, mode) {
+  link <- cpp_link_new()
+  session <- session_object(link, graph)
+  request_stop <- function(reason = "requested by a hook") {
+    check_string(reason)
+    cpp_run_request_stop(link, reason)
+  }
+  stop_requested <- function() cpp_run_stop_requested(link)
+  context <- new_object(
+    list(session = session, request_stop = request_stop, mode = mode),
+    "tenterhook_context",
+    active = list(
+      stop_requested = stop_requested,
+      global_step = function() cpp_run_global_step(link),
+      epoch = function() cpp_run_epoch(link),
+      original_args = function() do.call(session_run_args, cpp_run_step_fetches(link))
+    )
+  )
+  coord <- new_object(
+    list(request_stop = request_stop, should_stop = stop_requested), "tenterhook_coordinator"
+  )
+  list(link = link, session = session, context = context, coord = coord)
+}
+
+# A calling handler: if the error arose in a hook's callback, raises it again, saying where.
+blame_hook <- function(error, link, hooks) {
+  callback <- cpp_run_callback(link)
+  if (is.null(callback) || !is.list(error)) return(invisible())
+  name <- rlang::names2(hooks)[[callback$hook]]
+  error$hook <- if (nzchar(name)) name else callback$hook
+  error$event <- callback$event
+  error$step <- callback$step
+  where <- paste0(
+    "In `", callback$event, "` of hook ", if (nzchar(name)) dQuote(name, FALSE) else callback$hook,
+    if (callback$event != "begin") paste0(", at step ", format_count(callback$step)), "."
+  )
+  if (inherits(error, "rlang_error") && !is.function(error$footer)) {
+    error$footer <- c(error$footer, i = where)
+  } else {
+    error$message <- paste0(error$message, "\n", where)
+  }
+  stop(error)
+}
+
+#' @export
+print.tenterhook_context <- function(x, ...) {
+  print_summary("run context", c(mode = x$mode, members = toString(ls(x))))
+  invisible(x)
+}
+
+#' @export
+print.tenterhook_coordinator <- function(x, ...) {
+  print_summary("coordinator", c(members = toString(ls(x))))
+  invisible(x)
+}

@@ -1,0 +1,129 @@
+#' Write a hook in R
+#'
+#' A hook watches and steers [train()], [evaluate()] or [predict()][predict.tenterhook_estimator].
+#' The loop runs in C++ and enters R only for the callbacks that you give, on the
+#' steps when they are due. Hooks run in the order given, then those of the
+#' [estimator_spec()], then the defaults.
+#'
+#' @section Fetching values:
+#' `before_run` returns `session_run_args()` to have tensors computed along with
+#' the step, at no second forward pass and with no effect on the result. In every
+#' estimator the names `"loss"` and `"global_step"` exist; in canned ones also
+#' `"learning_rate"`, `"logits"`, `"labels"`, each prediction key, each variable,
+#' and each layer, such as `"dnn/hiddenlayer_0"`.
+#'
+#' `values$results` then has the names and nesting that were asked for. A variable,
+#' the global step included, shows its value after the step. Every other tensor is
+#' computed from the weights before it.
+#'
+#' @section The context:
+#' * `$request_stop(reason)` ends the run after this step; `$stop_requested` says
+#'   whether some hook has asked.
+#' * `$global_step` is the number of training steps completed so far, `$epoch` the
+#'   pass over the input, from 1, and `$mode` one of [mode_keys()].
+#' * `$session` is the [session][new_session]. It sees the current batch.
+#' * `$original_args$fetches` is what the step itself computes: in training, the
+#'   train op and the loss.
+#'
+#' `coord` has `$request_stop(reason)` and `$should_stop()`.
+#'
+#' @section Errors:
+#' An error, warning or interrupt in a callback reaches you as it was raised. An
+#' error also gains the fields `hook`, `event` and `step`, and a line that gives
+#' them. The estimator keeps its weights and its [training_history()].
+#'
+#' @param begin A function of no arguments, called before the session exists. It
+#'   may add to the graph; afterwards the graph is final.
+#' @param after_create_session A function of `session` and `coord`.
+#' @param before_run A function of `context`, called when a step's batch is ready.
+#'   It must return `NULL` or `session_run_args()`.
+#' @param after_run A function of `context` and `values`.
+#' @param end A function of `session`, called when the run ends without an error.
+#' @param on_error,after_evaluate,get_state,set_state Reserved. Must be `NULL` in
+#'   this version.
+#' @param fetches A tensor, a name or a nested list of those, to fetch on each due
+#'   step. `values$results` takes its shape, and `before_run` is not needed.
+#' @param every_n_steps,every_n_secs At most one number: the hook is due on a run's
+#'   first step and then at this interval. By default it is due on every step.
+#' @param ... Tensors, operations, names, or nested lists of those.
+#' @param .feed_dict A list of R values, named by the tensors that they replace in
+#'   this step. Two hooks can't feed the same tensor.
+#' @param .options Reserved. Must be `NULL` in this version.
+#' @returns A hook, or for `session_run_args()` a request.
+#' @examples
+#' stop_when_good <- session_run_hook(
+#'   before_run = function(context) session_run_args(loss = "loss"),
+#'   after_run = function(context, values) {
+#'     if (values$results$loss < 300) context$request_stop("good enough")
+#'   }
+#' )
+#' model <- linear_regressor(column_numeric("wt"), optimizer = optimizer_adam(0.5))
+#' input <- input_fn(mpg ~ wt, data = mtcars, batch_size = 32, num_epochs = 1000)
+#' train(model, input, hooks = stop_when_good)$stop_reason
+#' @export
+session_run_hook <- function(begin = function() {},
+                             after_create_session = function(session, coord) {},
+                             before_run = function(context) {},
+                             after_run = function(context, values) {},
+                             end = function(session) {},
+                             on_error = NULL, after_evaluate = NULL, fetches = NULL,
+                             every_n_steps = NULL, every_n_secs = NULL,
+                             get_state = NULL, set_state = NULL) {
+  check_function(begin, character(), allow_null = TRUE)
+  check_function(after_create_session, c("session", "coord"), allow_null = TRUE)
+  check_function(before_run, "context", allow_null = TRUE)
+  check_function(after_run, c("context", "values"), allow_null = TRUE)
+  check_function(end, "session", allow_null = TRUE)
+  check_that(
+    fetches, is.list(fetches) || is.character(fetches) || is_tensor(fetches),
+    "a tensor, a name or a list of those", "fetches", allow_null = TRUE
+  )
+  check_interval(every_n_steps, every_n_secs)
+  check_unavailable(on_error, "error callbacks")
+  check_unavailable(after_evaluate, "evaluation during training")
+  check_unavailable(get_state, "checkpoints")
+  check_unavailable(set_state, "checkpoints")
+  new_hook(
+    "session_run",
+    begin = unless_empty(begin),
+    after_create_session = unless_empty(after_create_session),
+    before_run = unless_empty(before_run),
+    after_run = unless_empty(after_run),
+    end = unless_empty(end),
+    fetches = fetches,
+    every_n_steps = every_n_steps,
+    every_n_secs = every_n_secs
+  )
+}
+
+# A callback with an empty body is not worth entering R for.
+unless_empty <- function(callback) {
+  code <- if (!is.null(callback)) body(callback)
+  if (!(rlang::is_call(code, "{") && length(code) == 1)) callback
+}
+
+check_interval <- function(steps, seconds, steps_arg = rlang::caller_arg(steps),
+                           seconds_arg = rlang::caller_arg(seconds)) {
+  check_count(steps, allow_null = TRUE, arg = steps_arg)
+  check_number(seconds, above = 0, allow_null = TRUE, arg = seconds_arg)
+  check_at_most_one(steps, seconds, x_arg = steps_arg, y_arg = seconds_arg)
+}
+
+#' @rdname session_run_hook
+#' @export
+session_run_args <- function(..., .feed_dict = NULL, .options = NULL) {
+  # This can run on every step, so the common case checks nothing; the engine checks the fetches.
+  if (!is.null(.feed_dict)) check_named_list(.feed_dict)
+  if (!is.null(.options)) check_unavailable(.options, "tracing")
+  `class<-`(
+    list(fetches = if (...length() > 0) list(...), feed_dict = .feed_dict), "tenterhook_run_args"
+  )
+}
+
+#' @export
+print.tenterhook_run_args <- function(x, ...) {
+  print_summary("session run args", format_settings(list(
+    fetches = x$fetches, feeds = names(x$feed_dict)
+  )))
+  invisible(x)
+}

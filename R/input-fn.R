@@ -1,0 +1,130 @@
+#' Feed a table to an estimator
+#'
+#' Describes which columns a model gets, and how they are batched. Your data is
+#' never changed. Batches run on across epochs, so only the very last may be short.
+#' [predict()][predict.tenterhook_estimator] reads each row once and in order,
+#' whatever `shuffle` and `num_epochs` say.
+#'
+#' A column may be a matrix or an array whose first dimension is the row. Doubles
+#' reach the model as float32. A factor becomes the position of its label, from 0,
+#' among the levels that the model first saw, so reordered levels mean the same.
+#'
+#' @param object A data frame, a named list of columns, a matrix with column names,
+#'   or a formula such as `y ~ a + log(b)` or `y ~ . - id`.
+#' @param features,response
+#'   <[`tidy-select`][tidyselect::language]> The columns to use. `response` may be
+#'   `NULL` for prediction, and several response columns become a matrix.
+#' @param data A data frame, list or matrix in which to find the formula's
+#'   variables.
+#' @param batch_size A whole number of rows.
+#' @param shuffle `TRUE`, `FALSE`, or `"auto"`, which shuffles for training and
+#'   evaluation. Each epoch is a new permutation.
+#' @param num_epochs A whole number of passes over the data, or `NULL` for no end.
+#' @param queue_capacity,num_threads Whole numbers that tune TensorFlow's queues.
+#'   They have no effect here, and say so once if they are set.
+#' @param ... For a formula or a matrix, the other arguments of the data frame
+#'   method.
+#' @returns A function to pass to [train()], [evaluate()] or `predict()`.
+#' @examples
+#' input_fn(mtcars, features = c(wt, hp), response = mpg, batch_size = 8)
+#' input_fn(Species ~ ., data = iris, num_epochs = 10)
+#' @export
+input_fn <- function(object, ...) UseMethod("input_fn")
+
+#' @export
+input_fn.default <- function(object, ...) {
+  abort_must_be(object, "a data frame, a list, a matrix or a formula", "object")
+}
+
+#' @rdname input_fn
+#' @export
+input_fn.data.frame <- function(object, features, response = NULL, batch_size = 128,
+                                shuffle = "auto", num_epochs = 1, queue_capacity = 1000,
+                                num_threads = 1, ...) {
+  check_dots_unused(...)
+  if (missing(features)) abort_argument("{.arg features} must select the model's columns.")
+  check_size(batch_size)
+  if (!identical(shuffle, "auto")) {
+    check_that(shuffle, isTRUE(shuffle) || isFALSE(shuffle), '"auto", `TRUE` or `FALSE`', "shuffle")
+  }
+  check_count(num_epochs, allow_null = TRUE)
+  check_count(queue_capacity)
+  check_count(num_threads)
+  note_no_effect(queue_capacity, 1000)
+  note_no_effect(num_threads, 1)
+
+  columns <- as.list(object)
+  features <- select_columns(rlang::enquo(features), columns, "features")
+  response <- select_columns(rlang::enquo(response), columns, "response")
+  if (length(features) == 0) abort_argument("{.arg features} must select at least one column.")
+  as_input_fn(structure(
+    list(
+      features = features, response = response, rows = common_rows(c(features, response)),
+      batch_size = batch_size, shuffle = !isFALSE(shuffle), num_epochs = num_epochs
+    ),
+    class = "tenterhook_input"
+  ))
+}
+
+#' @rdname input_fn
+#' @export
+input_fn.list <- input_fn.data.frame
+
+#' @rdname input_fn
+#' @export
+input_fn.matrix <- function(object, ...) input_fn(matrix_columns(object, "object"), ...)
+
+#' @rdname input_fn
+#' @export
+input_fn.formula <- function(object, data, ...) {
+  if (missing(data)) abort_argument("A formula needs {.arg data}.")
+  if (is.matrix(data)) data <- matrix_columns(data, "data")
+  check_that(data, is.list(data), "a data frame, a list or a matrix", "data")
+  parts <- formula_columns(object, as.list(data))
+  settings <- list(...)
+  if ("features" %in% names(settings) || !is.null(settings[["response"]])) {
+    abort_argument("With a formula, don't also give {.arg features} or {.arg response}.")
+  }
+  drops_response <- "response" %in% names(settings)
+  settings$response <- NULL
+  response <- if (!drops_response) names(parts$response)
+  columns <- c(parts$features, parts$response[!names(parts$response) %in% names(parts$features)])
+  rlang::inject(input_fn(columns, !!names(parts$features), !!response, !!!settings))
+}
+
+as_input_fn <- function(input) {
+  force(input)
+  structure(function(estimator) input, class = c("tenterhook_input_fn", "function"))
+}
+
+# The description of an input, from an input function or a function that returns one.
+resolve_input <- function(input_fn, estimator) {
+  if (!is.function(input_fn)) {
+    abort_argument(c(
+      "{.arg input_fn} must be a function from {.fn input_fn}, not {describe(input_fn)}.",
+      i = if (is.data.frame(input_fn)) "Wrap the data: {.code input_fn(data, features = ...)}."
+    ))
+  }
+  input <- if (length(formals(input_fn)) == 0) input_fn() else input_fn(estimator)
+  if (inherits(input, "tenterhook_input_fn")) input <- input(estimator)
+  if (!inherits(input, "tenterhook_input")) {
+    abort_argument("{.arg input_fn} must return what {.fn input_fn} makes, not {describe(input)}.")
+  }
+  input
+}
+
+# The number of batches, or Inf.
+count_batches <- function(input) {
+  ceiling(input$rows * (input$num_epochs %||% Inf) / input$batch_size)
+}
+
+#' @export
+print.tenterhook_input_fn <- function(x, ...) {
+  input <- x(NULL)
+  print_summary("input function", format_settings(list(
+    rows = format_count(input$rows), features = names(input$features),
+    response = if (length(input$response) > 0) names(input$response),
+    batch_size = input$batch_size, epochs = input$num_epochs %||% "endless", shuffle = input$shuffle
+  )))
+  invisible(x)
+}

@@ -1,0 +1,98 @@
+# The columns that a tidyselect expression picks, as a named list.
+select_columns <- function(selection, columns, arg) {
+  if (rlang::quo_is_null(selection)) return(list())
+  names <- rlang::names2(columns)
+  if (!all(nzchar(names))) abort_argument("Every column needs a name.")
+  value <- plain_selection(selection, names)
+  if (is.null(value)) return(columns[tidy_positions(selection, columns, arg)])
+  absent <- setdiff(value, names)
+  if (length(absent) > 0) abort_no_column(absent, names)
+  repeated <- intersect(value, names[duplicated(names)])
+  if (length(repeated) > 0) abort_data("There are several columns called {.var {repeated}}.")
+  columns[unique(value)]
+}
+
+# The names in a selection that is only strings or a variable holding some, or else NULL. These
+# need not load tidyselect, and a variable draws no warning from it.
+plain_selection <- function(selection, names) {
+  code <- rlang::quo_get_expr(selection)
+  if (is.symbol(code)) {
+    name <- as.character(code)
+    if (name %in% names) return(name)
+    code <- get0(name, rlang::quo_get_env(selection), ifnotfound = name)
+    return(if (is.null(code)) character() else if (is.character(code)) code)
+  }
+  if (rlang::is_call(code, "c") && all(vapply(code[-1], is.character, logical(1)))) {
+    return(as.character(unlist(as.list(code[-1]))))
+  }
+  if (is.character(code)) code
+}
+
+tidy_positions <- function(selection, columns, arg) {
+  tryCatch(
+    unname(tidyselect::eval_select(selection, columns, allow_rename = FALSE, error_call = NULL)),
+    error = function(error) {
+      kind <- if (inherits(error, "vctrs_error_subscript_oob")) "not_found" else "invalid_argument"
+      abort_as(kind, "Can't select {.arg {arg}}.", parent = error)
+    }
+  )
+}
+
+abort_no_column <- function(absent, present, where = "The data has") {
+  abort_as("not_found", c(
+    "{where} no {cli::qty(absent)}column{?s} {.var {absent}}.",
+    i = if (length(present) > 0) {
+      "The nearest is {.var {present[[which.min(utils::adist(absent[[1]], present))]]}}."
+    }
+  ))
+}
+
+matrix_columns <- function(x, arg) {
+  if (is.null(colnames(x))) {
+    abort_argument(c(
+      "A matrix given as {.arg {arg}} needs column names.",
+      i = "To use it whole as one feature, put it in a list: {.code list(x = matrix, y = labels)}."
+    ))
+  }
+  stats::setNames(lapply(seq_len(ncol(x)), function(j) unname(x[, j])), colnames(x))
+}
+
+common_rows <- function(columns) {
+  rows <- vapply(columns, NROW, numeric(1))
+  odd <- which(rows != rows[[1]])
+  if (length(odd) > 0) {
+    abort_data("Column {.var {names(rows)[[odd[[1]]]]}} has {rows[[odd[[1]]]]} row{?s}, but
+                {.var {names(rows)[[1]]}} has {rows[[1]]}.")
+  }
+  rows[[1]]
+}
+
+# The `features` and `response` of a formula, each a named list of columns.
+formula_columns <- function(formula, data) {
+  header <- structure(lapply(data, function(column) logical()), class = "data.frame")
+  terms <- tryCatch(stats::terms(formula, data = header), error = function(error) {
+    abort_as("invalid_argument", "Can't read the formula.", parent = error)
+  })
+  if (any(attr(terms, "order") > 1) || !is.null(attr(terms, "offset")) ||
+        attr(terms, "intercept") == 0) {
+    abort_argument("The formula can't have interactions or offsets, or drop the intercept.")
+  }
+  evaluate_terms <- function(codes) {
+    names(codes) <- vapply(codes, function(code) deparse1(code, backtick = is.call(code)), "")
+    lapply(codes, evaluate_term, data, environment(formula))
+  }
+  list(
+    features = evaluate_terms(lapply(attr(terms, "term.labels"), str2lang)),
+    response = evaluate_terms(if (length(formula) == 3) list(formula[[2]]) else list())
+  )
+}
+
+evaluate_term <- function(code, data, env) {
+  # A bare name must be a column; inside a call, a name may also be a constant from outside.
+  needed <- all.vars(code)
+  absent <- setdiff(needed, names(data))
+  if (is.call(code)) absent <- absent[!vapply(absent, exists, logical(1), envir = env)]
+  if (length(absent) > 0) abort_no_column(absent, names(data))
+  if (is.symbol(code)) return(select_columns(rlang::quo(!!needed), data, "data")[[1]])
+  eval(code, data, env)
+}

@@ -1,0 +1,121 @@
+#' Dense and dropout layers
+#'
+#' `layer_dense()` computes `activation(x %*% kernel + bias)` over the last
+#' dimension of `x`. Its variables are `<name>/kernel` and `<name>/bias`, and
+#' hooks can fetch its output as `<name>`. `layer_dropout()` zeroes each element
+#' with probability `rate` during training, and scales the rest to keep the mean.
+#'
+#' @param x A tensor, or a model function's `features`, which become the matrix of
+#'   their columns. Leave it out to get the layer as a function, which uses the
+#'   same weights each time it is called.
+#' @param units A whole number: the size of the output's last dimension.
+#' @param activation `NULL`, a function of one tensor, or a string: `"linear"`,
+#'   `"relu"`, `"relu6"`, `"elu"`, `"selu"`, `"gelu"`, `"swish"`, `"silu"`,
+#'   `"tanh"`, `"sigmoid"`, `"softplus"`, `"softmax"` or `"log_softmax"`.
+#' @param use_bias,trainable Flags.
+#' @param kernel_initializer,bias_initializer [Initializers][initializers], or
+#'   their names.
+#' @param kernel_regularizer,bias_regularizer [Regularizers][regularizer_l2] or
+#'   `NULL`.
+#' @param name A string. The default is `dense`, then `dense_1`, and so on.
+#' @param rate A number, at least 0 and below 1.
+#' @param seed A whole number that fixes the masks by itself, or `NULL`.
+#' @param training A flag or a bool tensor. The default is `TRUE` while an
+#'   estimator trains, and `FALSE` anywhere else.
+#' @returns A tensor or, without `x`, a function of a tensor.
+#' @examples
+#' with_graph(new_graph(), {
+#'   placeholder(shape = c(NA, 4)) |>
+#'     layer_dense(8, activation = "relu") |>
+#'     layer_dropout(0.2) |>
+#'     layer_dense(1)
+#' })
+#' @export
+layer_dense <- function(x, units, activation = NULL, use_bias = TRUE,
+                        kernel_initializer = "glorot_uniform", bias_initializer = "zeros",
+                        kernel_regularizer = NULL, bias_regularizer = NULL, name = NULL,
+                        trainable = TRUE) {
+  check_size(units)
+  check_flag(use_bias)
+  check_string(name, allow_null = TRUE)
+  check_flag(trainable)
+  if (!use_bias && !(missing(bias_initializer) && is.null(bias_regularizer))) {
+    abort_argument("A layer with {.code use_bias = FALSE} has no bias to initialize or regularize.")
+  }
+  options <- list(
+    units = units,
+    activation = as_activation(activation),
+    kernel = weight_options(kernel_initializer, kernel_regularizer, trainable),
+    bias = if (use_bias) weight_options(bias_initializer, bias_regularizer, trainable)
+  )
+  scope_in <- layer_scope(name %||% "dense")
+  layer <- function(x) {
+    x <- as_float_tensor(x)
+    cpp_dense(x, scope_in(cpp_tensor_graph(x)), options)
+  }
+  if (missing(x)) layer else layer(x)
+}
+
+#' @rdname layer_dense
+#' @export
+layer_dropout <- function(x, rate, seed = NULL, training = NULL) {
+  check_number(rate, min = 0, below = 1)
+  check_seed(seed)
+  if (!is_tensor(training)) check_flag(training, allow_null = TRUE)
+  layer <- function(x) {
+    x <- as_float_tensor(x)
+    if (is_tensor(training)) return(op_where(training, cpp_dropout(x, rate, seed), x))
+    if (training %||% identical(the$graph$mode, "train")) cpp_dropout(x, rate, seed) else x
+  }
+  if (missing(x)) layer else layer(x)
+}
+
+# Returns a function that gives a layer's name in a graph, reserving it on first use there.
+layer_scope <- function(name) {
+  force(name)
+  known_graph <- NULL
+  scope <- NULL
+  function(graph) {
+    if (!cpp_graph_is_same(graph, known_graph)) {
+      scope <<- cpp_graph_reserve_name(graph, name)
+      known_graph <<- graph
+    }
+    scope
+  }
+}
+
+weight_options <- function(initializer, regularizer, trainable) {
+  check_inherits(
+    regularizer, "tenterhook_regularizer", "a regularizer", allow_null = TRUE,
+    arg = rlang::caller_arg(regularizer)
+  )
+  list(
+    initializer = as_initializer(initializer, arg = rlang::caller_arg(initializer)),
+    regularizer = regularizer$settings,
+    trainable = trainable
+  )
+}
+
+activation_ops <- c(
+  relu = "Relu", relu6 = "Relu6", elu = "Elu", selu = "Selu", gelu = "Gelu", swish = "Swish",
+  silu = "Swish", tanh = "Tanh", sigmoid = "Sigmoid", softplus = "Softplus", softmax = "Softmax",
+  log_softmax = "LogSoftmax"
+)
+
+# NULL, the name of an engine op, or a function for the engine to call.
+as_activation <- function(x, arg = rlang::caller_arg(x)) {
+  if (is.function(x)) return(as_tensor_function(x, arg))
+  if (is.null(x)) return(NULL)
+  check_choice(x, c("linear", names(activation_ops)), arg = arg)
+  if (x != "linear") activation_ops[[x]]
+}
+
+as_tensor_function <- function(fn, arg) {
+  check_function(fn, "x", arg = arg)
+  force(arg)
+  function(x) {
+    y <- fn(x)
+    if (!is_tensor(y)) abort_argument("{.arg {arg}} must return a tensor, not {describe(y)}.")
+    y
+  }
+}

@@ -1,0 +1,66 @@
+binary_op <- function(op, x1, x2, lowest = "int32") {
+  build_op(op, promote(list(x1 = x1, x2 = x2), lowest))
+}
+
+unary_op <- function(op, x, lowest = "float32") build_op(op, promote(list(x = x), lowest))
+
+#' Arithmetic on tensors
+#'
+#' Element-wise, with the broadcasting and promotion that
+#' [R's operators][tensor-methods] have on tensors. `op_mod()` and
+#' `op_floor_divide()` round towards minus infinity, as `%%` and `%/%` do.
+#'
+#' `op_matmul()` multiplies matrices. `x1` may have more than two dimensions, and
+#' then all but its last count as rows.
+#'
+#' @param x,x1,x2,x_min,x_max Tensors, or numeric or logical values.
+#' @returns A tensor.
+#' @examples
+#' graph <- new_graph()
+#' y <- with_graph(graph, op_maximum(op_matmul(diag(2), rbind(c(1, -2), c(-3, 4))), 0))
+#' new_session(graph)$run(y)
+#' @export
+op_add <- function(x1, x2) binary_op("Add", x1, x2)
+
+#' @rdname op_add
+#' @export
+op_subtract <- function(x1, x2) binary_op("Sub", x1, x2)
+
+#' @rdname op_add
+#' @export
+op_multiply <- function(x1, x2) binary_op("Mul", x1, x2)
+
+#' @rdname op_add
+#' @export
+op_divide <- function(x1, x2) binary_op("Div", x1, x2, "float32")
+
+#' @rdname op_add
+#' @export
+op_power <- function(x1, x2) {
+  if (identical(x2, 2) || identical(x2, 2L)) return(unary_op("Square", x1))
+  binary_op("Pow", x1, x2, "float32")
+}
+
+#' @rdname op_add
+#' @export
+op_mod <- function(x1, x2) binary_op("FloorMod", x1, x2)
+
+#' @rdname op_add
+#' @export
+op_floor_divide <- function(x1, x2) binary_op("FloorDiv", x1, x2)
+
+#' @rdname op_add
+#' @export
+op_maximum <- function(x1, x2) binary_op("Maximum", x1, x2)
+
+#' @rdname op_add
+#' @export
+op_minimum <- function(x1, x2) binary_op("Minimum", x1, x2)
+
+#' @rdname op_add
+#' @export
+op_clip <- function(x, x_min, x_max) op_minimum(op_maximum(x, x_min), x_max)
+
+#' @rdname op_add
+#' @export
+op_matmul <- function(x1, x2) binary_op("MatMul", x1, x2, "float32")

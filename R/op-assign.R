@@ -1,0 +1,41 @@
+#' Change variables
+#'
+#' These return operations: they have no value, and act when they are fetched.
+#' Within one run every tensor is computed from the variables as they were, the
+#' operations then act in the order in which they were made, and a variable that
+#' is fetched shows its new value.
+#'
+#' @param variable A tensor from [variable()].
+#' @param value A tensor or an R value of the variable's shape.
+#' @param ... Operations, or lists of them.
+#' @returns An operation. That of `op_group()` runs all its arguments.
+#' @examples
+#' graph <- new_graph()
+#' with_graph(graph, {
+#'   count <- variable(0, trainable = FALSE)
+#'   tick <- op_assign_add(count, 1)
+#' })
+#' session <- new_session(graph)
+#' session$run(list(count = count, tick))$count
+#' @export
+op_assign <- function(variable, value) build_op("Assign", assignment_inputs(variable, value))
+
+#' @rdname op_assign
+#' @export
+op_assign_add <- function(variable, value) build_op("AssignAdd", assignment_inputs(variable, value))
+
+#' @rdname op_assign
+#' @export
+op_assign_sub <- function(variable, value) {
+  op_assign_add(variable, op_negative(assignment_inputs(variable, value)[[2]]))
+}
+
+assignment_inputs <- function(variable, value) {
+  check_tensor(variable)
+  dtype <- if (!is_tensor(value)) dtype_of(variable)
+  list(variable, as_tensor(value, dtype, beside = variable))
+}
+
+#' @rdname op_assign
+#' @export
+op_group <- function(...) build_op("Group", as_tensor_list(c(list(), ...), arg = "..."))

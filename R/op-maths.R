@@ -1,0 +1,82 @@
+#' Element-wise maths on tensors
+#'
+#' `op_rsqrt()` is `1 / sqrt(x)`, and `op_round()` rounds halves to even, as R
+#' does. Integers become float32, except in `op_negative()`, `op_abs()`,
+#' `op_sign()` and `op_square()`.
+#'
+#' @param x A tensor, or a numeric or logical value.
+#' @returns A tensor.
+#' @examples
+#' graph <- new_graph()
+#' y <- with_graph(graph, op_log1p(op_abs(c(-1, 0, 2))))
+#' new_session(graph)$run(y)
+#' @name op-maths
+NULL
+
+#' @rdname op-maths
+#' @export
+op_negative <- function(x) unary_op("Neg", x, "int32")
+
+#' @rdname op-maths
+#' @export
+op_abs <- function(x) unary_op("Abs", x, "int32")
+
+#' @rdname op-maths
+#' @export
+op_sign <- function(x) unary_op("Sign", x, "int32")
+
+#' @rdname op-maths
+#' @export
+op_square <- function(x) unary_op("Square", x, "int32")
+
+#' @rdname op-maths
+#' @export
+op_sqrt <- function(x) unary_op("Sqrt", x)
+
+#' @rdname op-maths
+#' @export
+op_rsqrt <- function(x) unary_op("Rsqrt", x)
+
+#' @rdname op-maths
+#' @export
+op_exp <- function(x) unary_op("Exp", x)
+
+#' @rdname op-maths
+#' @export
+op_expm1 <- function(x) unary_op("Expm1", x)
+
+#' @rdname op-maths
+#' @export
+op_log <- function(x) unary_op("Log", x)
+
+#' @rdname op-maths
+#' @export
+op_log1p <- function(x) unary_op("Log1p", x)
+
+#' @rdname op-maths
+#' @export
+op_sin <- function(x) unary_op("Sin", x)
+
+#' @rdname op-maths
+#' @export
+op_cos <- function(x) unary_op("Cos", x)
+
+#' @rdname op-maths
+#' @export
+op_tan <- function(x) unary_op("Tan", x)
+
+#' @rdname op-maths
+#' @export
+op_erf <- function(x) unary_op("Erf", x)
+
+#' @rdname op-maths
+#' @export
+op_floor <- function(x) unary_op("Floor", x)
+
+#' @rdname op-maths
+#' @export
+op_ceil <- function(x) unary_op("Ceil", x)
+
+#' @rdname op-maths
+#' @export
+op_round <- function(x) unary_op("Round", x)

@@ -1,0 +1,192 @@
+#' Optimizers
+#'
+#' These have Keras's arguments and defaults. An optimizer is only a description:
+#' its state lives with the model, so one object can serve many.
+#'
+#' A constant learning rate becomes the variable `"learning_rate"`, which a hook
+#' can fetch, or change for the rest of a run with `session$assign()`.
+#'
+#' When a gradient is sparse, as that of [op_gather()] is, only the rows that were
+#' used move or decay. Adam alone moves every row, unless `lazy` is `TRUE`.
+#'
+#' @param learning_rate A number, at least 0, or a [schedule][schedules].
+#' @param momentum,rho,beta_1,beta_2 Numbers, at least 0 and below 1.
+#' @param nesterov,amsgrad,centered,lazy Flags.
+#' @param epsilon A positive number that keeps denominators from zero.
+#' @param initial_accumulator_value A number, at least 0.
+#' @param learning_rate_power A number, at most 0.
+#' @param l1_regularization_strength,l2_regularization_strength,l2_shrinkage_regularization_strength,beta
+#'   Numbers, at least 0: the penalties of FTRL.
+#' @param weight_decay A number or `NULL`. Before each update, weights are
+#'   multiplied by `1 - learning_rate * weight_decay`.
+#' @param clipnorm,clipvalue,global_clipnorm At most one positive number: the
+#'   limit on the norm of each variable's gradient, on each element, or on the
+#'   norm of all the gradients together.
+#' @returns An optimizer, for [minimize()] or a canned estimator.
+#' @examples
+#' optimizer_adam(0.01, clipnorm = 1)
+#' @name optimizers
+NULL
+
+# Takes the arguments that all optimizers share from its caller's frame.
+new_optimizer <- function(kind, ..., frame = parent.frame()) {
+  shared <- mget(c("learning_rate", "weight_decay", "clipnorm", "clipvalue", "global_clipnorm"),
+                 frame)
+  if (!inherits(shared$learning_rate, "tenterhook_schedule")) {
+    check_number(shared$learning_rate, min = 0, arg = "learning_rate")
+  }
+  check_number(shared$weight_decay, min = 0, allow_null = TRUE, arg = "weight_decay")
+  limits <- drop_null(shared[c("clipnorm", "clipvalue", "global_clipnorm")])
+  if (length(limits) > 1) abort_argument("Give only one of {.arg {names(limits)}}.")
+  for (name in names(limits)) check_number(limits[[name]], above = 0, arg = name)
+  optimizer <- do.call(new_recipe, c(list("optimizer", kind, ...), shared[-1]))
+  optimizer$learning_rate <- shared$learning_rate
+  optimizer
+}
+
+check_decay <- function(x, arg = rlang::caller_arg(x)) {
+  check_number(x, min = 0, below = 1, arg = arg)
+}
+
+#' @rdname optimizers
+#' @export
+optimizer_sgd <- function(learning_rate = 0.01, momentum = 0, nesterov = FALSE, weight_decay = NULL,
+                          clipnorm = NULL, clipvalue = NULL, global_clipnorm = NULL) {
+  check_decay(momentum)
+  check_flag(nesterov)
+  if (nesterov && momentum == 0) abort_argument("{.arg nesterov} needs a {.arg momentum} above 0.")
+  new_optimizer("sgd", momentum = momentum, nesterov = nesterov)
+}
+
+#' @rdname optimizers
+#' @export
+optimizer_adagrad <- function(learning_rate = 0.001, initial_accumulator_value = 0.1,
+                              epsilon = 1e-7, weight_decay = NULL, clipnorm = NULL,
+                              clipvalue = NULL, global_clipnorm = NULL) {
+  check_number(initial_accumulator_value, min = 0)
+  check_number(epsilon, above = 0)
+  new_optimizer("adagrad", initial_accumulator_value = initial_accumulator_value, epsilon = epsilon)
+}
+
+#' @rdname optimizers
+#' @export
+optimizer_adam <- function(learning_rate = 0.001, beta_1 = 0.9, beta_2 = 0.999, epsilon = 1e-7,
+                           amsgrad = FALSE, weight_decay = NULL, clipnorm = NULL, clipvalue = NULL,
+                           global_clipnorm = NULL, lazy = FALSE) {
+  check_decay(beta_1)
+  check_decay(beta_2)
+  check_number(epsilon, above = 0)
+  check_flag(amsgrad)
+  check_flag(lazy)
+  new_optimizer(
+    "adam", beta_1 = beta_1, beta_2 = beta_2, epsilon = epsilon, amsgrad = amsgrad, lazy = lazy
+  )
+}
+
+#' @rdname optimizers
+#' @export
+optimizer_adam_w <- function(learning_rate = 0.001, weight_decay = 0.004, beta_1 = 0.9,
+                             beta_2 = 0.999, epsilon = 1e-7, amsgrad = FALSE, clipnorm = NULL,
+                             clipvalue = NULL, global_clipnorm = NULL, lazy = FALSE) {
+  check_number(weight_decay, min = 0)
+  optimizer_adam(
+    learning_rate, beta_1, beta_2, epsilon, amsgrad, weight_decay, clipnorm, clipvalue,
+    global_clipnorm, lazy
+  )
+}
+
+#' @rdname optimizers
+#' @export
+optimizer_rmsprop <- function(learning_rate = 0.001, rho = 0.9, momentum = 0, epsilon = 1e-7,
+                              centered = FALSE, weight_decay = NULL, clipnorm = NULL,
+                              clipvalue = NULL, global_clipnorm = NULL) {
+  check_decay(rho)
+  check_decay(momentum)
+  check_number(epsilon, above = 0)
+  check_flag(centered)
+  new_optimizer("rmsprop", rho = rho, momentum = momentum, epsilon = epsilon, centered = centered)
+}
+
+#' @rdname optimizers
+#' @export
+optimizer_adadelta <- function(learning_rate = 0.001, rho = 0.95, epsilon = 1e-7,
+                               weight_decay = NULL, clipnorm = NULL, clipvalue = NULL,
+                               global_clipnorm = NULL) {
+  check_decay(rho)
+  check_number(epsilon, above = 0)
+  new_optimizer("adadelta", rho = rho, epsilon = epsilon)
+}
+
+#' @rdname optimizers
+#' @export
+optimizer_ftrl <- function(learning_rate = 0.001, learning_rate_power = -0.5,
+                           initial_accumulator_value = 0.1, l1_regularization_strength = 0,
+                           l2_regularization_strength = 0,
+                           l2_shrinkage_regularization_strength = 0, beta = 0, weight_decay = NULL,
+                           clipnorm = NULL, clipvalue = NULL, global_clipnorm = NULL) {
+  if (is.numeric(learning_rate)) check_number(learning_rate, above = 0)
+  check_number(learning_rate_power, max = 0)
+  check_number(initial_accumulator_value, min = 0)
+  check_number(l1_regularization_strength, min = 0)
+  check_number(l2_regularization_strength, min = 0)
+  check_number(l2_shrinkage_regularization_strength, min = 0)
+  check_number(beta, min = 0)
+  new_optimizer(
+    "ftrl",
+    learning_rate_power = learning_rate_power,
+    initial_accumulator_value = initial_accumulator_value, l1 = l1_regularization_strength,
+    l2 = l2_regularization_strength, l2_shrinkage = l2_shrinkage_regularization_strength,
+    beta = beta
+  )
+}
+
+# An optimizer, or a name, which has TensorFlow 1's defaults and the given rate.
+as_optimizer <- function(x, learning_rate, arg = rlang::caller_arg(x)) {
+  if (!is.character(x)) {
+    check_inherits(x, "tenterhook_optimizer", "an optimizer or its name", arg = arg)
+    return(x)
+  }
+  check_choice(x, c("Adagrad", "Adam", "Ftrl", "RMSProp", "SGD"), arg = arg)
+  as_tf1_optimizer(switch(x,
+    Adagrad = optimizer_adagrad(learning_rate),
+    Adam = optimizer_adam(learning_rate, epsilon = 1e-8),
+    Ftrl = optimizer_ftrl(learning_rate),
+    RMSProp = optimizer_rmsprop(learning_rate, epsilon = 1e-10),
+    SGD = optimizer_sgd(learning_rate)
+  ))
+}
+
+as_tf1_optimizer <- function(optimizer) {
+  optimizer$settings$tf1 <- TRUE
+  if (optimizer$kind == "adagrad") optimizer$settings$epsilon <- 0
+  optimizer
+}
+
+#' Make a training step
+#'
+#' Builds the operation that moves variables one step down the gradient of
+#' `loss`, plus that of any [regularizer's][regularizer_l2] penalty that `loss`
+#' does not already include. The training loop, not this operation, advances the
+#' global step.
+#'
+#' @param optimizer An [optimizer][optimizers].
+#' @param loss A scalar tensor.
+#' @param var_list A variable or a list of them. `NULL` takes every trainable
+#'   variable that `loss` depends on.
+#' @returns An operation, for `train_op` in [estimator_spec()] or for a session.
+#' @examples
+#' graph <- new_graph()
+#' with_graph(graph, {
+#'   w <- variable(0)
+#'   step <- minimize(optimizer_sgd(0.25), (w - 3)^2)
+#' })
+#' session <- new_session(graph)
+#' for (i in 1:30) session$run(step)
+#' session$run(w)
+#' @export
+minimize <- function(optimizer, loss, var_list = NULL) {
+  check_inherits(optimizer, "tenterhook_optimizer", "an optimizer")
+  check_tensor(loss)
+  var_list <- var_list %||% cpp_graph_collection(cpp_tensor_graph(loss), "trainable_variables")
+  cpp_minimize(optimizer, loss, as_tensor_list(var_list))
+}

@@ -1,0 +1,116 @@
+#' Configure an estimator or a session
+#'
+#' `run_config()` sets the seed and, through `session_config()`, the threads.
+#' `config$replace(...)` returns a copy with some settings changed.
+#'
+#' The seed decides the initial weights, the shuffling and dropout. With none, an
+#' estimator draws one from R's generator when it first trains, so `set.seed()`
+#' alone reproduces a fit. On one machine, results are the same to the bit for any
+#' number of threads.
+#'
+#' @param tf_random_seed A whole number or `NULL`.
+#' @param session_config A `session_config()` or `NULL`.
+#' @param model_dir,save_summary_steps,save_checkpoints_steps,save_checkpoints_secs,keep_checkpoint_max,keep_checkpoint_every_n_hours,log_step_count_steps
+#'   Reserved for checkpoints and summaries, which this version does not write.
+#'   Any value but the default is an error.
+#' @param train_distribute Reserved for distributed training. Must be `NULL`.
+#' @param checkpoints A flag. This version writes no files with either value, so
+#'   giving `TRUE` explicitly is an error.
+#' @param device A string: `"auto"` or `"cpu"`. `NULL` takes the option
+#'   `tenterhook.device`. `"gpu"` is an error in this version.
+#' @param threads A whole number: the most threads to use. `NULL` takes the option
+#'   `tenterhook.threads`. Small models use one whatever this says.
+#' @param allow_soft_placement,log_device_placement,allow_growth,memory_limit
+#'   Reserved for GPUs. Any value but the default is an error.
+#' @returns A list of the settings.
+#' @examples
+#' config <- run_config(tf_random_seed = 1, session_config = session_config(threads = 1))
+#' config$replace(tf_random_seed = 2)
+#' @export
+run_config <- function(model_dir = NULL, tf_random_seed = NULL, save_summary_steps = 100,
+                       save_checkpoints_steps = NULL, save_checkpoints_secs = 600,
+                       keep_checkpoint_max = 5, keep_checkpoint_every_n_hours = 10000,
+                       log_step_count_steps = 100, session_config = NULL, train_distribute = NULL,
+                       checkpoints = TRUE) {
+  check_seed(tf_random_seed)
+  check_inherits(
+    session_config, "tenterhook_session_config", "a `session_config()`", allow_null = TRUE
+  )
+  check_unavailable(model_dir, "checkpoints")
+  check_unavailable(save_checkpoints_steps, "checkpoints")
+  check_unavailable(save_checkpoints_secs, "checkpoints", 600)
+  check_unavailable(keep_checkpoint_max, "checkpoints", 5)
+  check_unavailable(keep_checkpoint_every_n_hours, "checkpoints", 10000)
+  check_unavailable(save_summary_steps, "summaries", 100)
+  check_unavailable(log_step_count_steps, "summaries", 100)
+  check_unavailable(train_distribute, "distributed training")
+  check_flag(checkpoints)
+  if (!missing(checkpoints)) check_unavailable(checkpoints, "checkpoints", FALSE)
+  given <- mget(names(match.call())[-1] %||% character())
+  structure(
+    c(mget(names(formals())), replace = config_replacer(given)),
+    class = "tenterhook_run_config"
+  )
+}
+
+config_replacer <- function(given) {
+  force(given)
+  function(...) {
+    changes <- list(...)
+    check_named_list(changes, arg = "...")
+    do.call(check_dots_unused, changes[!names(changes) %in% names(formals(run_config))])
+    given[names(changes)] <- changes
+    do.call("run_config", given)
+  }
+}
+
+#' @rdname run_config
+#' @export
+session_config <- function(device = NULL, threads = NULL, allow_soft_placement = TRUE,
+                           log_device_placement = FALSE, allow_growth = TRUE, memory_limit = NULL) {
+  if (!is.null(device)) check_device(device)
+  check_threads(threads)
+  check_unavailable(allow_soft_placement, "GPU back end", TRUE)
+  check_unavailable(log_device_placement, "GPU back end", FALSE)
+  check_unavailable(allow_growth, "GPU back end", TRUE)
+  check_unavailable(memory_limit, "GPU back end")
+  structure(mget(names(formals())), class = "tenterhook_session_config")
+}
+
+check_device <- function(x, arg = rlang::caller_arg(x)) {
+  check_choice(x, c("auto", "cpu", "gpu"), arg = arg)
+  if (x == "gpu") {
+    abort_as("unavailable", '{.arg {arg}} can\'t be "gpu": this version has no GPU back end.')
+  }
+}
+
+as_run_config <- function(config) {
+  check_inherits(config, "tenterhook_run_config", "a `run_config()`", allow_null = TRUE)
+  config %||% run_config()
+}
+
+threads_of <- function(config) {
+  if (is.null(config$session_config$device)) {
+    check_device(getOption("tenterhook.device", "auto"), arg = "options(tenterhook.device)")
+  }
+  config$session_config$threads %||% default_threads()
+}
+
+draw_seed <- function() sample.int(.Machine$integer.max, 1)
+
+#' @export
+print.tenterhook_run_config <- function(x, ...) {
+  print_summary("run config", c(
+    seed = format(x$tf_random_seed %||% "from R's generator"),
+    threads = x$session_config$threads %||% "default"
+  ))
+  invisible(x)
+}
+
+#' @export
+print.tenterhook_session_config <- function(x, ...) {
+  print_summary("session config", c(
+    device = x$device %||% "default", threads = x$threads %||% "default"
+  ))
+  invisible(x)
+}

@@ -1,0 +1,98 @@
+#' Run a graph
+#'
+#' A session holds the values of a graph's variables, which it initialises when
+#' it is made, and runs parts of the graph. Each set of fetches and feed shapes
+#' is compiled once and then reused. Its methods are:
+#'
+#' * `$run(fetches, feed_dict = NULL)`. `fetches` is a tensor, an operation, a
+#'   name, or lists of those nested in any way; the result has the same nesting
+#'   and names, with `NULL` for an operation. `feed_dict` is a list of R values,
+#'   named by the tensors that they stand in for.
+#' * `$assign(name, value)` sets a variable, given as a tensor or a name.
+#' * `$make_callable(fetches, feed_list = NULL)` returns a function whose
+#'   arguments feed the tensors of `feed_list`, in order.
+#' * `$close()` frees the session's memory.
+#'
+#' `$graph` is the graph. The session that a hook gets has `$run()`, `$assign()`,
+#' `$make_callable()` and `$graph`; it sees the current batch, and fires no
+#' hooks.
+#'
+#' @param graph A graph from [new_graph()].
+#' @param config A [run_config()] for the seed and threads, or `NULL`. With no
+#'   seed, one is drawn from R's generator.
+#' @returns A session.
+#' @examples
+#' graph <- new_graph()
+#' with_graph(graph, {
+#'   x <- placeholder(shape = c(NA, 1), name = "x")
+#'   y <- placeholder(shape = c(NA, 1), name = "y")
+#'   loss <- loss_mean_squared_error(y, layer_dense(x, 1))
+#'   step <- minimize(optimizer_sgd(0.1), loss)
+#' })
+#' session <- new_session(graph)
+#' for (i in 1:100) session$run(step, feed_dict = list(x = -2:2, y = 3 * (-2:2) + 1))
+#' session$run(c(slope = "dense/kernel", intercept = "dense/bias"))
+#' session$close()
+#' @export
+new_session <- function(graph, config = NULL) {
+  check_graph(graph)
+  config <- as_run_config(config)
+  collect_garbage_if_grown()
+  link <- cpp_session_new(graph$handle, config$tf_random_seed %||% draw_seed(), threads_of(config))
+  session_object(link, graph, close = function() cpp_session_close(link))
+}
+
+session_object <- function(link, graph, ...) {
+  run <- function(fetches, feed_dict = NULL) {
+    check_named_list(feed_dict, allow_null = TRUE)
+    cpp_session_run(link, fetches, feed_dict)
+  }
+  assign <- function(name, value) {
+    check_tensor_or_name(name)
+    cpp_session_assign(link, name, value)
+  }
+  make_callable <- function(fetches, feed_list = NULL) {
+    force(fetches)
+    targets <- vapply(as_named_tensors(feed_list %||% list(), "feed_list"), tensor_name, "")
+    function(...) {
+      if (...length() != length(targets)) {
+        abort_argument("This function feeds {length(targets)} tensor{?s}, not {(...length())}.")
+      }
+      cpp_session_run(link, fetches, stats::setNames(list(...), targets))
+    }
+  }
+  members <- list(
+    graph = graph, run = run, assign = assign, make_callable = make_callable, .link = link, ...
+  )
+  new_object(members, "tenterhook_session")
+}
+
+# An environment whose members can't be changed by accident. `active` are computed when read.
+new_object <- function(members, class, active = list()) {
+  object <- list2env(members, parent = emptyenv())
+  for (name in names(active)) makeActiveBinding(name, active[[name]], object)
+  class(object) <- class
+  lockEnvironment(object, bindings = TRUE)
+  object
+}
+
+tensor_name <- function(x) if (is_tensor(x)) cpp_tensor_info(x)$name else x
+
+# A list of tensors and names from any of the ways to write one, each under a label.
+as_named_tensors <- function(x, arg = rlang::caller_arg(x)) {
+  tensors <- if (is_tensor(x)) list(x) else if (is.character(x)) as.list(x) else x
+  is_valid <- is.list(tensors) &&
+    all(vapply(tensors, function(each) is_tensor(each) || is_string(each), logical(1)))
+  check_that(x, is_valid, "tensors or their names, in a list or vector", arg)
+  labels <- rlang::names2(tensors)
+  labels[!nzchar(labels)] <- vapply(tensors[!nzchar(labels)], tensor_name, character(1))
+  stats::setNames(unclass(tensors), labels)
+}
+
+#' @export
+print.tenterhook_session <- function(x, ...) {
+  print_summary(if (cpp_session_is_open(x$.link)) "session" else "closed session", c(
+    members = toString(ls(x))
+  ))
+  invisible(x)
+}

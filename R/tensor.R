@@ -1,0 +1,118 @@
+is_tensor <- function(x) inherits(x, "tenterhook_tensor")
+
+check_tensor <- function(x, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+  check_that(x, is_tensor(x), "a tensor", arg, allow_null)
+}
+
+check_tensor_or_name <- function(x, arg = rlang::caller_arg(x)) {
+  check_that(x, is_tensor(x) || is_string(x), "a tensor or the name of one", arg)
+}
+
+as_tensor_list <- function(x, arg = rlang::caller_arg(x)) {
+  tensors <- if (is_tensor(x)) list(x) else x
+  is_valid <- is.list(tensors) && all(vapply(tensors, is_tensor, logical(1)))
+  check_that(x, is_valid, "a tensor or a list of tensors", arg)
+  unclass(tensors)
+}
+
+is_plain_numbers <- function(x) (is.numeric(x) || is.logical(x)) && !inherits(x, "integer64")
+
+check_plain_numbers <- function(x, arg = rlang::caller_arg(x)) {
+  check_that(x, is_plain_numbers(x), "a numeric or logical vector or array", arg)
+}
+
+value_info <- function(x) {
+  info <- cpp_tensor_info(x)
+  if (is.null(info$dtype)) abort_argument("{.code {info$name}} is an operation and has no value.")
+  info
+}
+
+dtype_of <- function(x) value_info(x)$dtype
+
+rank_of <- function(x) length(value_info(x)$shape)
+
+default_dtype <- function(value) {
+  switch(typeof(value), logical = "bool", integer = "int32", "float32")
+}
+
+# A tensor from a tensor, a model's features, or an R value, which becomes a constant in the graph
+# of `beside` or else the current one.
+as_tensor <- function(x, dtype = NULL, beside = NULL, arg = rlang::caller_arg(x)) {
+  force(arg)
+  if (is_features(x)) x <- features_matrix(x)
+  if (is_tensor(x)) return(if (is.null(dtype)) x else cast_to(x, dtype))
+  check_that(x, is_plain_numbers(x), "a tensor, or a numeric or logical value", arg)
+  graph <- if (is_tensor(beside)) cpp_tensor_graph(beside) else current_graph()
+  cpp_constant(graph, x, dtype %||% default_dtype(x))
+}
+
+cast_to <- function(x, dtype) {
+  if (dtype_of(x) == dtype) x else build_op("Cast", list(x), dtype = dtype)
+}
+
+# Brings operands to one dtype that is at least `lowest`, in the order bool, int32, int64, float32,
+# float64. R's own numbers follow the tensors beside them wherever they fit.
+promote <- function(operands, lowest = "bool") {
+  operands <- lapply(operands, function(x) if (is_features(x)) features_matrix(x) else x)
+  tensors <- Filter(is_tensor, operands)
+  dtypes <- vapply(operands, function(x) {
+    if (is_tensor(x)) return(dtype_of(x))
+    fits_int32 <- is.double(x) && length(tensors) > 0 && are_whole(x) && all(abs(x) < 2^31)
+    if (fits_int32) "int32" else default_dtype(x)
+  }, character(1))
+  if ("string" %in% dtypes) abort_argument("A tensor of strings can't be used as numbers.")
+  dtype <- dtype_names[[max(match(c(lowest, dtypes), dtype_names))]]
+  beside <- if (length(tensors) > 0) tensors[[1]]
+  labels <- names(operands) %||% rep("x", length(operands))
+  Map(function(x, arg) as_tensor(x, dtype, beside, arg), operands, labels, USE.NAMES = FALSE)
+}
+
+as_float_tensor <- function(x, arg = rlang::caller_arg(x)) {
+  promote(stats::setNames(list(x), arg), "float32")[[1]]
+}
+
+# Whole-number settings must be given as integers.
+build_op <- function(.op, .inputs, ...) {
+  graph <- if (length(.inputs) > 0) cpp_tensor_graph(.inputs[[1]]) else current_graph()
+  cpp_op(graph, .op, .inputs, list(...))
+}
+
+named <- function(x, name) {
+  check_string(name, allow_null = TRUE)
+  if (!is.null(name)) cpp_graph_alias(x, cpp_graph_reserve_name(cpp_tensor_graph(x), name))
+  x
+}
+
+as_shape <- function(shape, allow_unknown = FALSE, arg = rlang::caller_arg(shape)) {
+  force(arg)
+  if (is.list(shape)) shape <- unlist(lapply(shape, function(dim) dim %||% NA))
+  is_unknown <- allow_unknown & (is.na(shape) | shape %in% -1)
+  known <- if (all(is_unknown)) numeric() else shape[!is_unknown]
+  check_that(
+    shape, are_whole(known) && all(known >= 0 & known <= .Machine$integer.max),
+    paste0("a vector of dimensions", if (allow_unknown) ", with `NA` for an unknown one"), arg
+  )
+  as.integer(replace(shape, is_unknown, -1))
+}
+
+# From R's axes, which count from 1 or back from -1, to the engine's, which count from 0.
+as_axes <- function(axis, rank, single = FALSE, arg = rlang::caller_arg(axis)) {
+  is_valid <- are_whole(axis) && all(axis != 0 & abs(axis) <= rank) &&
+    (!single || length(axis) == 1)
+  what <- paste(if (single) "an axis" else "axes", "of a tensor with", rank, "dimension(s)")
+  check_that(axis, is_valid, paste0(what, ", counted from 1 or back from -1"), arg)
+  as.integer(ifelse(axis > 0, axis - 1, rank + axis))
+}
+
+#' @export
+format.tenterhook_tensor <- function(x, ...) {
+  info <- cpp_tensor_info(x)
+  if (is.null(info$dtype)) return(paste0("<operation ", info$name, ">"))
+  paste0("<tensor ", info$name, ": ", info$dtype, " ", format_shape(info$shape), ">")
+}
+
+#' @export
+print.tenterhook_tensor <- function(x, ...) {
+  cat(format(x), "\n", sep = "")
+  invisible(x)
+}

@@ -1,0 +1,52 @@
+#' tenterhook: estimators with hooks, on a native engine
+#'
+#' R describes a model and C++ runs it. Start with [dnn_classifier()] or
+#' [estimator()], feed it with [input_fn()], and watch or steer [train()] with
+#' [session_run_hook()]. `vignette("tenterhook")` walks through all four.
+#'
+#' @section Options:
+#' * `tenterhook.threads`: the most threads that the engine uses. The default is
+#'   the number of processors, up to 8. Results never depend on it.
+#' * `tenterhook.device`: `"auto"` (the default) or `"cpu"`. `"gpu"` is an
+#'   error, as this version has no GPU back end.
+#' * `tenterhook.quiet`: `TRUE` silences messages, logging hooks and progress
+#'   bars.
+#'
+#' The environment variable `TENTERHOOK_ISA` (`avx512`, `avx2` or `baseline`)
+#' caps the instruction set; [engine_info()] shows the one in use.
+#'
+#' @section Errors:
+#' Every error inherits from `tenterhook_error` and from one of:
+#'
+#' | Class | Meaning |
+#' |---|---|
+#' | `tenterhook_invalid_argument` | An argument has a wrong type, shape or value. |
+#' | `tenterhook_bad_data` | A column, row or label can't be used. |
+#' | `tenterhook_not_found` | A column, tensor, variable or trained model is missing. |
+#' | `tenterhook_checkpoint_mismatch` | The weights belong to another model. |
+#' | `tenterhook_data_loss` | Stored weights are damaged. |
+#' | `tenterhook_nan_loss` | Training diverged. |
+#' | `tenterhook_out_of_range` | There was no batch to read. |
+#' | `tenterhook_resource_exhausted` | The memory needed is more than there is. |
+#' | `tenterhook_unavailable` | A feature, device or session can't be used. |
+#'
+#' An error in a hook's own code keeps its class, and gains the fields `hook`,
+#' `event` and `step`.
+#'
+#' @useDynLib tenterhook, .registration = TRUE
+#' @importFrom Rcpp evalCpp
+#' @importFrom rlang %||%
+#' @importFrom stats predict
+#' @keywords internal
+"_PACKAGE"
+
+#' @importFrom magrittr %>%
+#' @export
+magrittr::`%>%`
+
+# The package's mutable state.
+the <- new.env(parent = emptyenv())
+the$graph <- NULL
+the$column_names <- NULL
+the$said_once <- character()
+the$bytes_after_collection <- 0

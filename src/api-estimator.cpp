@@ -1,0 +1,168 @@
+#include <vector>
+
+#include "batch-handle.h"
+#include "engine.h"
+#include "estimator/estimator.h"
+#include "handles.h"
+#include "hook-factory.h"
+#include "r-arrays.h"
+#include "r-values.h"
+#include "weights.h"
+
+using namespace tenterhook;
+
+namespace {
+
+ModelSpec as_spec(const Graph& graph, SEXP spec) {
+  ModelSpec result;
+  result.loss = as_value(graph, field(spec, "loss"));
+  result.train_op = as_value(graph, field(spec, "train_op"));
+  const Strings keys = names_of(field(spec, "predictions"));
+  const Values predictions = as_values(graph, field(spec, "predictions"));
+  for (size_t i = 0; i < keys.size(); ++i) result.predictions.emplace_back(keys[i], predictions[i]);
+  const Strings names = names_of(field(spec, "eval_metric_ops"));
+  const std::vector<SEXP> metrics = as_elements(field(spec, "eval_metric_ops"));
+  for (size_t i = 0; i < names.size(); ++i) {
+    const Values pair = as_values(graph, metrics[i]);
+    result.metrics[names[i]] = {pair.at(0), pair.at(1)};
+  }
+  return result;
+}
+
+TableSource as_source(SEXP input) {
+  const int64_t rows = as_integer(field(input, "rows"));
+  std::vector<ColumnData> data;
+  for (SEXP column : as_elements(field(input, "data")))
+    data.push_back(as_column_data(column, rows));
+  const Batching batching{
+      as_integer(field(input, "batch_size")),
+      as_optional_integer(field(input, "num_epochs")).value_or(Batching::kEndless),
+      as_integer(field(input, "shuffle")) != 0};
+  return {from_handle<BatchHandle>(field(input, "batch")).layout, std::move(data), rows, batching};
+}
+
+/// Owns what a Job refers to, and marks the weights as in use meanwhile. `run` is the list that R's
+/// prepare_run() makes.
+class Run {
+ public:
+  explicit Run(SEXP run)
+      : run_(run),
+        source_(as_source(field(run, "input"))),
+        weights_(as_weights(field(run, "weights"))) {
+    ++weights_.runs;
+  }
+  ~Run() { --weights_.runs; }
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  Job job() {
+    const GraphPtr& graph = as_graph(field(run_, "graph"));
+    const SessionOptions session{make_device(static_cast<int>(as_integer(field(run_, "threads")))),
+                                 weights_.store,
+                                 static_cast<uint64_t>(as_integer(field(run_, "seed")))};
+    return {graph,
+            as_spec(*graph, field(run_, "spec")),
+            source_,
+            from_handle<BatchHandle>(field(field(run_, "input"), "batch")).blocks,
+            make_hooks(field(run_, "hooks"), field(run_, "objects")),
+            session,
+            host_};
+  }
+
+ private:
+  SEXP run_;
+  TableSource source_;
+  WeightsHandle& weights_;
+  RHost host_;
+};
+
+/// Writes each batch of one prediction straight into the R array that is returned.
+class PredictionArray {
+ public:
+  PredictionArray(const TensorType& first_batch, int64_t rows) : type_(first_batch) {
+    type_.shape[0] = rows;
+    type_.shape.elements();  // Throws if the whole is impossibly large.
+    array_ = r_protect([this] { return unprotected_blank_r_array(type_); });
+  }
+
+  void write(const Tensor& batch, int64_t first_row) {
+    Shape whole = batch.shape();
+    whole[0] = type_.shape[0];
+    require(whole == type_.shape, "A prediction's shape changed between batches, to ",
+            batch.shape(), ".");
+    r_protect([&] {
+      unprotected_copy_rows(batch, array_, first_row, type_.shape[0]);
+      return R_NilValue;
+    });
+  }
+
+  SEXP array() const { return array_; }
+
+ private:
+  TensorType type_;
+  Rcpp::RObject array_;
+};
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+void cpp_train(SEXP run) {
+  guarded([&] { train(Run(run).job()); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_evaluate(SEXP run) {
+  return guarded([&] {
+    RList metrics;
+    for (const auto& [name, value] : evaluate(Run(run).job())) metrics.add(name, r_array(value));
+    return metrics.finish();
+  });
+}
+
+// Gives `arrays`, one for each prediction, and how many of their `rows` were filled before the run
+// ended. There are no arrays if there was no batch.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_predict(SEXP run) {
+  return guarded([&] {
+    const int64_t total = as_integer(field(field(run, "input"), "rows"));
+    std::vector<PredictionArray> arrays;
+    int64_t filled = 0;
+    predict(Run(run).job(), [&](const RunValues& batch) {
+      for (size_t i = 0; i < batch.size(); ++i) {
+        if (i == arrays.size()) arrays.emplace_back(batch[i].type(), total);
+        arrays[i].write(batch[i], filled);
+      }
+      filled += batch[0].shape()[0];
+    });
+    RList list;
+    for (const PredictionArray& prediction : arrays) list.add(prediction.array());
+    return RList()
+        .add("arrays", list.finish())
+        .add("rows", r_number(static_cast<double>(filled)))
+        .finish();
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_history_new() {
+  return guarded([] { return make_handle(HistoryHandle{std::make_shared<History>()}); });
+}
+
+// The `records` as a matrix of step, mean loss and total loss; `steps_run`; and `stop_reason`.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_history_read(SEXP handle) {
+  return guarded([&] {
+    const History& history = *from_handle<HistoryHandle>(handle).history;
+    std::vector<double> cells;
+    for (const History::Record& record : history.records) {
+      cells.insert(cells.end(),
+                   {static_cast<double>(record.step), record.mean_loss, record.total_loss});
+    }
+    const Shape shape{static_cast<int64_t>(history.records.size()), 3};
+    return RList()
+        .add("records", r_array(Tensor::from_values(DType::kFloat64, shape, cells)))
+        .add("steps_run", r_number(static_cast<double>(history.steps_run)))
+        .add("stop_reason", r_string(history.stop_reason))
+        .finish();
+  });
+}

@@ -1,0 +1,157 @@
+#include "engine.h"
+#include "graph/autodiff.h"
+#include "handles.h"
+#include "r-arrays.h"
+#include "r-values.h"
+
+using namespace tenterhook;
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_graph_new() {
+  return guarded([] { return make_handle(GraphHandle{make_graph()}); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_graph_info(SEXP graph) {
+  return guarded([&] {
+    const Graph& described = *as_graph(graph);
+    return RList()
+        .add("nodes", r_number(static_cast<double>(described.size())))
+        .add("variables", r_number(static_cast<double>(described.variables().size())))
+        .add("finalized", r_array(Tensor::scalar(DType::kBool, described.is_finalized() ? 1 : 0)))
+        .add("scope", r_string(described.scope()))
+        .finish();
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_graph_finalize(SEXP graph) {
+  guarded([&] { as_graph(graph)->finalize(); });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_graph_set_scope(SEXP graph, SEXP scope) {
+  guarded([&] { as_graph(graph)->set_scope(as_string(scope)); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_graph_reserve_name(SEXP graph, SEXP name) {
+  return guarded([&] { return r_string(as_graph(graph)->reserve_name(as_string(name))); });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_graph_alias(SEXP tensor, SEXP name) {
+  guarded([&] { graph_of(tensor)->alias(as_string(name), as_value(*graph_of(tensor), tensor)); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_graph_find(SEXP graph, SEXP name) {
+  return guarded([&] { return r_tensor(as_graph(graph), as_value(*as_graph(graph), name)); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_graph_collection(SEXP graph, SEXP key) {
+  return guarded(
+      [&] { return r_tensors(as_graph(graph), as_graph(graph)->collection(as_string(key))); });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_graph_add_to_collection(SEXP key, SEXP tensor) {
+  guarded([&] {
+    Graph& graph = *graph_of(tensor);
+    graph.add_to_collection(as_string(key), as_value(graph, tensor));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_graph_global_step(SEXP graph) {
+  return guarded([&] { return r_tensor(as_graph(graph), as_graph(graph)->global_step()); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_graph_initializer(SEXP graph) {
+  return guarded([&] {
+    Graph& builder = *as_graph(graph);
+    Values assignments;
+    for (const VariableDef& definition : builder.variables()) {
+      assignments.push_back(builder.op("Assign", {definition.variable, definition.initial_value}));
+    }
+    return r_tensor(as_graph(graph), builder.group(assignments));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_constant(SEXP graph, SEXP value, SEXP dtype) {
+  return guarded([&] {
+    const Tensor tensor = as_tensor(value, parse_dtype(as_string(dtype)));
+    return r_tensor(as_graph(graph), as_graph(graph)->constant(tensor));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_placeholder(SEXP graph, SEXP dtype, SEXP shape, SEXP name) {
+  return guarded([&] {
+    const TensorType type{parse_dtype(as_string(dtype)), Shape(as_integers(shape))};
+    return r_tensor(as_graph(graph), as_graph(graph)->placeholder(type, as_string(name)));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_variable(SEXP initial_value, SEXP name, bool trainable) {
+  return guarded([&] {
+    const GraphPtr& graph = graph_of(initial_value);
+    const VariableRole role = trainable ? VariableRole::kTrainable : VariableRole::kState;
+    return r_tensor(graph, graph->variable(as_string(name), as_value(*graph, initial_value), role));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_op(SEXP graph, SEXP name, SEXP inputs, SEXP settings) {
+  return guarded([&] {
+    Graph& builder = *as_graph(graph);
+    return r_tensor(as_graph(graph),
+                    builder.op(as_string(name), as_values(builder, inputs), as_attrs(settings)));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_gradients(SEXP y, SEXP xs) {
+  return guarded([&] {
+    Graph& graph = *graph_of(y);
+    const NameScope scope(graph, "gradients");
+    const Values inputs = as_values(graph, xs);
+    Values dense;
+    for (const Gradient& gradient : gradients(graph, as_value(graph, y), inputs)) {
+      dense.push_back(to_dense(graph, gradient, inputs[dense.size()]));
+    }
+    return r_tensors(graph_of(y), dense);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_tensor_graph(SEXP tensor) {
+  return guarded([&] { return make_handle(GraphHandle{graph_of(tensor)}); });
+}
+
+// The `name` and `op`, and unless it is an operation the `dtype` and `shape`.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_tensor_info(SEXP tensor) {
+  return guarded([&] {
+    const Value& value = from_handle<TensorHandle>(tensor).value;
+    RList info;
+    info.add("name", r_string(value.name())).add("op", r_string(value.node->op.name));
+    if (!value.is_operation()) {
+      info.add("dtype", r_string(to_string(value.dtype()))).add("shape", r_shape(value.shape()));
+    }
+    return info.finish();
+  });
+}
+
+// False, not an error, for a handle that was saved and restored.
+// [[Rcpp::export(rng = false)]]
+bool cpp_graph_is_same(SEXP graph, SEXP other) {
+  return guarded([&] {
+    return TYPEOF(other) == EXTPTRSXP && R_ExternalPtrAddr(other) != nullptr &&
+           as_graph(graph) == as_graph(other);
+  });
+}

@@ -1,0 +1,80 @@
+#include <cmath>
+#include <limits>
+#include <unordered_set>
+#include <vector>
+
+#include "batch-handle.h"
+#include "handles.h"
+#include "r-arrays.h"
+#include "r-values.h"
+
+using namespace tenterhook;
+
+// `columns` is a list of `list(name, dtype, shape, group, dictionary)`. Gives the `handle` of their
+// layout and their `tensors`.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_batch_declare(SEXP graph, SEXP columns) {
+  return guarded([&] {
+    std::vector<Column> declared;
+    for (SEXP column : as_elements(columns)) {
+      TensorType type{parse_dtype(as_string(field(column, "dtype"))),
+                      Shape(as_integers(field(column, "shape")))};
+      if (type.dtype == DType::kString) {
+        type.dictionary = std::make_shared<const Strings>(as_strings(field(column, "dictionary")));
+      }
+      declared.push_back({as_string(field(column, "name")), type,
+                          static_cast<int>(as_integer(field(column, "group")))});
+    }
+    const BatchLayout layout(std::move(declared));
+    const BatchValues values = declare_batch(*as_graph(graph), layout);
+    return RList()
+        .add("handle", make_handle(BatchHandle{layout, values.blocks}))
+        .add("tensors", r_tensors(as_graph(graph), values.columns))
+        .finish();
+  });
+}
+
+// For each of `tensors`, whether any of `roots` is computed from it.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_batch_is_used(SEXP graph, SEXP tensors, SEXP roots) {
+  return guarded([&] {
+    const std::vector<const Node*> nodes = dependencies(as_values(*as_graph(graph), roots));
+    const std::unordered_set<const Node*> needed(nodes.begin(), nodes.end());
+    std::vector<double> used;
+    for (const Value& value : as_values(*as_graph(graph), tensors)) {
+      used.push_back(static_cast<double>(needed.count(value.node.get())));
+    }
+    return r_array(Tensor::from_values(DType::kBool, {static_cast<int64_t>(used.size())}, used));
+  });
+}
+
+// The rows, from 1, in which a column is missing or is not finite once it is stored as `dtype`.
+// Unlike is.finite(), this needs no memory the size of the column.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_missing_rows(SEXP column, double rows, SEXP dtype) {
+  return guarded([&] {
+    const auto count = static_cast<int64_t>(rows);
+    const ColumnData data = as_column_data(column, count);
+    const double limit = as_string(dtype) == "float32" ? std::numeric_limits<float>::max()
+                                                       : std::numeric_limits<double>::max();
+    std::vector<bool> is_missing(count);
+    const auto scan = [&](const auto* lane, const auto& is_present) {
+      for (int64_t row = 0; row < count; ++row) {
+        if (!is_present(lane[row])) is_missing[row] = true;
+      }
+    };
+    for (const void* lane : data.lanes) {
+      if (data.stored_as == DType::kFloat64) {
+        scan(static_cast<const double*>(lane), [limit](double x) { return std::abs(x) <= limit; });
+      } else {
+        scan(static_cast<const int32_t*>(lane), [](int32_t x) { return x != kMissingInteger; });
+      }
+    }
+    std::vector<double> missing;
+    for (int64_t row = 0; row < count; ++row) {
+      if (is_missing[row]) missing.push_back(static_cast<double>(row + 1));
+    }
+    return r_array(
+        Tensor::from_values(DType::kInt32, {static_cast<int64_t>(missing.size())}, missing));
+  });
+}

@@ -1,0 +1,106 @@
+#include <vector>
+
+#include "engine.h"
+#include "fetch-tree.h"
+#include "handles.h"
+#include "r-arrays.h"
+#include "r-values.h"
+#include "session-link.h"
+
+using namespace tenterhook;
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_session_new(SEXP graph, double seed, int threads) {
+  return guarded([&] {
+    SessionLink link;
+    const SessionOptions options{make_device(threads), nullptr,
+                                 static_cast<uint64_t>(static_cast<int64_t>(seed))};
+    link.owned = std::make_unique<Session>(as_graph(graph), options);
+    return make_handle(std::move(link));
+  });
+}
+
+// A link that leads nowhere until a run takes it.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_link_new() {
+  return guarded([] { return make_handle(SessionLink()); });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_session_close(SEXP link) {
+  guarded([&] { from_handle<SessionLink>(link).owned.reset(); });
+}
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_session_is_open(SEXP link) {
+  return guarded([&] {
+    const SessionLink& session = from_handle<SessionLink>(link);
+    return session.owned != nullptr || session.context != nullptr;
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_session_run(SEXP link, SEXP fetches, SEXP feed_dict) {
+  return guarded([&] {
+    Session& session = from_handle<SessionLink>(link).session();
+    const FetchTree tree(*session.graph(), fetches);
+    const std::vector<Tensor> results =
+        session.run(tree.values(), as_feeds(*session.graph(), feed_dict));
+    std::vector<const Tensor*> pointers;
+    pointers.reserve(results.size());
+    for (const Tensor& result : results) pointers.push_back(&result);
+    return r_protect([&] { return tree.unprotected_results(pointers.data()); });
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_session_assign(SEXP link, SEXP variable, SEXP value) {
+  guarded([&] {
+    Session& session = from_handle<SessionLink>(link).session();
+    const Value target = as_tensor_ref(variable).resolve(*session.graph());
+    session.assign(target, as_tensor_for(target, value));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+double cpp_run_global_step(SEXP link) {
+  return guarded(
+      [&] { return static_cast<double>(from_handle<SessionLink>(link).run().global_step()); });
+}
+
+// [[Rcpp::export(rng = false)]]
+double cpp_run_epoch(SEXP link) {
+  return guarded([&] { return static_cast<double>(from_handle<SessionLink>(link).run().epoch()); });
+}
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_run_stop_requested(SEXP link) {
+  return guarded([&] { return !from_handle<SessionLink>(link).run().stop_reason().empty(); });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_run_request_stop(SEXP link, SEXP reason) {
+  guarded([&] { from_handle<SessionLink>(link).run().request_stop(as_string(reason)); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_run_step_fetches(SEXP link) {
+  return guarded([&] {
+    RunContext& run = from_handle<SessionLink>(link).run();
+    return r_tensors(run.session().graph(), run.step_fetches());
+  });
+}
+
+// The `hook`, `event` and `step` of the user's callback that is running, or NULL.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_run_callback(SEXP link) {
+  return guarded([&] {
+    const SessionLink::Callback& callback = from_handle<SessionLink>(link).callback;
+    if (callback.hook == 0) return Rcpp::RObject();
+    return RList()
+        .add("hook", r_number(callback.hook))
+        .add("event", r_string(callback.event))
+        .add("step", r_number(static_cast<double>(callback.step)))
+        .finish();
+  });
+}

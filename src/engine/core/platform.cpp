@@ -1,0 +1,80 @@
+#include "core/platform.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <limits>
+#include <thread>
+
+#if defined(__linux__)
+#include <sched.h>
+#endif
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+namespace tenterhook {
+namespace {
+
+#if defined(__x86_64__)
+constexpr uint64_t kFlushBits = 0x8040;  // MXCSR: flush to zero, denormals are zero
+uint64_t float_control() { return _mm_getcsr(); }
+void set_float_control(uint64_t bits) { _mm_setcsr(static_cast<unsigned>(bits)); }
+#elif defined(__aarch64__)
+constexpr uint64_t kFlushBits = uint64_t{1} << 24;  // FPCR: flush to zero
+uint64_t float_control() {
+  uint64_t bits = 0;
+  __asm__ volatile("mrs %0, fpcr" : "=r"(bits));
+  return bits;
+}
+void set_float_control(uint64_t bits) { __asm__ volatile("msr fpcr, %0" : : "r"(bits)); }
+#else
+constexpr uint64_t kFlushBits = 0;
+uint64_t float_control() { return 0; }
+void set_float_control(uint64_t /*bits*/) {}
+#endif
+
+}  // namespace
+
+int64_t usable_memory_bytes() {
+  int64_t bytes = std::numeric_limits<int64_t>::max() / 2;
+#if defined(_SC_PHYS_PAGES)
+  const int64_t pages = sysconf(_SC_PHYS_PAGES);
+  if (pages > 0) bytes = pages * sysconf(_SC_PAGESIZE);
+#endif
+  for (const char* path :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    int64_t limit = 0;
+    if (std::ifstream(path) >> limit && limit > 0) bytes = std::min(bytes, limit);
+  }
+  return bytes;
+}
+
+int usable_processors() {
+#if defined(__linux__)
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+int64_t process_id() { return getpid(); }
+
+void spin_pause() {
+#if defined(__x86_64__)
+  _mm_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
+FlushDenormals::FlushDenormals() : saved_(float_control()) {
+  if ((saved_ & kFlushBits) != kFlushBits) set_float_control(saved_ | kFlushBits);
+}
+
+FlushDenormals::~FlushDenormals() {
+  if ((saved_ & kFlushBits) != kFlushBits) set_float_control(saved_);
+}
+
+}  // namespace tenterhook

@@ -1,0 +1,124 @@
+#include <cstring>
+#include <vector>
+
+#include "core/copy.h"
+#include "cpu/kernels.h"
+
+namespace tenterhook {
+namespace {
+
+/// A tensor of int32 or int64 ids.
+class Ids {
+ public:
+  explicit Ids(const Tensor& ids)
+      : data_(ids.raw()), count_(ids.elements()), is_wide_(ids.dtype() == DType::kInt64) {}
+
+  int64_t count() const { return count_; }
+  int64_t operator[](int64_t i) const {
+    return is_wide_ ? static_cast<const int64_t*>(data_)[i] : static_cast<const int32_t*>(data_)[i];
+  }
+
+  void check_below(int64_t limit) const {
+    for (int64_t i = 0; i < count_; ++i) {
+      if ((*this)[i] >= 0 && (*this)[i] < limit) continue;
+      fail(ErrorCode::kBadData, "The id ", (*this)[i], " is outside the range from 0 to ",
+           limit - 1, ".");
+    }
+  }
+
+ private:
+  const void* data_;
+  int64_t count_;
+  bool is_wide_;
+};
+
+Kernel bind_gather(const KernelArgs& args, const Cpu& /*cpu*/) {
+  const Tensor& table = args.inputs[0];
+  const AxisSplit split = split_at(table.shape(), axis_of(args.node, table.shape().rank()));
+  return [split, ids = Ids(args.inputs[1]), item = split.inner * size_of(table.dtype()),
+          from = table.raw(), out = args.outputs[0].raw()] {
+    ids.check_below(split.length);
+    with_copier(item, [=](auto copy) {
+      std::byte* to = out;
+      for (int64_t outer = 0; outer < split.outer; ++outer) {
+        const std::byte* block = from + outer * split.length * item;
+        for (int64_t i = 0; i < ids.count(); ++i, to += item) copy(to, block + ids[i] * item);
+      }
+    });
+  };
+}
+
+Kernel bind_scatter_add(const KernelArgs& args, const Cpu& cpu) {
+  const Tensor& out = args.outputs[0];
+  const AxisSplit split = split_at(out.shape(), axis_of(args.node, out.shape().rank()));
+  return [split, ids = Ids(args.inputs[1]), item = split.inner * size_of(out.dtype()),
+          add = cpu.table(out.dtype()).binary("Add").both, slices = args.inputs[0].raw(),
+          sums = out.raw(), bytes = out.bytes()] {
+    ids.check_below(split.length);
+    std::memset(sums, 0, bytes);
+    const std::byte* from = slices;
+    for (int64_t outer = 0; outer < split.outer; ++outer) {
+      for (int64_t i = 0; i < ids.count(); ++i, from += item) {
+        std::byte* to = sums + (outer * split.length + ids[i]) * item;
+        add(to, from, to, split.inner);
+      }
+    }
+  };
+}
+
+// Finds repeats with an open-addressed hash table of output positions, so that the cost does not
+// depend on the size of the table that the ids index.
+Kernel bind_sum_repeated_rows(const KernelArgs& args, const Cpu& cpu) {
+  const Tensor& rows = args.inputs[0];
+  const Ids ids(args.inputs[1]);
+  int bits = 1;
+  while ((int64_t{1} << bits) < 2 * ids.count()) ++bits;
+  return [=, places = Tensor({DType::kInt64, {int64_t{1} << bits}}), from = rows.raw(),
+          item = rows.bytes() / ids.count(), width = rows.elements() / ids.count(),
+          add = cpu.table(rows.dtype()).binary("Add").both, sums = args.outputs[0].raw(),
+          distinct = args.outputs[1].data<int64_t>()] {
+    auto* place_of = places.data<int64_t>();
+    std::fill_n(place_of, places.elements(), -1);
+    int64_t found = 0;
+    for (int64_t i = 0; i < ids.count(); ++i) {
+      uint64_t slot = (static_cast<uint64_t>(ids[i]) * 0x9e3779b97f4a7c15) >> (64 - bits);
+      while (place_of[slot] >= 0 && distinct[place_of[slot]] != ids[i]) {
+        slot = (slot + 1) & (places.elements() - 1);
+      }
+      if (place_of[slot] >= 0) {
+        std::byte* sum = sums + place_of[slot] * item;
+        add(sum, from + i * item, sum, width);
+      } else {
+        place_of[slot] = found;
+        distinct[found] = ids[i];
+        std::memcpy(sums + found++ * item, from + i * item, item);
+      }
+    }
+    std::fill(distinct + found, distinct + ids.count(), -1);
+    std::memset(sums + found * item, 0, (ids.count() - found) * item);
+  };
+}
+
+Kernel bind_one_hot(const KernelArgs& args, const Cpu& /*cpu*/) {
+  return visit_dtype(args.outputs[0].dtype(), [&args](auto zero) -> Kernel {
+    using T = decltype(zero);
+    return [ids = Ids(args.inputs[0]), depth = args.outputs[0].shape().back(),
+            out = args.outputs[0].data<T>()] {
+      std::fill_n(out, ids.count() * depth, T{0});
+      for (int64_t i = 0; i < ids.count(); ++i) {
+        if (ids[i] >= 0 && ids[i] < depth) out[i * depth + ids[i]] = 1;
+      }
+    };
+  });
+}
+
+}  // namespace
+
+void register_indexing_kernels(KernelFactories& factories) {
+  factories["Gather"] = bind_gather;
+  factories["ScatterAdd"] = bind_scatter_add;
+  factories["SumRepeatedRows"] = bind_sum_repeated_rows;
+  factories["OneHot"] = bind_one_hot;
+}
+
+}  // namespace tenterhook

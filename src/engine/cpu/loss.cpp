@@ -1,0 +1,58 @@
+#include "cpu/kernels.h"
+
+namespace tenterhook {
+namespace {
+
+void check_class_ids(const int32_t* labels, int64_t rows, int64_t classes) {
+  for (int64_t row = 0; row < rows; ++row) {
+    if (labels[row] >= 0 && labels[row] < classes) continue;
+    fail(ErrorCode::kBadData, "The label ", labels[row], ", in row ", row + 1,
+         " of its batch, is not a class from 0 to ", classes - 1, ".");
+  }
+}
+
+Kernel bind_loss(const KernelArgs& args, const Cpu& cpu) {
+  const Tensor& labels = args.inputs[0];
+  const DType dtype = args.outputs[0].dtype();
+  const int64_t rows = args.outputs[0].elements();
+  const int64_t classes = args.outputs[1].elements() / rows;
+  return [=, span = cpu.table(dtype).loss(args.node.op.name.c_str()), threads = cpu.threads,
+          ids = is_integer(labels.dtype()) ? labels.data<int32_t>() : nullptr,
+          label_data = labels.raw(), label_bytes = labels.bytes() / rows, size = size_of(dtype),
+          predictions = args.inputs[1].raw(), losses = args.outputs[0].raw(),
+          slopes = args.outputs[1].raw(), delta = args.node.attrs.number("delta", 0),
+          chunk = rows_per_task(classes)] {
+    if (ids != nullptr) check_class_ids(ids, rows, classes);
+    parallel_chunks(threads, rows, chunk, [&](int64_t first, int64_t count) {
+      const int64_t offset = first * classes * size;
+      span({label_data + first * label_bytes, predictions + offset, losses + first * size,
+            slopes + offset, count, classes, delta});
+    });
+  };
+}
+
+template <RowsFunction KernelTable::*Function>
+Kernel bind_softmax(const KernelArgs& args, const Cpu& cpu) {
+  const Tensor& logits = args.inputs[0];
+  const int64_t columns = logits.shape().back();
+  return [=, function = cpu.table(logits.dtype()).*Function, threads = cpu.threads,
+          x = logits.raw(), out = args.outputs[0].raw(), rows = logits.elements() / columns,
+          row_bytes = columns * size_of(logits.dtype())] {
+    parallel_chunks(threads, rows, rows_per_task(columns), [&](int64_t first, int64_t count) {
+      function(x + first * row_bytes, out + first * row_bytes, count, columns);
+    });
+  };
+}
+
+}  // namespace
+
+void register_loss_kernels(KernelFactories& factories) {
+  for (const char* name : {"SquaredError", "AbsoluteError", "HuberError", "SigmoidCrossEntropy",
+                           "SoftmaxCrossEntropy", "SparseSoftmaxCrossEntropy"}) {
+    factories[name] = bind_loss;
+  }
+  factories["Softmax"] = bind_softmax<&KernelTable::softmax>;
+  factories["LogSoftmax"] = bind_softmax<&KernelTable::log_softmax>;
+}
+
+}  // namespace tenterhook

@@ -1,0 +1,102 @@
+#include <cstring>
+#include <vector>
+
+#include "core/copy.h"
+#include "cpu/kernels.h"
+#include "cpu/strided.h"
+
+namespace tenterhook {
+namespace {
+
+/// Fills the output in order from an input that is read with `strides`.
+Kernel bind_strided_copy(const KernelArgs& args, const Strides& strides) {
+  const StridedRuns<1> runs(args.outputs[0].shape(), {strides});
+  return visit_dtype(args.outputs[0].dtype(), [&](auto zero) -> Kernel {
+    using T = decltype(zero);
+    return [runs, x = args.inputs[0].data<T>(), out = args.outputs[0].data<T>()] {
+      const int64_t length = runs.length();
+      const int64_t step = runs.step(0);
+      for (int64_t run = 0; run < runs.runs(); ++run) {
+        const T* from = x + runs.offsets(run)[0];
+        for (int64_t i = 0; i < length; ++i) out[run * length + i] = from[i * step];
+      }
+    };
+  });
+}
+
+Kernel bind_broadcast(const KernelArgs& args, const Cpu& /*cpu*/) {
+  return bind_strided_copy(
+      args, broadcast_strides(args.inputs[0].shape(), args.outputs[0].shape().rank()));
+}
+
+Kernel bind_transpose(const KernelArgs& args, const Cpu& /*cpu*/) {
+  const Shape& shape = args.inputs[0].shape();
+  const Strides original = broadcast_strides(shape, shape.rank());
+  const Integers& order = args.node.attrs.integers("order");
+  Strides strides{};
+  for (size_t axis = 0; axis < order.size(); ++axis) strides[axis] = original[order[axis]];
+  return bind_strided_copy(args, strides);
+}
+
+/// Copies `rows` runs of `bytes` each.
+struct RowCopy {
+  const std::byte* from;
+  int64_t from_stride;
+  std::byte* to;
+  int64_t to_stride;
+  int64_t rows;
+  int64_t bytes;
+
+  void operator()() const {
+    const RowCopy copy = *this;
+    with_copier(copy.bytes, [&copy](auto copy_row) {
+      for (int64_t row = 0; row < copy.rows; ++row) {
+        copy_row(copy.to + row * copy.to_stride, copy.from + row * copy.from_stride);
+      }
+    });
+  }
+};
+
+Kernel bind_slice(const KernelArgs& args, const Cpu& /*cpu*/) {
+  const Tensor& x = args.inputs[0];
+  const AxisSplit split = split_at(x.shape(), axis_of(args.node, x.shape().rank()));
+  const int64_t item = split.inner * size_of(x.dtype());
+  const int64_t bytes = args.node.attrs.integer("size") * item;
+  return RowCopy{x.raw() + args.node.attrs.integer("begin") * item,
+                 split.length * item,
+                 args.outputs[0].raw(),
+                 bytes,
+                 split.outer,
+                 bytes};
+}
+
+Kernel bind_concat(const KernelArgs& args, const Cpu& /*cpu*/) {
+  const Tensor& out = args.outputs[0];
+  const int64_t rows = split_at(out.shape(), axis_of(args.node, out.shape().rank())).outer;
+  std::vector<RowCopy> copies;
+  std::byte* to = out.raw();
+  for (const Tensor& part : args.inputs) {
+    const int64_t bytes = part.bytes() / rows;
+    copies.push_back({part.raw(), bytes, to, out.bytes() / rows, rows, bytes});
+    to += bytes;
+  }
+  return [copies] {
+    for (const RowCopy& copy : copies) copy();
+  };
+}
+
+Kernel bind_snapshot(const KernelArgs& args, const Cpu& /*cpu*/) {
+  return RowCopy{args.inputs[0].raw(), 0, args.outputs[0].raw(), 0, 1, args.inputs[0].bytes()};
+}
+
+}  // namespace
+
+void register_movement_kernels(KernelFactories& factories) {
+  factories["BroadcastTo"] = bind_broadcast;
+  factories["Transpose"] = bind_transpose;
+  factories["Slice"] = bind_slice;
+  factories["Concat"] = bind_concat;
+  factories["Snapshot"] = bind_snapshot;
+}
+
+}  // namespace tenterhook

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/host.h"
+#include "core/tensor.h"
+
+namespace tenterhook {
+
+/// Yields batches in a BatchLayout. Used by one thread.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// Prepares the first batch. `seed` and `stream` together decide any shuffling.
+  virtual void start(Host& host, uint64_t seed, uint64_t stream) = 0;
+
+  /// Loads the next batch and returns its number of rows. At the end, returns 0 and leaves the last
+  /// batch as it is. Does not allocate.
+  virtual int64_t next() = 0;
+
+  /// The memory that next() fills, one tensor for each block, with room for a full batch. It stays
+  /// at the same address, so that plans can read it in place.
+  virtual const std::vector<Tensor>& blocks() const = 0;
+
+  /// The pass over the data, from 1, to which the batch's last row belongs; 0 before any batch.
+  virtual int64_t epoch() const = 0;
+};
+
+}  // namespace tenterhook

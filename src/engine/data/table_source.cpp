@@ -1,0 +1,164 @@
+#include "data/table_source.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <numeric>
+#include <type_traits>
+#include <utility>
+
+#include "core/convert.h"
+#include "core/copy.h"
+#include "core/error.h"
+#include "core/random.h"
+
+namespace tenterhook {
+namespace {
+
+// Few enough rows that their records stay in cache while each lane is written into them.
+constexpr int64_t kTileRows = 64;
+
+template <typename To, typename From>
+void convert_lane(const From* from, int64_t count, std::byte* to, int64_t stride) {
+  for (int64_t i = 0; i < count; ++i) {
+    To value = convert<To>(from[i]);
+    if constexpr (std::is_integral_v<From> && std::is_floating_point_v<To>) {
+      if (from[i] == kMissingInteger) value = std::numeric_limits<To>::quiet_NaN();
+    }
+    std::memcpy(to + i * stride, &value, sizeof(value));
+  }
+}
+
+}  // namespace
+
+TableSource::TableSource(BatchLayout layout, std::vector<ColumnData> data, int64_t rows,
+                         Batching batching)
+    : layout_(std::move(layout)), data_(std::move(data)), rows_(rows), batching_(batching) {
+  require(batching.batch_size > 0 && batching.epochs >= 0, "A batch needs at least one row.");
+  require(rows <= std::numeric_limits<int32_t>::max(), "A table can have at most 2^31 - 1 rows.");
+  require(data_.size() == layout_.columns().size(), "A table needs data for each column.");
+  for (size_t i = 0; i < data_.size(); ++i) {
+    const Column& column = layout_.columns()[i];
+    require(static_cast<int64_t>(data_[i].lanes.size()) == column.type.shape.elements(), "Column `",
+            column.name, "` does not have shape ", column.type.shape, ".");
+  }
+  const double total = static_cast<double>(rows) * static_cast<double>(batching.epochs);
+  if (batching.epochs != Batching::kEndless && total < static_cast<double>(batching.batch_size)) {
+    batching_.batch_size = static_cast<int64_t>(total);
+  }
+  for (const TensorType& row : layout_.blocks()) {
+    blocks_.emplace_back(row.with_shape({batching_.batch_size, row.shape[0]}));
+    batch_.push_back({blocks_.back().raw(), row.bytes()});
+    record_bytes_ += row.bytes();
+  }
+}
+
+void TableSource::convert_rows(int64_t first, int64_t count,
+                               const std::vector<Destination>& to) const {
+  for (int64_t done = 0; done < count; done += kTileRows) {
+    const int64_t tile = std::min(kTileRows, count - done);
+    for (size_t i = 0; i < data_.size(); ++i) {
+      const BatchLayout::Place& place = layout_.place(i);
+      const int64_t stride = to[place.block].stride;
+      visit_dtype(layout_.columns()[i].type.dtype, [&](auto zero) {
+        using To = decltype(zero);
+        std::byte* out = to[place.block].start + done * stride + place.offset * sizeof(To);
+        for (const void* lane : data_[i].lanes) {
+          if (data_[i].stored_as == DType::kFloat64) {
+            convert_lane<To>(static_cast<const double*>(lane) + first + done, tile, out, stride);
+          } else {
+            convert_lane<To>(static_cast<const int32_t*>(lane) + first + done, tile, out, stride);
+          }
+          out += sizeof(To);
+        }
+      });
+    }
+  }
+}
+
+void TableSource::pack(Host& host) {
+  constexpr int64_t kBytesPerPoll = int64_t{8} << 20;
+  packed_ = Tensor({DType::kBool, {rows_, record_bytes_}});
+  order_ = Tensor({DType::kInt32, {rows_}});
+  const int64_t rows_per_poll = kTileRows + kBytesPerPoll / std::max<int64_t>(record_bytes_, 1);
+  for (int64_t first = 0; first < rows_; first += rows_per_poll) {
+    std::vector<Destination> records;
+    std::byte* start = packed_.raw() + first * record_bytes_;
+    for (const Destination& block : batch_) {
+      records.push_back({start, record_bytes_});
+      start += block.stride;
+    }
+    convert_rows(first, std::min(rows_per_poll, rows_ - first), records);
+    host.check_interrupt();
+  }
+}
+
+void TableSource::start(Host& host, uint64_t seed, uint64_t stream) {
+  seed_ = seed;
+  stream_ = stream;
+  epoch_ = 0;
+  position_ = rows_;
+  if (!packed_ && (batching_.shuffle || batching_.epochs != 1)) pack(host);
+}
+
+void TableSource::begin_epoch() {
+  ++epoch_;
+  position_ = 0;
+  shuffled_ = batching_.shuffle ? 0 : rows_;
+  if (order_) std::iota(order_.data<int32_t>(), order_.data<int32_t>() + rows_, 0);
+}
+
+// Fisher and Yates's shuffle, done a little ahead of the batches so that no step stalls on it.
+void TableSource::shuffle_up_to(int64_t end) {
+  constexpr int64_t kLead = 1024;
+  if (shuffled_ >= std::min(end, rows_)) return;
+  const RandomStream random(seed_, random_key("shuffle") + stream_, epoch_);
+  auto* order = order_.data<int32_t>();
+  const int64_t last = std::min(end + kLead, rows_);
+  const int64_t rows = rows_;
+  for (int64_t i = shuffled_; i < last; ++i) {
+    std::swap(order[i], order[i + random.below(i, static_cast<uint32_t>(rows - i))]);
+  }
+  shuffled_ = last;
+}
+
+void TableSource::gather_rows(int64_t count, int64_t filled) {
+  shuffle_up_to(position_ + 2 * count);
+  const int32_t* order = order_.data<int32_t>() + position_;
+  const int64_t record_bytes = record_bytes_;
+  const std::byte* from = packed_.raw();
+  for (const Destination& block : batch_) {
+    with_copier(block.stride, [=, stride = block.stride](auto copy) {
+      std::byte* to = block.start + filled * stride;
+      for (int64_t i = 0; i < count; ++i) copy(to + i * stride, from + order[i] * record_bytes);
+    });
+    from += block.stride;
+  }
+  // The next batch's rows come from memory while this batch is computed.
+  for (int64_t i = count; i < std::min(2 * count, rows_ - position_); ++i) {
+    const std::byte* record = packed_.raw() + order[i] * record_bytes;
+    __builtin_prefetch(record);
+    __builtin_prefetch(record + std::min<int64_t>(record_bytes - 1, 64));
+  }
+}
+
+int64_t TableSource::next() {
+  int64_t filled = 0;
+  while (rows_ > 0 && filled < batching_.batch_size) {
+    if (position_ == rows_) {
+      if (epoch_ == batching_.epochs && batching_.epochs != Batching::kEndless) break;
+      begin_epoch();
+    }
+    const int64_t count = std::min(batching_.batch_size - filled, rows_ - position_);
+    if (packed_) {
+      gather_rows(count, filled);
+    } else {
+      convert_rows(position_, count, batch_);
+    }
+    position_ += count;
+    filled += count;
+  }
+  return filled;
+}
+
+}  // namespace tenterhook

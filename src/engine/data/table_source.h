@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "data/batch_layout.h"
+#include "data/source.h"
+
+namespace tenterhook {
+
+/// A column of a table, in memory that the caller owns and the engine only reads.
+struct ColumnData {
+  /// kFloat64 or kInt32. Values are converted to the dtype of the layout's column.
+  DType stored_as;
+  /// For each element of a row's value, in row-major order, that element of every row.
+  std::vector<const void*> lanes;
+};
+
+struct Batching {
+  static constexpr int64_t kEndless = 0;
+
+  int64_t batch_size = 128;
+  int64_t epochs = 1;
+  bool shuffle = false;
+};
+
+/// Batches from a table in memory. Batches run on across epochs, and only the last may be short.
+/// A table that is shuffled or repeated is packed into rows once; a single pass in order converts
+/// each batch as it goes and needs no copy.
+class TableSource final : public Source {
+ public:
+  TableSource(BatchLayout layout, std::vector<ColumnData> data, int64_t rows, Batching batching);
+
+  void start(Host& host, uint64_t seed, uint64_t stream) override;
+  int64_t next() override;
+  const std::vector<Tensor>& blocks() const override { return blocks_; }
+  int64_t epoch() const override { return epoch_; }
+
+ private:
+  /// Where a block's part of row 0 goes, and the distance to the next row's.
+  struct Destination {
+    std::byte* start;
+    int64_t stride;
+  };
+
+  void convert_rows(int64_t first, int64_t count, const std::vector<Destination>& to) const;
+  void pack(Host& host);
+  void begin_epoch();
+  void shuffle_up_to(int64_t end);
+  void gather_rows(int64_t count, int64_t filled);
+
+  BatchLayout layout_;
+  std::vector<ColumnData> data_;
+  int64_t rows_;
+  Batching batching_;
+
+  std::vector<Tensor> blocks_;
+  std::vector<Destination> batch_;
+  Tensor packed_;
+  int64_t record_bytes_ = 0;
+  Tensor order_;
+
+  uint64_t seed_ = 0;
+  uint64_t stream_ = 0;
+  int64_t epoch_ = 0;
+  int64_t position_ = 0;
+  int64_t shuffled_ = 0;
+};
+
+}  // namespace tenterhook

@@ -1,0 +1,46 @@
+#include "engine.h"
+
+#include <cstdlib>
+
+#include "cpu/cpu_device.h"
+#include "cpu/isa.h"
+#include "ops/ops.h"
+
+namespace tenterhook {
+namespace {
+
+const KernelTable& active_kernels() {
+  const char* cap = std::getenv("TENTERHOOK_ISA");
+  return best_kernels(cap == nullptr ? "" : cap);
+}
+
+}  // namespace
+
+const OpRegistry& standard_ops() {
+  static const OpRegistry registry = [] {
+    OpRegistry ops;
+    register_activation_ops(ops);
+    register_arithmetic_ops(ops);
+    register_indexing_ops(ops);
+    register_logic_ops(ops);
+    register_loss_ops(ops);
+    register_matmul_ops(ops);
+    register_random_ops(ops);
+    register_reduction_ops(ops);
+    register_shape_ops(ops);
+    register_slicing_ops(ops);
+    register_state_ops(ops);
+    return ops;
+  }();
+  return registry;
+}
+
+std::shared_ptr<Graph> make_graph() { return std::make_shared<Graph>(standard_ops()); }
+
+std::string active_isa() { return active_kernels().name; }
+
+std::shared_ptr<Device> make_device(int threads) {
+  return make_cpu_device(active_kernels(), threads);
+}
+
+}  // namespace tenterhook

@@ -1,0 +1,91 @@
+#include "estimator/estimator.h"
+
+#include <utility>
+
+#include "core/error.h"
+
+namespace tenterhook {
+namespace {
+
+/// Checks the loss, and publishes it under the name and in the collection where hooks look.
+Value published_loss(Graph& graph, const Value& given) {
+  require(bool(given), "The model's spec needs a `loss` for training and evaluation.");
+  require(is_float(given.dtype()) && given.shape().elements() == 1,
+          "The spec's `loss` must be one floating-point number, not ", given.type(), ".");
+  Value loss = given.rank() == 0 ? given : graph.reshape(given, {});
+  graph.alias("loss", loss);
+  graph.add_to_collection(collections::kLosses, loss);
+  return loss;
+}
+
+MonitoredSession open_session(Job& job, Mode mode, Values fetches, Value loss) {
+  job.session.may_create_variables = mode == Mode::kTrain;
+  for (const auto& [key, value] : job.spec.predictions) {
+    if (!job.graph->lookup(key)) job.graph->alias(key, value);
+  }
+  Step step{mode, std::move(fetches), std::move(loss), &job.source, job.batch_blocks};
+  return {job.graph, std::move(step), job.hooks, job.session, job.host};
+}
+
+}  // namespace
+
+int64_t trained_steps(const VariableStore& variables) {
+  const NamedTensors tensors = variables.on_host();
+  const auto step = tensors.find("global_step");
+  const bool has_step = step != tensors.end() && step->second.elements() == 1;
+  return has_step ? static_cast<int64_t>(step->second.at(0)) : 0;
+}
+
+void train(Job job) {
+  Graph& graph = *job.graph;
+  const Value loss = published_loss(graph, job.spec.loss);
+  require(job.spec.train_op && job.spec.train_op.is_operation(),
+          "The model's spec needs a `train_op` for training, such as minimize() returns.");
+  Values updates = graph.collection(collections::kUpdateOps);
+  updates.push_back(job.spec.train_op);
+  open_session(job, Mode::kTrain, {graph.group(updates), loss}, loss).run();
+}
+
+std::map<std::string, Tensor> evaluate(Job job) {
+  Graph& graph = *job.graph;
+  const Value loss = published_loss(graph, job.spec.loss);
+  require(job.spec.metrics.emplace("loss", mean_metric(graph, loss)).second,
+          "A metric can't be called `loss`, which is the name of the mean loss.");
+  Values updates;
+  Values values;
+  for (const auto& entry : job.spec.metrics) {
+    updates.push_back(entry.second.update);
+    values.push_back(entry.second.value);
+  }
+  MonitoredSession loop = open_session(job, Mode::kEvaluate, {graph.group(updates)}, loss);
+  loop.run();
+  if (loop.steps_run() == 0) {
+    fail(ErrorCode::kOutOfRange, "The evaluation stopped before its first batch.");
+  }
+
+  const std::vector<Tensor> results = loop.session().run(values);
+  std::map<std::string, Tensor> metrics;
+  for (const auto& entry : job.spec.metrics) metrics.emplace(entry.first, results[metrics.size()]);
+  return metrics;
+}
+
+void predict(Job job, const std::function<void(const RunValues& predictions)>& on_batch) {
+  const Predictions& predictions = job.spec.predictions;
+  require(!predictions.empty(), "The model's spec needs `predictions` for prediction.");
+  Values fetches;
+  for (const auto& [key, value] : predictions) {
+    require(!value.is_operation(), "The prediction `", key, "` is an operation and has no value.");
+    fetches.push_back(value);
+  }
+  open_session(job, Mode::kPredict, fetches, {}).run([&](const RunValues& values, int64_t rows) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      const Shape& shape = values[i].shape();
+      require(shape.rank() > 0 && shape[0] == rows, "The prediction `", predictions[i].first,
+              "` has shape ", shape, " for a batch of ", rows,
+              " rows.\nIts first dimension must be the batch.");
+    }
+    on_batch(values);
+  });
+}
+
+}  // namespace tenterhook

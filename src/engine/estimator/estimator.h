@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "estimator/model_spec.h"
+#include "hooks/monitored_session.h"
+
+// The three verbs of an estimator, each a thin layer over MonitoredSession. The estimator's lasting
+// state is the VariableStore in the session options.
+
+namespace tenterhook {
+
+/// A model's graph for one mode, and what it runs with.
+struct Job {
+  std::shared_ptr<Graph> graph;
+  ModelSpec spec;
+  Source& source;
+  Values batch_blocks;
+  Hooks hooks;
+  SessionOptions session;
+  Host& host;
+};
+
+/// The global step of the weights in `variables`; 0 if there are none.
+int64_t trained_steps(const VariableStore& variables);
+
+/// Trains until the input ends or a hook stops the run.
+void train(Job job);
+
+/// Gives the spec's metrics, and `loss`, the mean of the batches' losses.
+std::map<std::string, Tensor> evaluate(Job job);
+
+/// Passes each batch's predictions, in the spec's order, to `on_batch`. Throws unless each has one
+/// row for each example.
+void predict(Job job, const std::function<void(const RunValues& predictions)>& on_batch);
+
+}  // namespace tenterhook

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/tensor.h"
+
+namespace tenterhook {
+
+using Integers = std::vector<int64_t>;
+using Strings = std::vector<std::string>;
+
+/// One named setting. Single integers, flags and shapes are stored as Integers; single strings
+/// and dtypes as Strings.
+struct Attr {
+  Attr(std::string key, Integers integers);
+  Attr(std::string key, Strings strings);
+  Attr(std::string key, double number);
+  Attr(std::string key, Tensor tensor);
+  Attr(std::string key, int64_t integer);
+  Attr(std::string key, int integer);
+  Attr(std::string key, const Shape& shape);
+  Attr(std::string key, std::string string);
+  Attr(std::string key, DType dtype);
+
+  std::string name;
+  std::variant<Integers, Strings, double, Tensor> value;
+};
+
+/// The settings of a node that are fixed when it is built. Asking for one that is absent or of
+/// another kind throws, unless the getter takes a fallback.
+class Attrs {
+ public:
+  Attrs() = default;
+  Attrs(std::initializer_list<Attr> attrs) : attrs_(attrs) {}
+
+  /// Adds a setting, or replaces the one of the same name.
+  Attrs& set(Attr attr);
+  bool has(std::string_view name) const { return find(name) != nullptr; }
+
+  const Integers& integers(std::string_view name) const;
+  const Strings& strings(std::string_view name) const;
+  const Tensor& tensor(std::string_view name) const;
+  double number(std::string_view name) const;
+  double number(std::string_view name, double fallback) const;
+  int64_t integer(std::string_view name) const { return integers(name).at(0); }
+  bool flag(std::string_view name) const { return has(name) && integer(name) != 0; }
+  Shape shape(std::string_view name) const { return Shape(integers(name)); }
+  const std::string& string(std::string_view name) const { return strings(name).at(0); }
+  DType dtype(std::string_view name) const { return parse_dtype(string(name)); }
+
+  /// Appends bytes that are equal for two Attrs only if their settings are.
+  void append_signature(std::string& signature) const;
+
+ private:
+  const Attr* find(std::string_view name) const;
+  template <typename T>
+  const T& get(std::string_view name) const;
+
+  std::vector<Attr> attrs_;
+};
+
+}  // namespace tenterhook

@@ -1,0 +1,50 @@
+#include "graph/op.h"
+
+#include "core/error.h"
+
+namespace tenterhook {
+
+OpDef& OpDef::gradient(GradientRule rule) {
+  differentiate = std::move(rule);
+  return *this;
+}
+
+OpDef& OpDef::no_gradient() {
+  return gradient([](Builder&, const Node&, const Value&, size_t) { return Gradient(); });
+}
+
+OpDef& OpDef::lowering(Lowering rule) {
+  lower = std::move(rule);
+  return *this;
+}
+
+OpDef& OpDef::view(ViewRule rule) {
+  view_offset = std::move(rule);
+  return *this;
+}
+
+size_t target_count(const Node& update) {
+  return update.attrs.has("targets") ? static_cast<size_t>(update.attrs.integer("targets")) : 1;
+}
+
+OpDef& OpRegistry::add(std::string name, ShapeRule rule, OpKind kind) {
+  OpDef definition(name, std::move(rule), kind);
+  const auto [entry, added] = ops_.emplace(std::move(name), std::move(definition));
+  require(added, "The op ", entry->first, " is defined twice.");
+  return entry->second;
+}
+
+const OpDef& OpRegistry::find(std::string_view name) const {
+  const auto entry = ops_.find(name);
+  if (entry == ops_.end()) fail(ErrorCode::kNotFound, "There is no op called ", name, ".");
+  return entry->second;
+}
+
+std::vector<const OpDef*> OpRegistry::all() const {
+  std::vector<const OpDef*> definitions;
+  definitions.reserve(ops_.size());
+  for (const auto& entry : ops_) definitions.push_back(&entry.second);
+  return definitions;
+}
+
+}  // namespace tenterhook

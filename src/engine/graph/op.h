@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "graph/node.h"
+
+namespace tenterhook {
+
+class Builder;
+
+/// The gradient with respect to one value; empty if there is none. If `ids` is set it is sparse:
+/// row `i` of `values` belongs to row `ids[i]` of the whole, and ids may repeat.
+struct Gradient {
+  Gradient() = default;
+  Gradient(Value dense) : values(std::move(dense)) {}
+  Gradient(Value rows, Value row_ids) : values(std::move(rows)), ids(std::move(row_ids)) {}
+  explicit operator bool() const { return static_cast<bool>(values); }
+
+  Value values;
+  Value ids;
+};
+
+using Types = std::vector<TensorType>;
+
+/// Checks a node's inputs and settings and gives its output types. Runs when the node is built,
+/// with some dimensions unknown, and again for each plan, with all of them known.
+using ShapeRule = std::function<Types(const Node& node)>;
+
+/// Builds the gradient with respect to input number `input` from `grad`, the gradient with respect
+/// to the node's first output. Called only for inputs that need one.
+using GradientRule =
+    std::function<Gradient(Builder& b, const Node& node, const Value& grad, size_t input)>;
+
+/// Gives a simpler equivalent of a one-output node whose shapes are all known, or an empty Value
+/// to keep the node. The equivalent must have the same bits.
+using Lowering = std::function<Value(Builder& b, const Node& node)>;
+
+/// If the output is a contiguous part of the first input, gives its offset in bytes.
+using ViewRule = std::function<std::optional<int64_t>(const Node& node)>;
+
+enum class OpKind {
+  kPure,         ///< Outputs depend only on inputs and settings.
+  kElementwise,  ///< Pure, and each output element depends on the same element of each input.
+  kSource,       ///< No inputs; the session supplies the value.
+  kUpdate,       ///< Writes to its leading inputs, which are variables. Runs after all pure ops.
+  kGuard,        ///< An update that runs first and raises the flag that gates the others.
+  kGroup,        ///< Does nothing but depend on its inputs.
+};
+
+/// Everything about an op that is the same on every device.
+struct OpDef {
+  OpDef(std::string op_name, ShapeRule rule, OpKind op_kind = OpKind::kPure)
+      : name(std::move(op_name)), kind(op_kind), infer(std::move(rule)) {}
+
+  OpDef& gradient(GradientRule rule);
+  /// Declares that the output does not vary, or must not be seen to vary, with the inputs.
+  OpDef& no_gradient();
+  OpDef& lowering(Lowering rule);
+  OpDef& view(ViewRule rule);
+
+  bool is_pure() const { return kind == OpKind::kPure || kind == OpKind::kElementwise; }
+  bool writes_variables() const { return kind == OpKind::kUpdate || kind == OpKind::kGuard; }
+
+  std::string name;
+  OpKind kind;
+  ShapeRule infer;
+  GradientRule differentiate;
+  Lowering lower;
+  ViewRule view_offset;
+};
+
+/// How many leading inputs an update writes to: its `targets` setting, or one.
+size_t target_count(const Node& update);
+
+/// The ops by name. Must outlive every node built from it.
+class OpRegistry {
+ public:
+  /// Returns the stored definition, so that rules can be chained onto it.
+  OpDef& add(std::string name, ShapeRule rule, OpKind kind = OpKind::kPure);
+  const OpDef& find(std::string_view name) const;
+  std::vector<const OpDef*> all() const;
+
+ private:
+  std::map<std::string, OpDef, std::less<>> ops_;
+};
+
+}  // namespace tenterhook

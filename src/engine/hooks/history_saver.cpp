@@ -1,0 +1,48 @@
+#include "hooks/history_saver.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace tenterhook {
+
+void HistorySaverHook::begin(RunSetup& setup) {
+  require(bool(setup.loss), "A history needs a loss, and prediction has none.");
+  require(first_interval_ > 0, "A history needs a positive interval.");
+  interval_ = first_interval_;
+  *history_ = {};
+  history_->records.reserve(kMaxRecords);
+
+  const Values losses = setup.graph.collection(collections::kLosses);
+  const bool has_examples = !losses.empty() && losses[0].rank() > 0 && is_float(losses[0].dtype());
+  total_loss_ = setup.watch(setup.loss);
+  mean_loss_ = has_examples ? setup.watch(setup.graph.mean(losses[0])) : total_loss_;
+}
+
+Due HistorySaverHook::next_due(RunContext& context) {
+  const int64_t done = context.steps_run();
+  return done == 0 ? Due::always() : Due::after_steps((done / interval_ + 1) * interval_ - 1);
+}
+
+void HistorySaverHook::record(RunContext& context) {
+  std::vector<History::Record>& records = history_->records;
+  const int64_t done = context.steps_run();
+  if (done == (records.empty() ? 0 : records.back().run_step)) return;
+  if (records.size() == kMaxRecords) {
+    interval_ *= 2;
+    const auto is_off_beat = [this](const History::Record& r) {
+      return r.run_step % interval_ != 0;
+    };
+    records.erase(std::remove_if(records.begin() + 1, records.end(), is_off_beat), records.end());
+  }
+  records.push_back({done, context.mode() == Mode::kTrain ? context.global_step() : done,
+                     context.watched(mean_loss_), context.watched(total_loss_)});
+}
+
+void HistorySaverHook::finish(RunContext& context) {
+  record(context);
+  history_->steps_run = context.steps_run();
+  history_->stop_reason = context.stop_reason();
+}
+
+}  // namespace tenterhook

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/host.h"
+#include "runtime/session.h"
+
+namespace tenterhook {
+
+enum class Mode { kTrain, kEvaluate, kPredict };
+
+/// A tensor, or the name under which a hook will find it once the graph exists.
+class TensorRef {
+ public:
+  TensorRef(Value value) : value_(std::move(value)) {}
+  TensorRef(std::string name) : name_(std::move(name)) {}
+  TensorRef(const char* name) : name_(name) {}
+
+  std::string name() const { return value_ ? value_.name() : name_; }
+  Value resolve(const Graph& graph) const {
+    if (!value_) return graph.find(name_);
+    graph.check_owns(value_);
+    return value_;
+  }
+
+ private:
+  Value value_;
+  std::string name_;
+};
+
+/// What a hook is given before the session exists, while the graph can still grow.
+struct RunSetup {
+  Graph& graph;
+  Mode mode;
+  /// The step's loss. Empty in prediction.
+  Value loss;
+  Values watched;
+
+  /// Asks the loop to keep a scalar's value from every step, whether or not the hook is due.
+  /// Returns the index for RunContext::watched().
+  size_t watch(const Value& scalar) {
+    watched.push_back(scalar);
+    return watched.size() - 1;
+  }
+};
+
+/// The run in progress, as its hooks see it.
+class RunContext {
+ public:
+  virtual Session& session() = 0;
+  virtual Host& host() = 0;
+  virtual Mode mode() const = 0;
+  /// What each step fetches for its own sake.
+  virtual const Values& step_fetches() const = 0;
+
+  /// The steps that this run has completed.
+  virtual int64_t steps_run() const = 0;
+  /// The training steps that the model has completed.
+  virtual int64_t global_step() = 0;
+  /// The pass over the input, from 1.
+  virtual int64_t epoch() const = 0;
+  /// A watched scalar's value in the last completed step.
+  virtual double watched(size_t index) const = 0;
+
+  /// Ends the run once the step in progress, if any, is over. The first reason given is kept.
+  virtual void request_stop(const std::string& reason) = 0;
+  /// Empty until a stop is requested.
+  virtual const std::string& stop_reason() const = 0;
+
+ protected:
+  ~RunContext() = default;
+};
+
+/// What one hook adds to the coming step.
+struct RunRequest {
+  Values fetches;
+  Feeds feeds;
+};
+
+/// The values of one hook's fetches, in order. Valid only during after_run().
+class RunValues {
+ public:
+  RunValues(Plan& plan, size_t first, size_t count) : plan_(plan), first_(first), count_(count) {}
+
+  size_t size() const { return count_; }
+  const Tensor& operator[](size_t index) const { return plan_.result(first_ + index); }
+
+ private:
+  Plan& plan_;
+  size_t first_;
+  size_t count_;
+};
+
+/// When a hook next takes part in a step: the first step that starts with `steps_run` steps
+/// completed, or at or after `time` on the host's clock.
+struct Due {
+  static constexpr int64_t kNeverStep = std::numeric_limits<int64_t>::max();
+  static constexpr double kNeverTime = std::numeric_limits<double>::infinity();
+
+  static Due always() { return {0, kNeverTime}; }
+  static Due never() { return {kNeverStep, kNeverTime}; }
+  static Due after_steps(int64_t count) { return {count, kNeverTime}; }
+  static Due at_time(double seconds) { return {kNeverStep, seconds}; }
+
+  int64_t steps_run;
+  double time;
+};
+
+/// Watches and steers a MonitoredSession. Every call is made on the thread that runs the loop, and
+/// each event reaches the hooks in their order. An exception from any call ends the run.
+class Hook {
+ public:
+  virtual ~Hook() = default;
+
+  /// Starts a run: reset any state here, so that the hook can be used again.
+  virtual void begin(RunSetup& /*setup*/) {}
+  virtual void after_create_session(RunContext& /*context*/) {}
+
+  /// Asked after after_create_session() and after each after_run(). Until then the hook costs
+  /// nothing: before_run() and after_run() are skipped.
+  virtual Due next_due(RunContext& /*context*/) { return Due::always(); }
+  /// The step's batch is loaded. A stop requested here still lets the step run.
+  virtual void before_run(RunContext& /*context*/, RunRequest& /*request*/) {}
+  virtual void after_run(RunContext& /*context*/, const RunValues& /*values*/) {}
+
+  /// The training loss was not finite, so the step changed nothing and the run is about to stop.
+  virtual void on_divergence(RunContext& /*context*/) {}
+  /// The run is over, with no error.
+  virtual void end(RunContext& /*context*/) {}
+  /// An exception is ending the run. Save what must survive it; don't call into the host.
+  virtual void on_error(RunContext& /*context*/) {}
+};
+
+using Hooks = std::vector<std::shared_ptr<Hook>>;
+
+}  // namespace tenterhook

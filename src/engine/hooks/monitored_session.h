@@ -1,0 +1,101 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/source.h"
+#include "hooks/hook.h"
+#include "hooks/pacer.h"
+
+namespace tenterhook {
+
+namespace stop_reasons {
+constexpr const char* kEndOfInput = "end of input";
+constexpr const char* kStepLimit = "step limit";
+constexpr const char* kNanLoss = "NaN loss";
+}  // namespace stop_reasons
+
+/// What the loop runs on each step.
+struct Step {
+  Mode mode;
+  Values fetches;
+  /// In training, a loss that is not finite stops the step's updates and the run.
+  Value loss;
+  /// Gives a batch to each step through `batch_blocks`, its placeholders. May be null.
+  Source* source = nullptr;
+  Values batch_blocks = {};
+};
+
+/// The one loop: loads a batch, asks the hooks that are due what they want, runs one plan for the
+/// step and all their fetches, and hands out the values. In training it advances the global step.
+/// Once its plans are compiled, a step allocates nothing that its hooks don't.
+///
+/// The source and the host must outlive it. Hooks must not call run() or step() again.
+class MonitoredSession final : public RunContext {
+ public:
+  /// Receives the values of the step's own fetches, and the rows of its batch.
+  using StepCallback = std::function<void(const RunValues& values, int64_t rows)>;
+
+  /// Calls each hook's begin(), finalizes the graph and initialises the variables.
+  MonitoredSession(const std::shared_ptr<Graph>& graph, Step step, const Hooks& hooks,
+                   const SessionOptions& options, Host& host);
+
+  /// Runs steps until the input ends or a stop is requested, and then ends the hooks.
+  void run(const StepCallback& on_step = nullptr);
+
+  Session& session() override { return *session_; }
+  Host& host() override { return host_; }
+  Mode mode() const override { return step_.mode; }
+  const Values& step_fetches() const override { return step_.fetches; }
+  int64_t steps_run() const override { return steps_run_; }
+  int64_t global_step() override;
+  int64_t epoch() const override { return step_.source == nullptr ? 0 : step_.source->epoch(); }
+  double watched(size_t index) const override { return watched_[index]; }
+  void request_stop(const std::string& reason) override;
+  const std::string& stop_reason() const override { return stop_reason_; }
+
+ private:
+  struct HookState {
+    std::shared_ptr<Hook> hook;
+    Due due = Due::always();
+    bool is_active = false;
+    RunRequest request = {};
+  };
+
+  void add_training_ops(Graph& graph);
+  void start();
+  void step(const StepCallback& on_step);
+  bool load_batch();
+  bool is_due(const Due& due) const;
+  void collect_requests();
+  bool record_step(Plan& plan);
+  void deliver_values(Plan& plan);
+  void update_earliest_due();
+
+  Step step_;
+  Host& host_;
+  Pacer pacer_;
+  std::vector<HookState> hooks_;
+  std::optional<Session> session_;
+  uint64_t seed_;
+  Value global_step_;
+
+  /// What every step fetches: the step's own fetches, then in training the guarded increment of the
+  /// global step and the divergence flag, then the watched scalars.
+  Values standing_fetches_;
+  std::optional<size_t> divergence_flag_;
+  std::vector<double> watched_;
+  std::shared_ptr<Plan> standing_plan_;
+  RunRequest request_;
+
+  Due earliest_due_ = Due::always();
+  int64_t batch_rows_ = 0;
+  int64_t first_random_counter_ = 0;
+  int64_t steps_run_ = 0;
+  std::string stop_reason_;
+};
+
+}  // namespace tenterhook

@@ -1,0 +1,29 @@
+#include "hooks/step_timer.h"
+
+#include "core/error.h"
+
+namespace tenterhook {
+
+StepTimer::StepTimer(std::optional<int64_t> every_steps, std::optional<double> every_seconds)
+    : every_steps_(every_steps), every_seconds_(every_seconds) {
+  require(!every_steps || !every_seconds, "A timer counts either steps or seconds, not both.");
+  require(every_steps.value_or(1) > 0 && every_seconds.value_or(0) >= 0,
+          "A timer needs a positive interval.");
+}
+
+Due StepTimer::next_due() const {
+  if (!every_steps_ && !every_seconds_) return Due::never();
+  if (!last_) return Due::always();
+  return every_steps_ ? Due::after_steps(last_->steps_run + *every_steps_)
+                      : Due::at_time(last_->time + *every_seconds_);
+}
+
+std::optional<double> StepTimer::fire(RunContext& context) {
+  const double now = context.host().now();
+  std::optional<double> elapsed;
+  if (last_) elapsed = now - last_->time;
+  last_ = Due{context.steps_run(), now};
+  return elapsed;
+}
+
+}  // namespace tenterhook

@@ -1,0 +1,65 @@
+#include "nn/layers.h"
+
+#include <utility>
+
+#include "core/error.h"
+
+namespace tenterhook {
+namespace {
+
+Value shared_weight(Graph& graph, const std::string& name, const TensorType& type,
+                    const WeightOptions& options) {
+  const std::optional<Value> existing = graph.lookup(graph.scope() + name);
+  if (!existing || !existing->is("Variable")) return add_weight(graph, name, type, options);
+  require(existing->type() == type, "`", existing->name(), "` was made as ", existing->type(),
+          ", but this input needs ", type, ".");
+  return *existing;
+}
+
+}  // namespace
+
+Transform op_transform(std::string op_name) {
+  return [name = std::move(op_name)](Graph& graph, const Value& x) { return graph.op(name, {x}); };
+}
+
+Value add_weight(Graph& graph, const std::string& name, const TensorType& type,
+                 const WeightOptions& options) {
+  Value weight =
+      graph.variable(name, initial_value(graph, options.initializer, type, name),
+                     options.trainable ? VariableRole::kTrainable : VariableRole::kState);
+  const auto penalize = [&](const char* op_name, double strength) {
+    if (strength == 0) return;
+    graph.add_to_collection(collections::kRegularizationLosses,
+                            graph.mul(graph.sum(graph.op(op_name, {weight})), strength));
+  };
+  penalize("Abs", options.regularizer.l1);
+  penalize("Square", options.regularizer.l2);
+  return weight;
+}
+
+Value dense(Graph& graph, const Value& x, const std::string& scope, const DenseOptions& options) {
+  require(is_float(x.dtype()) && x.rank() >= 2 && x.shape().back() != kUnknown, "The layer `",
+          scope,
+          "` needs floating-point input of shape (batch, ..., features), with a known number of "
+          "features, not ",
+          x.type(), ".");
+  const NameScope within(graph, scope);
+  const TensorType kernel{x.dtype(), {x.shape().back(), options.units}};
+  Value y = graph.matmul(x, shared_weight(graph, "kernel", kernel, options.kernel));
+  if (options.bias) {
+    y = graph.add(y, shared_weight(graph, "bias", {x.dtype(), {options.units}}, *options.bias));
+  }
+  if (options.activation) y = options.activation(graph, y);
+  if (!graph.lookup(scope)) graph.alias(scope, y);
+  return y;
+}
+
+Value dropout(Graph& graph, const Value& x, double rate, std::optional<int64_t> seed) {
+  require(rate >= 0 && rate < 1, "A dropout rate must be at least 0 and below 1, not ", rate, ".");
+  if (rate == 0) return x;
+  Attrs settings{{"dtype", x.dtype()}, {"rate", rate}};
+  if (seed) settings.set({"seed", *seed});
+  return graph.mul(x, draw(graph, "DropoutMask", "dropout_mask", std::move(settings), x));
+}
+
+}  // namespace tenterhook

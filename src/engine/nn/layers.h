@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "nn/random.h"
+
+namespace tenterhook {
+
+/// A function of one tensor, such as an activation. Empty means the identity.
+using Transform = std::function<Value(Graph& graph, const Value& x)>;
+
+/// The transform that applies the unary op called `op_name`.
+Transform op_transform(std::string op_name);
+
+/// The penalty `l1 * sum(abs(w)) + l2 * sum(w^2)`.
+struct Regularizer {
+  double l1 = 0;
+  double l2 = 0;
+};
+
+struct WeightOptions {
+  Recipe initializer;
+  Regularizer regularizer = {};
+  bool trainable = true;
+};
+
+/// Adds a variable in the current scope, and its penalty to the regularization losses.
+Value add_weight(Graph& graph, const std::string& name, const TensorType& type,
+                 const WeightOptions& options);
+
+struct DenseOptions {
+  int64_t units = 0;
+  Transform activation = nullptr;
+  WeightOptions kernel{glorot_uniform_initializer()};
+  std::optional<WeightOptions> bias = WeightOptions{zeros_initializer()};
+};
+
+/// `activation(x * kernel + bias)` over the last dimension of `x`. `scope` is the layer's whole
+/// name; a second call with the same one uses the same weights.
+Value dense(Graph& graph, const Value& x, const std::string& scope, const DenseOptions& options);
+
+/// Zeroes each element with probability `rate`, and scales the rest to keep the mean.
+Value dropout(Graph& graph, const Value& x, double rate, std::optional<int64_t> seed = {});
+
+}  // namespace tenterhook

@@ -1,0 +1,159 @@
+#include "nn/optimizer.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "core/error.h"
+#include "graph/autodiff.h"
+#include "nn/schedules.h"
+#include "nn/update_rules.h"
+
+namespace tenterhook {
+namespace {
+
+struct Trained {
+  Value variable;
+  Gradient gradient;  ///< If sparse, its ids are distinct.
+};
+
+std::vector<Trained> with_gradients(Graph& graph, const Recipe& method, const Values& variables,
+                                    const std::vector<Gradient>& gradients) {
+  const bool moves_all_rows = method.kind == "adam" && !method.settings.flag("lazy");
+  std::vector<Trained> trained;
+  std::unordered_set<Value, ValueHash> seen;
+  for (size_t i = 0; i < variables.size(); ++i) {
+    const Value& variable = variables[i];
+    Gradient gradient = gradients.at(i);
+    require(variable.is("Variable"), "Can't train `", variable.name(),
+            "`, which is not a variable.");
+    if (!gradient || !seen.insert(variable).second) continue;
+    if (gradient.ids && !moves_all_rows) {
+      const Value sums = graph.op("SumRepeatedRows", {gradient.values, gradient.ids});
+      gradient = {sums, sums.node->output(1)};
+    } else {
+      gradient = to_dense(graph, gradient, variable);
+    }
+    trained.push_back({variable, gradient});
+  }
+  require(!trained.empty(), "The loss does not depend on any trainable variable.");
+  return trained;
+}
+
+void clip_gradients(Builder& b, const Attrs& settings, std::vector<Trained>& trained) {
+  const auto squared_norm = [&b](const Value& x) {
+    return b.cast(b.sum(b.op("Square", {x})), DType::kFloat64);
+  };
+  const auto limit_norm = [&b](Value& x, const Value& squares, double limit) {
+    const Value factor = b.div(limit, b.binary("Maximum", b.op("Sqrt", {squares}), limit));
+    x = b.mul(x, b.cast(factor, x.dtype()));
+  };
+  Value all_squares;
+  for (Trained& entry : trained) {
+    Value& values = entry.gradient.values;
+    if (settings.has("clipvalue")) {
+      values = b.clip(values, -settings.number("clipvalue"), settings.number("clipvalue"));
+    } else if (settings.has("clipnorm")) {
+      limit_norm(values, squared_norm(values), settings.number("clipnorm"));
+    } else if (settings.has("global_clipnorm")) {
+      all_squares = all_squares ? b.add(all_squares, squared_norm(values)) : squared_norm(values);
+    }
+  }
+  if (!all_squares) return;
+  for (Trained& entry : trained) {
+    limit_norm(entry.gradient.values, all_squares, settings.number("global_clipnorm"));
+  }
+}
+
+Value learning_rate_of(Graph& graph, const Optimizer& optimizer) {
+  if (!optimizer.schedule) {
+    return graph.variable("learning_rate", graph.scalar(DType::kFloat32, optimizer.learning_rate),
+                          VariableRole::kLocal);
+  }
+  Value rate = scheduled_rate(graph, *optimizer.schedule, graph.global_step());
+  graph.alias(graph.reserve_name("learning_rate"), rate);
+  return rate;
+}
+
+/// Adam's rate, corrected for moments that start at zero. Adds the updates of the powers.
+Value correct_bias(Graph& graph, const Attrs& settings, const Value& rate, Values& updates) {
+  const auto one_minus_power = [&](const char* name, double beta) {
+    const Value power =
+        graph.variable(name, graph.scalar(DType::kFloat32, beta), VariableRole::kState);
+    updates.push_back(graph.op("Assign", {power, graph.mul(power, beta)}));
+    return graph.sub(1, power);
+  };
+  const Value first = one_minus_power("beta1_power", settings.number("beta_1"));
+  const Value second = one_minus_power("beta2_power", settings.number("beta_2"));
+  return graph.div(graph.mul(graph.op("Sqrt", {second}), rate), first);
+}
+
+/// The inputs of one update node, before its two scalars.
+struct UpdateInputs {
+  Values targets;
+  Values gradients;
+};
+
+}  // namespace
+
+Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& variables,
+                      const std::vector<Gradient>& gradients) {
+  const NameScope root(graph, "");
+  const Attrs& settings = optimizer.method.settings;
+  const UpdateRule rule = update_rule_of(optimizer.method);
+  std::vector<Trained> trained = with_gradients(graph, optimizer.method, variables, gradients);
+  clip_gradients(graph, settings, trained);
+
+  Values updates;
+  Value rate = learning_rate_of(graph, optimizer);
+  const double decay = settings.number("weight_decay", 0);
+  const Value shrink = decay == 0
+                           ? graph.scalar(DType::kFloat64, 1)
+                           : graph.sub(1, graph.mul(graph.cast(rate, DType::kFloat64), decay));
+  if (optimizer.method.kind == "adam") rate = correct_bias(graph, settings, rate, updates);
+
+  const auto add_update = [&](const char* op_name, const UpdateInputs& parts) {
+    Values inputs = parts.targets;
+    inputs.insert(inputs.end(), parts.gradients.begin(), parts.gradients.end());
+    inputs.insert(inputs.end(), {rate, shrink});
+    Attrs attrs = rule.settings;
+    attrs.set({"rule", rule.name})
+        .set({"slots", static_cast<int64_t>(rule.slots.size())})
+        .set({"targets", static_cast<int64_t>(parts.targets.size())});
+    updates.push_back(graph.op(op_name, std::move(inputs), std::move(attrs)));
+  };
+
+  std::map<DType, UpdateInputs> dense;
+  for (const auto& [variable, gradient] : trained) {
+    UpdateInputs sparse;
+    UpdateInputs& parts = gradient.ids ? sparse : dense[variable.dtype()];
+    parts.targets.push_back(variable);
+    for (const Slot& slot : rule.slots) {
+      parts.targets.push_back(graph.variable(variable.name() + optimizer.slot_infix + slot.suffix,
+                                             graph.fill(variable.type(), slot.initial_value),
+                                             VariableRole::kState));
+    }
+    parts.gradients.push_back(gradient.values);
+    if (!gradient.ids) continue;
+    parts.gradients.push_back(gradient.ids);
+    add_update("ApplySparse", parts);
+  }
+  for (const auto& entry : dense) add_update("ApplyDense", entry.second);
+  return graph.group(updates);
+}
+
+Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
+               const Values& variables) {
+  require(is_float(loss.dtype()) && loss.shape().elements() == 1,
+          "The loss must be one floating-point number, not ", loss.type(), ".");
+  const std::vector<const Node*> included = dependencies({loss});
+  Value objective = loss;
+  for (const Value& penalty : graph.collection(collections::kRegularizationLosses)) {
+    if (std::find(included.begin(), included.end(), penalty.node.get()) != included.end()) continue;
+    objective = graph.add(objective, graph.cast(graph.sum(penalty), loss.dtype()));
+  }
+  const NameScope scope(graph, "gradients");
+  return apply_gradients(graph, optimizer, variables, gradients(graph, objective, variables));
+}
+
+}  // namespace tenterhook

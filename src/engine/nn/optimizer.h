@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+#include "nn/recipe.h"
+
+namespace tenterhook {
+
+struct Optimizer {
+  /// See update_rules.h. Every kind also takes `weight_decay` and one of `clipvalue`, `clipnorm`
+  /// and `global_clipnorm`.
+  Recipe method;
+  /// Used if there is no schedule. It becomes the local variable `learning_rate`, which hooks can
+  /// assign to.
+  double learning_rate = 0;
+  std::optional<Recipe> schedule = std::nullopt;
+  /// Goes between a variable's name and its slots' suffixes.
+  std::string slot_infix = "/";
+};
+
+/// Builds the operation that moves each variable by its gradient, and skips those with none. A
+/// sparse gradient moves only its own rows, except under an Adam that is not `lazy`.
+Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& variables,
+                      const std::vector<Gradient>& gradients);
+
+/// Builds one step of descent on `loss` plus those regularization losses that it does not already
+/// include. Does not advance the global step; the loop does.
+Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
+               const Values& variables);
+
+}  // namespace tenterhook

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "graph/op.h"
+
+// One function for each family of ops. They are called explicitly, because a linker drops
+// self-registering objects from a static library.
+
+namespace tenterhook {
+
+void register_activation_ops(OpRegistry& registry);
+void register_arithmetic_ops(OpRegistry& registry);
+void register_indexing_ops(OpRegistry& registry);
+void register_logic_ops(OpRegistry& registry);
+void register_loss_ops(OpRegistry& registry);
+void register_matmul_ops(OpRegistry& registry);
+void register_random_ops(OpRegistry& registry);
+void register_reduction_ops(OpRegistry& registry);
+void register_shape_ops(OpRegistry& registry);
+void register_slicing_ops(OpRegistry& registry);
+void register_state_ops(OpRegistry& registry);
+
+}  // namespace tenterhook

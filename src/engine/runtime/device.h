@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/node.h"
+
+namespace tenterhook {
+
+/// One node's work, with every address and size already bound. Calling it must not allocate.
+using Kernel = std::function<void()>;
+
+/// What a kernel is bound to. The memory outlives the kernel; the node and this struct do not.
+struct KernelArgs {
+  const Node& node;
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+  /// For an update, a bool scalar, or empty. While it is true the kernel must change nothing.
+  Tensor gate;
+};
+
+/// Memory and kernels. A device is used by one thread at a time.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual std::string name() const = 0;
+
+  /// Uninitialised memory on this device, with kBufferSlack readable bytes after it.
+  virtual std::shared_ptr<std::byte> allocate(int64_t bytes) = 0;
+  /// Copies a host tensor into a tensor of the same size on this device.
+  virtual void upload(const Tensor& from, const Tensor& to) = 0;
+  /// Waits for earlier kernels and gives the tensor's value on the host. That is `tensor` itself if
+  /// the host can read it, and otherwise a copy, made in `staging`.
+  virtual const Tensor& download(const Tensor& tensor, Tensor& staging) = 0;
+
+  virtual bool has_kernel(const OpDef& op) const = 0;
+  virtual Kernel bind(const KernelArgs& args) = 0;
+
+  Tensor make_tensor(const TensorType& type) { return {type, allocate(type.bytes())}; }
+  Tensor copy_from_host(const Tensor& from) {
+    Tensor to = make_tensor(from.type());
+    upload(from, to);
+    return to;
+  }
+  Tensor copy_to_host(const Tensor& from) {
+    Tensor staging;
+    return download(from, staging).clone();
+  }
+};
+
+}  // namespace tenterhook

@@ -1,0 +1,117 @@
+#include "runtime/plan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "core/platform.h"
+#include "runtime/memory_planner.h"
+#include "runtime/passes.h"
+
+namespace tenterhook {
+namespace {
+
+using TensorMap = std::unordered_map<Value, Tensor, ValueHash>;
+
+/// Runs the passes. Fills `tensors` with the memory of the placeholders that they leave.
+Values optimize(const PlanRequest& request, const OpRegistry& registry, Device& device,
+                TensorMap& tensors) {
+  Builder builder(registry);
+  Substitutions inputs;
+  for (const auto& [value, tensor] : request.inputs) {
+    const Value placeholder = builder.source("Placeholder", tensor.type(), value.name());
+    inputs.emplace(value, placeholder);
+    tensors.emplace(placeholder, tensor);
+  }
+  std::vector<bool> is_variable;
+  is_variable.reserve(request.fetches.size());
+  for (const Value& fetch : request.fetches) is_variable.push_back(fetch.is("Variable"));
+
+  const Values specialized = specialize(request.fetches, std::move(inputs), registry, device);
+  const Values fused = fuse(specialized, request.step_fetches, registry);
+  return snapshot_variables(fused, is_variable, registry);
+}
+
+/// The nodes that need a kernel: pure ones, then guards, then updates, each in the author's order.
+std::vector<const Node*> schedule_of(const std::vector<const Node*>& nodes) {
+  std::vector<const Node*> schedule;
+  for (const Node* node : nodes) {
+    const bool is_view = node->op.view_offset && node->op.view_offset(*node);
+    if (node->op.is_pure() && !is_view) schedule.push_back(node);
+  }
+  for (const OpKind kind : {OpKind::kGuard, OpKind::kUpdate}) {
+    for (const Node* node : nodes) {
+      if (node->op.kind == kind) schedule.push_back(node);
+    }
+  }
+  return schedule;
+}
+
+Tensor tensor_of(const Value& value, const TensorMap& tensors) {
+  if (value.is_operation()) return {};
+  const Storage storage = storage_of(value);
+  return tensors.at(storage.owner).view(value.type(), storage.offset);
+}
+
+}  // namespace
+
+Plan::Plan(const PlanRequest& request, const OpRegistry& registry, std::shared_ptr<Device> device)
+    : device_(std::move(device)) {
+  TensorMap tensors;
+  const Values roots = optimize(request, registry, *device_, tensors);
+  const std::vector<const Node*> nodes = dependencies(roots);
+  const std::vector<const Node*> schedule = schedule_of(nodes);
+
+  for (const Node* node : nodes) {
+    if (node->op.kind != OpKind::kSource) continue;
+    Tensor& tensor = tensors[node->output()];
+    if (node->op.name == "Constant") tensor = device_->copy_from_host(node->attrs.tensor("value"));
+    if (!tensor) tensor = request.state(*node);
+    is_random_ = is_random_ || node->op.name == "RandomState";
+    memory_.push_back(tensor);
+  }
+
+  const ArenaLayout layout = plan_memory(schedule, roots);
+  arena_bytes_ = layout.bytes;
+  const Tensor arena({DType::kBool, {}}, device_->allocate(layout.bytes));
+  memory_.push_back(arena);
+  for (const auto& [value, offset] : layout.offsets) {
+    tensors.emplace(value, arena.view(value.type(), offset));
+  }
+
+  Tensor gate;
+  for (const Node* node : schedule) {
+    KernelArgs args{*node, {}, {}, node->op.kind == OpKind::kUpdate ? gate : Tensor()};
+    for (const Value& input : node->inputs) args.inputs.push_back(tensor_of(input, tensors));
+    if (node->op.is_pure()) {
+      for (const Value& output : node->outputs()) args.outputs.push_back(tensors.at(output));
+      ++pure_kernels_;
+    }
+    if (node->op.kind == OpKind::kGuard) gate = args.inputs[0];
+    kernels_.push_back(device_->bind(args));
+    kernel_names_.push_back(node->op.name);
+  }
+  for (const Value& root : roots) results_.push_back(tensor_of(root, tensors));
+  staging_.resize(results_.size());
+}
+
+void Plan::run_from(size_t first_kernel) {
+  const FlushDenormals flush;
+  std::for_each(kernels_.begin() + static_cast<ptrdiff_t>(first_kernel), kernels_.end(),
+                [](const Kernel& kernel) { kernel(); });
+}
+
+void Plan::run() { run_from(0); }
+
+void Plan::run_interruptibly(Host& host) {
+  for (size_t i = 0; i < pure_kernels_; ++i) {
+    {
+      const FlushDenormals flush;
+      kernels_[i]();
+    }
+    host.check_interrupt();
+  }
+  run_from(pure_kernels_);
+}
+
+}  // namespace tenterhook

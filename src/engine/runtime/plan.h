@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/host.h"
+#include "graph/op.h"
+#include "runtime/device.h"
+
+namespace tenterhook {
+
+/// What a plan is compiled from.
+struct PlanRequest {
+  Values fetches;
+  /// How many leading fetches are the step itself. The rest observe it and don't change its
+  /// kernels.
+  size_t step_fetches = 0;
+  /// Values that are not computed but read, on every run, from these tensors on the device.
+  std::unordered_map<Value, Tensor, ValueHash> inputs;
+  /// Gives the device memory of a Variable or RandomState node.
+  std::function<Tensor(const Node& source)> state;
+};
+
+/// A set of fetches, compiled for concrete shapes into a flat list of bound kernels over one arena.
+/// All pure kernels run before any update, so a kernel that throws leaves every variable as it was.
+class Plan {
+ public:
+  Plan(const PlanRequest& request, const OpRegistry& registry, std::shared_ptr<Device> device);
+
+  /// Does not allocate.
+  void run();
+  /// Like run(), but lets `host` interrupt between the pure kernels. For slow steps.
+  void run_interruptibly(Host& host);
+
+  /// The value of a fetch on the host, valid until the next run; empty for an operation. A variable
+  /// shows its value after the run, and everything else is computed from the values before it.
+  const Tensor& result(size_t fetch) {
+    return results_[fetch] ? device_->download(results_[fetch], staging_[fetch]) : results_[fetch];
+  }
+
+  bool has_updates() const { return pure_kernels_ < kernels_.size(); }
+  bool is_random() const { return is_random_; }
+  /// The op of each kernel, in running order.
+  const std::vector<std::string>& kernel_names() const { return kernel_names_; }
+  int64_t arena_bytes() const { return arena_bytes_; }
+
+ private:
+  void run_from(size_t first_kernel);
+
+  std::shared_ptr<Device> device_;
+  std::vector<Kernel> kernels_;
+  std::vector<std::string> kernel_names_;
+  size_t pure_kernels_ = 0;
+  std::vector<Tensor> memory_;
+  std::vector<Tensor> results_;
+  std::vector<Tensor> staging_;
+  int64_t arena_bytes_ = 0;
+  bool is_random_ = false;
+};
+
+}  // namespace tenterhook

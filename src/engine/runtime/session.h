@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "graph/graph.h"
+#include "runtime/plan.h"
+#include "runtime/variable_store.h"
+
+namespace tenterhook {
+
+/// A host tensor that stands in for a value during one run.
+struct Feed {
+  Value target;
+  Tensor value;
+};
+using Feeds = std::vector<Feed>;
+
+struct SessionOptions {
+  std::shared_ptr<Device> device;
+  /// Where the variables that are not local live. Null gives the session a store of its own.
+  std::shared_ptr<VariableStore> variables;
+  uint64_t seed = 0;
+  /// If false, a variable that the store lacks is an error instead of being initialised.
+  bool may_create_variables = true;
+};
+
+/// Runs parts of a graph on a device. Compiles a plan for each set of fetches and input shapes, and
+/// keeps the most recently used. Not thread-safe.
+class Session {
+ public:
+  static constexpr size_t kMaxPlans = 32;
+
+  /// Initialises the graph's variables. Those added later are initialised before the next run.
+  Session(std::shared_ptr<Graph> graph, SessionOptions options);
+
+  const std::shared_ptr<Graph>& graph() const { return graph_; }
+
+  /// Computes `fetches` and returns copies on the host. An operation gives an empty tensor.
+  std::vector<Tensor> run(const Values& fetches, const Feeds& feeds = {});
+
+  /// The plan for `fetches`, with `feeds` copied in and ready to run. Does not allocate if the plan
+  /// is cached. See PlanRequest for `step_fetches`.
+  const std::shared_ptr<Plan>& prepare(const Values& fetches, size_t step_fetches,
+                                       const Feeds& feeds);
+  /// Runs a prepared plan; with a `host`, interruptibly.
+  void execute(Plan& plan, Host* host = nullptr);
+
+  /// From now on every plan reads `placeholder`, unless it is fed, from `tensor`, in place.
+  void attach(const Value& placeholder, const Tensor& tensor);
+
+  /// A variable's value on the host, valid until the next run or read.
+  const Tensor& read(const Value& variable);
+  void assign(const Value& variable, const Tensor& value);
+
+  /// Fixes the counter of random ops. Until this is called, it advances with each run.
+  void set_random_counter(int64_t counter);
+
+  size_t cached_plans() const { return plans_.size(); }
+
+ private:
+  struct CachedPlan {
+    Values fetches;
+    size_t step_fetches;
+    Feeds feeds;  ///< With the plan's own memory for each.
+    Feeds attached;
+    std::shared_ptr<Plan> plan;
+  };
+
+  void initialize_new_variables();
+  CachedPlan compile(const Values& fetches, size_t step_fetches, const Feeds& feeds);
+  VariableStore& store_of(const Node& variable);
+  const Tensor& memory_of(const Value& variable);
+
+  std::shared_ptr<Graph> graph_;
+  SessionOptions options_;
+  VariableStore local_variables_;
+  size_t initialized_variables_ = 0;
+  Feeds attached_;
+  std::list<CachedPlan> plans_;
+  Tensor random_state_;
+  Tensor device_random_state_;
+  bool counts_runs_ = true;
+  Tensor staging_;
+};
+
+}  // namespace tenterhook

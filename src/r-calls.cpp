@@ -1,0 +1,73 @@
+#include "r-calls.h"
+
+#include <array>
+#include <stdexcept>
+
+#include "r-values.h"
+
+namespace tenterhook {
+namespace {
+
+SEXP evaluate_call(SEXP function, std::initializer_list<SEXP> arguments) {
+  SEXP call = PROTECT(Rf_lcons(function, R_NilValue));
+  SEXP last = call;
+  for (SEXP argument : arguments) last = SETCDR(last, Rf_cons(argument, R_NilValue));
+  SEXP result = Rf_eval(call, R_GlobalEnv);
+  UNPROTECT(1);
+  return result;
+}
+
+Rcpp::RObject package_function(const char* name) {
+  return r_protect([name] {
+    SEXP package = PROTECT(R_FindNamespace(PROTECT(Rf_mkString("tenterhook"))));
+    SEXP function = Rf_findFun(Rf_install(name), package);
+    UNPROTECT(2);
+    return function;
+  });
+}
+
+const char* class_suffix(ErrorCode code) {
+  constexpr std::array<const char*, 10> kSuffixes = {
+      "invalid_argument",    "bad_data", "not_found",    "data_loss",
+      "checkpoint_mismatch", "nan_loss", "out_of_range", "resource_exhausted",
+      "unavailable",         "io"};
+  return kSuffixes.at(static_cast<size_t>(code));
+}
+
+}  // namespace
+
+Rcpp::RObject r_protect(const std::function<SEXP()>& body) { return Rcpp::unwindProtect(body); }
+
+Rcpp::RObject r_call(SEXP function, std::initializer_list<SEXP> arguments) {
+  return r_protect([&] { return evaluate_call(function, arguments); });
+}
+
+void r_call_with(SEXP function, SEXP first, const std::function<SEXP()>& make_second) {
+  const auto body = [&] {
+    evaluate_call(function, {first, PROTECT(make_second())});
+    UNPROTECT(1);
+    return R_NilValue;
+  };
+  Rcpp::unwindProtect(std::ref(body));
+}
+
+void r_abort(const Error& error) {
+  r_call(package_function("abort_from_engine"),
+         {r_string(class_suffix(error.code())), r_string(error.what())});
+  throw std::logic_error("abort_from_engine() returned.");
+}
+
+void RHost::log(LogLevel level, const std::string& message) {
+  const char* handler = level == LogLevel::kWarning ? "warn_from_engine" : "inform_from_engine";
+  r_call(package_function(handler), {r_string(message)});
+}
+
+// Unlike Rcpp::checkUserInterrupt(), this keeps a setTimeLimit() error an error.
+void RHost::check_interrupt() {
+  r_protect([] {
+    R_CheckUserInterrupt();
+    return R_NilValue;
+  });
+}
+
+}  // namespace tenterhook

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <Rcpp/Lightest>
+#include <optional>
+#include <vector>
+
+#include "fetch-tree.h"
+#include "hooks/step_timer.h"
+#include "session-link.h"
+
+namespace tenterhook {
+
+/// Adapts the closures of session_run_hook() to the engine's Hook. An event with no closure does
+/// not enter R. The caller keeps `spec` and `objects` from the collector while the hook lives.
+class RHook final : public Hook {
+ public:
+  /// `objects` holds the run's `link`, and the `context`, `session` and `coord` made over it.
+  RHook(SEXP spec, SEXP objects, int position);
+
+  void begin(RunSetup& setup) override;
+  void after_create_session(RunContext& context) override;
+  Due next_due(RunContext& context) override;
+  void before_run(RunContext& context, RunRequest& request) override;
+  void after_run(RunContext& context, const RunValues& values) override;
+  void end(RunContext& context) override;
+
+ private:
+  void enter(const char* event, int64_t step) { link_.callback = {position_, event, step}; }
+  void leave() { link_.callback = {}; }
+  void add_asked(const Graph& graph, SEXP args, RunRequest& request);
+  SEXP unprotected_values() const;
+
+  SEXP spec_;
+  SEXP objects_;
+  SEXP before_run_;
+  SEXP after_run_;
+  SEXP context_;
+  Rcpp::RObject values_names_;
+  SessionLink& link_;
+  int position_;
+  std::optional<StepTimer> timer_;
+
+  int64_t first_step_ = 0;
+  int64_t step_ = 0;
+  FetchTree fetches_;
+  Rcpp::RObject last_asked_;
+  std::vector<const Tensor*> results_;
+};
+
+}  // namespace tenterhook

@@ -1,0 +1,139 @@
+#include "r-values.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "core/convert.h"
+#include "r-arrays.h"
+#include "r-calls.h"
+
+namespace tenterhook {
+
+Rcpp::RObject r_strings(const Strings& strings) {
+  return r_protect([&strings] {
+    SEXP result = PROTECT(Rf_allocVector(STRSXP, static_cast<R_xlen_t>(strings.size())));
+    for (R_xlen_t i = 0; i < XLENGTH(result); ++i) {
+      SET_STRING_ELT(result, i, Rf_mkCharCE(strings[i].c_str(), CE_UTF8));
+    }
+    UNPROTECT(1);
+    return result;
+  });
+}
+
+Rcpp::RObject r_string(const std::string& string) { return r_strings({string}); }
+
+Rcpp::RObject r_number(double number) {
+  return r_protect([number] { return Rf_ScalarReal(number); });
+}
+
+Strings as_strings(SEXP x) {
+  if (Rf_isNull(x)) return {};
+  require(TYPEOF(x) == STRSXP, "Expected a character vector, not ", Rf_type2char(TYPEOF(x)), ".");
+  Strings strings;
+  strings.reserve(XLENGTH(x));
+  for (R_xlen_t i = 0; i < XLENGTH(x); ++i) {
+    const char* letters = nullptr;
+    r_protect([&] {
+      letters = Rf_translateCharUTF8(STRING_ELT(x, i));
+      return R_NilValue;
+    });
+    strings.emplace_back(letters);
+  }
+  return strings;
+}
+
+std::string as_string(SEXP x) {
+  require(Rf_xlength(x) == 1, "Expected one string, not ", Rf_xlength(x), ".");
+  return as_strings(x).front();
+}
+
+double as_number(SEXP x) {
+  require(Rf_isNumeric(x) && XLENGTH(x) == 1, "Expected one number.");
+  return Rf_asReal(x);
+}
+
+int64_t as_integer(SEXP x) { return convert<int64_t>(as_number(x)); }
+
+Integers as_integers(SEXP x) {
+  if (Rf_isNull(x)) return {};
+  Integers integers;
+  for (const double value : as_tensor(x, DType::kFloat64).values()) {
+    integers.push_back(std::isnan(value) ? kUnknown : convert<int64_t>(value));
+  }
+  return integers;
+}
+
+std::optional<double> as_optional_number(SEXP x) {
+  return Rf_isNull(x) ? std::nullopt : std::optional(as_number(x));
+}
+
+std::optional<int64_t> as_optional_integer(SEXP x) {
+  return Rf_isNull(x) ? std::nullopt : std::optional(as_integer(x));
+}
+
+std::vector<SEXP> as_elements(SEXP list) {
+  require(Rf_isNewList(list), "Expected a list, not ", Rf_type2char(TYPEOF(list)), ".");
+  std::vector<SEXP> elements(Rf_xlength(list));
+  for (R_xlen_t i = 0; i < Rf_xlength(list); ++i) elements[i] = VECTOR_ELT(list, i);
+  return elements;
+}
+
+Strings names_of(SEXP x) {
+  Strings names = as_strings(Rf_getAttrib(x, R_NamesSymbol));
+  names.resize(Rf_xlength(x));
+  return names;
+}
+
+SEXP field(SEXP list, const char* name) {
+  require(Rf_isNewList(list), "Expected a list, not ", Rf_type2char(TYPEOF(list)), ".");
+  SEXP names = Rf_getAttrib(list, R_NamesSymbol);
+  for (R_xlen_t i = 0; i < Rf_xlength(names); ++i) {
+    if (std::strcmp(CHAR(STRING_ELT(names, i)), name) == 0) return VECTOR_ELT(list, i);
+  }
+  return R_NilValue;
+}
+
+Attrs as_attrs(SEXP list) {
+  const std::vector<SEXP> values = as_elements(list);
+  const Strings names = names_of(list);
+  Attrs attrs;
+  for (size_t i = 0; i < values.size(); ++i) {
+    SEXP value = values[i];
+    if (TYPEOF(value) == STRSXP) {
+      attrs.set({names[i], as_strings(value)});
+    } else if (TYPEOF(value) == REALSXP && Rf_isArray(value)) {
+      attrs.set({names[i], as_tensor(value, DType::kFloat64)});
+    } else if (TYPEOF(value) == REALSXP) {
+      attrs.set({names[i], as_number(value)});
+    } else if (!Rf_isNull(value)) {
+      attrs.set({names[i], as_integers(value)});
+    }
+  }
+  return attrs;
+}
+
+Recipe as_recipe(SEXP list) {
+  return {as_string(field(list, "kind")), as_attrs(field(list, "settings"))};
+}
+
+RList& RList::add(const std::string& name, SEXP value) {
+  values_.emplace_back(value);
+  names_.push_back(name);
+  return *this;
+}
+
+Rcpp::RObject RList::finish() const {
+  const bool is_named =
+      std::any_of(names_.begin(), names_.end(), [](const auto& name) { return !name.empty(); });
+  const Rcpp::RObject names = is_named ? r_strings(names_) : Rcpp::RObject();
+  return r_protect([&] {
+    SEXP list = PROTECT(Rf_allocVector(VECSXP, static_cast<R_xlen_t>(values_.size())));
+    for (R_xlen_t i = 0; i < XLENGTH(list); ++i) SET_VECTOR_ELT(list, i, values_[i]);
+    Rf_setAttrib(list, R_NamesSymbol, names);
+    UNPROTECT(1);
+    return list;
+  });
+}
+
+}  // namespace tenterhook

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <Rcpp/Lightest>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "nn/recipe.h"
+
+// Plain R values (strings, numbers, named lists) to and from C++. Strings are UTF-8 on this side.
+
+namespace tenterhook {
+
+Rcpp::RObject r_string(const std::string& string);
+Rcpp::RObject r_strings(const Strings& strings);
+Rcpp::RObject r_number(double number);
+
+Strings as_strings(SEXP x);
+std::string as_string(SEXP x);
+double as_number(SEXP x);
+int64_t as_integer(SEXP x);
+/// `NA` becomes kUnknown, which is -1.
+Integers as_integers(SEXP x);
+std::optional<double> as_optional_number(SEXP x);
+std::optional<int64_t> as_optional_integer(SEXP x);
+
+/// The elements of a list, or none for NULL.
+std::vector<SEXP> as_elements(SEXP list);
+/// The names of a vector's elements, empty where there are none.
+Strings names_of(SEXP x);
+/// The element of a list called `name`, or NULL.
+SEXP field(SEXP list, const char* name);
+
+/// A named list as settings. Logicals and integers become integers, a plain double a number, and a
+/// double array a float64 tensor. NULL is left out.
+Attrs as_attrs(SEXP list);
+/// From `list(kind, settings)`.
+Recipe as_recipe(SEXP list);
+
+/// Builds a list, keeping each element from the collector.
+class RList {
+ public:
+  RList& add(const std::string& name, SEXP value);
+  RList& add(SEXP value) { return add("", value); }
+  Rcpp::RObject finish() const;
+
+ private:
+  Strings names_;
+  std::vector<Rcpp::RObject> values_;
+};
+
+}  // namespace tenterhook

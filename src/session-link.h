@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "core/error.h"
+#include "hooks/hook.h"
+
+namespace tenterhook {
+
+/// What R's session, context and coordinator objects point to: a session of the user's own, or the
+/// run in progress. R can keep those objects for ever, so the link outlives what it links to.
+struct SessionLink {
+  static constexpr const char* kName = "session";
+
+  Session& session() const { return owned ? *owned : run().session(); }
+
+  RunContext& run() const {
+    if (context == nullptr) {
+      fail(ErrorCode::kUnavailable,
+           "This session is closed.\nA hook's session and context last only as long as their run.");
+    }
+    return *context;
+  }
+
+  std::unique_ptr<Session> owned;
+  RunContext* context = nullptr;
+
+  /// The user's callback that is running, or that failed, so that R can say where an error arose.
+  struct Callback {
+    int hook = 0;  ///< From 1; 0 for none.
+    const char* event = "";
+    int64_t step = 0;
+  } callback;
+};
+
+}  // namespace tenterhook

@@ -1,0 +1,113 @@
+#include "weights.h"
+
+#include <R_ext/Altrep.h>
+
+#include "engine.h"
+#include "estimator/estimator.h"
+#include "handles.h"
+#include "r-arrays.h"
+#include "r-values.h"
+
+namespace tenterhook {
+namespace {
+
+R_altrep_class_t weights_class;
+
+bool is_live(SEXP x) { return ALTREP(x) != 0 && R_altrep_inherits(x, weights_class) == TRUE; }
+
+WeightsHandle& handle_of(SEXP weights) {
+  return *static_cast<WeightsHandle*>(R_ExternalPtrAddr(R_altrep_data1(weights)));
+}
+
+R_xlen_t weights_length(SEXP weights) { return archive_size(handle_of(weights).store->on_host()); }
+
+void* weights_bytes(SEXP weights, Rboolean /*writeable*/) {
+  WeightsHandle& handle = handle_of(weights);
+  if (Rf_isNull(R_altrep_data2(weights)) || handle.written_version != handle.store->version()) {
+    R_set_altrep_data2(weights, Rf_allocVector(RAWSXP, weights_length(weights)));
+    write_archive(handle.store->on_host(),
+                  reinterpret_cast<std::byte*>(RAW(R_altrep_data2(weights))));
+    handle.written_version = handle.store->version();
+  }
+  return RAW(R_altrep_data2(weights));
+}
+
+}  // namespace
+
+WeightsHandle& as_weights(SEXP weights) {
+  require(is_live(weights), "Expected an estimator's weights.");
+  return handle_of(weights);
+}
+
+}  // namespace tenterhook
+
+using namespace tenterhook;
+
+// [[Rcpp::init]]
+void register_weights_class(DllInfo* dll) {
+  weights_class = R_make_altraw_class("weights", "tenterhook", dll);
+  R_set_altrep_Length_method(weights_class, weights_length);
+  R_set_altvec_Dataptr_method(weights_class, weights_bytes);
+}
+
+// Live weights from live weights, from the plain raw vector that they were saved as, or from NULL.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_weights_revive(SEXP stored) {
+  return guarded([&]() -> Rcpp::RObject {
+    if (is_live(stored)) return stored;
+    const auto store = std::make_shared<VariableStore>(make_device(1));
+    if (!Rf_isNull(stored)) {
+      if (TYPEOF(stored) != RAWSXP) fail(ErrorCode::kDataLoss, "The stored weights are damaged.");
+      const auto* bytes = reinterpret_cast<const std::byte*>(RAW(stored));
+      for (const auto& [name, value] : read_archive(bytes, XLENGTH(stored)))
+        store->insert(name, value);
+    }
+    const Rcpp::RObject handle = make_handle(WeightsHandle{store});
+    return r_protect([&handle] { return R_new_altrep(weights_class, handle, R_NilValue); });
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+double cpp_weights_step(SEXP weights) {
+  return guarded([&] { return static_cast<double>(trained_steps(*as_weights(weights).store)); });
+}
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_weights_in_use(SEXP weights) {
+  return guarded([&] { return as_weights(weights).runs > 0; });
+}
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_weights_are_finite(SEXP weights) {
+  return guarded([&] { return as_weights(weights).store->is_finite(); });
+}
+
+// A list of each variable's shape, by name.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_weights_shapes(SEXP weights) {
+  return guarded([&] {
+    RList shapes;
+    for (const auto& [name, value] : as_weights(weights).store->on_host()) {
+      shapes.add(name, r_shape(value.shape()));
+    }
+    return shapes.finish();
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_weights_values(SEXP weights, SEXP names) {
+  return guarded([&] {
+    const NamedTensors variables = as_weights(weights).store->on_host();
+    RList values;
+    for (const std::string& name : as_strings(names)) {
+      if (variables.count(name) == 0) {
+        Strings known;
+        for (const auto& entry : variables) known.push_back(entry.first);
+        fail(ErrorCode::kNotFound, "Variable not found: ", name, "\nThe nearest names are `",
+             join(nearest_names(name, known, 3), "`, `"), "`.");
+      }
+      values.add(name, r_array(variables.at(name)));
+    }
+    return values.finish();
+  });
+}

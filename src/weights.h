@@ -1,0 +1,25 @@
+#pragma once
+
+#include <Rcpp/Lightest>
+#include <cstdint>
+#include <memory>
+
+#include "runtime/variable_store.h"
+
+namespace tenterhook {
+
+/// An estimator's weights. R holds them as an ALTREP raw vector whose bytes, a tensor archive, are
+/// written only when R asks for them. So saveRDS() and parallel workers carry the weights as a
+/// plain raw vector, and training copies nothing.
+struct WeightsHandle {
+  static constexpr const char* kName = "weights";
+  std::shared_ptr<VariableStore> store;
+  /// The version of the store that the vector's cached bytes show.
+  uint64_t written_version = 0;
+  /// The runs in progress that use the store.
+  int runs = 0;
+};
+
+WeightsHandle& as_weights(SEXP weights);
+
+}  // namespace tenterhook

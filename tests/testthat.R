@@ -1,0 +1,4 @@
+library(testthat)
+library(tenterhook)
+
+test_check("tenterhook")
