@@ -2,8 +2,9 @@
 cmake_minimum_required(VERSION 3.18)
 project(tenterhook LANGUAGES CXX)
 
-option(TENTERHOOK_WERROR "Treat warnings in the engine as errors" OFF)
+option(TENTERHOOK_WERROR "Treat warnings outside the tests as errors" OFF)
 option(TENTERHOOK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+set(TENTERHOOK_BRIDGE_INCLUDES "" CACHE STRING "R's and Rcpp's include folders, to check the bridge")
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -15,6 +16,7 @@ endif()
 if(TENTERHOOK_SANITIZE)
   add_compile_options(-g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(TENTERHOOK_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
@@ -29,8 +31,18 @@ add_library(engine STATIC ${engine_sources})
 target_include_directories(engine PUBLIC src/engine)
 target_include_directories(engine SYSTEM PRIVATE ${EIGEN_INCLUDE_DIR})
 target_link_libraries(engine PUBLIC Threads::Threads)
-target_compile_options(engine PRIVATE -Wall -Wextra -Wpedantic -Wshadow
-                                      $<$<BOOL:${TENTERHOOK_WERROR}>:-Werror>)
+set(warnings -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${TENTERHOOK_WERROR}>:-Werror>)
+target_compile_options(engine PRIVATE ${warnings})
+
+# R allows no warning flags in a package, so the bridge is also compiled here, to be checked.
+if(TENTERHOOK_BRIDGE_INCLUDES)
+  file(GLOB bridge_sources CONFIGURE_DEPENDS src/*.cpp)
+  list(FILTER bridge_sources EXCLUDE REGEX RcppExports)
+  add_library(bridge OBJECT ${bridge_sources})
+  target_include_directories(bridge PRIVATE src/engine)
+  target_include_directories(bridge SYSTEM PRIVATE ${TENTERHOOK_BRIDGE_INCLUDES})
+  target_compile_options(bridge PRIVATE -O0 ${warnings})
+endif()
 
 include(CTest)
 if(BUILD_TESTING)

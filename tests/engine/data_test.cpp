@@ -1,0 +1,87 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "data/table_source.h"
+#include "support/support.h"
+
+namespace tenterhook {
+namespace {
+
+/// The batches of a table whose one column counts its rows from 0.
+std::vector<Numbers> batches_of(int64_t rows, Batching batching, uint64_t stream = 0) {
+  Numbers column(rows);
+  std::iota(column.begin(), column.end(), 0);
+  TableSource source(BatchLayout({{"row", {DType::kFloat32, {}}}}),
+                     {{DType::kFloat64, {column.data()}}}, rows, batching);
+  FakeHost host;
+  source.start(host, 1, stream);
+  std::vector<Numbers> batches;
+  for (int64_t size = source.next(); size > 0; size = source.next()) {
+    batches.push_back(source.blocks()[0].values());
+    batches.back().resize(size);
+  }
+  return batches;
+}
+
+TEST(TableSource, RunsOnAcrossEpochsAndEndsShort) {
+  using Batches = std::vector<Numbers>;
+  EXPECT_EQ(batches_of(5, {2, 1, false}), Batches({{0, 1}, {2, 3}, {4}}));
+  EXPECT_EQ(batches_of(3, {4, 3, false}), Batches({{0, 1, 2, 0}, {1, 2, 0, 1}, {2}}));
+  EXPECT_EQ(batches_of(2, {1'000'000'000'000, 2, false}), Batches({{0, 1, 0, 1}}));
+  EXPECT_EQ(batches_of(0, {4, Batching::kEndless, true}), Batches());
+}
+
+TEST(TableSource, ShufflesEachEpochAfresh) {
+  for (const int64_t rows : {20, 64, 1025, 3000}) {
+    const auto rows_in_order = [rows](int64_t batch_size, uint64_t stream) {
+      Numbers seen;
+      for (const Numbers& batch : batches_of(rows, {batch_size, 2, true}, stream)) {
+        seen.insert(seen.end(), batch.begin(), batch.end());
+      }
+      return seen;
+    };
+    const Numbers seen = rows_in_order(7, 0);
+    EXPECT_EQ(rows_in_order(1500, 0), seen);
+    EXPECT_NE(rows_in_order(7, 1), seen);
+    Numbers first(seen.begin(), seen.begin() + rows);
+    Numbers second(seen.begin() + rows, seen.end());
+    EXPECT_NE(first, second);
+    std::sort(first.begin(), first.end());
+    std::sort(second.begin(), second.end());
+    EXPECT_EQ(first, batches_of(rows, {rows, 1, false})[0]);
+    EXPECT_EQ(second, first);
+  }
+}
+
+TEST(TableSource, ShufflesUniformly) {
+  std::map<Numbers, int> counts;
+  for (const Numbers& order : batches_of(3, {3, 6000, true})) ++counts[order];
+  ASSERT_EQ(counts.size(), 6U);
+  for (const auto& entry : counts) EXPECT_NEAR(entry.second, 1000, 120);
+}
+
+TEST(TableSource, PacksColumnsIntoBlocksByName) {
+  const Numbers wide = {1, 2, 3, 4};
+  const std::vector<int32_t> whole = {7, kMissingInteger};
+  const BatchLayout layout(
+      {{"z", {DType::kFloat32, {2}}}, {"a", {DType::kFloat32, {}}}, {"y", {DType::kInt32, {}}, 1}});
+  for (const int64_t epochs : {1, 2}) {
+    TableSource source(layout,
+                       {{DType::kFloat64, {wide.data(), &wide[2]}},
+                        {DType::kInt32, {whole.data()}},
+                        {DType::kInt32, {whole.data()}}},
+                       2, {2, epochs, false});
+    FakeHost host;
+    source.start(host, 1, 0);
+    ASSERT_EQ(source.next(), 2);
+    EXPECT_EQ(to_string(source.blocks()[0]), "[7 1 3 NaN 2 4]");
+    EXPECT_EQ(source.blocks()[1].values(), Numbers({7, kMissingInteger}));
+    EXPECT_EQ(source.epoch(), 1);
+  }
+}
+
+}  // namespace
+}  // namespace tenterhook

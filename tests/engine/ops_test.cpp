@@ -1,0 +1,186 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <set>
+
+#include "cpu/cpu_device.h"
+#include "graph/autodiff.h"
+#include "support/op_cases.h"
+
+namespace tenterhook {
+namespace {
+
+std::string describe(const OpCase& op_case) {
+  std::string description = op_case.name;
+  for (const InputSpec& input : op_case.inputs) {
+    description += text(" ", input.dtype ? to_string(*input.dtype) : "", input.shape);
+  }
+  return description;
+}
+
+Arrays draw_inputs(const OpCase& op_case) {
+  Arrays arrays;
+  for (const InputSpec& input : op_case.inputs) {
+    Numbers values = random_numbers(input.shape.elements(), input.low, input.high, arrays.size());
+    for (double& value : values) value = input.dtype ? std::floor(value) : value;
+    arrays.push_back({input.shape, values});
+  }
+  return arrays;
+}
+
+/// A case in a graph, with its first input's batch size unknown, as in an estimator. If it can be
+/// differentiated, also a random weighted sum of its result and the gradients of that.
+class BuiltCase {
+ public:
+  BuiltCase(const OpCase& op_case, DType float_type) {
+    for (const InputSpec& input : op_case.inputs) {
+      Shape shape = input.shape;
+      if (inputs_.empty() && shape.rank() > 0) shape[0] = kUnknown;
+      inputs_.push_back(graph->placeholder({input.dtype.value_or(float_type), shape}, "x"));
+    }
+    fetches = {op_case.build(*graph, inputs_)};
+    if (!op_case.is_smooth || !is_float(fetches[0].dtype())) return;
+    const Value weights =
+        graph->op("RandomUniform", {graph->random_state(), fetches[0]},
+                  {{"dtype", fetches[0].dtype()}, {"scale", 1.0}, {"offset", 0.25}, {"key", 1}});
+    objective = graph->sum(graph->mul(fetches[0], weights));
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (!is_float(inputs_[i].dtype())) continue;
+      const Gradient gradient = gradients(*graph, objective, {inputs_[i]})[0];
+      fetches.push_back(to_dense(*graph, gradient, inputs_[i]));
+      differentiated.push_back(i);
+    }
+  }
+
+  Session session(const KernelTable& kernels, int threads = 1) const {
+    Session opened(graph, {make_cpu_device(kernels, threads), nullptr, 1});
+    opened.set_random_counter(0);
+    return opened;
+  }
+
+  Feeds feeds(const Arrays& arrays) const {
+    Feeds result;
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      result.push_back(
+          {inputs_[i], Tensor::from_values(inputs_[i].dtype(), arrays[i].shape, arrays[i].values)});
+    }
+    return result;
+  }
+
+  std::shared_ptr<Graph> graph = make_graph();
+  Values fetches;  ///< The result, then a gradient for each of `differentiated`.
+  Value objective;
+  std::vector<size_t> differentiated;
+
+ private:
+  Values inputs_;
+};
+
+testing::AssertionResult is_close(const Tensor& got, const Array& want, double tolerance) {
+  if (got.shape() != want.shape) {
+    return testing::AssertionFailure() << text("shape ", got.shape(), ", not ", want.shape);
+  }
+  for (int64_t i = 0; i < got.elements(); ++i) {
+    const double error = std::abs(got.at(i) - want.values[i]);
+    if (!(error <= tolerance * std::max(1.0, std::abs(want.values[i])))) {
+      return testing::AssertionFailure()
+             << "[" << i << "] " << got.at(i) << ", not " << want.values[i];
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+TEST(OpCases, EveryInstructionSetMatchesTheReference) {
+  for (const OpCase& op_case : op_cases()) {
+    SCOPED_TRACE(describe(op_case));
+    const Arrays inputs = draw_inputs(op_case);
+    const Array expected = op_case.reference(inputs);
+    const BuiltCase wide(op_case, DType::kFloat64);
+    const auto precise = wide.session(baseline_kernels()).run(wide.fetches, wide.feeds(inputs));
+    EXPECT_TRUE(is_close(precise[0], expected, 1e-12)) << "float64";
+
+    const BuiltCase narrow(op_case, DType::kFloat32);
+    const Feeds feeds = narrow.feeds(inputs);
+    for (const KernelTable* kernels : testable_kernels()) {
+      const auto results = narrow.session(*kernels).run(narrow.fetches, feeds);
+      EXPECT_TRUE(is_close(results[0], expected, 4e-6)) << kernels->name;
+      for (size_t i = 1; i < results.size(); ++i) {
+        EXPECT_TRUE(is_close(results[i], {precise[i].shape(), precise[i].values()}, 5e-5))
+            << kernels->name << ", gradient " << i;
+      }
+    }
+  }
+}
+
+TEST(OpCases, GradientsMatchFiniteDifferences) {
+  constexpr double kStep = 1e-6;
+  constexpr int64_t kLargest = 600;
+  constexpr size_t kProbes = 12;
+  for (const OpCase& op_case : op_cases()) {
+    const BuiltCase built(op_case, DType::kFloat64);
+    Arrays inputs = draw_inputs(op_case);
+    if (!built.objective || inputs[0].shape.elements() > kLargest) continue;
+    Session session = built.session(baseline_kernels());
+    const auto analytic = session.run(built.fetches, built.feeds(inputs));
+    for (size_t k = 0; k < built.differentiated.size(); ++k) {
+      Numbers& values = inputs[built.differentiated[k]].values;
+      for (size_t i = 0; i < values.size(); i += 1 + values.size() / kProbes) {
+        const double original = values[i];
+        const auto objective_at = [&](double value) {
+          values[i] = value;
+          return session.run({built.objective}, built.feeds(inputs))[0].at(0);
+        };
+        const double slope =
+            (objective_at(original + kStep) - objective_at(original - kStep)) / (2 * kStep);
+        values[i] = original;
+        EXPECT_NEAR(analytic[k + 1].at(static_cast<int64_t>(i)), slope,
+                    1e-6 * std::max(1.0, std::abs(slope)))
+            << describe(op_case) << ", input " << built.differentiated[k] << ", element " << i;
+      }
+    }
+  }
+}
+
+TEST(OpCases, ResultsAreTheSameOnAnyNumberOfThreads) {
+  constexpr int64_t kSmallestShared = 2000;
+  for (const OpCase& op_case : op_cases()) {
+    if (op_case.inputs[0].shape.elements() < kSmallestShared) continue;
+    const BuiltCase built(op_case, DType::kFloat32);
+    const Feeds feeds = built.feeds(draw_inputs(op_case));
+    for (const KernelTable* kernels : testable_kernels()) {
+      const auto alone = built.session(*kernels, 1).run(built.fetches, feeds);
+      const auto shared = built.session(*kernels, 3).run(built.fetches, feeds);
+      for (size_t i = 0; i < alone.size(); ++i) {
+        EXPECT_TRUE(alone[i].is_identical_to(shared[i])) << describe(op_case) << kernels->name;
+      }
+    }
+  }
+}
+
+TEST(OpCases, CoverEveryDeterministicOp) {
+  // Random ops are tested by their statistics, and these two through sessions and optimizers.
+  std::set<std::string> covered = {"RandomNormal", "TruncatedNormal", "DropoutMask", "Snapshot",
+                                   "SumRepeatedRows"};
+  for (const OpCase& op_case : op_cases()) {
+    const BuiltCase built(op_case, DType::kFloat32);
+    for (const Node* node : dependencies(built.fetches)) covered.insert(node->op.name);
+    Session session = built.session(baseline_kernels());
+    const auto plan =
+        session.prepare(built.fetches, built.fetches.size(), built.feeds(draw_inputs(op_case)));
+    covered.insert(plan->kernel_names().begin(), plan->kernel_names().end());
+  }
+  for (const OpDef* op : standard_ops().all()) {
+    EXPECT_TRUE(!op->is_pure() || covered.count(op->name) > 0) << op->name << " has no case";
+  }
+}
+
+TEST(Ops, EachHasAKernelOrIsLoweredAway) {
+  const auto device = make_device(1);
+  for (const OpDef* op : standard_ops().all()) {
+    if (op->kind == OpKind::kSource || op->kind == OpKind::kGroup) continue;
+    EXPECT_TRUE(device->has_kernel(*op) || op->lower) << op->name;
+  }
+}
+
+}  // namespace
+}  // namespace tenterhook
