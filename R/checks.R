@@ -8,13 +8,21 @@ abort_must_be <- function(x, what, arg, allow_null = FALSE) {
 describe <- function(x) {
   if (is.null(x)) return("`NULL`")
   if (is.function(x)) return("a function")
+  if (is_tensor(x)) return(format(x))
   if (is.object(x) || !is.vector(x)) return(paste0("an object of class <", class(x)[[1]], ">"))
   if (is.list(x)) return("a list")
-  if (length(x) == 0 || length(x) > 5) return(paste("a", typeof(x), "vector of length", length(x)))
+  if (length(x) == 0 || length(x) > 5) {
+    return(paste(if (is.integer(x)) "an" else "a", typeof(x), "vector of length", length(x)))
+  }
   paste(deparse(unname(x), control = NULL), collapse = " ")
 }
 
+check_given <- function(x, arg = rlang::caller_arg(x)) {
+  if (missing(x)) abort_argument("{.arg {arg}} must be given.")
+}
+
 check_that <- function(x, is_valid, what, arg, allow_null = FALSE) {
+  check_given(x, arg)
   if (!(allow_null && is.null(x)) && !isTRUE(is_valid)) abort_must_be(x, what, arg, allow_null)
   invisible()
 }
@@ -26,6 +34,7 @@ are_whole <- function(x) are_numbers(x) && all(x == trunc(x))
 is_string <- function(x) is.character(x) && length(x) == 1 && !is.na(x) && nzchar(x)
 
 check_count <- function(x, min = 1, max = 2^53, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+  check_given(x, arg)
   is_whole <- are_whole(x) && length(x) == 1
   too_large <- is_whole && x > max
   what <- paste("a whole number of", if (too_large) "at most" else "at least")
@@ -83,6 +92,7 @@ check_function <- function(x, parameters = NULL, allow_null = FALSE, arg = rlang
 }
 
 check_inherits <- function(x, class, what, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+  check_given(x, arg)
   if (is.function(x) && !inherits(x, class)) {
     abort_argument(c(
       "{.arg {arg}} must be {what}, not a function.",
@@ -110,14 +120,18 @@ check_dots_unused <- function(...) {
   abort_argument("Unknown argument{?s}: {.arg {given}}.")
 }
 
+is_default <- function(x, default) {
+  identical(x, default) || (is.numeric(x) && is.numeric(default) && isTRUE(x == default))
+}
+
 # For an argument of a feature that this version lacks: it is refused, never ignored.
 check_unavailable <- function(x, feature, default = NULL, arg = rlang::caller_arg(x)) {
-  if (isTRUE(all.equal(x, default))) return(invisible())
+  if (is_default(x, default)) return(invisible())
   abort_as("unavailable", "{.arg {arg}} can't be used: this version has no {feature}.")
 }
 
 # For TensorFlow's tuning arguments, which mean nothing to this engine.
 note_no_effect <- function(x, default = NULL, arg = rlang::caller_arg(x)) {
-  if (isTRUE(all.equal(x, default))) return(invisible())
+  if (is_default(x, default)) return(invisible())
   inform_once(arg, "{.arg {arg}} tunes TensorFlow and has no effect here.")
 }

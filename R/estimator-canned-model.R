@@ -1,5 +1,5 @@
-#' @export
-encode_input.tenterhook_canned_model <- function(model, input, mode, schema) {
+#' @rawNamespace S3method(encode_input, tenterhook_canned_model, encode_canned_input)
+encode_canned_input <- function(model, input, mode, schema) {
   encode <- function(column, group = "features") {
     dtype <- if (column$dtype == "float64") "float64" else "float32"
     encode_column(
@@ -26,6 +26,9 @@ encode_input.tenterhook_canned_model <- function(model, input, mode, schema) {
 }
 
 check_weights <- function(column, weight_column) {
+  if (!is.null(column$levels)) {
+    abort_data("Weights must be numbers, but {.var {column$name}} is a factor.")
+  }
   if (is.null(weight_column$default_value)) check_complete(column, can_have_default = FALSE)
   row <- first_bad_row(column$values < 0)
   if (!is.na(row)) abort_data("The weight in row {row} of {.var {column$name}} is negative.")
@@ -45,7 +48,7 @@ encode_targets <- function(response, head, known) {
 }
 
 encode_classes <- function(response, head, known) {
-  is_text <- is.character(response$values)
+  learns_words <- is.character(response$values) && is.null(known)
   if (!is.null(head$vocabulary)) {
     known <- list(levels = head$vocabulary)
     if (!is.factor(response$values)) storage.mode(response$values) <- "character"
@@ -55,10 +58,22 @@ encode_classes <- function(response, head, known) {
     abort_data("A classifier needs one class for each row, but {.var {response$name}} has
                 {prod(column$shape)} columns.")
   }
+  if (learns_words) check_class_words(column, head$n_classes)
   check_class_ids(column, head$n_classes)
   column$shape <- NULL
-  if (is_text) column$vocabulary <- column$levels
+  if (learns_words) column$vocabulary <- column$levels
   column
+}
+
+# A vocabulary that is learned needs a word for each class.
+check_class_words <- function(column, n_classes) {
+  n_words <- length(column$levels)
+  if (n_words == n_classes) return(invisible())
+  abort_data(c(
+    "The response {.var {column$name}} has {n_words} distinct label{?s}, but {.arg n_classes} is
+     {n_classes}.",
+    i = "Change {.arg n_classes}, or list every class in {.arg label_vocabulary}."
+  ))
 }
 
 check_class_ids <- function(column, n_classes) {
@@ -68,7 +83,7 @@ check_class_ids <- function(column, n_classes) {
   if (is.null(column$levels)) {
     abort_data(c(
       "The response {.var {column$name}} has the label {ids[[row]]} in row {row}.",
-      i = "With {.code n_classes = {n_classes}}, labels are whole numbers from 0 to {n_classes - 1}."
+      i = "With {n_classes} classes, labels are whole numbers from 0 to {n_classes - 1}."
     ))
   }
   abort_data(c(
@@ -79,8 +94,8 @@ check_class_ids <- function(column, n_classes) {
   ))
 }
 
-#' @export
-build_spec.tenterhook_canned_model <- function(model, tensors, schema, mode, config) {
+#' @rawNamespace S3method(build_spec, tenterhook_canned_model, build_canned_spec)
+build_canned_spec <- function(model, tensors, schema, mode, config) {
   note_columns(model$columns, names(tensors$features))
   model$head$vocabulary <- model$head$vocabulary %||% schema$labels$vocabulary
   weights <- if (!is.null(tensors$weights)) {
@@ -91,8 +106,8 @@ build_spec.tenterhook_canned_model <- function(model, tensors, schema, mode, con
   do.call(estimator_spec, c(list(mode = mode), parts))
 }
 
-#' @export
-describe_model.tenterhook_canned_model <- function(model) {
+#' @rawNamespace S3method(describe_model, tenterhook_canned_model, describe_canned_model)
+describe_canned_model <- function(model) {
   head <- model$head
   inputs <- sum(vapply(model$columns, function(column) prod(column$shape), numeric(1)))
   outputs <- if (head$n_classes > 0) paste(head$n_classes, "classes") else head$label_dimension

@@ -139,7 +139,8 @@ new_canned_estimator <- function(args, head, network = NULL) {
     class = "tenterhook_canned_model"
   )
   task <- canned_task(model)
-  own_class <- paste("tf_estimator", task, if (is.null(network)) "linear" else "dnn", task, sep = "_")
+  kind <- if (is.null(network)) "linear" else "dnn"
+  own_class <- paste("tf_estimator", task, kind, task, sep = "_")
   new_estimator(model, args, c(own_class, paste0("tf_estimator_", task)))
 }
 

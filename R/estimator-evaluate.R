@@ -50,8 +50,8 @@ evaluate.tenterhook_estimator <- function(object, input_fn, steps = NULL, checkp
 
   run <- prepare_run(object, input, "eval")
   run$batches <- min(run$batches, steps)
-  kinds <- hook_kinds(c(hooks, run$spec$hooks))
-  if (is.infinite(run$batches) && !any(kinds %in% c("session_run", "stop_at_step"))) {
+  all_hooks <- c(hooks, run$spec$hooks)
+  if (is.infinite(run$batches) && !any(vapply(all_hooks, can_end_evaluation, logical(1)))) {
     abort_argument(c(
       "This evaluation would never end.",
       i = "Give {.arg steps}, or an input whose {.arg num_epochs} is not `NULL`."
@@ -65,6 +65,11 @@ evaluate.tenterhook_estimator <- function(object, input_fn, steps = NULL, checkp
     cells <- lapply(metrics, function(value) if (length(value) == 1) c(value) else list(value))
     metrics <- tibble::new_tibble(cells, nrow = 1L)
   }
-  if ("history_saver" %in% kinds) attr(metrics, "history") <- read_history(run$history)
+  if ("history_saver" %in% hook_kinds(all_hooks)) {
+    attr(metrics, "history") <- read_history(run$history)
+  }
   metrics
 }
+
+# A `last_step` can't, because the global step stands still.
+can_end_evaluation <- function(hook) hook$kind == "session_run" || !is.null(hook[["num_steps"]])

@@ -48,6 +48,9 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
   input$num_epochs <- 1
   input$shuffle <- FALSE
   run <- prepare_run(object, input, "infer")
+  if ("history_saver" %in% hook_kinds(c(hooks, run$spec$hooks))) {
+    abort_argument("Prediction has no loss for {.fn hook_history_saver} to record.")
+  }
   keys <- names(run$spec$predictions)
   if (!missing(predict_keys) && !is.null(predict_keys)) {
     keys <- choose_keys(unlist(predict_keys), keys, object)
@@ -115,8 +118,8 @@ print.tf_prediction <- function(x, ...) {
 }
 
 # Shows the values in a tibble's cells.
-#' @rawNamespace S3method(pillar::obj_sum, tf_prediction)
-obj_sum.tf_prediction <- function(x) { # nolint: object_name_linter.
+#' @rawNamespace S3method(pillar::obj_sum, tf_prediction, summarise_prediction)
+summarise_prediction <- function(x) {
   shown <- utils::head(as.vector(unclass(x)), 3)
   if (is.numeric(shown)) shown <- signif(shown, 3)
   toString(c(shown, if (length(x) > 3) "..."))

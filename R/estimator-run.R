@@ -10,7 +10,9 @@ prepare_run <- function(object, input, mode) {
   schema <- state$schema %||% schema_of(columns)
 
   graph <- new_graph()
-  graph$mode <- mode
+  notes <- graph$.notes
+  notes$mode <- mode
+  notes$unseen_features <- setdiff(names(columns$features), names(schema$features))
   batch <- declare_batch(graph, columns)
   spec <- with_graph(graph, {
     global_step()
@@ -18,7 +20,7 @@ prepare_run <- function(object, input, mode) {
   })
   checked <- check_columns(columns, graph, batch$tensors$features, spec)
   list(
-    mode = mode, graph = graph$handle, graph_object = graph, spec = spec, schema = schema,
+    mode = mode, graph = graph$.handle, graph_object = graph, spec = spec, schema = schema,
     input = list(
       batch = batch$handle, data = lapply(flatten_parts(checked$columns), `[[`, "values"),
       rows = input$rows, batch_size = input$batch_size, num_epochs = input$num_epochs,
@@ -46,7 +48,7 @@ flatten_parts <- function(columns) {
 
 declare_batch <- function(graph, columns) {
   flat <- flatten_parts(columns)
-  batch <- cpp_batch_declare(graph$handle, flat)
+  batch <- cpp_batch_declare(graph$.handle, flat)
   tensors <- stats::setNames(batch$tensors, names(flat))
   features <- stats::setNames(tensors[seq_along(columns$features)], names(columns$features))
   for (i in seq_along(features)) {
@@ -55,7 +57,8 @@ declare_batch <- function(graph, columns) {
   labels <- if (!is.null(columns$labels)) tensors[["labels"]]
   if (!is.null(labels)) cpp_graph_alias(labels, "labels")
   weights <- if (!is.null(columns$weights)) tensors[["weights"]]
-  list(handle = batch$handle, tensors = list(features = features, labels = labels, weights = weights))
+  parts <- list(features = features, labels = labels, weights = weights)
+  list(handle = batch$handle, tensors = parts)
 }
 
 # Stops at a missing value that the model would read and has no default for. In prediction, notes
@@ -63,9 +66,10 @@ declare_batch <- function(graph, columns) {
 check_columns <- function(columns, graph, features, spec) {
   predicting <- spec$mode == "infer"
   roots <- spec[if (predicting) "predictions" else c("loss", "train_op", "eval_metric_ops")]
-  is_read <- cpp_batch_is_used(graph$handle, features, unlist(roots, use.names = FALSE))
-  has_default <- Filter(function(column) !is.null(column$default_value), graph$feature_columns)
-  for (column in graph$feature_columns) check_whole(columns$features[[column$key]], column$dtype)
+  is_read <- cpp_batch_is_used(graph$.handle, features, unlist(roots, use.names = FALSE))
+  declared <- graph$.notes$feature_columns
+  has_default <- Filter(function(column) !is.null(column$default_value), declared)
+  for (column in declared) check_whole(columns$features[[column$key]], column$dtype)
   if (!is.null(columns$labels)) check_complete(columns$labels, can_have_default = FALSE)
 
   incomplete <- list()

@@ -27,7 +27,10 @@ estimator_spec <- function(mode, predictions = NULL, loss = NULL, train_op = NUL
   check_tensor(loss, allow_null = TRUE)
   # The promise is left unevaluated outside training, so that no optimizer's variables are made.
   if (mode != "train") train_op <- NULL
-  check_that(train_op, is_tensor(train_op), "an operation", "train_op", allow_null = TRUE)
+  check_that(
+    train_op, is_tensor(train_op) && is.null(cpp_tensor_info(train_op)$dtype),
+    "an operation, such as `minimize()` returns,", "train_op", allow_null = TRUE
+  )
   check_metrics(eval_metric_ops)
   hooks <- list(
     train = c(as_hook_list(training_chief_hooks), as_hook_list(training_hooks)),
@@ -45,8 +48,12 @@ estimator_spec <- function(mode, predictions = NULL, loss = NULL, train_op = NUL
 
 check_metrics <- function(eval_metric_ops) {
   check_named_list(eval_metric_ops, allow_null = TRUE)
-  if (inherits(eval_metric_ops, "tenterhook_metric") || "global_step" %in% names(eval_metric_ops)) {
-    abort_argument("{.arg eval_metric_ops} must be a list of metrics under names of their own.")
+  if (inherits(eval_metric_ops, "tenterhook_metric")) {
+    abort_argument("{.arg eval_metric_ops} must be a named list of metrics, not one metric.")
+  }
+  taken <- intersect(names(eval_metric_ops), c("loss", "global_step"))
+  if (length(taken) > 0) {
+    abort_argument("A metric can't be called {.val {taken}}, which {.fn evaluate} reports itself.")
   }
   for (name in names(eval_metric_ops)) {
     metric <- eval_metric_ops[[name]]

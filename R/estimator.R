@@ -121,6 +121,14 @@ print.tenterhook_estimator <- function(x, ...) {
   invisible(x)
 }
 
+#' @importFrom utils str
+#' @export
+str.tenterhook_estimator <- function(object, ...) {
+  text <- paste(format(object), collapse = "\n")
+  cat(" ", gsub("\n", ". ", text, fixed = TRUE), "\n", sep = "")
+  invisible(text)
+}
+
 #' An estimator's variables
 #'
 #' @param object A trained estimator.

@@ -17,7 +17,8 @@
 #'   missing and infinite values. With `NULL`, such a value stops training and
 #'   evaluation, and its row predicts `NA`.
 #' @param dtype A dtype from [tf]: the precision in which `normalizer_fn` sees the
-#'   values. An integer dtype insists on whole numbers.
+#'   values. An integer dtype insists on whole numbers. Only a canned estimator keeps
+#'   all the digits of float64: a model function's doubles are float32 already.
 #' @param normalizer_fn A function that takes the column as a tensor and returns a
 #'   tensor of the same shape, or `NULL`.
 #' @returns `column_numeric()` returns one feature column for one name and a list
@@ -35,8 +36,9 @@ feature_columns <- function(..., names = NULL) {
       names, is.character(names) || is.list(names) || is.matrix(names),
       "a data frame or column names", "names"
     )
+    if (is.matrix(names)) names <- matrix_columns(names[0, , drop = FALSE], "names")
     outer <- the$column_names
-    the$column_names <- if (is.matrix(names)) matrix_columns(names[0, , drop = FALSE], "names") else names
+    the$column_names <- names
     on.exit(the$column_names <- outer)
   }
   as_feature_columns(rlang::list2(...), "...")

@@ -33,8 +33,8 @@ column_keys_of <- function(columns) vapply(columns, function(column) column$key,
 # Checks that the columns' inputs exist, and tells the estimator, which checks the data, of them.
 note_columns <- function(columns, available) {
   check_has_features(column_keys_of(columns), available)
-  graph <- the$graph
-  if (!is.null(graph)) graph$feature_columns <- c(graph$feature_columns, unclass(columns))
+  notes <- the$graph$.notes
+  if (!is.null(notes)) notes$feature_columns <- c(notes$feature_columns, unclass(columns))
 }
 
 check_has_features <- function(needed, available) {
@@ -48,6 +48,14 @@ is_features <- function(x) inherits(x, "tenterhook_features")
 
 # Where one tensor is wanted, a model's features are the matrix of their columns.
 features_matrix <- function(features) {
+  # A new column would take the place, and so the weights, of another.
+  unseen <- intersect(names(features), the$graph$.notes$unseen_features)
+  if (length(unseen) > 0) {
+    abort_data(c(
+      "The model was not trained with the {cli::qty(unseen)}column{?s} {.var {unseen}}.",
+      i = "It takes its features as one matrix, so give it the same ones each time."
+    ))
+  }
   parts <- Map(function(x, name) {
     if (dtype_of(x) == "string") abort_data("Column {.var {name}} holds strings, not numbers.")
     op_reshape(cast_to(x, "float32"), c(NA, prod(dim(x)[-1])))
@@ -57,16 +65,24 @@ features_matrix <- function(features) {
 
 #' @export
 `[.tenterhook_features` <- function(x, i, ...) {
-  if (...length() > 0) return(if (missing(i)) features_matrix(x)[, ...] else features_matrix(x)[i, ...])
+  if (...length() > 0) {
+    return(if (missing(i)) features_matrix(x)[, ...] else features_matrix(x)[i, ...])
+  }
+  if (missing(i)) return(x)
   if (is.character(i)) check_has_features(i, names(x))
-  new_features(unclass(x)[i])
+  chosen <- unclass(x)[i]
+  if (anyNA(names(chosen))) abort_argument("Can't take {describe(i)} of {length(x)} feature{?s}.")
+  new_features(chosen)
 }
 
 #' @export
-`$.tenterhook_features` <- function(x, name) {
-  check_has_features(name, names(x))
-  .subset2(x, name)
+`[[.tenterhook_features` <- function(x, i) {
+  check_that(i, length(i) == 1 && length(x[i]) == 1, "one name or position", "i")
+  .subset2(x[i], 1)
 }
+
+#' @export
+`$.tenterhook_features` <- function(x, name) x[[name]]
 
 #' @export
 print.tenterhook_features <- function(x, ...) {

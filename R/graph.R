@@ -25,8 +25,10 @@
 #' @export
 new_graph <- function() {
   handle <- cpp_graph_new()
-  graph <- rlang::new_environment(list(
-    handle = handle,
+  members <- list(
+    .handle = handle,
+    # What an estimator and the layers that it builds tell each other.
+    .notes = new.env(parent = emptyenv()),
     get_tensor_by_name = function(name) {
       check_string(name)
       cpp_graph_find(handle, name)
@@ -36,8 +38,8 @@ new_graph <- function() {
       cpp_graph_collection(handle, key)
     },
     finalize = function() cpp_graph_finalize(handle)
-  ))
-  structure(graph, class = "tenterhook_graph")
+  )
+  new_object(members, "tenterhook_graph")
 }
 
 #' @rdname new_graph
@@ -63,7 +65,7 @@ with_name_scope <- function(name, code) {
 
 #' @export
 print.tenterhook_graph <- function(x, ...) {
-  info <- cpp_graph_info(x$handle)
+  info <- cpp_graph_info(x$.handle)
   print_summary("graph", format_settings(info[c("nodes", "variables", "finalized")]))
   invisible(x)
 }
@@ -74,7 +76,7 @@ check_graph <- function(x, arg = rlang::caller_arg(x)) {
 
 # The handle of the graph that is being built.
 current_graph <- function() {
-  the$graph$handle %||% abort_argument(c(
+  the$graph$.handle %||% abort_argument(c(
     "There is no graph to build in.",
     i = "Call this inside a model function or {.fn with_graph}."
   ))

@@ -97,6 +97,7 @@ plot.tenterhook_history <- function(x, y, metrics = NULL, method = c("auto", "gg
   check_flag(smooth)
   check_flag(theme_bw)
   if (length(x$step) == 0) abort_argument("This history has no steps to plot.")
+  check_that(metrics, length(metrics) > 0, "one or more names", "metrics", allow_null = TRUE)
   for (metric in metrics) check_choice(metric, x$params$metrics, arg = "metrics")
 
   points <- as.data.frame(x)
@@ -118,9 +119,10 @@ history_colour <- "#1f5fa8"
 
 #' @importFrom rlang .data
 ggplot_history <- function(points, curves, theme_bw) {
+  has_line <- nrow(curves[[1]]) > 1
   ggplot2::ggplot(do.call(rbind, points), ggplot2::aes(.data$step, .data$value)) +
     ggplot2::geom_point(colour = history_colour, alpha = 0.35, size = 1) +
-    ggplot2::geom_line(data = do.call(rbind, curves), colour = history_colour) +
+    (if (has_line) ggplot2::geom_line(data = do.call(rbind, curves), colour = history_colour)) +
     ggplot2::facet_grid(metric ~ ., scales = "free_y", switch = "y") +
     ggplot2::labs(x = "step", y = NULL) +
     (if (theme_bw) ggplot2::theme_bw()) +

@@ -61,14 +61,19 @@
 #' input <- input_fn(mpg ~ wt, data = mtcars, batch_size = 32, num_epochs = 1000)
 #' train(model, input, hooks = stop_when_good)$stop_reason
 #' @export
-session_run_hook <- function(begin = function() {},
-                             after_create_session = function(session, coord) {},
-                             before_run = function(context) {},
-                             after_run = function(context, values) {},
-                             end = function(session) {},
-                             on_error = NULL, after_evaluate = NULL, fetches = NULL,
-                             every_n_steps = NULL, every_n_secs = NULL,
-                             get_state = NULL, set_state = NULL) {
+session_run_hook <- function(
+    begin = function() {
+    },
+    after_create_session = function(session, coord) {
+    },
+    before_run = function(context) {
+    },
+    after_run = function(context, values) {
+    },
+    end = function(session) {
+    },
+    on_error = NULL, after_evaluate = NULL, fetches = NULL, every_n_steps = NULL,
+    every_n_secs = NULL, get_state = NULL, set_state = NULL) {
   check_function(begin, character(), allow_null = TRUE)
   check_function(after_create_session, c("session", "coord"), allow_null = TRUE)
   check_function(before_run, "context", allow_null = TRUE)

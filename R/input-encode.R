@@ -14,11 +14,9 @@ new_column <- function(name, values, dtype, group, ...) {
 # `known` is what the model first saw of this column: NULL if nothing, else a list with its
 # `levels`, which are NULL if it held numbers. `dtype` may be NULL for the column's own.
 encode_column <- function(x, name, known, dtype = NULL, group = "features") {
+  if (!is.null(known)) check_same_kind(x, name, known)
   if (is.character(x) && is.null(known$levels) && is.null(dtype)) return(encode_strings(x, name))
-  if (is.factor(x) || (is.character(x) && !is.null(known$levels))) {
-    if (!is.null(known) && is.null(known$levels)) {
-      abort_data("Column {.var {name}} is a factor, but the model was trained on numbers there.")
-    }
+  if (is.factor(x) || !is.null(known$levels)) {
     levels <- known$levels %||% levels(x)
     return(new_column(name, level_codes(x, levels), dtype %||% "int32", group, levels = levels))
   }
@@ -26,6 +24,19 @@ encode_column <- function(x, name, known, dtype = NULL, group = "features") {
   # A bool can't be missing.
   own_dtype <- if (is.logical(x) && anyNA(x)) "float32" else default_dtype(x)
   new_column(name, x, dtype %||% own_dtype, group)
+}
+
+# Numbers and codes look alike to a model, so it would take one for the other without complaint.
+check_same_kind <- function(x, name, known) {
+  if (is.null(known$levels)) {
+    if (!is.factor(x)) return(invisible())
+    abort_data("Column {.var {name}} holds labels, but the model was trained on numbers there.")
+  }
+  if (is.factor(x) || is.character(x) || (is.atomic(x) && all(is.na(x)))) return(invisible())
+  abort_data(c(
+    "Column {.var {name}} holds no labels, but the model was trained on a factor or strings there.",
+    i = "The model's labels are {.val {known$levels}}."
+  ))
 }
 
 encode_strings <- function(x, name) {
@@ -44,15 +55,19 @@ level_codes <- function(x, levels) {
 as_numbers <- function(x, name) {
   if (inherits(x, c("Date", "POSIXt", "difftime"))) return(as.double(x))
   if (inherits(x, "integer64")) {
-    if (!isNamespaceLoaded("bit64")) abort_data("Column {.var {name}} needs the bit64 package loaded.")
+    if (!isNamespaceLoaded("bit64")) abort_data("Load the bit64 package to read {.var {name}}.")
     return(`dim<-`(as.double(x), dim(x)))
   }
   if (is.atomic(x) && length(x) == 0) return(`dim<-`(numeric(), dim(x)))
   if (!is.numeric(x) && !is.logical(x)) {
-    abort_data("Column {.var {name}} must hold numbers, not {if (is.list(x)) 'a list' else typeof(x)}
-                values.")
+    abort_data("Column {.var {name}} must hold numbers, not {describe_contents(x)}.")
   }
   x
+}
+
+describe_contents <- function(x) {
+  if (is.factor(x)) return("a factor")
+  switch(typeof(x), list = "a list", character = "strings", paste(typeof(x), "values"))
 }
 
 # The input's response as one column, with its name.
@@ -100,10 +115,11 @@ check_complete <- function(column, can_have_default) {
       "Column {.var {column$name}} has ", what,
       " values in {length(rows)} row{?s}, first in row {rows[[1]]}."
     ),
-    i = paste0(
-      "Drop those rows", if (can_have_default) ", or give {.fn column_numeric} a {.arg default_value}",
-      "."
-    )
+    i = if (can_have_default) {
+      "Drop those rows, or give {.fn column_numeric} a {.arg default_value}."
+    } else {
+      "Drop those rows."
+    }
   ))
 }
 

@@ -8,6 +8,7 @@
 #' A column may be a matrix or an array whose first dimension is the row. Doubles
 #' reach the model as float32. A factor becomes the position of its label, from 0,
 #' among the levels that the model first saw, so reordered levels mean the same.
+#' Dates and times become the numbers that R stores: days or seconds since 1970.
 #'
 #' @param object A data frame, a named list of columns, a matrix with column names,
 #'   or a formula such as `y ~ a + log(b)` or `y ~ . - id`.
@@ -80,16 +81,16 @@ input_fn.formula <- function(object, data, ...) {
   if (missing(data)) abort_argument("A formula needs {.arg data}.")
   if (is.matrix(data)) data <- matrix_columns(data, "data")
   check_that(data, is.list(data), "a data frame, a list or a matrix", "data")
-  parts <- formula_columns(object, as.list(data))
-  settings <- list(...)
-  if ("features" %in% names(settings) || !is.null(settings[["response"]])) {
+  settings <- rlang::enquos(...)
+  drops_response <- "response" %in% names(settings)
+  if ("features" %in% names(settings) ||
+        (drops_response && !rlang::quo_is_null(settings$response))) {
     abort_argument("With a formula, don't also give {.arg features} or {.arg response}.")
   }
-  drops_response <- "response" %in% names(settings)
-  settings$response <- NULL
-  response <- if (!drops_response) names(parts$response)
+  settings <- lapply(settings[rlang::names2(settings) != "response"], rlang::eval_tidy)
+  parts <- formula_columns(object, as.list(data), length(object) == 3 && !drops_response)
   columns <- c(parts$features, parts$response[!names(parts$response) %in% names(parts$features)])
-  rlang::inject(input_fn(columns, !!names(parts$features), !!response, !!!settings))
+  rlang::inject(input_fn(columns, !!names(parts$features), !!names(parts$response), !!!settings))
 }
 
 as_input_fn <- function(input) {
@@ -99,6 +100,7 @@ as_input_fn <- function(input) {
 
 # The description of an input, from an input function or a function that returns one.
 resolve_input <- function(input_fn, estimator) {
+  check_given(input_fn)
   if (!is.function(input_fn)) {
     abort_argument(c(
       "{.arg input_fn} must be a function from {.fn input_fn}, not {describe(input_fn)}.",

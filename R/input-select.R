@@ -1,6 +1,8 @@
 # The columns that a tidyselect expression picks, as a named list.
 select_columns <- function(selection, columns, arg) {
-  if (rlang::quo_is_null(selection)) return(list())
+  if (rlang::quo_is_null(selection) || identical(rlang::quo_get_expr(selection), character())) {
+    return(list())
+  }
   names <- rlang::names2(columns)
   if (!all(nzchar(names))) abort_argument("Every column needs a name.")
   value <- plain_selection(selection, names)
@@ -68,7 +70,7 @@ common_rows <- function(columns) {
 }
 
 # The `features` and `response` of a formula, each a named list of columns.
-formula_columns <- function(formula, data) {
+formula_columns <- function(formula, data, with_response) {
   header <- structure(lapply(data, function(column) logical()), class = "data.frame")
   terms <- tryCatch(stats::terms(formula, data = header), error = function(error) {
     abort_as("invalid_argument", "Can't read the formula.", parent = error)
@@ -77,13 +79,16 @@ formula_columns <- function(formula, data) {
         attr(terms, "intercept") == 0) {
     abort_argument("The formula can't have interactions or offsets, or drop the intercept.")
   }
+  if (length(attr(terms, "term.labels")) == 0) {
+    abort_argument("The formula needs at least one column on its right side.")
+  }
   evaluate_terms <- function(codes) {
     names(codes) <- vapply(codes, function(code) deparse1(code, backtick = is.call(code)), "")
     lapply(codes, evaluate_term, data, environment(formula))
   }
   list(
     features = evaluate_terms(lapply(attr(terms, "term.labels"), str2lang)),
-    response = evaluate_terms(if (length(formula) == 3) list(formula[[2]]) else list())
+    response = evaluate_terms(if (with_response) list(formula[[2]]) else list())
   )
 }
 
@@ -94,5 +99,7 @@ evaluate_term <- function(code, data, env) {
   if (is.call(code)) absent <- absent[!vapply(absent, exists, logical(1), envir = env)]
   if (length(absent) > 0) abort_no_column(absent, names(data))
   if (is.symbol(code)) return(select_columns(rlang::quo(!!needed), data, "data")[[1]])
-  eval(code, data, env)
+  tryCatch(eval(code, data, env), error = function(error) {
+    abort_as("bad_data", "Can't compute {.code {deparse1(code)}}.", parent = error)
+  })
 }

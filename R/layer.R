@@ -65,7 +65,8 @@ layer_dropout <- function(x, rate, seed = NULL, training = NULL) {
   layer <- function(x) {
     x <- as_float_tensor(x)
     if (is_tensor(training)) return(op_where(training, cpp_dropout(x, rate, seed), x))
-    if (training %||% identical(the$graph$mode, "train")) cpp_dropout(x, rate, seed) else x
+    is_on <- training %||% identical(the$graph$.notes$mode, "train")
+    if (is_on) cpp_dropout(x, rate, seed) else x
   }
   if (missing(x)) layer else layer(x)
 }

@@ -66,6 +66,11 @@ metric_binary_accuracy <- function(y_true, y_pred, threshold = 0.5, weights = NU
 #' @export
 metric_categorical_accuracy <- function(y_true, y_pred, weights = NULL) {
   inputs <- scoring_inputs(y_true, y_pred, weights)
+  shapes <- lapply(inputs[c("y_true", "y_pred")], dim)
+  if (diff(lengths(shapes)) != 0 || any(shapes$y_true != shapes$y_pred, na.rm = TRUE)) {
+    abort_argument("{.arg y_true} has shape {format_shape(shapes$y_true)}, but {.arg y_pred} has
+                    {format_shape(shapes$y_pred)}.")
+  }
   metric_sparse_categorical_accuracy(op_argmax(inputs$y_true, -1), inputs$y_pred, weights)
 }
 

@@ -15,8 +15,11 @@
 #' @param epsilon A positive number that keeps denominators from zero.
 #' @param initial_accumulator_value A number, at least 0.
 #' @param learning_rate_power A number, at most 0.
-#' @param l1_regularization_strength,l2_regularization_strength,l2_shrinkage_regularization_strength,beta
-#'   Numbers, at least 0: the penalties of FTRL.
+#' @param l1_regularization_strength,l2_regularization_strength Numbers, at least
+#'   0: the penalties of FTRL.
+#' @param l2_shrinkage_regularization_strength A number, at least 0: an L2 penalty
+#'   that FTRL adds to the gradient.
+#' @param beta A number, at least 0, that damps the first steps of FTRL.
 #' @param weight_decay A number or `NULL`. Before each update, weights are
 #'   multiplied by `1 - learning_rate * weight_decay`.
 #' @param clipnorm,clipvalue,global_clipnorm At most one positive number: the

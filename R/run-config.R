@@ -10,9 +10,11 @@
 #'
 #' @param tf_random_seed A whole number or `NULL`.
 #' @param session_config A `session_config()` or `NULL`.
-#' @param model_dir,save_summary_steps,save_checkpoints_steps,save_checkpoints_secs,keep_checkpoint_max,keep_checkpoint_every_n_hours,log_step_count_steps
-#'   Reserved for checkpoints and summaries, which this version does not write.
-#'   Any value but the default is an error.
+#' @param model_dir,save_checkpoints_steps,save_checkpoints_secs Reserved for
+#'   checkpoints, which this version does not write. Any value but the default is
+#'   an error.
+#' @param keep_checkpoint_max,keep_checkpoint_every_n_hours Reserved likewise.
+#' @param save_summary_steps,log_step_count_steps Reserved likewise, for summaries.
 #' @param train_distribute Reserved for distributed training. Must be `NULL`.
 #' @param checkpoints A flag. This version writes no files with either value, so
 #'   giving `TRUE` explicitly is an error.

@@ -10,7 +10,7 @@
 #'   named by the tensors that they stand in for.
 #' * `$assign(name, value)` sets a variable, given as a tensor or a name.
 #' * `$make_callable(fetches, feed_list = NULL)` returns a function whose
-#'   arguments feed the tensors of `feed_list`, in order.
+#'   arguments feed the tensors of `feed_list`, in order or by name.
 #' * `$close()` frees the session's memory.
 #'
 #' `$graph` is the graph. The session that a hook gets has `$run()`, `$assign()`,
@@ -38,7 +38,8 @@ new_session <- function(graph, config = NULL) {
   check_graph(graph)
   config <- as_run_config(config)
   collect_garbage_if_grown()
-  link <- cpp_session_new(graph$handle, config$tf_random_seed %||% draw_seed(), threads_of(config))
+  seed <- config$tf_random_seed %||% draw_seed()
+  link <- cpp_session_new(graph$.handle, seed, threads_of(config))
   session_object(link, graph, close = function() cpp_session_close(link))
 }
 
@@ -58,7 +59,9 @@ session_object <- function(link, graph, ...) {
       if (...length() != length(targets)) {
         abort_argument("This function feeds {length(targets)} tensor{?s}, not {(...length())}.")
       }
-      cpp_session_run(link, fetches, stats::setNames(list(...), targets))
+      feeds <- list(...)
+      names(feeds) <- match_feeds(rlang::names2(feeds), targets)
+      cpp_session_run(link, fetches, feeds)
     }
   }
   members <- list(
@@ -67,19 +70,21 @@ session_object <- function(link, graph, ...) {
   new_object(members, "tenterhook_session")
 }
 
-# An environment whose members can't be changed by accident. `active` are computed when read.
-new_object <- function(members, class, active = list()) {
-  object <- list2env(members, parent = emptyenv())
-  for (name in names(active)) makeActiveBinding(name, active[[name]], object)
-  class(object) <- class
-  lockEnvironment(object, bindings = TRUE)
-  object
+# The target of each argument: by its name if it has one, and otherwise the next that is left.
+match_feeds <- function(given, targets) {
+  is_named <- nzchar(given)
+  places <- match(given, names(targets))
+  unknown <- given[is_named & (is.na(places) | duplicated(places))]
+  if (length(unknown) > 0) abort_argument("Unknown or repeated argument{?s}: {.arg {unknown}}.")
+  places[!is_named] <- setdiff(seq_along(targets), places)
+  targets[places]
 }
 
 tensor_name <- function(x) if (is_tensor(x)) cpp_tensor_info(x)$name else x
 
 # A list of tensors and names from any of the ways to write one, each under a label.
 as_named_tensors <- function(x, arg = rlang::caller_arg(x)) {
+  check_given(x, arg)
   tensors <- if (is_tensor(x)) list(x) else if (is.character(x)) as.list(x) else x
   is_valid <- is.list(tensors) &&
     all(vapply(tensors, function(each) is_tensor(each) || is_string(each), logical(1)))

@@ -4,11 +4,15 @@
 #' `abs()`, `sign()`, `sqrt()`, `exp()`, `expm1()`, `log()`, `log2()`, `log10()`,
 #' `log1p()`, `sin()`, `cos()`, `tan()`, `tanh()`, `floor()`, `ceiling()`,
 #' `round()` and `trunc()`, with `sum()`, `prod()`, `min()`, `max()`, `range()`,
-#' `any()`, `all()` and `mean()`, and with `t()`, `dim()` and `[`.
+#' `any()`, `all()` and `mean()`, with `is.na()`, `is.nan()`, `is.finite()` and
+#' `is.infinite()`, and with `t()`, `dim()` and `[`. For `%*%`, `ifelse()`, `pmax()`
+#' and `cbind()`, use [op_matmul()], [op_where()], [op_maximum()] and
+#' [op_concatenate()].
 #'
 #' Shapes are matched from the last dimension, and a dimension of 1 stretches;
 #' R's recycling does not apply. Operands of different dtypes are brought to the
-#' higher one, in the order bool, int32, int64, float32, float64.
+#' higher one, in the order bool, int32, int64, float32, float64. An integer
+#' tensor stays one beside a whole number, and wraps around if it overflows.
 #'
 #' `[` takes one index for each dimension and counts from 1. An index is empty,
 #' positive numbers, negative numbers to leave out, or a tensor of integers.
@@ -61,9 +65,11 @@ index_axis <- function(x, axis, index, drop) {
 #' @export
 dim.tenterhook_tensor <- function(x) as.integer(value_info(x)$shape)
 
+#' @rawNamespace S3method(t, tenterhook_features, t.tenterhook_tensor)
 #' @export
 t.tenterhook_tensor <- function(x) op_transpose(x)
 
+#' @rawNamespace S3method(mean, tenterhook_features, mean.tenterhook_tensor)
 #' @export
 mean.tenterhook_tensor <- function(x, ...) {
   check_dots_unused(...)
@@ -72,7 +78,50 @@ mean.tenterhook_tensor <- function(x, ...) {
 
 utils::globalVariables(".Generic")
 
-abort_unsupported <- function(generic) abort_argument("Tensors don't support {.code {generic}}.")
+abort_unsupported <- function(generic, instead = NULL) {
+  abort_argument(c(
+    "Tensors don't support {.code {generic}}.",
+    i = if (!is.null(instead)) "Use {.fn {instead}}."
+  ))
+}
+
+# Without the next methods, R would act on the tensor's handle instead of its values.
+
+#' @export
+is.na.tenterhook_tensor <- function(x) op_isnan(x)
+
+#' @export
+is.nan.tenterhook_tensor <- function(x) op_isnan(x)
+
+#' @export
+is.finite.tenterhook_tensor <- function(x) op_isfinite(x)
+
+#' @export
+is.infinite.tenterhook_tensor <- function(x) !(op_isfinite(x) | op_isnan(x))
+
+#' @export
+cbind.tenterhook_tensor <- function(...) abort_unsupported("cbind", "op_concatenate")
+
+#' @export
+rbind.tenterhook_tensor <- function(...) abort_unsupported("rbind", "op_concatenate")
+
+#' @export
+`[[.tenterhook_tensor` <- function(x, ...) abort_unsupported("[[")
+
+#' @export
+`[<-.tenterhook_tensor` <- function(x, ..., value) abort_unsupported("[<-", "op_where")
+
+#' @rawNamespace S3method(as.integer, tenterhook_tensor, as.double.tenterhook_tensor)
+#' @rawNamespace S3method(as.logical, tenterhook_tensor, as.double.tenterhook_tensor)
+#' @rawNamespace S3method(as.array, tenterhook_tensor, as.double.tenterhook_tensor)
+#' @rawNamespace S3method(as.matrix, tenterhook_tensor, as.double.tenterhook_tensor)
+#' @export
+as.double.tenterhook_tensor <- function(x, ...) {
+  abort_argument(c(
+    "A tensor has no value until its graph runs.",
+    i = "Fetch it in a hook or a session, or change its dtype with {.fn op_cast}."
+  ))
+}
 
 # A model's features share these methods, so that R finds one method for `features * tensor`.
 #' @rawNamespace S3method(Ops, tenterhook_features, Ops.tenterhook_tensor)
@@ -93,8 +142,14 @@ Ops.tenterhook_tensor <- function(e1, e2) {
 #' @rawNamespace S3method(Math, tenterhook_features, Math.tenterhook_tensor)
 #' @export
 Math.tenterhook_tensor <- function(x, ...) {
-  if (.Generic == "log" && ...length() == 1) return(op_log(x) / log(..1))
-  if (.Generic == "round" && ...length() == 1) return(op_round(x * 10^..1) / 10^..1)
+  if (.Generic == "log" && ...length() == 1) {
+    if (!is_tensor(..1)) check_number(..1, above = 0, arg = "base")
+    return(op_log(x) / log(..1))
+  }
+  if (.Generic == "round" && ...length() == 1) {
+    check_number(..1, arg = "digits")
+    return(op_round(x * 10^..1) / 10^..1)
+  }
   check_dots_unused(...)
   switch(.Generic,
     abs = op_abs(x), sign = op_sign(x), sqrt = op_sqrt(x), exp = op_exp(x), expm1 = op_expm1(x),

@@ -39,6 +39,7 @@ default_dtype <- function(value) {
 # of `beside` or else the current one.
 as_tensor <- function(x, dtype = NULL, beside = NULL, arg = rlang::caller_arg(x)) {
   force(arg)
+  check_given(x, arg)
   if (is_features(x)) x <- features_matrix(x)
   if (is_tensor(x)) return(if (is.null(dtype)) x else cast_to(x, dtype))
   check_that(x, is_plain_numbers(x), "a tensor, or a numeric or logical value", arg)
@@ -85,6 +86,7 @@ named <- function(x, name) {
 
 as_shape <- function(shape, allow_unknown = FALSE, arg = rlang::caller_arg(shape)) {
   force(arg)
+  check_given(shape, arg)
   if (is.list(shape)) shape <- unlist(lapply(shape, function(dim) dim %||% NA))
   is_unknown <- allow_unknown & (is.na(shape) | shape %in% -1)
   known <- if (all(is_unknown)) numeric() else shape[!is_unknown]

@@ -33,7 +33,8 @@ missing and infinite values. With \code{NULL}, such a value stops training and
 evaluation, and its row predicts \code{NA}.}
 
 \item{dtype}{A dtype from \link{tf}: the precision in which \code{normalizer_fn} sees the
-values. An integer dtype insists on whole numbers.}
+values. An integer dtype insists on whole numbers. Only a canned estimator keeps
+all the digits of float64: a model function's doubles are float32 already.}
 
 \item{normalizer_fn}{A function that takes the column as a tensor and returns a
 tensor of the same shape, or \code{NULL}.}

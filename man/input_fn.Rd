@@ -74,6 +74,7 @@ whatever \code{shuffle} and \code{num_epochs} say.
 A column may be a matrix or an array whose first dimension is the row. Doubles
 reach the model as float32. A factor becomes the position of its label, from 0,
 among the levels that the model first saw, so reordered levels mean the same.
+Dates and times become the numbers that R stores: days or seconds since 1970.
 }
 \examples{
 input_fn(mtcars, features = c(wt, hp), response = mpg, batch_size = 8)

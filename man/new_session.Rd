@@ -28,7 +28,7 @@ and names, with \code{NULL} for an operation. \code{feed_dict} is a list of R va
 named by the tensors that they stand in for.
 \item \verb{$assign(name, value)} sets a variable, given as a tensor or a name.
 \item \verb{$make_callable(fetches, feed_list = NULL)} returns a function whose
-arguments feed the tensors of \code{feed_list}, in order.
+arguments feed the tensors of \code{feed_list}, in order or by name.
 \item \verb{$close()} frees the session's memory.
 }
 

@@ -113,7 +113,13 @@ norm of all the gradients together.}
 
 \item{learning_rate_power}{A number, at most 0.}
 
-\item{l1_regularization_strength, l2_regularization_strength, l2_shrinkage_regularization_strength, beta}{Numbers, at least 0: the penalties of FTRL.}
+\item{l1_regularization_strength, l2_regularization_strength}{Numbers, at least
+0: the penalties of FTRL.}
+
+\item{l2_shrinkage_regularization_strength}{A number, at least 0: an L2 penalty
+that FTRL adds to the gradient.}
+
+\item{beta}{A number, at least 0, that damps the first steps of FTRL.}
 }
 \value{
 An optimizer, for \code{\link[=minimize]{minimize()}} or a canned estimator.

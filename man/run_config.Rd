@@ -29,10 +29,15 @@ session_config(
 )
 }
 \arguments{
-\item{model_dir, save_summary_steps, save_checkpoints_steps, save_checkpoints_secs, keep_checkpoint_max, keep_checkpoint_every_n_hours, log_step_count_steps}{Reserved for checkpoints and summaries, which this version does not write.
-Any value but the default is an error.}
+\item{model_dir, save_checkpoints_steps, save_checkpoints_secs}{Reserved for
+checkpoints, which this version does not write. Any value but the default is
+an error.}
 
 \item{tf_random_seed}{A whole number or \code{NULL}.}
+
+\item{save_summary_steps, log_step_count_steps}{Reserved likewise, for summaries.}
+
+\item{keep_checkpoint_max, keep_checkpoint_every_n_hours}{Reserved likewise.}
 
 \item{session_config}{A \code{session_config()} or \code{NULL}.}
 

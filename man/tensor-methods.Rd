@@ -23,12 +23,16 @@ Tensors work with R's arithmetic, comparison and logical operators, with
 \code{abs()}, \code{sign()}, \code{sqrt()}, \code{exp()}, \code{expm1()}, \code{log()}, \code{log2()}, \code{log10()},
 \code{log1p()}, \code{sin()}, \code{cos()}, \code{tan()}, \code{tanh()}, \code{floor()}, \code{ceiling()},
 \code{round()} and \code{trunc()}, with \code{sum()}, \code{prod()}, \code{min()}, \code{max()}, \code{range()},
-\code{any()}, \code{all()} and \code{mean()}, and with \code{t()}, \code{dim()} and \code{[}.
+\code{any()}, \code{all()} and \code{mean()}, with \code{is.na()}, \code{is.nan()}, \code{is.finite()} and
+\code{is.infinite()}, and with \code{t()}, \code{dim()} and \code{[}. For \code{\%*\%}, \code{ifelse()}, \code{pmax()}
+and \code{cbind()}, use \code{\link[=op_matmul]{op_matmul()}}, \code{\link[=op_where]{op_where()}}, \code{\link[=op_maximum]{op_maximum()}} and
+\code{\link[=op_concatenate]{op_concatenate()}}.
 }
 \details{
 Shapes are matched from the last dimension, and a dimension of 1 stretches;
 R's recycling does not apply. Operands of different dtypes are brought to the
-higher one, in the order bool, int32, int64, float32, float64.
+higher one, in the order bool, int32, int64, float32, float64. An integer
+tensor stays one beside a whole number, and wraps around if it overflows.
 
 \code{[} takes one index for each dimension and counts from 1. An index is empty,
 positive numbers, negative numbers to leave out, or a tensor of integers.

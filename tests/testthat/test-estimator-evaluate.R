@@ -1,0 +1,72 @@
+weighted_cars <- transform(scaled_cars, w = rep(c(1, 2, 0.5, 0), 8))
+
+test_that("a regressor's metrics are what its predictions give", {
+  input <- input_fn(mpg ~ wt + hp + w, weighted_cars, batch_size = 10, shuffle = FALSE)
+  model <- trained(cars_model(weight_column = "w"), input)
+  p <- unlist(predict(model, input)$predictions)
+  y <- weighted_cars$mpg
+  w <- weighted_cars$w
+  expected <- list(
+    average_loss = weighted.mean((y - p)^2, w), "label/mean" = weighted.mean(y, w),
+    loss = sum(w * (y - p)^2) / 4, "prediction/mean" = weighted.mean(p, w), global_step = 4
+  )
+  expect_close(evaluate(model, input, simplify = FALSE), expected)
+  expect_close(evaluate(model, input), tibble::as_tibble(expected))
+})
+
+test_that("a two-class model's metrics are what its predictions give", {
+  input <- input_fn(am ~ wt + w, weighted_cars, batch_size = 10, shuffle = FALSE)
+  model <- trained(linear_classifier(column_numeric("wt"), weight_column = "w"), input)
+  p <- unlist(predict(model, input)$logistic)
+  y <- weighted_cars$am
+  w <- weighted_cars$w
+  losses <- -dbinom(y, 1, p, log = TRUE)
+  above <- outer(p, c(-1, 1:198 / 199, 2), ">")
+  found <- colSums(above * w * y)
+  recall <- found / sum(w * y)
+  area <- function(x, y) sum(-diff(x) * (y[-1] + y[-200]) / 2)
+  expect_close(evaluate(model, input, simplify = FALSE), list(
+    accuracy = weighted.mean((p > 0.5) == y, w),
+    accuracy_baseline = max(weighted.mean(y, w), weighted.mean(1 - y, w)),
+    auc = area(colSums(above * w * (1 - y)) / sum(w * (1 - y)), recall),
+    auc_precision_recall = area(recall, (found + 1e-6) / (colSums(above * w) + 1e-6)),
+    average_loss = weighted.mean(losses, w), "label/mean" = weighted.mean(y, w),
+    loss = sum(w * losses) / 4, precision = weighted.mean(y, w * (p > 0.5)),
+    "prediction/mean" = weighted.mean(p, w), recall = weighted.mean(p > 0.5, w * y),
+    global_step = 4
+  ))
+})
+
+test_that("a many-class model's metrics are what its predictions give", {
+  model <- trained(iris_model(), iris_input(num_epochs = 10))
+  p <- as_rows(predict(model, iris_input())$probabilities)
+  y <- as.integer(iris$Species)
+  losses <- -log(p[cbind(1:150, y)])
+  expect_close(evaluate(model, iris_input(), simplify = FALSE), list(
+    accuracy = mean(max.col(p, "first") == y), average_loss = mean(losses), loss = sum(losses) / 2,
+    global_step = 12
+  ))
+})
+
+test_that("steps limits the batches, and nothing is changed or carried over", {
+  model <- trained_cars_model()
+  before <- list(variable_value(model), training_history(model))
+  expect_identical(
+    evaluate(model, cars_input(NULL), steps = 2),
+    evaluate(model, cars_input(data = scaled_cars[1:16, ]))
+  )
+  expect_identical(list(variable_value(model), training_history(model)), before)
+})
+
+test_that("an evaluation that can't give an answer is refused", {
+  model <- trained_cars_model()
+  expect_refused(evaluate(model, cars_input(NULL)), "never end")
+  unreachable <- hook_stop_at_step(last_step = 5)
+  expect_refused(evaluate(model, cars_input(NULL), hooks = unreachable), "never end")
+  expect_refused(
+    evaluate(model, cars_input(), hooks = hook_stop_at_step(0)), "first batch", "out_of_range"
+  )
+  expect_refused(evaluate(model, cars_input(data = scaled_cars[0, ])), "no rows", "bad_data")
+  expect_refused(evaluate(cars_model(), cars_input()), "no trained weights", "not_found")
+  expect_refused(evaluate(1), "an estimator")
+})
