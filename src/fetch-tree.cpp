@@ -7,9 +7,10 @@
 namespace tenterhook {
 namespace {
 
-/// A character vector of any length but one stands for the list of its names.
+/// A character vector stands for the list of its strings, unless it is a single unnamed one.
 bool is_branch(SEXP node) {
-  return TYPEOF(node) == VECSXP || (TYPEOF(node) == STRSXP && XLENGTH(node) != 1);
+  if (TYPEOF(node) != STRSXP) return TYPEOF(node) == VECSXP;
+  return XLENGTH(node) != 1 || !Rf_isNull(Rf_getAttrib(node, R_NamesSymbol));
 }
 
 SEXP rebuild(SEXP node, const Tensor* const*& next) {

@@ -60,7 +60,10 @@ T exactly(double value, DType dtype) {
     const bool fits = dtype == DType::kBool
                           ? value == 0 || value == 1
                           : value == std::trunc(value) && value >= -limit && value < limit;
-    if (!fits) fail(ErrorCode::kInvalidArgument, "The value ", value, " does not fit ", dtype, ".");
+    if (!fits) {
+      fail(ErrorCode::kInvalidArgument, "The value ",
+           R_IsNA(value) != 0 ? "NA" : format_number(value), " does not fit ", dtype, ".");
+    }
   }
   return static_cast<T>(value);
 }

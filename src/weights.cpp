@@ -57,7 +57,8 @@ SEXP cpp_weights_revive(SEXP stored) {
     if (is_live(stored)) return stored;
     const auto store = std::make_shared<VariableStore>(make_device(1));
     if (!Rf_isNull(stored)) {
-      if (TYPEOF(stored) != RAWSXP) fail(ErrorCode::kDataLoss, "The stored weights are damaged.");
+      if (TYPEOF(stored) != RAWSXP)
+        fail(ErrorCode::kDataLoss, "The stored copy of the weights is damaged.");
       const auto* bytes = reinterpret_cast<const std::byte*>(RAW(stored));
       for (const auto& [name, value] : read_archive(bytes, XLENGTH(stored)))
         store->insert(name, value);

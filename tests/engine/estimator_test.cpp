@@ -66,7 +66,7 @@ class Classifier {
 
 /// Fetches a hidden layer, and its value before the activation, which the step fuses away.
 std::shared_ptr<ScriptedHook> peeking_hook() {
-  const auto hook = std::make_shared<ScriptedHook>();
+  auto hook = std::make_shared<ScriptedHook>();
   const auto fetches = std::make_shared<Values>();
   hook->on_begin = [fetches](RunSetup& setup) {
     const Value layer = setup.graph.find("dnn/hiddenlayer_0");

@@ -27,7 +27,7 @@ class LoopTest : public testing::Test {
     std::iota(xs.begin(), xs.end(), 1);
   }
 
-  std::string train(Hooks hooks) {
+  std::string train(const Hooks& hooks) {
     const auto graph = make_graph();
     const BatchLayout layout({{"x", {DType::kFloat32, {}}}});
     TableSource source(layout, {{DType::kFloat64, {xs.data()}}}, static_cast<int64_t>(xs.size()),
@@ -71,7 +71,7 @@ class LoopTest : public testing::Test {
 TEST_F(LoopTest, CallsEachEventOnTheHooksInOrder) {
   std::string trace;
   const auto tracer = [&trace](const std::string& name) {
-    const auto hook = std::make_shared<ScriptedHook>();
+    auto hook = std::make_shared<ScriptedHook>();
     hook->on_begin = [&, name](RunSetup&) { trace += name + ":begin "; };
     hook->on_session = [&, name](RunContext&) { trace += name + ":session "; };
     hook->before = [&, name](RunContext& c, RunRequest&) {
@@ -115,6 +115,11 @@ TEST_F(LoopTest, LetsHooksFeedAndReadTheCurrentBatch) {
   EXPECT_EQ(seen, xs);
   EXPECT_EQ(stored("total"), 113);
   EXPECT_ERROR(kInvalidArgument, "fed twice", train({scripted, scripted}));
+}
+
+TEST_F(LoopTest, HasNoBatchBeforeTheFirstStep) {
+  scripted->on_session = [](RunContext& c) { c.session().run({c.session().graph()->find("x")}); };
+  EXPECT_ERROR(kOutOfRange, "no batch", train({scripted}));
 }
 
 TEST_F(LoopTest, StopsAtAStep) {

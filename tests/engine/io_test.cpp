@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "core/random.h"
+#include <numeric>
+
+#include "io/crc32c.h"
 #include "io/tensor_archive.h"
 #include "support/support.h"
 
@@ -32,12 +34,11 @@ TEST(TensorArchive, RoundTrips) {
 }
 
 TEST(TensorArchive, ReadsAndWritesVersionOne) {
+  const std::string hex =
+      "54484b4101000000010000000100000077000102000000000000000000803f000000c021c980b4";
   Bytes fixture;
-  for (const int byte :
-       {0x54, 0x48, 0x4b, 0x41, 1,    0, 0, 0,   1, 0, 0, 0,           // header
-        1,    0,    0,    0,    0x77, 0, 1, 2,   0, 0, 0, 0, 0, 0, 0,  // "w", float32 (2)
-        0,    0,    0x80, 0x3f, 0,    0, 0, 0xc0}) {
-    fixture.push_back(static_cast<std::byte>(byte));
+  for (size_t i = 0; i < hex.size(); i += 2) {
+    fixture.push_back(static_cast<std::byte>(std::stoi(hex.substr(i, 2), nullptr, 16)));
   }
   EXPECT_TRUE(decode(fixture).at("w").is_identical_to(floats({2}, {1, -2})));
   EXPECT_EQ(encode(decode(fixture)), fixture);
@@ -48,20 +49,25 @@ TEST(TensorArchive, ReadsAndWritesVersionOne) {
 TEST(TensorArchive, ReportsEveryTruncation) {
   for (Bytes bytes = encode(sample()); !bytes.empty();) {
     bytes.pop_back();
-    EXPECT_ERROR(kDataLoss, "end too soon", decode(bytes));
+    EXPECT_ERROR(kDataLoss, "ends too soon", decode(bytes));
   }
 }
 
-TEST(TensorArchive, GivesOnlyCleanErrorsForMutatedBytes) {
-  for (uint64_t round = 0; round < 3000; ++round) {
-    const RandomStream random(1, 0, round);
-    Bytes bytes = encode(sample());
-    bytes[random.below(0, bytes.size())] = static_cast<std::byte>(random.bits(1));
-    try {
-      EXPECT_EQ(archive_size(decode(bytes)), static_cast<int64_t>(bytes.size()));
-    } catch (const Error& error) {
-      EXPECT_EQ(error.code(), ErrorCode::kDataLoss) << error.what();
-    }
+TEST(TensorArchive, NoticesEveryFlippedBit) {
+  const Bytes intact = encode(sample());
+  for (size_t bit = 0; bit < 8 * intact.size(); ++bit) {
+    Bytes bytes = intact;
+    bytes[bit / 8] ^= static_cast<std::byte>(1 << bit % 8);
+    EXPECT_ERROR(kDataLoss, "The stored", decode(bytes));
+  }
+}
+
+TEST(Crc32c, MatchesRfc3720InAnyPieces) {
+  std::string ascending(32, 0);
+  std::iota(ascending.begin(), ascending.end(), 0);
+  EXPECT_EQ(crc32c(std::string(32, 0)), 0x8a9136aaU);
+  for (size_t cut = 0; cut <= ascending.size(); ++cut) {
+    EXPECT_EQ(crc32c(ascending.substr(cut), crc32c(ascending.substr(0, cut))), 0x46dd794eU);
   }
 }
 

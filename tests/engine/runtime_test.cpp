@@ -162,6 +162,15 @@ TEST_F(SessionTest, SharesAStoreAndChecksItsShapes) {
                Session(graph, {make_device(1), store}));
 }
 
+TEST_F(SessionTest, RefusesAnImpossibleModelBeforeFillingAnyOfIt) {
+  const auto store = std::make_shared<VariableStore>(make_device(1));
+  variable("small", {1});
+  graph->variable("huge", graph->fill({DType::kFloat32, {int64_t{1} << 44}}, 0),
+                  VariableRole::kState);
+  EXPECT_ERROR(kResourceExhausted, "Can't allocate", Session(graph, {make_device(1), store}));
+  EXPECT_EQ(store->find("small"), nullptr);
+}
+
 TEST_F(SessionTest, DrawsBySeedAndCounter) {
   const Value masked = dropout(*graph, graph->fill({DType::kFloat32, {20'000}}, 1), 0.25);
   Session session = open_session(graph, 1);

@@ -17,20 +17,28 @@ std::string format_gigabytes(int64_t bytes) {
   return text(std::round(static_cast<double>(bytes) / 1e7) / 100, " GB");
 }
 
+int64_t memory_limit() {
+  static const int64_t limit = usable_memory_bytes();
+  return limit;
+}
+
+[[noreturn]] void fail_to_allocate(int64_t bytes) {
+  fail(ErrorCode::kResourceExhausted, "Can't allocate ", format_gigabytes(bytes),
+       ".\nThe engine holds ", format_gigabytes(bytes_in_use), " of this machine's ",
+       format_gigabytes(memory_limit()), ".");
+}
+
 }  // namespace
 
+void check_host_room(int64_t bytes) {
+  if (bytes > memory_limit() - bytes_in_use) fail_to_allocate(bytes);
+}
+
 std::shared_ptr<std::byte> allocate_host(int64_t bytes) {
-  static const int64_t limit = usable_memory_bytes();
-  constexpr auto kAlignment = static_cast<std::align_val_t>(kBufferAlignment);
-  void* memory = nullptr;
-  if (bytes <= limit - bytes_in_use) {
-    memory = ::operator new(static_cast<size_t>(bytes + kBufferSlack), kAlignment, std::nothrow);
-  }
-  if (memory == nullptr) {
-    fail(ErrorCode::kResourceExhausted, "Can't allocate ", format_gigabytes(bytes),
-         ".\nThe engine holds ", format_gigabytes(bytes_in_use), " of this machine's ",
-         format_gigabytes(limit), ".");
-  }
+  check_host_room(bytes);
+  void* memory = ::operator new(static_cast<size_t>(bytes + kBufferSlack),
+                                static_cast<std::align_val_t>(kBufferAlignment), std::nothrow);
+  if (memory == nullptr) fail_to_allocate(bytes);
   bytes_in_use += bytes;
   auto* start = static_cast<std::byte*>(memory);
   std::memset(start + bytes, 0, kBufferSlack);

@@ -12,9 +12,12 @@ constexpr int64_t kBufferAlignment = 64;
 /// Every buffer can be read this far past its end, so kernels load whole vectors without masks.
 constexpr int64_t kBufferSlack = 64;
 
-/// Allocates uninitialised host memory. Throws a resource-exhausted error, before asking the
-/// system, if the engine would then hold more than the machine or its container has: an
-/// overcommitting kernel would grant the request and kill the process later.
+/// Throws a resource-exhausted error if the engine, with `bytes` more, would hold more than the
+/// machine or its container has. An overcommitting kernel would grant such a request, and kill the
+/// process later.
+void check_host_room(int64_t bytes);
+
+/// Allocates uninitialised host memory, after check_host_room().
 std::shared_ptr<std::byte> allocate_host(int64_t bytes);
 
 /// The bytes that allocate_host() has handed out and that are not yet released.

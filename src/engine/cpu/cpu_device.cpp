@@ -34,6 +34,8 @@ class CpuDevice final : public Device {
 
   std::string name() const override { return text("cpu (", cpu_.float32->name, ")"); }
 
+  void check_room(int64_t bytes) const override { check_host_room(bytes); }
+
   std::shared_ptr<std::byte> allocate(int64_t bytes) override { return allocate_host(bytes); }
 
   void upload(const Tensor& from, const Tensor& to) override {

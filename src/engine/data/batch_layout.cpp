@@ -32,7 +32,8 @@ BatchValues declare_batch(Graph& graph, const BatchLayout& layout) {
   const auto batched = [](const Shape& row) { return Shape{kUnknown}.followed_by(row); };
   BatchValues values;
   for (const TensorType& block : layout.blocks()) {
-    values.blocks.push_back(graph.placeholder(block.with_shape(batched(block.shape)), "batch"));
+    values.blocks.push_back(graph.source("Placeholder", block.with_shape(batched(block.shape)),
+                                         "batch", {{"is_batch", true}}));
   }
   for (size_t i = 0; i < layout.columns().size(); ++i) {
     const Shape& row = layout.columns()[i].type.shape;

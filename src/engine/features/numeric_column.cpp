@@ -47,8 +47,9 @@ class NumericColumn final : public FeatureColumn {
     }
     const Shape row = x.shape().slice(1, x.rank());
     if (x.rank() == 0 || row.elements() != options_.shape.elements()) {
-      fail(ErrorCode::kBadData, "Column `", name(), "` has ", row.elements(),
-           " values in each row, but its feature column has shape ", options_.shape, ".");
+      fail(ErrorCode::kBadData, "Column `", name(), "` has shape ",
+           row.rank() == 0 ? Shape{1} : row, " in each row, but its feature column has shape ",
+           options_.shape, ".");
     }
     return x;
   }

@@ -3,9 +3,8 @@
 #include <cstring>
 #include <string_view>
 
-#include "core/error.h"
-
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Files are written in memory order.");
+#include "io/bytes.h"
+#include "io/crc32c.h"
 
 namespace tenterhook {
 namespace {
@@ -13,7 +12,7 @@ namespace {
 constexpr std::string_view kMagic = "THKA";
 constexpr uint32_t kVersion = 1;
 
-/// Passes each run of bytes of the archive to `put(pointer, size)`, in order.
+/// Passes each run of bytes before the checksum to `put(pointer, size)`, in order.
 template <typename Put>
 void encode(const NamedTensors& tensors, const Put& put) {
   const auto put_number = [&put](auto number) { put(&number, sizeof(number)); };
@@ -30,88 +29,58 @@ void encode(const NamedTensors& tensors, const Put& put) {
   }
 }
 
-void expect(bool condition, const char* problem) {
-  if (!condition) fail(ErrorCode::kDataLoss, "The stored weights are damaged: ", problem, ".");
-}
-
-class Reader {
- public:
-  Reader(const std::byte* bytes, int64_t size) : next_(bytes), left_(size) {}
-
-  int64_t left() const { return left_; }
-
-  const std::byte* take(int64_t size) {
-    expect(size <= left_, "they end too soon");
-    left_ -= size;
-    next_ += size;
-    return next_ - size;
-  }
-
-  std::string string(int64_t size) {
-    return {reinterpret_cast<const char*>(take(size)), static_cast<size_t>(size)};
-  }
-
-  template <typename Number>
-  Number number() {
-    Number value{};
-    std::memcpy(&value, take(sizeof(value)), sizeof(value));
-    return value;
-  }
-
- private:
-  const std::byte* next_;
-  int64_t left_;
-};
-
-Tensor read_tensor(Reader& reader) {
-  const auto dtype = reader.number<uint8_t>();
-  const auto rank = reader.number<uint8_t>();
-  expect(dtype <= static_cast<uint8_t>(DType::kBool), "a dtype is unknown");
-  expect(rank <= Shape::kMaxRank, "a rank is too large");
+Tensor read_tensor(ByteReader& reader) {
+  const auto dtype = reader.fixed<uint8_t>();
+  expect_intact(dtype <= static_cast<uint8_t>(DType::kBool), "a dtype is unknown");
   TensorType type{static_cast<DType>(dtype), {}};
-  double extent = 1;
-  for (int axis = 0; axis < rank; ++axis) {
-    const auto dim = reader.number<int64_t>();
-    extent *= dim > 0 ? static_cast<double>(dim) : 1;
-    expect(dim >= 0 && extent < 0x1p40, "a shape is impossible");
-    type.shape.push_back(dim);
+  for (auto rank = reader.fixed<uint8_t>(); rank > 0; --rank) {
+    push_stored_dim(type.shape, reader.fixed<int64_t>());
   }
-  const std::byte* elements = reader.take(type.bytes());
+  const std::string_view elements = reader.take(type.bytes());
   Tensor tensor(type);
-  std::memcpy(tensor.raw(), elements, tensor.bytes());
+  std::memcpy(tensor.raw(), elements.data(), elements.size());
   return tensor;
 }
 
-}  // namespace
-
-int64_t archive_size(const NamedTensors& tensors) {
-  size_t total = 0;
-  encode(tensors, [&total](const void* /*bytes*/, size_t size) { total += size; });
-  return static_cast<int64_t>(total);
-}
-
-void write_archive(const NamedTensors& tensors, std::byte* out) noexcept {
-  encode(tensors, [&out](const void* bytes, size_t size) {
-    std::memcpy(out, bytes, size);
-    out += size;
-  });
-}
-
-NamedTensors read_archive(const std::byte* bytes, int64_t size) {
-  Reader reader(bytes, size);
-  expect(reader.string(kMagic.size()) == kMagic, "their header is wrong");
-  const auto version = reader.number<uint32_t>();
+NamedTensors decode(std::string_view bytes) {
+  ByteReader reader(bytes);
+  expect_intact(reader.take(kMagic.size()) == kMagic, "its header is wrong");
+  const auto version = reader.fixed<uint32_t>();
   if (version != kVersion) {
     fail(ErrorCode::kDataLoss, "The stored weights have format version ", version,
          ", which this tenterhook can't read.\nInstall a newer tenterhook.");
   }
   NamedTensors tensors;
-  for (auto left = reader.number<uint32_t>(); left > 0; --left) {
-    const std::string name = reader.string(reader.number<uint32_t>());
-    expect(tensors.emplace(name, read_tensor(reader)).second, "a name appears twice");
+  for (auto left = reader.fixed<uint32_t>(); left > 0; --left) {
+    const std::string name(reader.take(reader.fixed<uint32_t>()));
+    expect_intact(tensors.emplace(name, read_tensor(reader)).second, "a name appears twice");
   }
-  expect(reader.left() == 0, "bytes follow the last tensor");
+  const uint32_t crc = crc32c(bytes.substr(0, bytes.size() - reader.rest().size()));
+  expect_intact(reader.fixed<uint32_t>() == crc && reader.at_end(), "its checksum is wrong");
   return tensors;
+}
+
+}  // namespace
+
+int64_t archive_size(const NamedTensors& tensors) {
+  size_t total = sizeof(uint32_t);
+  encode(tensors, [&total](const void* /*bytes*/, size_t size) { total += size; });
+  return static_cast<int64_t>(total);
+}
+
+void write_archive(const NamedTensors& tensors, std::byte* out) noexcept {
+  uint32_t crc = 0;
+  encode(tensors, [&](const void* bytes, size_t size) {
+    crc = crc32c({static_cast<const char*>(bytes), size}, crc);
+    std::memcpy(out, bytes, size);
+    out += size;
+  });
+  std::memcpy(out, &crc, sizeof(crc));
+}
+
+NamedTensors read_archive(const std::byte* bytes, int64_t size) {
+  const std::string_view all(reinterpret_cast<const char*>(bytes), size);
+  return describing_damage("The stored copy of the weights", [all] { return decode(all); });
 }
 
 }  // namespace tenterhook

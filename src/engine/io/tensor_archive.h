@@ -10,7 +10,7 @@
 // Named tensors as one run of bytes: how an estimator's weights travel inside an R object.
 //
 // Format, version 1. Integers and elements are little-endian.
-//   archive := "THKA"  version:u32  count:u32  entry*
+//   archive := "THKA"  version:u32  count:u32  entry*  crc32c_of_all_before:u32
 //   entry   := name_length:u32  name  dtype:u8  rank:u8  dimension:i64*  elements (row-major)
 
 namespace tenterhook {

@@ -28,6 +28,8 @@ class Device {
 
   virtual std::string name() const = 0;
 
+  /// Throws a resource-exhausted error unless `bytes` more could be allocated.
+  virtual void check_room(int64_t bytes) const = 0;
   /// Uninitialised memory on this device, with kBufferSlack readable bytes after it.
   virtual std::shared_ptr<std::byte> allocate(int64_t bytes) = 0;
   /// Copies a host tensor into a tensor of the same size on this device.

@@ -100,8 +100,12 @@ Values specialize(const Values& roots, Substitutions inputs, const OpRegistry& r
                   Device& device) {
   SimplifyingBuilder builder(registry, device);
   const auto rule = [&builder](const Node& node, const Values& operands) -> Values {
+    if (node.attrs.flag("is_batch")) {
+      fail(ErrorCode::kOutOfRange,
+           "There is no batch to compute this from.\nThe first batch is ready in `before_run`.");
+    }
     require(node.op.name != "Placeholder", "The placeholder `", node.name,
-            "` has no value.\nFeed it, or, in a hook, ask for it while there is a batch.");
+            "` has no value.\nFeed it.");
     if (node.op.name == "Constant") return {builder.constant(node.attrs.tensor("value"))};
     if (node.op.kind == OpKind::kSource) return {};
     try {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/convert.h"
 #include "core/error.h"
 
 namespace tenterhook {
@@ -42,7 +43,24 @@ VariableStore& Session::store_of(const Node& variable) {
   return variable.attrs.flag("local") ? local_variables_ : *options_.variables;
 }
 
+// Before any is filled, so that an impossible model is refused at once.
+void Session::check_room_for_new_variables() {
+  double total = 0;
+  double largest = 0;
+  for (size_t i = initialized_variables_; i < graph_->variables().size(); ++i) {
+    const Node& variable = *graph_->variables()[i].variable.node;
+    if (store_of(variable).find(variable.name) != nullptr) continue;
+    const auto bytes = static_cast<double>(variable.types[0].bytes());
+    total += bytes;
+    largest = std::max(largest, bytes);
+  }
+  // An initial value is computed beside the variable that receives it.
+  options_.device->check_room(convert<int64_t>(total + largest));
+}
+
 void Session::initialize_new_variables() {
+  if (initialized_variables_ == graph_->variables().size()) return;
+  check_room_for_new_variables();
   for (; initialized_variables_ < graph_->variables().size(); ++initialized_variables_) {
     const VariableDef& definition = graph_->variables()[initialized_variables_];
     const Node& variable = *definition.variable.node;

@@ -69,6 +69,7 @@ class Session {
     std::shared_ptr<Plan> plan;
   };
 
+  void check_room_for_new_variables();
   void initialize_new_variables();
   CachedPlan compile(const Values& fetches, size_t step_fetches, const Feeds& feeds);
   VariableStore& store_of(const Node& variable);
