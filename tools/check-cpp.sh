@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Runs clang-format and clang-tidy on all the C++. Needs .build/engine, configured with the bridge.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+
+mapfile -t files < <(find src tests -name '*.cpp' -o -name '*.h' -o -name '*.inc' | grep -v RcppExports)
+clang-format --dry-run --Werror "${files[@]}"
+
+# A file that passed is not checked again until it, a header that it includes, or the rules change.
+tidy() {
+  local stamp
+  stamp=$({
+    clang-tidy --version
+    cat .clang-tidy
+    c++ -MM -MG -Isrc/engine -Itests/engine "$1" | tr ' ' '\n' | grep -E '^(src|tests)/' | xargs cat
+  } | sha256sum | cut -c 1-64)
+  [[ ! -e $stamps/$stamp ]] || return 0
+  local output
+  if ! output=$(clang-tidy --quiet -p .build/engine "$1" 2>&1); then
+    grep -v 'warnings\? generated' <<<"$output"
+    return 1
+  fi
+  touch "$stamps/$stamp"
+}
+export -f tidy
+export stamps=${XDG_CACHE_HOME:-$HOME/.cache}/tenterhook/clang-tidy
+mkdir -p "$stamps"
+# shellcheck disable=SC2016 # The inner shell expands it.
+printf '%s\n' "${files[@]}" | grep '\.cpp$' | xargs -P "$jobs" -n 1 bash -c 'tidy "$1"' tidy

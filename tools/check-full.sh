@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# The checks that are too slow for CI: sanitizers, clang++, `R CMD check` and the examples.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+
+need_r
+need_r_packages callr generics ggplot2 jsonlite knitr rmarkdown testthat withr
+need_engine_tools
+need_commands clang++:clang pandoc:pandoc qpdf:qpdf ccache:ccache
+[[ -d /usr/share/datasets/fashion-mnist ]] || apt_install dataset-fashion-mnist
+
+say "Engine tests under AddressSanitizer and UBSan"
+build_engine sanitize -DTENTERHOOK_SANITIZE=ON
+"$build/sanitize/tests/engine/engine_tests" --gtest_brief=1
+
+say "Engine tests with clang++"
+build_engine clang -DCMAKE_CXX_COMPILER=clang++ -DTENTERHOOK_WERROR=ON
+"$build/clang/tests/engine/engine_tests" --gtest_brief=1
+
+# R CMD build copies the whole tree first, so give it one without the build products.
+say "R CMD check, with clang++"
+check=$build/check
+rm -rf "$check"
+mkdir -p "$check/source"
+git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - |
+  tar -x -C "$check/source"
+printf 'CXX17 = ccache clang++\nCXX17FLAGS = -O2 -Wall\n' >"$check/Makevars"
+(
+  cd "$check"
+  export R_MAKEVARS_USER=$check/Makevars MAKEFLAGS=-j$jobs _R_CHECK_LIMIT_CORES_=true
+  R CMD build source
+  R CMD check --no-manual tenterhook_*.tar.gz
+  if grep -E '^Status:.*(WARNING|ERROR)' tenterhook.Rcheck/00check.log; then exit 1; fi
+)
+
+say "Fashion-MNIST must reach 87.5% test accuracy"
+install_package "$build/library"
+R_LIBS=$build/library${R_LIBS:+:$R_LIBS} \
+  Rscript -e 'source("inst/examples/fashion_mnist.R"); stopifnot(scores$accuracy >= 0.875)'
+
+say "All checks passed"

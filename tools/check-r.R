@@ -1,0 +1,36 @@
+# Lints all R code, checks the installed package's use of names, and checks that the generated
+# files are those that their sources give.
+
+lints <- lapply(c("R", "tests", "inst", "bench", "tools", "vignettes"), function(folder) {
+  files <- list.files(folder, "[.](R|Rmd)$", recursive = TRUE, full.names = TRUE)
+  unlist(lapply(setdiff(files, "R/RcppExports.R"), lintr::lint), recursive = FALSE)
+})
+problems <- vapply(unlist(lints, recursive = FALSE), function(lint) {
+  paste0(lint$filename, ":", lint$line_number, ": ", lint$message)
+}, character(1))
+
+library(tenterhook)
+codetools::checkUsagePackage(
+  "tenterhook",
+  report = function(problem) problems <<- c(problems, trimws(problem)),
+  suppressLocalUnused = FALSE, suppressPartialMatchArgs = FALSE, skipWith = TRUE
+)
+
+generated <- function(root) {
+  files <- c("NAMESPACE", "R/RcppExports.R", "src/RcppExports.cpp")
+  files <- c(files, file.path("man", list.files(file.path(root, "man"))))
+  paste(files, tools::md5sum(file.path(root, files)))
+}
+copy <- tempfile()
+dir.create(file.path(copy, "src"), recursive = TRUE)
+stopifnot(
+  file.copy(c("DESCRIPTION", "NAMESPACE", "R"), copy, recursive = TRUE),
+  file.copy(Sys.glob("src/*.cpp"), file.path(copy, "src"))
+)
+Rcpp::compileAttributes(copy)
+invisible(utils::capture.output(suppressMessages(roxygen2::roxygenise(copy, load_code = "source"))))
+stale <- union(setdiff(generated(copy), generated(".")), setdiff(generated("."), generated(copy)))
+problems <- c(problems, sprintf("%s is stale: run tools/document.sh", unique(sub(" .*", "", stale))))
+
+writeLines(problems)
+quit(status = as.integer(length(problems) > 0))

@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# Regenerates the Rcpp glue, NAMESPACE and man/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+Rscript -e 'Rcpp::compileAttributes(); roxygen2::roxygenise(load_code = "source")'

@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Functions that install what the other scripts need, and say so. Source it from the project root.
+
+build=$PWD/.build
+jobs=$(getconf _NPROCESSORS_ONLN)
+
+say() { printf '\n== %s\n' "$*"; }
+
+die() {
+  printf '%s\n' "$*" >&2
+  exit 1
+}
+
+has_command() { command -v "$1" >/dev/null 2>&1; }
+
+# Installs those of the Debian or Ubuntu packages that are missing.
+apt_install() {
+  local missing=() package as_root=()
+  has_command apt-get || die "Install these, or their equivalents on this system: $*"
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "Installing with apt-get: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Takes pairs of COMMAND:PACKAGE, and installs the packages whose command is missing.
+need_commands() {
+  local pair packages=()
+  for pair in "$@"; do has_command "${pair%%:*}" || packages+=("${pair##*:}"); done
+  ((${#packages[@]} == 0)) || apt_install "${packages[@]}"
+}
+
+need_r() {
+  if ! has_command Rscript; then
+    apt_install r-base-dev
+    r_packages_from=apt
+  fi
+  need_commands make:make c++:g++
+  Rscript -e 'quit(status = as.integer(getRversion() < "4.2"))' ||
+    die "tenterhook needs R 4.2 or later; this is $(R --version | head -n 1)."
+}
+
+r_is_the_systems() { has_command dpkg && dpkg -S "$(R RHOME)/bin/R" >/dev/null 2>&1; }
+
+# Installs the package's dependencies and any further R packages that are named. R's own installer
+# goes first, unless `r_packages_from` is "apt"; the system's R can fall back on its r-cran-*.
+need_r_packages() {
+  local missing
+  missing=$(Rscript tools/r-packages.R missing "$@")
+  [[ -n $missing ]] || return 0
+  if [[ ${r_packages_from:-} != apt ]] || ! r_is_the_systems; then
+    say "Installing with install.packages(): $missing"
+    MAKEFLAGS=-j$jobs Rscript tools/r-packages.R install "$@" || true
+    missing=$(Rscript tools/r-packages.R missing "$@")
+  fi
+  if [[ -n $missing ]] && r_is_the_systems; then
+    # shellcheck disable=SC2046,SC2086 # One argument for each package.
+    apt_install $(printf 'r-cran-%s\n' $missing | tr '[:upper:]' '[:lower:]')
+    missing=$(Rscript tools/r-packages.R missing "$@")
+  fi
+  [[ -z $missing ]] || die "These R packages are missing or too old: $missing"
+}
+
+# Installs tenterhook into the library $1, with R's own flags, and through ccache if it is there.
+install_package() {
+  local log=$build/install.log makevars=$build/Makevars
+  mkdir -p "$build" "$1"
+  say "Installing tenterhook into $1 (a first build takes a few minutes)"
+  cat "${R_MAKEVARS_USER:-$HOME/.R/Makevars}" >"$makevars.new" 2>/dev/null || true
+  if has_command ccache && [[ $(R CMD config CXX17) != *ccache* ]]; then
+    printf '\nCXX17 = ccache %s\n' "$(R CMD config CXX17)" >>"$makevars.new"
+  fi
+  mv "$makevars.new" "$makevars"
+  R_MAKEVARS_USER=$makevars MAKEFLAGS=-j$jobs R CMD INSTALL --library="$1" . >"$log" 2>&1 ||
+    die "$(tail -n 40 "$log")"
+}
+
+need_engine_tools() {
+  need_commands cmake:cmake
+  [[ -e /usr/include/gtest/gtest.h ]] || ! has_command apt-get || apt_install libgtest-dev
+}
+
+r_include() { Rscript -e "cat(system.file('include', package = '$1', mustWork = TRUE))"; }
+
+# Configures and builds the engine and its tests in .build/$1. Further arguments go to CMake.
+build_engine() {
+  local directory=$build/$1 launcher=""
+  shift
+  if has_command ccache; then launcher=ccache; fi
+  cmake -S . -B "$directory" -DCMAKE_CXX_COMPILER_LAUNCHER=$launcher \
+    -DEIGEN_INCLUDE_DIR="$(r_include RcppEigen)" "$@" >/dev/null &&
+    cmake --build "$directory" --parallel "$jobs" | { grep -v -E '^\[|^Consolidate' || true; }
+}
