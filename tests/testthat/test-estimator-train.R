@@ -74,7 +74,7 @@ test_that("bad arguments are named", {
 })
 
 test_that("an impossible allocation is an error that leaves the model untrained", {
-  for (units in list(c(1e5, 1e9), 1e15)) {
+  for (units in list(c(1e5, 1e9), c(1e7, 1e7), 1e15)) {
     model <- dnn_regressor(units, column_numeric("wt"))
     expect_error(train(model, cars_input()), class = "tenterhook_resource_exhausted")
     expect_output(print(model), "not yet been trained")

@@ -134,7 +134,8 @@ test_that("a saved estimator works in a new process", {
 test_that("damaged weights are an error", {
   saved <- serialize(trained_cars_model(), NULL)
   bytes <- unserialize(saved)$estimator$weights
-  flipped <- lapply(1:4, function(i) replace(bytes, i, !bytes[i]))
+  places <- c(seq(1, length(bytes), by = 7), length(bytes))
+  flipped <- lapply(places, function(i) replace(bytes, i, !bytes[i]))
   for (damaged in c(flipped, list(bytes[-1], head(bytes, -1), c(bytes, bytes), raw(), "text"))) {
     model <- unserialize(saved)
     model$estimator$weights <- damaged

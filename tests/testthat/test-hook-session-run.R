@@ -151,7 +151,7 @@ test_that("a hook's session sees the current batch and takes none", {
   expect_identical(variable_value(model), variable_value(trained_cars_model()))
 
   early <- session_run_hook(after_create_session = function(session, coord) session$run("loss"))
-  expect_error(train(model, cars_input(), hooks = early), "batch", class = "tenterhook_error")
+  expect_refused(train(model, cars_input(), hooks = early), "batch", "out_of_range")
 })
 
 test_that("a hook can set the learning rate", {

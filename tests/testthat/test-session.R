@@ -20,6 +20,10 @@ test_that("results have the nesting and names of the fetches", {
   )
 })
 
+test_that("one named fetch keeps its name", {
+  expect_equal(doubling_session()$run(c(a = "factor")), list(a = 2))
+})
+
 test_that("the batch size may change from run to run", {
   session <- doubling_session()
   for (rows in c(3, 1, 0, 40, 3)) {
