@@ -3,6 +3,8 @@
 
 build=$PWD/.build
 jobs=$(getconf _NPROCESSORS_ONLN)
+# So that ccache serves any checkout, wherever it is.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 
 say() { printf '\n== %s\n' "$*"; }
 

@@ -1,0 +1,33 @@
+# Prints a Markdown table from the JSON lines of bench/run.sh.
+# Usage: Rscript bench/report.R RESULTS
+
+runs <- jsonlite::stream_in(file(commandArgs(trailingOnly = TRUE)), verbose = FALSE)
+
+fastest <- function(runs) runs[which.max(runs$steps_per_sec), ]
+
+format_rate <- function(run) {
+  format(signif(run$steps_per_sec, 3), big.mark = ",", scientific = FALSE)
+}
+
+table_row <- function(runs) {
+  ours <- fastest(runs[runs$peer == "tenterhook", ])
+  peers <- runs[runs$peer != "tenterhook", ]
+  rival <- fastest(peers)
+  each_peer <- vapply(split(peers, peers$peer), function(variants) {
+    best <- fastest(variants)
+    paste0(format_rate(best), " (", best$variant, ")")
+  }, character(1))
+  c(
+    workload = paste0("`", ours$workload, "`"),
+    tenterhook = format_rate(ours),
+    each_peer,
+    ratio = sprintf("%.2f", ours$steps_per_sec / rival$steps_per_sec),
+    "quality, ours / fastest peer" = sprintf("%.3f / %.3f", ours$quality, rival$quality)
+  )
+}
+
+rows <- lapply(split(runs, factor(runs$workload, unique(runs$workload))), table_row)
+header <- names(rows[[1]])
+for (cells in c(list(header, c("---", rep("--:", length(header) - 1))), rows)) {
+  cat("|", paste(cells, collapse = " | "), "|\n")
+}
