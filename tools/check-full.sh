@@ -37,6 +37,6 @@ printf 'CXX17 = ccache clang++\nCXX17FLAGS = -O2 -Wall\n' >"$check/Makevars"
 say "Fashion-MNIST must reach 87.5% test accuracy"
 install_package "$build/library"
 R_LIBS=$build/library${R_LIBS:+:$R_LIBS} \
-  Rscript -e 'source("inst/examples/fashion_mnist.R"); stopifnot(scores$accuracy >= 0.875)'
+  Rscript -e 'source("inst/examples/fashion_mnist.R"); stopifnot(scores[["accuracy"]] >= 0.875)'
 
 say "All checks passed"

@@ -30,7 +30,8 @@ stopifnot(
 Rcpp::compileAttributes(copy)
 invisible(utils::capture.output(suppressMessages(roxygen2::roxygenise(copy, load_code = "source"))))
 stale <- union(setdiff(generated(copy), generated(".")), setdiff(generated("."), generated(copy)))
-problems <- c(problems, sprintf("%s is stale: run tools/document.sh", unique(sub(" .*", "", stale))))
+stale <- unique(sub(" .*", "", stale))
+problems <- c(problems, sprintf("%s is stale: run tools/document.sh", stale))
 
 writeLines(problems)
 quit(status = as.integer(length(problems) > 0))
