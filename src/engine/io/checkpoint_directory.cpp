@@ -1,0 +1,165 @@
+#include "io/checkpoint_directory.h"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+#include <string_view>
+#include <utility>
+
+#include "core/error.h"
+
+namespace tenterhook {
+namespace {
+
+constexpr const char* kListFile = "checkpoint";
+constexpr int64_t kMaxListBytes = int64_t{16} << 20;
+constexpr std::string_view kNewestKey = "model_checkpoint_path";
+constexpr std::string_view kEachKey = "all_model_checkpoint_paths";
+
+// Protocol buffers' text format: a backslash before a quote or a backslash, and octal for the rest.
+std::string quoted(std::string_view name) {
+  std::string result = "\"";
+  for (const char letter : name) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte < ' ' || byte > '~') {
+      result += text("\\", byte >> 6, byte >> 3 & 7, byte & 7);
+      continue;
+    }
+    if (letter == '"' || letter == '\\') result += '\\';
+    result += letter;
+  }
+  return result + '"';
+}
+
+/// The last part of the quoted path in a line, whichever system wrote it.
+std::string name_in(std::string_view line) {
+  const size_t open = line.find_first_of("\"'");
+  std::string path;
+  for (size_t i = open + 1; open != std::string_view::npos && i < line.size(); ++i) {
+    if (line[i] == line[open]) return path.substr(path.find_last_of("/\\") + 1);
+    if (line[i] != '\\' || i + 1 == line.size()) {
+      path += line[i];
+      continue;
+    }
+    const std::string_view digits = line.substr(++i, 3);
+    unsigned byte = 0;
+    const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), byte, 8).ptr;
+    path += end == digits.data() ? line[i] : static_cast<char>(byte);
+    i += std::max<size_t>(end - digits.data(), 1) - 1;
+  }
+  return "";
+}
+
+void move_to_end(std::vector<std::string>& names, const std::string& name) {
+  names.erase(std::remove(names.begin(), names.end(), name), names.end());
+  names.push_back(name);
+}
+
+}  // namespace
+
+std::vector<std::string> CheckpointDirectory::listed_names() const {
+  const std::string path = join_path(path_, kListFile);
+  if (!files_.exists(path)) return {};
+  const std::string content = read_file(files_, path, kMaxListBytes);
+  std::vector<std::string> listed;
+  std::set<std::string> seen;
+  std::string newest;
+  for (std::string_view rest = content; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    const std::string_view key = line.substr(0, line.find(':'));
+    const std::string name = name_in(line);
+    if (name.empty() || key.find('#') != std::string_view::npos) continue;
+    if (key.find(kEachKey) != std::string_view::npos) {
+      if (seen.insert(name).second) listed.push_back(name);
+    } else if (key.find(kNewestKey) != std::string_view::npos) {
+      newest = name;
+    }
+  }
+  if (!newest.empty()) move_to_end(listed, newest);
+  return listed;
+}
+
+std::vector<std::string> CheckpointDirectory::names_by_step() const {
+  std::set<std::pair<int64_t, std::string>> found;
+  for (const std::string& file : files_.list(path_)) {
+    const std::string name = file.substr(0, file.rfind(".index"));
+    const char* end = name.data() + name.size();
+    int64_t step = -1;
+    const bool ends_in_step =
+        std::from_chars(name.data() + (name.rfind('-') + 1), end, step).ptr == end;
+    if (name != file && ends_in_step && step >= 0) found.emplace(step, name);
+  }
+  std::vector<std::string> sorted;
+  sorted.reserve(found.size());
+  for (const auto& entry : found) sorted.push_back(entry.second);
+  return sorted;
+}
+
+std::vector<std::string> CheckpointDirectory::names() const {
+  if (!files_.exists(path_)) return {};
+  const auto existing = [this](std::vector<std::string> all) {
+    const auto is_gone = [this](const std::string& name) {
+      return !bundle_exists(files_, join_path(path_, name));
+    };
+    all.erase(std::remove_if(all.begin(), all.end(), is_gone), all.end());
+    return all;
+  };
+  const std::vector<std::string> listed = existing(listed_names());
+  return listed.empty() ? existing(names_by_step()) : listed;
+}
+
+std::vector<std::string> CheckpointDirectory::prefixes() const {
+  std::vector<std::string> paths = names();
+  for (std::string& name : paths) name = join_path(path_, name);
+  return paths;
+}
+
+std::optional<Checkpoint> CheckpointDirectory::restore(Host& host) const {
+  const std::vector<std::string> all = prefixes();
+  std::vector<std::string> problems;
+  for (auto prefix = all.rbegin(); prefix != all.rend(); ++prefix) {
+    Checkpoint checkpoint{*prefix, {}};
+    try {
+      checkpoint.tensors = read_bundle(files_, *prefix);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kDataLoss) throw;
+      problems.emplace_back(error.what());
+      continue;
+    }
+    for (const std::string& problem : problems) {
+      host.log(LogLevel::kWarning, text(problem, "\nUsing `", *prefix, "` instead."));
+    }
+    return checkpoint;
+  }
+  if (all.empty()) return std::nullopt;
+  fail(ErrorCode::kDataLoss, "No checkpoint in `", path_, "` is intact.\n", join(problems, "\n"));
+}
+
+// The index goes first, so that what a failure leaves is never taken for a checkpoint.
+void CheckpointDirectory::remove_bundle(const std::string& name) const {
+  const std::vector<std::string> all = files_.list(path_);
+  for (const std::string& start : {name + ".index", name + ".data-", name + ".meta"}) {
+    for (const std::string& file : all) {
+      if (file.compare(0, start.size(), start) == 0) files_.remove(join_path(path_, file));
+    }
+  }
+}
+
+void CheckpointDirectory::save(const std::string& name, const NamedTensors& tensors,
+                               size_t keep) const {
+  require(!name.empty() && name.find_first_of("/\\") == std::string::npos,
+          "A checkpoint's name can't be empty or hold a slash.");
+  std::vector<std::string> all = names();
+  write_bundle(files_, join_path(path_, name), tensors);
+
+  move_to_end(all, name);
+  const size_t dropped = keep == 0 ? 0 : all.size() - std::min(keep, all.size());
+  std::string list = text(kNewestKey, ": ", quoted(name), "\n");
+  for (size_t i = dropped; i < all.size(); ++i) list += text(kEachKey, ": ", quoted(all[i]), "\n");
+  publish_file(files_, join_path(path_, kListFile),
+               [&list](WritableFile& file) { file.append(list); });
+  for (size_t i = 0; i < dropped; ++i) remove_bundle(all[i]);
+}
+
+}  // namespace tenterhook

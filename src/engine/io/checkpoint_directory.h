@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/host.h"
+#include "io/tensor_bundle.h"
+
+namespace tenterhook {
+
+struct Checkpoint {
+  std::string prefix;
+  NamedTensors tensors;
+};
+
+/// The bundles in one directory, and TensorFlow's text file `checkpoint`, which lists them oldest
+/// first and names the newest:
+///
+///   model_checkpoint_path: "model.ckpt-20"
+///   all_model_checkpoint_paths: "model.ckpt-10"
+///   all_model_checkpoint_paths: "model.ckpt-20"
+///
+/// Only the last part of each path is used, so a directory that was moved or copied finds its own.
+class CheckpointDirectory {
+ public:
+  CheckpointDirectory(FileSystem& files, std::string path)
+      : files_(files), path_(std::move(path)) {}
+
+  /// The prefixes of the checkpoints that exist, oldest first. If the list is lost or names none of
+  /// them, every `<name>-<step>` bundle in the directory, by step.
+  std::vector<std::string> prefixes() const;
+
+  /// The newest checkpoint that is intact, with a warning for each newer one that is not; nothing
+  /// if there is none at all. Throws a data-loss error if all are damaged. Changes no file.
+  std::optional<Checkpoint> restore(Host& host) const;
+
+  /// Writes a bundle, lists it as the newest, and only then deletes all but the last `keep`. A
+  /// `keep` of 0 deletes nothing. The directory must exist.
+  void save(const std::string& name, const NamedTensors& tensors, size_t keep) const;
+
+ private:
+  std::vector<std::string> names() const;
+  std::vector<std::string> listed_names() const;
+  std::vector<std::string> names_by_step() const;
+  void remove_bundle(const std::string& name) const;
+
+  FileSystem& files_;
+  std::string path_;
+};
+
+}  // namespace tenterhook
