@@ -37,6 +37,30 @@ cpp_history_read <- function(handle) {
     .Call(`_tenterhook_cpp_history_read`, handle)
 }
 
+cpp_list_checkpoints <- function(directory) {
+    .Call(`_tenterhook_cpp_list_checkpoints`, directory)
+}
+
+cpp_read_checkpoint <- function(path, is_directory) {
+    .Call(`_tenterhook_cpp_read_checkpoint`, path, is_directory)
+}
+
+cpp_load_checkpoint <- function(path, is_directory) {
+    .Call(`_tenterhook_cpp_load_checkpoint`, path, is_directory)
+}
+
+cpp_read_events <- function(path) {
+    .Call(`_tenterhook_cpp_read_events`, path)
+}
+
+cpp_write_npy <- function(array, path, dtype) {
+    invisible(.Call(`_tenterhook_cpp_write_npy`, array, path, dtype))
+}
+
+cpp_read_npy <- function(path) {
+    .Call(`_tenterhook_cpp_read_npy`, path)
+}
+
 cpp_graph_new <- function() {
     .Call(`_tenterhook_cpp_graph_new`)
 }
@@ -125,6 +149,38 @@ cpp_missing_rows <- function(column, rows, dtype) {
     .Call(`_tenterhook_cpp_missing_rows`, column, rows, dtype)
 }
 
+cpp_handle_is_live <- function(handle) {
+    .Call(`_tenterhook_cpp_handle_is_live`, handle)
+}
+
+cpp_directory_lock <- function(path) {
+    .Call(`_tenterhook_cpp_directory_lock`, path)
+}
+
+cpp_directory_unlock <- function(lock) {
+    invisible(.Call(`_tenterhook_cpp_directory_unlock`, lock))
+}
+
+cpp_directory_step <- function(path) {
+    .Call(`_tenterhook_cpp_directory_step`, path)
+}
+
+cpp_directory_wait <- function(path, step) {
+    invisible(.Call(`_tenterhook_cpp_directory_wait`, path, step))
+}
+
+cpp_writer_new <- function(path) {
+    .Call(`_tenterhook_cpp_writer_new`, path)
+}
+
+cpp_writer_add <- function(writer, summary, step) {
+    invisible(.Call(`_tenterhook_cpp_writer_add`, writer, summary, step))
+}
+
+cpp_writer_flush <- function(writer, close) {
+    invisible(.Call(`_tenterhook_cpp_writer_flush`, writer, close))
+}
+
 cpp_weight <- function(graph, name, dtype, shape, options) {
     .Call(`_tenterhook_cpp_weight`, graph, name, dtype, shape, options)
 }
@@ -201,6 +257,10 @@ cpp_run_request_stop <- function(link, reason) {
     invisible(.Call(`_tenterhook_cpp_run_request_stop`, link, reason))
 }
 
+cpp_run_log_scalar <- function(link, name, value) {
+    invisible(.Call(`_tenterhook_cpp_run_log_scalar`, link, name, value))
+}
+
 cpp_run_step_fetches <- function(link) {
     .Call(`_tenterhook_cpp_run_step_fetches`, link)
 }
@@ -211,6 +271,14 @@ cpp_run_callback <- function(link) {
 
 cpp_weights_revive <- function(stored) {
     .Call(`_tenterhook_cpp_weights_revive`, stored)
+}
+
+cpp_weights_set_metadata <- function(weights, metadata) {
+    invisible(.Call(`_tenterhook_cpp_weights_set_metadata`, weights, metadata))
+}
+
+cpp_weights_copy <- function(from, to, names) {
+    invisible(.Call(`_tenterhook_cpp_weights_copy`, from, to, names))
 }
 
 cpp_weights_step <- function(weights) {

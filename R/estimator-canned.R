@@ -39,7 +39,8 @@
 dnn_classifier <- function(hidden_units, feature_columns, model_dir = NULL, n_classes = 2L,
                            weight_column = NULL, label_vocabulary = NULL, optimizer = "Adagrad",
                            activation_fn = "relu", dropout = NULL, input_layer_partitioner = NULL,
-                           config = NULL, loss_reduction = "sum") {
+                           config = NULL, loss_reduction = "sum",
+                           warm_start_from = NULL) {
   note_no_effect(input_layer_partitioner)
   new_canned_estimator(
     canned_arguments(), classifier_head(n_classes, label_vocabulary),
@@ -52,7 +53,8 @@ dnn_classifier <- function(hidden_units, feature_columns, model_dir = NULL, n_cl
 dnn_regressor <- function(hidden_units, feature_columns, model_dir = NULL, label_dimension = 1L,
                           weight_column = NULL, optimizer = "Adagrad", activation_fn = "relu",
                           dropout = NULL, input_layer_partitioner = NULL, config = NULL,
-                          loss_reduction = "sum") {
+                          loss_reduction = "sum",
+                          warm_start_from = NULL) {
   note_no_effect(input_layer_partitioner)
   new_canned_estimator(
     canned_arguments(), regressor_head(label_dimension),
@@ -64,7 +66,8 @@ dnn_regressor <- function(hidden_units, feature_columns, model_dir = NULL, label
 #' @export
 linear_classifier <- function(feature_columns, model_dir = NULL, n_classes = 2L,
                               weight_column = NULL, label_vocabulary = NULL, optimizer = "Ftrl",
-                              config = NULL, partitioner = NULL, loss_reduction = "sum") {
+                              config = NULL, partitioner = NULL, loss_reduction = "sum",
+                              warm_start_from = NULL) {
   note_no_effect(partitioner)
   new_canned_estimator(canned_arguments(), classifier_head(n_classes, label_vocabulary))
 }
@@ -73,7 +76,8 @@ linear_classifier <- function(feature_columns, model_dir = NULL, n_classes = 2L,
 #' @export
 linear_regressor <- function(feature_columns, model_dir = NULL, label_dimension = 1L,
                              weight_column = NULL, optimizer = "Ftrl", config = NULL,
-                             partitioner = NULL, loss_reduction = "sum") {
+                             partitioner = NULL, loss_reduction = "sum",
+                             warm_start_from = NULL) {
   note_no_effect(partitioner)
   new_canned_estimator(canned_arguments(), regressor_head(label_dimension))
 }

@@ -17,8 +17,10 @@
 #' @param input_fn A function from [input_fn()].
 #' @param steps A whole number: the most batches to score. `NULL` scores the whole
 #'   input.
-#' @param checkpoint_path,name Reserved for checkpoints and summaries. Must be `NULL`
-#'   in this version.
+#' @param checkpoint_path A string: a checkpoint's prefix, or a directory whose newest
+#'   checkpoint is used instead of the model's own weights, which stay as they are.
+#' @param name A string, or `NULL`. The metrics are also written as events to the
+#'   folder `eval_<name>`, or `eval`, of the [model_dir()].
 #' @param hooks A hook, a list of hooks, or `NULL`. They run once for each batch.
 #' @param simplify A flag: `TRUE` for a tibble, `FALSE` for a list.
 #' @param ... Not used.
@@ -41,35 +43,64 @@ evaluate.tenterhook_estimator <- function(object, input_fn, steps = NULL, checkp
                                           name = NULL, hooks = NULL, simplify = TRUE, ...) {
   check_dots_unused(...)
   check_count(steps, allow_null = TRUE)
-  check_unavailable(checkpoint_path, "checkpoints")
-  check_unavailable(name, "summaries")
+  check_file_name(name, allow_null = TRUE)
   check_flag(simplify)
   hooks <- as_hook_list(hooks)
   input <- resolve_input(input_fn, object)
-  check_trained(object)
+  hooks <- wait_for_steps(object, hooks)
+  object <- at_checkpoint(object, checkpoint_path)
 
-  run <- prepare_run(object, input, "eval")
-  run$batches <- min(run$batches, steps)
-  all_hooks <- c(hooks, run$spec$hooks)
-  if (is.infinite(run$batches) && !any(vapply(all_hooks, can_end_evaluation, logical(1)))) {
-    abort_argument(c(
-      "This evaluation would never end.",
-      i = "Give {.arg steps}, or an input whose {.arg num_epochs} is not `NULL`."
-    ))
-  }
-  if (!is.null(steps)) run$spec$hooks <- c(run$spec$hooks, list(hook_stop_at_step(steps)))
-  metrics <- execute_run(run, cpp_evaluate, hooks, list(hook_progress_bar()))
-
+  writer <- local_evaluation_writer(object, name)
+  metrics <- run_evaluation(object, input, steps, hooks, writer, list(hook_progress_bar()))
   metrics$global_step <- trained_steps(object)
-  if (simplify) {
-    cells <- lapply(metrics, function(value) if (length(value) == 1) c(value) else list(value))
-    metrics <- tibble::new_tibble(cells, nrow = 1L)
+  if (!simplify) return(metrics)
+  cells <- lapply(metrics, function(value) if (length(value) == 1) c(value) else list(value))
+  structure(tibble::new_tibble(cells, nrow = 1L), history = attr(metrics, "history"))
+}
+
+run_evaluation <- function(object, input, steps, hooks, writer, defaults = list()) {
+  run <- prepare_run(object, input, "eval")
+  check_evaluation_ends(run, steps, hooks)
+  run$batches <- min(run$batches, steps)
+  hooks <- c(hooks, run$spec$hooks, if (!is.null(steps)) list(hook_stop_at_step(steps)))
+  metrics <- execute_run(run, cpp_evaluate, hooks, defaults)
+  if (!is.null(writer)) {
+    cpp_writer_add(writer, unlist(scalar_metrics(metrics)), trained_steps(object))
   }
-  if ("history_saver" %in% hook_kinds(all_hooks)) {
-    attr(metrics, "history") <- read_history(run$history)
-  }
+  if ("history_saver" %in% hook_kinds(hooks)) attr(metrics, "history") <- read_history(run$history)
   metrics
 }
 
-# A `last_step` can't, because the global step stands still.
-can_end_evaluation <- function(hook) hook$kind == "session_run" || !is.null(hook[["num_steps"]])
+scalar_metrics <- function(metrics) {
+  lapply(Filter(function(value) is_plain_numbers(value) && length(value) == 1, metrics), as.double)
+}
+
+check_evaluation_ends <- function(run, steps, hooks) {
+  # A `last_step` can't end it, because the global step stands still.
+  can_end <- function(hook) {
+    hook$kind %in% c("session_run", "native", "stop_after") || !is.null(hook[["num_steps"]])
+  }
+  if (is.finite(min(run$batches, steps)) || any(vapply(c(hooks, run$spec$hooks), can_end, NA))) {
+    return(invisible())
+  }
+  abort_argument(c(
+    "This evaluation would never end.",
+    i = "Give {.arg steps}, or an input whose {.arg num_epochs} is not `NULL`."
+  ))
+}
+
+# The handle of a writer that closes when `frame` exits, or NULL if the model writes nothing.
+local_evaluation_writer <- function(object, name, frame = parent.frame()) {
+  directory <- output_dir(object, paste(c("eval", name), collapse = "_"))
+  if (is.null(directory)) return(NULL)
+  writer <- cpp_writer_new(directory)
+  defer_call(call("close_evaluation_writer", writer), frame)
+  writer
+}
+
+# The metrics are worth having even from a model whose directory is read-only.
+close_evaluation_writer <- function(writer) {
+  tryCatch(cpp_writer_flush(writer, TRUE), tenterhook_io = function(error) {
+    rlang::warn("The evaluation was not recorded.", class = "tenterhook_warning", parent = error)
+  })
+}

@@ -12,7 +12,8 @@
 #'
 #' @param object A trained estimator.
 #' @param input_fn A function from [input_fn()].
-#' @param checkpoint_path Reserved for checkpoints. Must be `NULL` in this version.
+#' @param checkpoint_path A string: a checkpoint's prefix, or a directory whose newest
+#'   checkpoint is used instead of the model's own weights, which stay as they are.
 #' @param predict_keys A character vector of the keys to return. The default is all
 #'   that the model has.
 #' @param hooks A hook, a list of hooks, or `NULL`. They run once for each batch.
@@ -37,13 +38,13 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
                                          hooks = NULL, as_iterable = FALSE, simplify = TRUE,
                                          yield_single_examples = TRUE, ...) {
   check_dots_unused(...)
-  check_unavailable(checkpoint_path, "checkpoints")
   check_unavailable(as_iterable, "streaming predictions", FALSE)
   check_flag(simplify)
   check_flag(yield_single_examples)
   hooks <- as_hook_list(hooks)
   input <- resolve_input(input_fn, object)
-  check_trained(object)
+  hooks <- wait_for_steps(object, hooks)
+  object <- at_checkpoint(object, checkpoint_path)
 
   input$num_epochs <- 1
   input$shuffle <- FALSE
@@ -58,7 +59,7 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
   # The keys that are not returned keep their names, for hooks.
   for (key in names(run$spec$predictions)) cpp_graph_alias(run$spec$predictions[[key]], key)
   run$spec$predictions <- run$spec$predictions[keys]
-  result <- execute_run(run, cpp_predict, hooks)
+  result <- execute_run(run, cpp_predict, c(hooks, run$spec$hooks))
 
   arrays <- blank_rows(result$arrays, run$incomplete)
   size <- if (yield_single_examples) 1 else input$batch_size

@@ -2,12 +2,12 @@
 # it, and hand both to the engine.
 
 # Gives the list that the engine's entry points take, but for its hooks.
-prepare_run <- function(object, input, mode) {
+prepare_run <- function(object, input, mode, schema = object$estimator$schema) {
   state <- object$estimator
   if (mode != "infer" && input$rows == 0) abort_data("The input has no rows.")
   collect_garbage_if_grown()
-  columns <- encode_input(state$model, input, mode, state$schema)
-  schema <- state$schema %||% schema_of(columns)
+  columns <- encode_input(state$model, input, mode, schema)
+  schema <- schema %||% schema_of(columns)
 
   graph <- new_graph()
   notes <- graph$.notes
@@ -28,7 +28,8 @@ prepare_run <- function(object, input, mode) {
     ),
     incomplete = checked$incomplete, batches = count_batches(input),
     weights = weights_of(object), seed = state$seed, threads = threads_of(state$config),
-    history = cpp_history_new()
+    history = cpp_history_new(), output_dir = output_dir(object),
+    is_whole_model = !inherits(object, "tf_custom_estimator")
   )
 }
 
@@ -92,17 +93,33 @@ check_whole <- function(column, dtype) {
   }
 }
 
-# Calls one of the engine's entry points with the given hooks, then the spec's, then the defaults.
+# Calls one of the engine's entry points with `hooks`, then each of the defaults that they lack.
 execute_run <- function(run, entry_point, hooks, defaults = list()) {
-  hooks <- with_default_hooks(c(hooks, run$spec$hooks), defaults)
+  hooks <- with_default_hooks(hooks, defaults)
+  if ("global_step_waiter" %in% hook_kinds(hooks)) {
+    abort_argument("Give {.fn hook_global_step_waiter} to the verb, not in a spec.")
+  }
   if (!shows_progress()) hooks <- hooks[hook_kinds(hooks) != "progress_bar"]
-  run$hooks <- hooks
+  failure <- NULL
+  on.exit(if (!is.null(failure)) report_failure(hooks, failure))
+  run$hooks <- place_hooks(hooks, run$output_dir)
   run$objects <- c(new_run_objects(run$graph_object, run$mode), history = run$history)
   if ("progress_bar" %in% hook_kinds(hooks)) {
     run$objects$draw_progress <- local_progress_bar(run$mode, run$batches)
   }
-  withCallingHandlers(
+  result <- withCallingHandlers(
     with_graph(run$graph_object, entry_point(run)),
-    error = function(error) blame_hook(error, run$objects$link, hooks)
+    error = function(error) {
+      blamed <- blame_hook(error, run$objects$link, hooks)
+      failure <<- blamed %||% error
+      if (!is.null(blamed)) stop(blamed)
+    },
+    interrupt = function(interrupt) failure <<- interrupt
   )
+  failure <- NULL
+  result
+}
+
+report_failure <- function(hooks, condition) {
+  for (hook in hooks) if (!is.null(hook[["on_error"]])) hook$on_error(condition)
 }

@@ -5,7 +5,8 @@
 #' estimator has.
 #'
 #' Escape or Ctrl-C stops training between steps. The weights and the
-#' [training_history()] are kept, then and after an error.
+#' [training_history()] are kept, then and after an error, and training again on the
+#' same input resumes where it stopped. See `vignette("checkpoints")`.
 #'
 #' @param object An estimator. It is changed in place.
 #' @param input_fn A function from [input_fn()].
@@ -16,8 +17,10 @@
 #'   added unless you give your own.
 #' @param max_steps A whole number: the global step at which to stop. Give it or
 #'   `steps`, not both.
-#' @param saving_listeners Reserved for checkpoints. Must be `NULL` in this version.
+#' @param saving_listeners A [checkpoint_listener()], a list of them, or `NULL`. They are
+#'   told of each checkpoint in the [model_dir()].
 #' @param ... Not used.
+#' @param view_metrics A flag: whether to plot the losses every second while training.
 #' @returns The run's [history][training_history], invisibly.
 #' @examples
 #' model <- linear_regressor(column_numeric("wt", "qsec"))
@@ -33,44 +36,70 @@ train.default <- function(object, ...) check_estimator(object)
 #' @rawNamespace S3method(tensorflow::train, tenterhook_estimator)
 #' @export
 train.tenterhook_estimator <- function(object, input_fn, steps = NULL, hooks = NULL,
-                                       max_steps = NULL, saving_listeners = NULL, ...) {
+                                       max_steps = NULL, saving_listeners = NULL, ...,
+                                       view_metrics = FALSE) {
   check_dots_unused(...)
+  check_flag(view_metrics)
   check_count(steps, allow_null = TRUE)
   check_count(max_steps, allow_null = TRUE)
   check_at_most_one(steps, max_steps)
-  check_unavailable(saving_listeners, "checkpoints")
-  hooks <- as_hook_list(hooks)
+  train_model(
+    object, input_fn, as_hook_list(hooks), steps, max_steps, as_listeners(saving_listeners),
+    view_metrics = view_metrics
+  )
+}
+
+# `evaluation` is the settings of an eval_spec(), or NULL.
+train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL, listeners = list(),
+                        evaluation = NULL, view_metrics = FALSE) {
+  force(hooks)
+  force(listeners)
   input <- resolve_input(input_fn, object)
   if (cpp_weights_in_use(weights_of(object))) {
     abort_argument("Can't train a model from inside one of its own hooks.")
   }
+  hooks <- wait_for_steps(object, hooks)
+  local_directory_locks(object, hooks)
+  catch_up(object)
 
   state <- object$estimator
   first_step <- trained_steps(object)
   limit <- steps %||% if (!is.null(max_steps)) max_steps - first_step
   if (isTRUE(limit <= 0)) {
     inform_user("Nothing to do: the model is at step {format_count(first_step)} already.")
-    state$history <- new_history(matrix(0, 0, 3), 0, "step limit")
+    state$history <- read_history(cpp_history_new(), "step limit")
     return(invisible(state$history))
   }
 
   run <- prepare_run(object, input, "train")
   run$batches <- min(run$batches, limit)
-  state$schema <- run$schema
-  state$seed <- run$seed <- run$seed %||% state$config$tf_random_seed %||% draw_seed()
-  run_training(object, run, hooks, limit)
+  evaluator <- if (!is.null(evaluation)) evaluation_hook(object, evaluation, run)
+  hooks <- c(
+    drop_null(list(evaluator)), hooks, run$spec$hooks,
+    if (!is.null(limit)) list(hook_stop_at_step(limit))
+  )
+  check_metric_sources(hooks, evaluator$evaluated)
+  hooks <- prepare_model_saver(object, c(hooks, default_recording_hooks(object, hooks)), listeners)
+  run_training(object, run, c(hooks, if (view_metrics) list(live_plot_hook(run$history))))
+  if (view_metrics) draw_history(state$history)
 
   if (!is.null(steps) && state$history$stop_reason == "end of input") {
     inform_user("Training completed after {format_steps(state$history$steps_run)} but
                  {format_steps(steps)} was specified.")
+  } else if (state$history$steps_run == 0) {
+    inform_user("The run stopped before its first step ({state$history$stop_reason}).")
   }
   invisible(state$history)
 }
 
-run_training <- function(object, run, hooks, limit) {
+run_training <- function(object, run, hooks) {
+  state <- object$estimator
   failure <- "error"
   on.exit(suspendInterrupts(finish_training(object, run, failure)))
-  if (!is.null(limit)) run$spec$hooks <- c(run$spec$hooks, list(hook_stop_at_step(limit)))
+  if (trained_steps(object) == 0 && !is.null(state$warm_start)) warm_start(run, state$warm_start)
+  state$schema <- run$schema
+  state$seed <- run$seed <- run$seed %||% state$config$tf_random_seed %||% draw_seed()
+  cpp_weights_set_metadata(run$weights, model_metadata(state$schema, state$seed))
   defaults <- list(hook_nan_tensor("loss"), hook_history_saver(), hook_progress_bar())
   withCallingHandlers(
     execute_run(run, cpp_train, hooks, defaults),
@@ -83,13 +112,9 @@ run_training <- function(object, run, hooks, limit) {
 finish_training <- function(object, run, failure) {
   state <- object$estimator
   state$history <- read_history(run$history, failure)
-  has_trained <- trained_steps(object) > 0
-  if (has_trained && cpp_weights_are_finite(run$weights)) return(invisible())
-  state$weights <- state$schema <- state$seed <- NULL
-  if (has_trained) {
-    rlang::warn(
-      "Training left weights that are not finite, so the model is untrained again.",
-      class = "tenterhook_warning"
-    )
+  if (trained_steps(object) == 0) {
+    state$weights <- state$schema <- state$seed <- NULL
+  } else if (!cpp_weights_are_finite(run$weights)) {
+    fall_back(object)
   }
 }

@@ -18,8 +18,10 @@
 #' workers.
 #'
 #' @param model_fn A function that returns an [estimator_spec()].
-#' @param model_dir Reserved for checkpoints, which this version does not write.
-#'   Must be `NULL`.
+#' @param model_dir A string: the directory for checkpoints and event files. If it has a
+#'   checkpoint, the model goes on from that. `NULL` takes a temporary one.
+#' @param warm_start_from A path, [warm_start_settings()] or `NULL`: where an untrained
+#'   model takes its first weights from.
 #' @param config A [run_config()] or `NULL`.
 #' @param params A list to pass on to `model_fn`, or `NULL`.
 #' @param class A character vector of classes to put before the estimator's own, or
@@ -42,7 +44,8 @@
 #' train(model, input_fn(Species ~ ., data = iris, batch_size = 16, num_epochs = 50))
 #' evaluate(model, input_fn(Species ~ ., data = iris))
 #' @export
-estimator <- function(model_fn, model_dir = NULL, config = NULL, params = NULL, class = NULL) {
+estimator <- function(model_fn, model_dir = NULL, config = NULL, params = NULL, class = NULL,
+                      warm_start_from = NULL) {
   check_function(model_fn)
   check_model_fn_arguments(model_fn)
   check_that(params, is.list(params), "a list", "params", allow_null = TRUE)
@@ -50,7 +53,10 @@ estimator <- function(model_fn, model_dir = NULL, config = NULL, params = NULL, 
   if (length(params) > 0 && !any(c("params", "...") %in% names(formals(model_fn)))) {
     abort_argument("{.arg params} is given, but {.arg model_fn} has no argument of that name.")
   }
-  args <- list(model_fn = model_fn, model_dir = model_dir, config = config, params = params)
+  args <- list(
+    model_fn = model_fn, model_dir = model_dir, config = config, params = params,
+    warm_start_from = warm_start_from
+  )
   model <- structure(list(model_fn = model_fn, params = params), class = "tenterhook_custom_model")
   new_estimator(model, args, "tf_custom_estimator", user_class = class)
 }
@@ -72,11 +78,17 @@ check_model_fn_arguments <- function(model_fn) {
 # `model` is plain data with methods for encode_input() and build_spec(). The rest of `state` is
 # filled by training: the `weights`, the `seed`, the `schema` of the first input, the `history`.
 new_estimator <- function(model, args, legacy_classes, user_class = NULL) {
-  check_unavailable(args$model_dir, "checkpoints", arg = "model_dir")
   state <- new.env(parent = emptyenv())
   state$format_version <- 1L
   state$model <- model
   state$config <- as_run_config(args$config)
+  given <- drop_null(list(args$model_dir, state$config$model_dir))
+  directory <- unique(vapply(given, as_absolute_path, "", arg = "model_dir"))
+  if (length(directory) > 1) {
+    abort_argument("{.arg model_dir} and the {.arg config}'s differ: {.path {directory}}.")
+  }
+  state$model_dir <- if (length(directory) == 1) directory
+  state$warm_start <- as_warm_start(args$warm_start_from)
   structure(
     list(estimator = state, args = args),
     class = c(user_class, "tenterhook_estimator", legacy_classes, "tf_estimator")
@@ -97,6 +109,7 @@ weights_of <- function(object) {
 trained_steps <- function(object) cpp_weights_step(weights_of(object))
 
 check_trained <- function(object) {
+  catch_up(object)
   if (trained_steps(object) == 0) {
     abort_as("not_found", c("This model has no trained weights.", i = "Call {.fn train} first."))
   }
@@ -104,9 +117,12 @@ check_trained <- function(object) {
 
 #' @export
 format.tenterhook_estimator <- function(x, ...) {
-  steps <- trained_steps(x)
+  directory <- x$estimator$model_dir
+  saved <- if (!is.null(directory)) cpp_directory_step(directory)
+  steps <- max(trained_steps(x), saved, na.rm = TRUE)
   c(
     describe_model(x$estimator$model),
+    if (!is.null(directory)) paste("Model Directory:", directory),
     if (steps == 0) {
       "Model has not yet been trained."
     } else {
@@ -159,5 +175,5 @@ variable_value <- function(object, variable = NULL) {
   all_names <- variable_names(object)
   values <- cpp_weights_values(weights_of(object), variable %||% all_names)
   shapes <- cpp_weights_shapes(weights_of(object))[names(values)]
-  Map(function(value, shape) if (length(shape) == 1) array(value) else value, values, shapes)
+  Map(keep_one_dimension, values, lengths(shapes))
 }

@@ -1,6 +1,7 @@
-#' Read TensorFlow's checkpoints
+#' Read checkpoints
 #'
-#' A checkpoint is the files that share a prefix, such as `model.ckpt-25.index` and
+#' A checkpoint, ours or TensorFlow's, is the files that share a prefix,
+#' such as `model.ckpt-25.index` and
 #' `model.ckpt-25.data-00000-of-00001`. Sharded checkpoints and partitioned
 #' variables are read whole, every value is verified against its checksum, and a
 #' directory that was moved or copied finds its own files.
@@ -34,11 +35,16 @@ list_checkpoints <- function(dir) cpp_list_checkpoints(as_directory(dir))
 #' @rdname latest_checkpoint
 #' @export
 read_checkpoint <- function(path) {
-  path <- as_path(path)
+  place <- as_checkpoint_place(path)
+  stored <- cpp_read_checkpoint(place$path, place$is_directory)
+  Map(keep_one_dimension, stored$values, stored$ranks)
+}
+
+as_checkpoint_place <- function(x, arg = rlang::caller_arg(x)) {
+  path <- as_path(x, arg)
   is_directory <- dir.exists(path)
   if (!is_directory) path <- sub("[.](index|meta|data-[0-9]+-of-[0-9]+)$", "", path)
-  stored <- cpp_read_checkpoint(path, is_directory)
-  Map(keep_one_dimension, stored$values, stored$ranks)
+  list(path = path, is_directory = is_directory)
 }
 
 keep_one_dimension <- function(value, rank) if (rank == 1) array(value) else value

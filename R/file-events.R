@@ -20,7 +20,7 @@ read_events <- function(dir) {
   tibble::tibble(
     run = rep(dirname(files), lengths(tags)),
     step = numbers[, 1],
-    wall_time = .POSIXct(numbers[, 2]),
+    wall_time = .POSIXct(numbers[, 2], tz = ""),
     tag = as.character(unlist(tags)),
     value = numbers[, 3]
   )

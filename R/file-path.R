@@ -8,3 +8,16 @@ as_directory <- function(x, arg = rlang::caller_arg(x)) {
   if (!dir.exists(path)) abort_as("not_found", "There is no directory {.path {path}}.")
   path
 }
+
+# Fixed now, so that a later setwd() can't move it, and resolved, so that two paths can be compared.
+as_absolute_path <- function(x, arg = rlang::caller_arg(x)) {
+  path <- as_path(x, arg)
+  if (file.exists(path) || dirname(path) == path) {
+    return(normalizePath(path, winslash = "/", mustWork = FALSE))
+  }
+  file.path(sub("/$", "", as_absolute_path(dirname(path))), basename(path))
+}
+
+check_file_name <- function(x, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+  check_that(x, is_string(x) && !grepl("[/\\\\]", x), "a name with no slash", arg, allow_null)
+}

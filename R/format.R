@@ -12,6 +12,7 @@ format_setting <- function(value) {
   if (is.function(value)) return("<function>")
   if (is_tensor(value)) return(cpp_tensor_info(value)$name)
   if (inherits(value, "tenterhook_recipe")) return(paste0("<", value$label, ">"))
+  if (is.environment(value)) return("<object>")
   if (is.list(value)) return(toString(vapply(value, format_setting, character(1)), width = 70))
   toString(format(as.vector(value), trim = TRUE, justify = "none"), width = 70)
 }
@@ -23,3 +24,14 @@ format_steps <- function(x) paste(format_count(x), if (x == 1) "step" else "step
 format_shape <- function(shape) paste0("(", toString(format(shape, trim = TRUE)), ")")
 
 drop_null <- function(x) x[!vapply(x, is.null, logical(1))]
+
+# A small object that only carries settings.
+new_settings <- function(.kind, ...) {
+  structure(list(...), class = c(paste0("tenterhook_", .kind), "tenterhook_settings"))
+}
+
+#' @export
+print.tenterhook_settings <- function(x, ...) {
+  print_summary(sub("tenterhook_", "", class(x)[[1]]), format_settings(unclass(x)))
+  invisible(x)
+}

@@ -86,7 +86,8 @@ current_graph <- function() {
 #'
 #' A collection is a list of tensors that a graph keeps under a key, so that
 #' hooks can find them. The engine fills `"trainable_variables"`, `"variables"`,
-#' `"global_step"`, `"regularization_losses"` and `"losses"`, whose last element
+#' `"global_step"`, `"summaries"`, `"regularization_losses"` and
+#' `"losses"`, whose last element
 #' is the batch's loss. In training it runs the operations in `"update_ops"`
 #' with each step.
 #'

@@ -10,6 +10,9 @@
 #' * `steps_run`: the steps that this run completed.
 #' * `stop_reason`: `"end of input"`, `"step limit"`, `"NaN loss"`,
 #'   `"interrupted"`, `"error"`, or the reason that a hook gave.
+#' * `evaluations`: a tibble with a row for each evaluation of [train_and_evaluate()],
+#'   and `evaluation_metrics`: their losses, named as the training ones are.
+#' * `scalars`: a tibble of the `step`, `name` and `value` that hooks logged.
 #' * `params`: the names of the `metrics`, and the last recorded step as `steps`.
 #'
 #' @param object An estimator.
@@ -36,30 +39,47 @@ training_history <- function(object) {
   object$estimator$history
 }
 
-# `records` is a matrix of step, mean loss and total loss.
-new_history <- function(records, steps_run, stop_reason) {
-  column <- function(index) if (nrow(records) > 0) records[, index]
+# `failure` says how the run ended, if it did not end by itself.
+read_history <- function(handle, failure = NULL) {
+  raw <- cpp_history_read(handle)
+  column <- function(index) if (nrow(raw$records) > 0) raw$records[, index]
+  evaluations <- evaluation_table(raw$evaluations)
   structure(
     list(
       params = list(
-        metrics = if (nrow(records) > 0) c("mean_losses", "total_losses"),
-        steps = column(1)[nrow(records)]
+        metrics = if (nrow(raw$records) > 0) c("mean_losses", "total_losses"),
+        steps = column(1)[nrow(raw$records)]
       ),
       losses = list(mean_losses = column(2), total_losses = column(3)),
       step = column(1),
-      evaluation_metrics = NULL,
-      steps_run = steps_run,
-      stop_reason = stop_reason
+      evaluation_metrics = if (!is.null(evaluations)) {
+        list(
+          mean_losses = evaluations[["average_loss"]] %||% evaluations[["loss"]],
+          total_losses = evaluations[["loss"]], step = evaluations[["global_step"]]
+        )
+      },
+      steps_run = raw$steps_run,
+      stop_reason = if (raw$stop_reason == "NaN loss") "NaN loss" else failure %||% raw$stop_reason,
+      evaluations = evaluations,
+      scalars = scalar_table(raw$scalars)
     ),
     class = c("tenterhook_history", "tf_estimator_history")
   )
 }
 
-# `failure` says how the run ended, if it did not end by itself.
-read_history <- function(handle, failure = NULL) {
-  raw <- cpp_history_read(handle)
-  reason <- if (raw$stop_reason == "NaN loss") raw$stop_reason else failure %||% raw$stop_reason
-  new_history(raw$records, raw$steps_run, reason)
+# `series` has a matrix of steps and values for each name.
+evaluation_table <- function(series) {
+  if (length(series) == 0) return(NULL)
+  steps <- series[["loss"]][, 1]
+  values <- lapply(series, function(points) points[match(steps, points[, 1]), 2])
+  tibble::new_tibble(c(values, list(global_step = steps)), nrow = length(steps))
+}
+
+scalar_table <- function(series) {
+  if (length(series) == 0) return(NULL)
+  points <- do.call(rbind, unname(series))
+  names <- rep(names(series), vapply(series, nrow, integer(1)))
+  tibble::tibble(step = points[, 1], name = names, value = points[, 2])[order(points[, 1]), ]
 }
 
 #' @export
@@ -69,6 +89,11 @@ print.tenterhook_history <- function(x, ...) {
     last <- vapply(x$losses, function(loss) format(loss[[length(loss)]], digits = 4), character(1))
     cat("Final step (plot to see history):", paste0("  ", format(names(last)), " ", last),
         sep = "\n")
+  }
+  if (!is.null(x$evaluations)) {
+    cat("Last of ", nrow(x$evaluations), " evaluation(s):\n", sep = "")
+    last <- vapply(x$evaluations[nrow(x$evaluations), ], format, character(1), digits = 4)
+    cat(paste0("  ", format(names(last)), " ", last), sep = "\n")
   }
   invisible(x)
 }
@@ -81,60 +106,4 @@ as.data.frame.tenterhook_history <- function(x, ...) {
     metric = rep(names(x$losses), each = length(x$step)),
     value = as.double(unlist(x$losses, use.names = FALSE))
   )
-}
-
-#' @rdname training_history
-#' @export
-plot.tenterhook_history <- function(x, y, metrics = NULL, method = c("auto", "ggplot2", "base"),
-                                    smooth = getOption("tf.estimator.plot.history.smooth", TRUE),
-                                    theme_bw = getOption("tf.estimator.plot.history.theme_bw",
-                                                         FALSE),
-                                    ...) {
-  if (!missing(y)) check_dots_unused(y = y)
-  check_dots_unused(...)
-  if (missing(method)) method <- "auto"
-  check_choice(method, c("auto", "ggplot2", "base"))
-  check_flag(smooth)
-  check_flag(theme_bw)
-  if (length(x$step) == 0) abort_argument("This history has no steps to plot.")
-  check_that(metrics, length(metrics) > 0, "one or more names", "metrics", allow_null = TRUE)
-  for (metric in metrics) check_choice(metric, x$params$metrics, arg = "metrics")
-
-  points <- as.data.frame(x)
-  points <- split(points, points$metric)[metrics %||% x$params$metrics]
-  curves <- lapply(points, history_curve, smooth = smooth && length(x$step) >= 10)
-  has_ggplot2 <- method != "base" && requireNamespace("ggplot2", quietly = TRUE)
-  if (method == "ggplot2" && !has_ggplot2) {
-    abort_as("unavailable", '{.code method = "ggplot2"} needs the ggplot2 package.')
-  }
-  if (has_ggplot2) ggplot_history(points, curves, theme_bw) else base_plot_history(points, curves)
-}
-
-history_curve <- function(points, smooth) {
-  if (smooth) points$value <- stats::lowess(points$step, points$value, f = 0.1, iter = 0)$y
-  points
-}
-
-history_colour <- "#1f5fa8"
-
-#' @importFrom rlang .data
-ggplot_history <- function(points, curves, theme_bw) {
-  has_line <- nrow(curves[[1]]) > 1
-  ggplot2::ggplot(do.call(rbind, points), ggplot2::aes(.data$step, .data$value)) +
-    ggplot2::geom_point(colour = history_colour, alpha = 0.35, size = 1) +
-    (if (has_line) ggplot2::geom_line(data = do.call(rbind, curves), colour = history_colour)) +
-    ggplot2::facet_grid(metric ~ ., scales = "free_y", switch = "y") +
-    ggplot2::labs(x = "step", y = NULL) +
-    (if (theme_bw) ggplot2::theme_bw()) +
-    ggplot2::theme(strip.placement = "outside")
-}
-
-base_plot_history <- function(points, curves) {
-  old <- graphics::par(mfrow = c(length(points), 1), mar = c(4, 4.5, 1, 1))
-  on.exit(graphics::par(old))
-  for (metric in names(points)) {
-    plot(value ~ step, points[[metric]], ylab = metric, pch = 20, col = "grey65")
-    graphics::lines(value ~ step, curves[[metric]], col = history_colour, lwd = 2)
-  }
-  invisible()
 }

@@ -21,6 +21,8 @@
 #'   whether some hook has asked.
 #' * `$global_step` is the number of training steps completed so far, `$epoch` the
 #'   pass over the input, from 1, and `$mode` one of [mode_keys()].
+#' * `$log_scalar(name, value)` sends a number to the history, the event file and
+#'   hooks such as [hook_early_stopping()].
 #' * `$session` is the [session][new_session]. It sees the current batch.
 #' * `$original_args$fetches` is what the step itself computes: in training, the
 #'   train op and the loss.
@@ -39,8 +41,13 @@
 #'   It must return `NULL` or `session_run_args()`.
 #' @param after_run A function of `context` and `values`.
 #' @param end A function of `session`, called when the run ends without an error.
-#' @param on_error,after_evaluate,get_state,set_state Reserved. Must be `NULL` in
-#'   this version.
+#' @param on_error A function of `condition`, called when the run has failed or been
+#'   interrupted, or `NULL`.
+#' @param after_evaluate A function of `context` and `metrics`, a named list, called
+#'   after each evaluation of [train_and_evaluate()], or `NULL`.
+#' @param get_state,set_state Both functions, or both `NULL`. `get_state()` returns a
+#'   named list of logical, numeric or character vectors, which is kept with the
+#'   checkpoints; a resumed run passes it to `set_state(state)`, after `begin`.
 #' @param fetches A tensor, a name or a nested list of those, to fetch on each due
 #'   step. `values$results` takes its shape, and `before_run` is not needed.
 #' @param every_n_steps,every_n_secs At most one number: the hook is due on a run's
@@ -48,7 +55,9 @@
 #' @param ... Tensors, operations, names, or nested lists of those.
 #' @param .feed_dict A list of R values, named by the tensors that they replace in
 #'   this step. Two hooks can't feed the same tensor.
-#' @param .options Reserved. Must be `NULL` in this version.
+#' @param .options `run_options()` or `NULL`.
+#' @param trace_level A string. With `"FULL_TRACE"`, `values$run_metadata` is a data
+#'   frame of the step's kernels: their `node`, `op`, `start` and `seconds`.
 #' @returns A hook, or for `session_run_args()` a request.
 #' @examples
 #' stop_when_good <- session_run_hook(
@@ -79,15 +88,15 @@ session_run_hook <- function(
   check_function(before_run, "context", allow_null = TRUE)
   check_function(after_run, c("context", "values"), allow_null = TRUE)
   check_function(end, "session", allow_null = TRUE)
-  check_that(
-    fetches, is.list(fetches) || is.character(fetches) || is_tensor(fetches),
-    "a tensor, a name or a list of those", "fetches", allow_null = TRUE
-  )
+  if (!is.null(fetches)) check_fetches(fetches)
   check_interval(every_n_steps, every_n_secs)
-  check_unavailable(on_error, "error callbacks")
-  check_unavailable(after_evaluate, "evaluation during training")
-  check_unavailable(get_state, "checkpoints")
-  check_unavailable(set_state, "checkpoints")
+  check_function(on_error, "condition", allow_null = TRUE)
+  check_function(after_evaluate, c("context", "metrics"), allow_null = TRUE)
+  check_function(get_state, character(), allow_null = TRUE)
+  check_function(set_state, "state", allow_null = TRUE)
+  if (is.null(get_state) != is.null(set_state)) {
+    abort_argument("Give both {.arg get_state} and {.arg set_state}, or neither.")
+  }
   new_hook(
     "session_run",
     begin = unless_empty(begin),
@@ -97,7 +106,20 @@ session_run_hook <- function(
     end = unless_empty(end),
     fetches = fetches,
     every_n_steps = every_n_steps,
-    every_n_secs = every_n_secs
+    every_n_secs = every_n_secs,
+    on_error = on_error,
+    after_evaluate = after_evaluate,
+    get_state = if (!is.null(get_state)) {
+      function() flatten_vectors(get_state(), "The value of `get_state`")
+    },
+    set_state = if (!is.null(set_state)) function(entries) set_state(restore_vectors(entries))
+  )
+}
+
+check_fetches <- function(fetches) {
+  check_that(
+    fetches, is.list(fetches) || is.character(fetches) || is_tensor(fetches),
+    "a tensor, a name or a list of those", "fetches"
   )
 }
 
@@ -119,10 +141,19 @@ check_interval <- function(steps, seconds, steps_arg = rlang::caller_arg(steps),
 session_run_args <- function(..., .feed_dict = NULL, .options = NULL) {
   # This can run on every step, so the common case checks nothing; the engine checks the fetches.
   if (!is.null(.feed_dict)) check_named_list(.feed_dict)
-  if (!is.null(.options)) check_unavailable(.options, "tracing")
-  `class<-`(
-    list(fetches = if (...length() > 0) list(...), feed_dict = .feed_dict), "tenterhook_run_args"
-  )
+  args <- list(fetches = if (...length() > 0) list(...), feed_dict = .feed_dict)
+  if (!is.null(.options)) {
+    check_inherits(.options, "tenterhook_run_options", "`run_options()`")
+    if (.options$trace_level == "FULL_TRACE") args$trace <- TRUE
+  }
+  `class<-`(args, "tenterhook_run_args")
+}
+
+#' @rdname session_run_hook
+#' @export
+run_options <- function(trace_level = "NO_TRACE") {
+  check_choice(trace_level, c("NO_TRACE", "FULL_TRACE"))
+  new_settings("run_options", trace_level = trace_level)
 }
 
 #' @export

@@ -20,6 +20,22 @@ hook_stop_at_step <- function(num_steps = NULL, last_step = NULL) {
   new_hook("stop_at_step", num_steps = num_steps, last_step = last_step)
 }
 
+#' Stop a run after a time
+#'
+#' @param seconds A positive number. The run ends with the first step that finishes at
+#'   least this long after it started.
+#' @returns A hook.
+#' @family hooks
+#' @examples
+#' model <- linear_regressor(column_numeric("wt"))
+#' endless <- input_fn(mpg ~ wt, data = mtcars, num_epochs = NULL)
+#' train(model, endless, hooks = hook_stop_after(0.1))$stop_reason
+#' @export
+hook_stop_after <- function(seconds) {
+  check_number(seconds, above = 0)
+  new_hook("stop_after", seconds = seconds)
+}
+
 #' Stop a run that diverges
 #'
 #' A step whose training loss is NaN or infinite changes no weight, is not counted,
@@ -27,7 +43,8 @@ hook_stop_at_step <- function(num_steps = NULL, last_step = NULL) {
 #' Give this hook to make it a warning instead, or to watch another tensor as well.
 #'
 #' If the weights themselves are no longer finite when training ends, they are
-#' dropped, with a warning, and the estimator is untrained again.
+#' dropped, with a warning: the estimator goes back to its last checkpoint or, with
+#' none, is untrained again.
 #'
 #' @param loss_tensor A tensor or its name, such as `"loss"`.
 #' @param fail_on_nan_loss A flag: `TRUE` for an error, `FALSE` to stop with a

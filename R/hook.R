@@ -1,6 +1,6 @@
 # A hook is plain data: a `kind` that the bridge knows, and its settings. The engine makes a fresh
 # native hook from it for each run, so one object serves any number of runs.
-new_hook <- function(kind, ...) structure(list(kind = kind, ...), class = "tenterhook_hook")
+new_hook <- function(.kind, ...) structure(list(kind = .kind, ...), class = "tenterhook_hook")
 
 hook_label <- function(hook) {
   if (hook$kind == "session_run") "session_run_hook" else paste0("hook_", hook$kind)

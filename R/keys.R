@@ -14,3 +14,31 @@ mode_keys <- function() {
     title = "mode keys"
   )
 }
+
+#' The standard keys of collections
+#'
+#' The engine fills only those that [get_collection()] lists. The rest are TensorFlow's
+#' names, for model functions to use as they like.
+#'
+#' @returns A table of strings, read with `$`.
+#' @examples
+#' graph_keys()$TRAINABLE_VARIABLES
+#' @export
+graph_keys <- function() {
+  keys <- c(
+    "activations", "asset_filepaths", "biases", "concatenated_variables", "cond_context",
+    "eval_step", "global_step", "init_op", "local_init_op", "local_resources", "local_variables",
+    "losses", "metric_variables", "model_variables", "moving_average_variables", "queue_runners",
+    "ready_for_local_init_op", "ready_op", "regularization_losses", "resources",
+    "saveable_objects", "savers", "summaries", "summary_op", "trainable_resource_variables",
+    "trainable_variables", "train_op", "update_ops", "variables", "weights", "while_context"
+  )
+  keys <- c(
+    stats::setNames(keys, toupper(keys)),
+    GLOBAL_VARIABLES = "variables", TABLE_INITIALIZERS = "table_initializer"
+  )
+  structure(
+    as.list(keys[order(names(keys), method = "radix")]),
+    class = "tenterhook_table", label = "graph_keys()", title = "graph keys"
+  )
+}

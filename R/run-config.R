@@ -1,6 +1,7 @@
 #' Configure an estimator or a session
 #'
-#' `run_config()` sets the seed and, through `session_config()`, the threads.
+#' `run_config()` sets the seed, what training writes and, through
+#' `session_config()`, the threads.
 #' `config$replace(...)` returns a copy with some settings changed.
 #'
 #' The seed decides the initial weights, the shuffling and dropout. With none, an
@@ -10,14 +11,15 @@
 #'
 #' @param tf_random_seed A whole number or `NULL`.
 #' @param session_config A `session_config()` or `NULL`.
-#' @param model_dir,save_checkpoints_steps,save_checkpoints_secs Reserved for
-#'   checkpoints, which this version does not write. Any value but the default is
-#'   an error.
-#' @param keep_checkpoint_max,keep_checkpoint_every_n_hours Reserved likewise.
-#' @param save_summary_steps,log_step_count_steps Reserved likewise, for summaries.
+#' @param model_dir A string: the [model_dir()] of an estimator that is given none.
+#' @param save_checkpoints_steps,save_checkpoints_secs At most one number: the interval
+#'   between checkpoints. With both `NULL`, only a run's start and end are saved.
+#' @param keep_checkpoint_max,keep_checkpoint_every_n_hours Numbers: which checkpoints
+#'   stay, as in [saver()].
+#' @param save_summary_steps,log_step_count_steps Whole numbers: how often the summaries
+#'   and the steps per second are written to the event file. 0 or `NULL` is never.
 #' @param train_distribute Reserved for distributed training. Must be `NULL`.
-#' @param checkpoints A flag. This version writes no files with either value, so
-#'   giving `TRUE` explicitly is an error.
+#' @param checkpoints A flag: `FALSE` writes nothing at all to the model directory.
 #' @param device A string: `"auto"` or `"cpu"`. `NULL` takes the option
 #'   `tenterhook.device`. `"gpu"` is an error in this version.
 #' @param threads A whole number: the most threads to use. `NULL` takes the option
@@ -38,16 +40,17 @@ run_config <- function(model_dir = NULL, tf_random_seed = NULL, save_summary_ste
   check_inherits(
     session_config, "tenterhook_session_config", "a `session_config()`", allow_null = TRUE
   )
-  check_unavailable(model_dir, "checkpoints")
-  check_unavailable(save_checkpoints_steps, "checkpoints")
-  check_unavailable(save_checkpoints_secs, "checkpoints", 600)
-  check_unavailable(keep_checkpoint_max, "checkpoints", 5)
-  check_unavailable(keep_checkpoint_every_n_hours, "checkpoints", 10000)
-  check_unavailable(save_summary_steps, "summaries", 100)
-  check_unavailable(log_step_count_steps, "summaries", 100)
+  if (!is.null(model_dir)) as_path(model_dir)
+  if (missing(save_checkpoints_secs) && !is.null(save_checkpoints_steps)) {
+    save_checkpoints_secs <- NULL
+  }
+  check_interval(save_checkpoints_steps, save_checkpoints_secs)
+  check_count(keep_checkpoint_max, min = 0, allow_null = TRUE)
+  check_number(keep_checkpoint_every_n_hours, above = 0)
+  check_count(save_summary_steps, min = 0, allow_null = TRUE)
+  check_count(log_step_count_steps, min = 0, allow_null = TRUE)
   check_unavailable(train_distribute, "distributed training")
   check_flag(checkpoints)
-  if (!missing(checkpoints)) check_unavailable(checkpoints, "checkpoints", FALSE)
   given <- mget(names(match.call())[-1] %||% character())
   structure(
     c(mget(names(formals())), replace = config_replacer(given)),
@@ -104,7 +107,9 @@ draw_seed <- function() sample.int(.Machine$integer.max, 1)
 print.tenterhook_run_config <- function(x, ...) {
   print_summary("run config", c(
     seed = format(x$tf_random_seed %||% "from R's generator"),
-    threads = x$session_config$threads %||% "default"
+    threads = x$session_config$threads %||% "default",
+    model_dir = x$model_dir,
+    checkpoints = describe_saving(x)
   ))
   invisible(x)
 }
@@ -115,4 +120,13 @@ print.tenterhook_session_config <- function(x, ...) {
     device = x$device %||% "default", threads = x$threads %||% "default"
   ))
   invisible(x)
+}
+
+describe_saving <- function(config) {
+  if (!config$checkpoints) return("off")
+  if (!is.null(config$save_checkpoints_steps)) {
+    return(paste("every", format_steps(config$save_checkpoints_steps)))
+  }
+  if (is.null(config$save_checkpoints_secs)) return("at the start and the end")
+  paste("every", config$save_checkpoints_secs, "seconds")
 }

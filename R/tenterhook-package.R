@@ -24,7 +24,8 @@
 #' | `tenterhook_bad_data` | A column, row or label can't be used. |
 #' | `tenterhook_not_found` | A column, tensor, variable or trained model is missing. |
 #' | `tenterhook_checkpoint_mismatch` | The weights belong to another model. |
-#' | `tenterhook_data_loss` | Stored weights are damaged. |
+#' | `tenterhook_data_loss` | A file, or stored weights, are damaged. |
+#' | `tenterhook_io` | A file can't be read or written. |
 #' | `tenterhook_nan_loss` | Training diverged. |
 #' | `tenterhook_out_of_range` | There was no batch to read. |
 #' | `tenterhook_resource_exhausted` | The memory needed is more than there is. |
@@ -48,5 +49,6 @@ magrittr::`%>%`
 the <- new.env(parent = emptyenv())
 the$graph <- NULL
 the$column_names <- NULL
+the$tensorboards <- list()
 the$said_once <- character()
 the$bytes_after_collection <- 0

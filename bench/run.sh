@@ -8,21 +8,12 @@ source tools/setup.sh
 rounds=${1:-2}
 workloads=("${@:2}")
 ((${#workloads[@]} > 0)) || workloads=(loop loop_hook tabular mlp)
-scratch=${TENTERHOOK_BENCH_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/tenterhook/bench}
+scratch=$environments
 fashion=${FASHION_MNIST:-/usr/share/datasets/fashion-mnist}
-
-need_environment() {
-  local prefix=$scratch/$1
-  shift
-  [[ ! -x $prefix/bin/python ]] || return 0
-  has_command micromamba || die "The peers are installed with micromamba, which is not on the PATH."
-  say "Installing from conda-forge into $prefix: $*"
-  micromamba create -q -y -p "$prefix" -c conda-forge "$@"
-}
 
 need_r
 need_r_packages jsonlite
-need_environment tf python=3.11 tensorflow-cpu=2.15 tensorflow-estimator=2.15 pandas 'numpy<2'
+need_tensorflow
 need_environment torch python=3.12 pytorch-cpu jax pandas
 if [[ ! -e $scratch/data/fashion_test_labels.idx ]]; then
   [[ -d $fashion ]] || apt_install dataset-fashion-mnist
@@ -59,3 +50,6 @@ done
 
 say "Steps per second, best of $rounds round(s)"
 Rscript bench/report.R "$results"
+
+say "The cost of hooks"
+taskset -c "$cpu" Rscript bench/hooks.R

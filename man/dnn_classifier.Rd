@@ -19,7 +19,8 @@ dnn_classifier(
   dropout = NULL,
   input_layer_partitioner = NULL,
   config = NULL,
-  loss_reduction = "sum"
+  loss_reduction = "sum",
+  warm_start_from = NULL
 )
 
 dnn_regressor(
@@ -33,7 +34,8 @@ dnn_regressor(
   dropout = NULL,
   input_layer_partitioner = NULL,
   config = NULL,
-  loss_reduction = "sum"
+  loss_reduction = "sum",
+  warm_start_from = NULL
 )
 
 linear_classifier(
@@ -45,7 +47,8 @@ linear_classifier(
   optimizer = "Ftrl",
   config = NULL,
   partitioner = NULL,
-  loss_reduction = "sum"
+  loss_reduction = "sum",
+  warm_start_from = NULL
 )
 
 linear_regressor(
@@ -56,7 +59,8 @@ linear_regressor(
   optimizer = "Ftrl",
   config = NULL,
   partitioner = NULL,
-  loss_reduction = "sum"
+  loss_reduction = "sum",
+  warm_start_from = NULL
 )
 }
 \arguments{
@@ -64,8 +68,8 @@ linear_regressor(
 
 \item{feature_columns}{One or more \code{\link[=feature_columns]{feature_columns()}}.}
 
-\item{model_dir}{Reserved for checkpoints, which this version does not write.
-Must be \code{NULL}.}
+\item{model_dir}{A string: the directory for checkpoints and event files. If it has a
+checkpoint, the model goes on from that. \code{NULL} takes a temporary one.}
 
 \item{n_classes}{A whole number, at least 2.}
 
@@ -89,6 +93,9 @@ outputs to drop in training. \code{NULL} drops none.}
 
 \item{loss_reduction}{A string: a batch's loss is the \code{"sum"} of its examples'
 weighted losses, or that \code{"sum_over_batch_size"}.}
+
+\item{warm_start_from}{A path, \code{\link[=warm_start_settings]{warm_start_settings()}} or \code{NULL}: where an untrained
+model takes its first weights from.}
 
 \item{label_dimension}{A whole number: the columns of the response.}
 

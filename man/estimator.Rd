@@ -9,14 +9,15 @@ estimator(
   model_dir = NULL,
   config = NULL,
   params = NULL,
-  class = NULL
+  class = NULL,
+  warm_start_from = NULL
 )
 }
 \arguments{
 \item{model_fn}{A function that returns an \code{\link[=estimator_spec]{estimator_spec()}}.}
 
-\item{model_dir}{Reserved for checkpoints, which this version does not write.
-Must be \code{NULL}.}
+\item{model_dir}{A string: the directory for checkpoints and event files. If it has a
+checkpoint, the model goes on from that. \code{NULL} takes a temporary one.}
 
 \item{config}{A \code{\link[=run_config]{run_config()}} or \code{NULL}.}
 
@@ -24,6 +25,9 @@ Must be \code{NULL}.}
 
 \item{class}{A character vector of classes to put before the estimator's own, or
 \code{NULL}.}
+
+\item{warm_start_from}{A path, \code{\link[=warm_start_settings]{warm_start_settings()}} or \code{NULL}: where an untrained
+model takes its first weights from.}
 }
 \value{
 An estimator.

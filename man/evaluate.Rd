@@ -28,8 +28,11 @@ evaluate(object, ...)
 \item{steps}{A whole number: the most batches to score. \code{NULL} scores the whole
 input.}
 
-\item{checkpoint_path, name}{Reserved for checkpoints and summaries. Must be \code{NULL}
-in this version.}
+\item{checkpoint_path}{A string: a checkpoint's prefix, or a directory whose newest
+checkpoint is used instead of the model's own weights, which stay as they are.}
+
+\item{name}{A string, or \code{NULL}. The metrics are also written as events to the
+folder \verb{eval_<name>}, or \code{eval}, of the \code{\link[=model_dir]{model_dir()}}.}
 
 \item{hooks}{A hook, a list of hooks, or \code{NULL}. They run once for each batch.}
 

@@ -25,7 +25,8 @@ invisibly.
 \description{
 A collection is a list of tensors that a graph keeps under a key, so that
 hooks can find them. The engine fills \code{"trainable_variables"}, \code{"variables"},
-\code{"global_step"}, \code{"regularization_losses"} and \code{"losses"}, whose last element
+\code{"global_step"}, \code{"summaries"}, \code{"regularization_losses"} and
+\code{"losses"}, whose last element
 is the batch's loss. In training it runs the operations in \code{"update_ops"}
 with each step.
 }

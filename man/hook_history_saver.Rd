@@ -35,8 +35,14 @@ as.data.frame(train(model, input, hooks = hook_history_saver(every_n_step = 1)))
 }
 \seealso{
 Other hooks: 
+\code{\link{hook_checkpoint_saver}()},
+\code{\link{hook_early_stopping}()},
+\code{\link{hook_feed}()},
+\code{\link{hook_global_step_waiter}()},
 \code{\link{hook_logging_tensor}()},
 \code{\link{hook_nan_tensor}()},
-\code{\link{hook_stop_at_step}()}
+\code{\link{hook_stop_after}()},
+\code{\link{hook_stop_at_step}()},
+\code{\link{hook_summary_saver}()}
 }
 \concept{hooks}

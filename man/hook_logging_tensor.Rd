@@ -39,8 +39,14 @@ train(model, input, hooks = hook_logging_tensor(c("global_step", "loss"), every_
 }
 \seealso{
 Other hooks: 
+\code{\link{hook_checkpoint_saver}()},
+\code{\link{hook_early_stopping}()},
+\code{\link{hook_feed}()},
+\code{\link{hook_global_step_waiter}()},
 \code{\link{hook_history_saver}()},
 \code{\link{hook_nan_tensor}()},
-\code{\link{hook_stop_at_step}()}
+\code{\link{hook_stop_after}()},
+\code{\link{hook_stop_at_step}()},
+\code{\link{hook_summary_saver}()}
 }
 \concept{hooks}

@@ -22,7 +22,8 @@ Give this hook to make it a warning instead, or to watch another tensor as well.
 }
 \details{
 If the weights themselves are no longer finite when training ends, they are
-dropped, with a warning, and the estimator is untrained again.
+dropped, with a warning: the estimator goes back to its last checkpoint or, with
+none, is untrained again.
 }
 \examples{
 model <- linear_regressor(column_numeric("hp"), optimizer = optimizer_sgd(1))
@@ -31,8 +32,14 @@ train(model, input, hooks = hook_nan_tensor("loss", fail_on_nan_loss = FALSE))$s
 }
 \seealso{
 Other hooks: 
+\code{\link{hook_checkpoint_saver}()},
+\code{\link{hook_early_stopping}()},
+\code{\link{hook_feed}()},
+\code{\link{hook_global_step_waiter}()},
 \code{\link{hook_history_saver}()},
 \code{\link{hook_logging_tensor}()},
-\code{\link{hook_stop_at_step}()}
+\code{\link{hook_stop_after}()},
+\code{\link{hook_stop_at_step}()},
+\code{\link{hook_summary_saver}()}
 }
 \concept{hooks}

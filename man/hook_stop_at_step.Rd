@@ -26,8 +26,14 @@ train(model, endless, hooks = hook_stop_at_step(last_step = 25))$steps_run
 }
 \seealso{
 Other hooks: 
+\code{\link{hook_checkpoint_saver}()},
+\code{\link{hook_early_stopping}()},
+\code{\link{hook_feed}()},
+\code{\link{hook_global_step_waiter}()},
 \code{\link{hook_history_saver}()},
 \code{\link{hook_logging_tensor}()},
-\code{\link{hook_nan_tensor}()}
+\code{\link{hook_nan_tensor}()},
+\code{\link{hook_stop_after}()},
+\code{\link{hook_summary_saver}()}
 }
 \concept{hooks}

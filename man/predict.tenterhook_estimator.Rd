@@ -22,7 +22,8 @@
 
 \item{input_fn}{A function from \code{\link[=input_fn]{input_fn()}}.}
 
-\item{checkpoint_path}{Reserved for checkpoints. Must be \code{NULL} in this version.}
+\item{checkpoint_path}{A string: a checkpoint's prefix, or a directory whose newest
+checkpoint is used instead of the model's own weights, which stay as they are.}
 
 \item{predict_keys}{A character vector of the keys to return. The default is all
 that the model has.}

@@ -29,22 +29,24 @@ session_config(
 )
 }
 \arguments{
-\item{model_dir, save_checkpoints_steps, save_checkpoints_secs}{Reserved for
-checkpoints, which this version does not write. Any value but the default is
-an error.}
+\item{model_dir}{A string: the \code{\link[=model_dir]{model_dir()}} of an estimator that is given none.}
 
 \item{tf_random_seed}{A whole number or \code{NULL}.}
 
-\item{save_summary_steps, log_step_count_steps}{Reserved likewise, for summaries.}
+\item{save_summary_steps, log_step_count_steps}{Whole numbers: how often the summaries
+and the steps per second are written to the event file. 0 or \code{NULL} is never.}
 
-\item{keep_checkpoint_max, keep_checkpoint_every_n_hours}{Reserved likewise.}
+\item{save_checkpoints_steps, save_checkpoints_secs}{At most one number: the interval
+between checkpoints. With both \code{NULL}, only a run's start and end are saved.}
+
+\item{keep_checkpoint_max, keep_checkpoint_every_n_hours}{Numbers: which checkpoints
+stay, as in \code{\link[=saver]{saver()}}.}
 
 \item{session_config}{A \code{session_config()} or \code{NULL}.}
 
 \item{train_distribute}{Reserved for distributed training. Must be \code{NULL}.}
 
-\item{checkpoints}{A flag. This version writes no files with either value, so
-giving \code{TRUE} explicitly is an error.}
+\item{checkpoints}{A flag: \code{FALSE} writes nothing at all to the model directory.}
 
 \item{device}{A string: \code{"auto"} or \code{"cpu"}. \code{NULL} takes the option
 \code{tenterhook.device}. \code{"gpu"} is an error in this version.}
@@ -58,7 +60,8 @@ giving \code{TRUE} explicitly is an error.}
 A list of the settings.
 }
 \description{
-\code{run_config()} sets the seed and, through \code{session_config()}, the threads.
+\code{run_config()} sets the seed, what training writes and, through
+\code{session_config()}, the threads.
 \code{config$replace(...)} returns a copy with some settings changed.
 }
 \details{

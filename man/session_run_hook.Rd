@@ -3,6 +3,7 @@
 \name{session_run_hook}
 \alias{session_run_hook}
 \alias{session_run_args}
+\alias{run_options}
 \title{Write a hook in R}
 \usage{
 session_run_hook(
@@ -26,6 +27,8 @@ session_run_hook(
 )
 
 session_run_args(..., .feed_dict = NULL, .options = NULL)
+
+run_options(trace_level = "NO_TRACE")
 }
 \arguments{
 \item{begin}{A function of no arguments, called before the session exists. It
@@ -40,8 +43,11 @@ It must return \code{NULL} or \code{session_run_args()}.}
 
 \item{end}{A function of \code{session}, called when the run ends without an error.}
 
-\item{on_error, after_evaluate, get_state, set_state}{Reserved. Must be \code{NULL} in
-this version.}
+\item{on_error}{A function of \code{condition}, called when the run has failed or been
+interrupted, or \code{NULL}.}
+
+\item{after_evaluate}{A function of \code{context} and \code{metrics}, a named list, called
+after each evaluation of \code{\link[=train_and_evaluate]{train_and_evaluate()}}, or \code{NULL}.}
 
 \item{fetches}{A tensor, a name or a nested list of those, to fetch on each due
 step. \code{values$results} takes its shape, and \code{before_run} is not needed.}
@@ -49,12 +55,19 @@ step. \code{values$results} takes its shape, and \code{before_run} is not needed
 \item{every_n_steps, every_n_secs}{At most one number: the hook is due on a run's
 first step and then at this interval. By default it is due on every step.}
 
+\item{get_state, set_state}{Both functions, or both \code{NULL}. \code{get_state()} returns a
+named list of logical, numeric or character vectors, which is kept with the
+checkpoints; a resumed run passes it to \code{set_state(state)}, after \code{begin}.}
+
 \item{...}{Tensors, operations, names, or nested lists of those.}
 
 \item{.feed_dict}{A list of R values, named by the tensors that they replace in
 this step. Two hooks can't feed the same tensor.}
 
-\item{.options}{Reserved. Must be \code{NULL} in this version.}
+\item{.options}{\code{run_options()} or \code{NULL}.}
+
+\item{trace_level}{A string. With \code{"FULL_TRACE"}, \code{values$run_metadata} is a data
+frame of the step's kernels: their \code{node}, \code{op}, \code{start} and \code{seconds}.}
 }
 \value{
 A hook, or for \code{session_run_args()} a request.
@@ -85,6 +98,8 @@ computed from the weights before it.
 whether some hook has asked.
 \item \verb{$global_step} is the number of training steps completed so far, \verb{$epoch} the
 pass over the input, from 1, and \verb{$mode} one of \code{\link[=mode_keys]{mode_keys()}}.
+\item \verb{$log_scalar(name, value)} sends a number to the history, the event file and
+hooks such as \code{\link[=hook_early_stopping]{hook_early_stopping()}}.
 \item \verb{$session} is the \link[=new_session]{session}. It sees the current batch.
 \item \verb{$original_args$fetches} is what the step itself computes: in training, the
 train op and the loss.

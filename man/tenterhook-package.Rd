@@ -33,7 +33,8 @@ Every error inherits from \code{tenterhook_error} and from one of:\tabular{ll}{
    \code{tenterhook_bad_data} \tab A column, row or label can't be used. \cr
    \code{tenterhook_not_found} \tab A column, tensor, variable or trained model is missing. \cr
    \code{tenterhook_checkpoint_mismatch} \tab The weights belong to another model. \cr
-   \code{tenterhook_data_loss} \tab Stored weights are damaged. \cr
+   \code{tenterhook_data_loss} \tab A file, or stored weights, are damaged. \cr
+   \code{tenterhook_io} \tab A file can't be read or written. \cr
    \code{tenterhook_nan_loss} \tab Training diverged. \cr
    \code{tenterhook_out_of_range} \tab There was no batch to read. \cr
    \code{tenterhook_resource_exhausted} \tab The memory needed is more than there is. \cr

@@ -14,7 +14,8 @@ train(object, ...)
   hooks = NULL,
   max_steps = NULL,
   saving_listeners = NULL,
-  ...
+  ...,
+  view_metrics = FALSE
 )
 }
 \arguments{
@@ -34,7 +35,10 @@ added unless you give your own.}
 \item{max_steps}{A whole number: the global step at which to stop. Give it or
 \code{steps}, not both.}
 
-\item{saving_listeners}{Reserved for checkpoints. Must be \code{NULL} in this version.}
+\item{saving_listeners}{A \code{\link[=checkpoint_listener]{checkpoint_listener()}}, a list of them, or \code{NULL}. They are
+told of each checkpoint in the \code{\link[=model_dir]{model_dir()}}.}
+
+\item{view_metrics}{A flag: whether to plot the losses every second while training.}
 }
 \value{
 The run's \link[=training_history]{history}, invisibly.
@@ -46,7 +50,8 @@ estimator has.
 }
 \details{
 Escape or Ctrl-C stops training between steps. The weights and the
-\code{\link[=training_history]{training_history()}} are kept, then and after an error.
+\code{\link[=training_history]{training_history()}} are kept, then and after an error, and training again on the
+same input resumes where it stopped. See \code{vignette("checkpoints")}.
 }
 \examples{
 model <- linear_regressor(column_numeric("wt", "qsec"))

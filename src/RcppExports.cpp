@@ -101,6 +101,69 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_list_checkpoints
+SEXP cpp_list_checkpoints(SEXP directory);
+RcppExport SEXP _tenterhook_cpp_list_checkpoints(SEXP directorySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type directory(directorySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_list_checkpoints(directory));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_read_checkpoint
+SEXP cpp_read_checkpoint(SEXP path, bool is_directory);
+RcppExport SEXP _tenterhook_cpp_read_checkpoint(SEXP pathSEXP, SEXP is_directorySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< bool >::type is_directory(is_directorySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_checkpoint(path, is_directory));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_load_checkpoint
+SEXP cpp_load_checkpoint(SEXP path, bool is_directory);
+RcppExport SEXP _tenterhook_cpp_load_checkpoint(SEXP pathSEXP, SEXP is_directorySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< bool >::type is_directory(is_directorySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_load_checkpoint(path, is_directory));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_read_events
+SEXP cpp_read_events(SEXP path);
+RcppExport SEXP _tenterhook_cpp_read_events(SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_events(path));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_write_npy
+void cpp_write_npy(SEXP array, SEXP path, SEXP dtype);
+RcppExport SEXP _tenterhook_cpp_write_npy(SEXP arraySEXP, SEXP pathSEXP, SEXP dtypeSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type array(arraySEXP);
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type dtype(dtypeSEXP);
+    cpp_write_npy(array, path, dtype);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_read_npy
+SEXP cpp_read_npy(SEXP path);
+RcppExport SEXP _tenterhook_cpp_read_npy(SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_npy(path));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_graph_new
 SEXP cpp_graph_new();
 RcppExport SEXP _tenterhook_cpp_graph_new() {
@@ -339,6 +402,86 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_handle_is_live
+bool cpp_handle_is_live(SEXP handle);
+RcppExport SEXP _tenterhook_cpp_handle_is_live(SEXP handleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_handle_is_live(handle));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_directory_lock
+SEXP cpp_directory_lock(SEXP path);
+RcppExport SEXP _tenterhook_cpp_directory_lock(SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_directory_lock(path));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_directory_unlock
+void cpp_directory_unlock(SEXP lock);
+RcppExport SEXP _tenterhook_cpp_directory_unlock(SEXP lockSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type lock(lockSEXP);
+    cpp_directory_unlock(lock);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_directory_step
+double cpp_directory_step(SEXP path);
+RcppExport SEXP _tenterhook_cpp_directory_step(SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_directory_step(path));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_directory_wait
+void cpp_directory_wait(SEXP path, SEXP step);
+RcppExport SEXP _tenterhook_cpp_directory_wait(SEXP pathSEXP, SEXP stepSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type step(stepSEXP);
+    cpp_directory_wait(path, step);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_writer_new
+SEXP cpp_writer_new(SEXP path);
+RcppExport SEXP _tenterhook_cpp_writer_new(SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_writer_new(path));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_writer_add
+void cpp_writer_add(SEXP writer, SEXP summary, SEXP step);
+RcppExport SEXP _tenterhook_cpp_writer_add(SEXP writerSEXP, SEXP summarySEXP, SEXP stepSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type writer(writerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type summary(summarySEXP);
+    Rcpp::traits::input_parameter< SEXP >::type step(stepSEXP);
+    cpp_writer_add(writer, summary, step);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_writer_flush
+void cpp_writer_flush(SEXP writer, bool close);
+RcppExport SEXP _tenterhook_cpp_writer_flush(SEXP writerSEXP, SEXP closeSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type writer(writerSEXP);
+    Rcpp::traits::input_parameter< bool >::type close(closeSEXP);
+    cpp_writer_flush(writer, close);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_weight
 SEXP cpp_weight(SEXP graph, SEXP name, SEXP dtype, SEXP shape, SEXP options);
 RcppExport SEXP _tenterhook_cpp_weight(SEXP graphSEXP, SEXP nameSEXP, SEXP dtypeSEXP, SEXP shapeSEXP, SEXP optionsSEXP) {
@@ -553,6 +696,17 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_run_log_scalar
+void cpp_run_log_scalar(SEXP link, SEXP name, double value);
+RcppExport SEXP _tenterhook_cpp_run_log_scalar(SEXP linkSEXP, SEXP nameSEXP, SEXP valueSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type link(linkSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< double >::type value(valueSEXP);
+    cpp_run_log_scalar(link, name, value);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_run_step_fetches
 SEXP cpp_run_step_fetches(SEXP link);
 RcppExport SEXP _tenterhook_cpp_run_step_fetches(SEXP linkSEXP) {
@@ -581,6 +735,27 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type stored(storedSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_weights_revive(stored));
     return rcpp_result_gen;
+END_RCPP
+}
+// cpp_weights_set_metadata
+void cpp_weights_set_metadata(SEXP weights, SEXP metadata);
+RcppExport SEXP _tenterhook_cpp_weights_set_metadata(SEXP weightsSEXP, SEXP metadataSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type metadata(metadataSEXP);
+    cpp_weights_set_metadata(weights, metadata);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_weights_copy
+void cpp_weights_copy(SEXP from, SEXP to, SEXP names);
+RcppExport SEXP _tenterhook_cpp_weights_copy(SEXP fromSEXP, SEXP toSEXP, SEXP namesSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type from(fromSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type to(toSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type names(namesSEXP);
+    cpp_weights_copy(from, to, names);
+    return R_NilValue;
 END_RCPP
 }
 // cpp_weights_step
@@ -645,6 +820,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_predict", (DL_FUNC) &_tenterhook_cpp_predict, 1},
     {"_tenterhook_cpp_history_new", (DL_FUNC) &_tenterhook_cpp_history_new, 0},
     {"_tenterhook_cpp_history_read", (DL_FUNC) &_tenterhook_cpp_history_read, 1},
+    {"_tenterhook_cpp_list_checkpoints", (DL_FUNC) &_tenterhook_cpp_list_checkpoints, 1},
+    {"_tenterhook_cpp_read_checkpoint", (DL_FUNC) &_tenterhook_cpp_read_checkpoint, 2},
+    {"_tenterhook_cpp_load_checkpoint", (DL_FUNC) &_tenterhook_cpp_load_checkpoint, 2},
+    {"_tenterhook_cpp_read_events", (DL_FUNC) &_tenterhook_cpp_read_events, 1},
+    {"_tenterhook_cpp_write_npy", (DL_FUNC) &_tenterhook_cpp_write_npy, 3},
+    {"_tenterhook_cpp_read_npy", (DL_FUNC) &_tenterhook_cpp_read_npy, 1},
     {"_tenterhook_cpp_graph_new", (DL_FUNC) &_tenterhook_cpp_graph_new, 0},
     {"_tenterhook_cpp_graph_info", (DL_FUNC) &_tenterhook_cpp_graph_info, 1},
     {"_tenterhook_cpp_graph_finalize", (DL_FUNC) &_tenterhook_cpp_graph_finalize, 1},
@@ -667,6 +848,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_batch_declare", (DL_FUNC) &_tenterhook_cpp_batch_declare, 2},
     {"_tenterhook_cpp_batch_is_used", (DL_FUNC) &_tenterhook_cpp_batch_is_used, 3},
     {"_tenterhook_cpp_missing_rows", (DL_FUNC) &_tenterhook_cpp_missing_rows, 3},
+    {"_tenterhook_cpp_handle_is_live", (DL_FUNC) &_tenterhook_cpp_handle_is_live, 1},
+    {"_tenterhook_cpp_directory_lock", (DL_FUNC) &_tenterhook_cpp_directory_lock, 1},
+    {"_tenterhook_cpp_directory_unlock", (DL_FUNC) &_tenterhook_cpp_directory_unlock, 1},
+    {"_tenterhook_cpp_directory_step", (DL_FUNC) &_tenterhook_cpp_directory_step, 1},
+    {"_tenterhook_cpp_directory_wait", (DL_FUNC) &_tenterhook_cpp_directory_wait, 2},
+    {"_tenterhook_cpp_writer_new", (DL_FUNC) &_tenterhook_cpp_writer_new, 1},
+    {"_tenterhook_cpp_writer_add", (DL_FUNC) &_tenterhook_cpp_writer_add, 3},
+    {"_tenterhook_cpp_writer_flush", (DL_FUNC) &_tenterhook_cpp_writer_flush, 2},
     {"_tenterhook_cpp_weight", (DL_FUNC) &_tenterhook_cpp_weight, 5},
     {"_tenterhook_cpp_random", (DL_FUNC) &_tenterhook_cpp_random, 3},
     {"_tenterhook_cpp_dense", (DL_FUNC) &_tenterhook_cpp_dense, 3},
@@ -686,9 +875,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_run_epoch", (DL_FUNC) &_tenterhook_cpp_run_epoch, 1},
     {"_tenterhook_cpp_run_stop_requested", (DL_FUNC) &_tenterhook_cpp_run_stop_requested, 1},
     {"_tenterhook_cpp_run_request_stop", (DL_FUNC) &_tenterhook_cpp_run_request_stop, 2},
+    {"_tenterhook_cpp_run_log_scalar", (DL_FUNC) &_tenterhook_cpp_run_log_scalar, 3},
     {"_tenterhook_cpp_run_step_fetches", (DL_FUNC) &_tenterhook_cpp_run_step_fetches, 1},
     {"_tenterhook_cpp_run_callback", (DL_FUNC) &_tenterhook_cpp_run_callback, 1},
     {"_tenterhook_cpp_weights_revive", (DL_FUNC) &_tenterhook_cpp_weights_revive, 1},
+    {"_tenterhook_cpp_weights_set_metadata", (DL_FUNC) &_tenterhook_cpp_weights_set_metadata, 2},
+    {"_tenterhook_cpp_weights_copy", (DL_FUNC) &_tenterhook_cpp_weights_copy, 3},
     {"_tenterhook_cpp_weights_step", (DL_FUNC) &_tenterhook_cpp_weights_step, 1},
     {"_tenterhook_cpp_weights_in_use", (DL_FUNC) &_tenterhook_cpp_weights_in_use, 1},
     {"_tenterhook_cpp_weights_are_finite", (DL_FUNC) &_tenterhook_cpp_weights_are_finite, 1},

@@ -66,7 +66,9 @@ class Run {
             from_handle<BatchHandle>(field(field(run_, "input"), "batch")).blocks,
             make_hooks(field(run_, "hooks"), field(run_, "objects")),
             session,
-            host_};
+            host_,
+            &weights_.memory,
+            as_integer(field(run_, "is_whole_model")) != 0};
   }
 
  private:
@@ -102,6 +104,19 @@ class PredictionArray {
   TensorType type_;
   Rcpp::RObject array_;
 };
+
+/// For each name, a matrix of steps and values.
+Rcpp::RObject r_series(const History::Series& series) {
+  RList list;
+  for (const auto& [name, points] : series) {
+    std::vector<double> cells;
+    for (const auto& [step, value] : points)
+      cells.insert(cells.end(), {static_cast<double>(step), value});
+    list.add(name, r_array(Tensor::from_values(DType::kFloat64,
+                                               {static_cast<int64_t>(points.size()), 2}, cells)));
+  }
+  return list.finish();
+}
 
 }  // namespace
 
@@ -148,7 +163,7 @@ SEXP cpp_history_new() {
   return guarded([] { return make_handle(HistoryHandle{std::make_shared<History>()}); });
 }
 
-// The `records` as a matrix of step, mean loss and total loss; `steps_run`; and `stop_reason`.
+// The `records` as a matrix of step, mean loss and total loss, and the History's other fields.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_history_read(SEXP handle) {
   return guarded([&] {
@@ -161,6 +176,8 @@ SEXP cpp_history_read(SEXP handle) {
     const Shape shape{static_cast<int64_t>(history.records.size()), 3};
     return RList()
         .add("records", r_array(Tensor::from_values(DType::kFloat64, shape, cells)))
+        .add("scalars", r_series(history.scalars))
+        .add("evaluations", r_series(history.evaluations))
         .add("steps_run", r_number(static_cast<double>(history.steps_run)))
         .add("stop_reason", r_string(history.stop_reason))
         .finish();

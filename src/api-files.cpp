@@ -7,6 +7,7 @@
 #include "r-arrays.h"
 #include "r-calls.h"
 #include "r-values.h"
+#include "weights.h"
 
 using namespace tenterhook;
 
@@ -23,6 +24,19 @@ Rcpp::RObject r_stored_array(const Tensor& tensor) {
                      : tensor);
 }
 
+Checkpoint find_checkpoint(const std::string& path, bool is_directory) {
+  FileSystem& files = local_file_system();
+  RHost host;
+  std::optional<Checkpoint> checkpoint;
+  if (is_directory) {
+    checkpoint = CheckpointDirectory(files, path).restore(host);
+  } else if (bundle_exists(files, path)) {
+    checkpoint = {path, read_bundle(files, path)};
+  }
+  if (!checkpoint) fail(ErrorCode::kNotFound, "There is no checkpoint at `", path, "`.");
+  return *std::move(checkpoint);
+}
+
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
@@ -36,23 +50,28 @@ SEXP cpp_list_checkpoints(SEXP directory) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_read_checkpoint(SEXP path, bool is_directory) {
   return guarded([&] {
-    FileSystem& files = local_file_system();
-    const std::string place = as_string(path);
-    RHost host;
-    std::optional<Checkpoint> checkpoint;
-    if (is_directory) {
-      checkpoint = CheckpointDirectory(files, place).restore(host);
-    } else if (bundle_exists(files, place)) {
-      checkpoint = {place, read_bundle(files, place)};
-    }
-    if (!checkpoint) fail(ErrorCode::kNotFound, "There is no checkpoint at `", place, "`.");
+    const Checkpoint checkpoint = find_checkpoint(as_string(path), is_directory);
     RList values;
     RList ranks;
-    for (const auto& [name, tensor] : checkpoint->tensors) {
+    for (const auto& [name, tensor] : checkpoint.tensors) {
       values.add(name, r_stored_array(tensor));
       ranks.add(r_number(tensor.shape().rank()));
     }
     return RList().add("values", values.finish()).add("ranks", ranks.finish()).finish();
+  });
+}
+
+// The same checkpoint as an estimator's `weights`, with its `metadata` and `prefix`.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_load_checkpoint(SEXP path, bool is_directory) {
+  return guarded([&] {
+    Checkpoint checkpoint = find_checkpoint(as_string(path), is_directory);
+    const RunMemory memory = unpack_checkpoint(checkpoint.tensors);
+    return RList()
+        .add("weights", r_weights(checkpoint.tensors, memory))
+        .add("metadata", r_named_tensors(memory.metadata))
+        .add("prefix", r_string(checkpoint.prefix))
+        .finish();
   });
 }
 

@@ -83,7 +83,8 @@ SEXP cpp_graph_initializer(SEXP graph) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_constant(SEXP graph, SEXP value, SEXP dtype) {
   return guarded([&] {
-    const Tensor tensor = as_tensor(value, parse_dtype(as_string(dtype)));
+    const Tensor tensor = TYPEOF(value) == STRSXP ? Tensor::from_strings(as_strings(value))
+                                                  : as_tensor(value, parse_dtype(as_string(dtype)));
     return r_tensor(as_graph(graph), as_graph(graph)->constant(tensor));
   });
 }

@@ -43,13 +43,11 @@ bool cpp_session_is_open(SEXP link) {
 SEXP cpp_session_run(SEXP link, SEXP fetches, SEXP feed_dict) {
   return guarded([&] {
     Session& session = from_handle<SessionLink>(link).session();
-    const FetchTree tree(*session.graph(), fetches);
+    FetchTree tree(*session.graph(), fetches);
     const std::vector<Tensor> results =
         session.run(tree.values(), as_feeds(*session.graph(), feed_dict));
-    std::vector<const Tensor*> pointers;
-    pointers.reserve(results.size());
-    for (const Tensor& result : results) pointers.push_back(&result);
-    return r_protect([&] { return tree.unprotected_results(pointers.data()); });
+    tree.receive([&results](size_t i) -> const Tensor& { return results[i]; });
+    return r_protect([&tree] { return tree.unprotected_results(); });
   });
 }
 
@@ -81,6 +79,11 @@ bool cpp_run_stop_requested(SEXP link) {
 // [[Rcpp::export(rng = false)]]
 void cpp_run_request_stop(SEXP link, SEXP reason) {
   guarded([&] { from_handle<SessionLink>(link).run().request_stop(as_string(reason)); });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_run_log_scalar(SEXP link, SEXP name, double value) {
+  guarded([&] { from_handle<SessionLink>(link).run().log_scalar(as_string(name), value); });
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -1,6 +1,9 @@
 #include "fetch-tree.h"
 
+#include <algorithm>
+
 #include "handles.h"
+#include "hooks/summaries.h"
 #include "r-arrays.h"
 #include "r-values.h"
 
@@ -13,21 +16,30 @@ bool is_branch(SEXP node) {
   return XLENGTH(node) != 1 || !Rf_isNull(Rf_getAttrib(node, R_NamesSymbol));
 }
 
-SEXP rebuild(SEXP node, const Tensor* const*& next) {
+}  // namespace
+
+SEXP FetchTree::Leaf::unprotected_result() const {
+  if (!is_summary) return unprotected_r_array(*tensor);
+  SEXP bytes = PROTECT(Rf_allocVector(RAWSXP, static_cast<R_xlen_t>(summary.size())));
+  std::copy(summary.begin(), summary.end(), RAW(bytes));
+  Rf_setAttrib(bytes, R_ClassSymbol, PROTECT(Rf_mkString("tenterhook_summary")));
+  UNPROTECT(2);
+  return bytes;
+}
+
+SEXP FetchTree::rebuild(SEXP node, const Leaf*& next) {
   if (Rf_isNull(node)) return R_NilValue;
-  if (!is_branch(node)) return unprotected_r_array(**next++);
+  if (!is_branch(node)) return next++->unprotected_result();
   SEXP list = PROTECT(Rf_allocVector(VECSXP, XLENGTH(node)));
   for (R_xlen_t i = 0; i < XLENGTH(node); ++i) {
-    SET_VECTOR_ELT(list, i,
-                   TYPEOF(node) == STRSXP ? unprotected_r_array(**next++)
-                                          : rebuild(VECTOR_ELT(node, i), next));
+    SET_VECTOR_ELT(
+        list, i,
+        TYPEOF(node) == STRSXP ? next++->unprotected_result() : rebuild(VECTOR_ELT(node, i), next));
   }
   Rf_setAttrib(list, R_NamesSymbol, Rf_getAttrib(node, R_NamesSymbol));
   UNPROTECT(1);
   return list;
 }
-
-}  // namespace
 
 FetchTree::FetchTree(const Graph& graph, SEXP fetches) : tree_(fetches) {
   flatten(graph, fetches, 0);
@@ -38,17 +50,37 @@ void FetchTree::flatten(const Graph& graph, SEXP node, int depth) {
   if (TYPEOF(node) == VECSXP) {
     for (SEXP child : as_elements(node)) flatten(graph, child, depth + 1);
   } else if (TYPEOF(node) == STRSXP) {
-    for (const std::string& name : as_strings(node)) values_.push_back(graph.find(name));
+    for (const std::string& name : as_strings(node)) add_leaf(graph.find(name));
   } else if (!Rf_isNull(node)) {
     require(TYPEOF(node) == EXTPTRSXP,
             "A fetch must be a tensor, an operation, a name or a list of those, not of type ",
             Rf_type2char(TYPEOF(node)), ".");
-    values_.push_back(as_value(graph, node));
+    add_leaf(as_value(graph, node));
   }
 }
 
-SEXP FetchTree::unprotected_results(const Tensor* const* results) const {
-  return rebuild(tree_, results);
+void FetchTree::add_leaf(const Value& value) {
+  Leaf& leaf = leaves_.emplace_back(Leaf{values_.size(), is_summary(value)});
+  if (!leaf.is_summary) return values_.push_back(value);
+  leaf.summary_parts = summary_parts(value);
+  values_.insert(values_.end(), leaf.summary_parts.begin(), leaf.summary_parts.end());
+}
+
+void FetchTree::receive(const std::function<const Tensor&(size_t)>& result) {
+  for (Leaf& leaf : leaves_) {
+    if (leaf.is_summary) {
+      leaf.summary = encode_summaries(leaf.summary_parts, [&](size_t part) -> const Tensor& {
+        return result(leaf.first + part);
+      });
+    } else {
+      leaf.tensor = &result(leaf.first);
+    }
+  }
+}
+
+SEXP FetchTree::unprotected_results() const {
+  const Leaf* next = leaves_.data();
+  return rebuild(tree_, next);
 }
 
 Feeds as_feeds(const Graph& graph, SEXP feed_dict) {

@@ -1,12 +1,10 @@
 #include "hook-factory.h"
 
-#include <map>
-#include <string>
-
 #include "handles.h"
 #include "hooks/logging_tensor.h"
 #include "hooks/nan_tensor.h"
 #include "hooks/progress.h"
+#include "hooks/stop_after.h"
 #include "hooks/stop_at_step.h"
 #include "r-arrays.h"
 #include "r-hook.h"
@@ -14,16 +12,6 @@
 
 namespace tenterhook {
 namespace {
-
-using HookPtr = std::shared_ptr<Hook>;
-
-struct HookArgs {
-  SEXP spec;
-  SEXP objects;
-  int position;
-
-  SEXP operator[](const char* name) const { return field(spec, name); }
-};
 
 /// Points the link at the run for as long as the run's hooks exist.
 class LinkHook final : public Hook {
@@ -43,7 +31,7 @@ class LinkHook final : public Hook {
 LoggingTensorHook::Formatter as_formatter(const HookArgs& args, const Strings& labels) {
   SEXP formatter = args["formatter"];
   if (Rf_isNull(formatter)) return nullptr;
-  SessionLink& link = from_handle<SessionLink>(field(args.objects, "link"));
+  SessionLink& link = args.link();
   return [formatter, labels, &link, position = args.position](const std::vector<Tensor>& values) {
     RList named;
     for (size_t i = 0; i < values.size(); ++i) named.add(labels[i], r_array(values[i]));
@@ -62,8 +50,7 @@ HookPtr logging_tensor(const HookArgs& args) {
   for (SEXP tensor : as_elements(args["tensors"])) {
     entries.push_back({labels[entries.size()], as_tensor_ref(tensor)});
   }
-  const StepTimer timer(as_optional_integer(args["every_n_iter"]),
-                        as_optional_number(args["every_n_secs"]));
+  const StepTimer timer = args.timer("every_n_iter", "every_n_secs");
   return std::make_shared<LoggingTensorHook>(entries, timer, as_integer(args["at_end"]) != 0,
                                              as_formatter(args, labels));
 }
@@ -74,6 +61,10 @@ HookPtr stop_at_step(const HookArgs& args) {
     return std::make_shared<StopAtStepHook>(*steps, Counting::kFromNow);
   }
   return std::make_shared<StopAtStepHook>(as_integer(args["last_step"]), Counting::kGlobalStep);
+}
+
+HookPtr stop_after(const HookArgs& args) {
+  return std::make_shared<StopAfterHook>(as_number(args["seconds"]));
 }
 
 HookPtr nan_tensor(const HookArgs& args) {
@@ -100,11 +91,20 @@ HookPtr closures(const HookArgs& args) {
 
 }  // namespace
 
+SEXP HookArgs::operator[](const char* name) const { return field(spec, name); }
+
+SessionLink& HookArgs::link() const { return from_handle<SessionLink>(field(objects, "link")); }
+
+StepTimer HookArgs::timer(const char* steps, const char* seconds) const {
+  return {as_optional_integer((*this)[steps]), as_optional_number((*this)[seconds])};
+}
+
 Hooks make_hooks(SEXP specs, SEXP objects) {
-  static const std::map<std::string, HookPtr (*)(const HookArgs&)> factories = {
-      {"session_run", closures},        {"logging_tensor", logging_tensor},
-      {"stop_at_step", stop_at_step},   {"nan_tensor", nan_tensor},
-      {"history_saver", history_saver}, {"progress_bar", progress_bar}};
+  HookFactories factories = {{"session_run", closures},          {"native", foreign_hook},
+                             {"logging_tensor", logging_tensor}, {"stop_at_step", stop_at_step},
+                             {"stop_after", stop_after},         {"nan_tensor", nan_tensor},
+                             {"history_saver", history_saver},   {"progress_bar", progress_bar}};
+  register_recording_hooks(factories);
   Hooks hooks{std::make_shared<LinkHook>(from_handle<SessionLink>(field(objects, "link")))};
   for (SEXP spec : as_elements(specs)) {
     const std::string kind = as_string(field(spec, "kind"));

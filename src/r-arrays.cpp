@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "r-calls.h"
+#include "r-values.h"
 
 namespace tenterhook {
 namespace {
@@ -186,7 +187,7 @@ Rcpp::RObject r_shape(const Shape& shape) {
   std::vector<double> dims;
   for (const int64_t dim : shape)
     dims.push_back(dim == kUnknown ? NA_REAL : static_cast<double>(dim));
-  return r_array(Tensor::from_values(DType::kFloat64, {shape.rank()}, dims));
+  return r_numbers(dims);
 }
 
 }  // namespace tenterhook

@@ -17,15 +17,6 @@ SEXP evaluate_call(SEXP function, std::initializer_list<SEXP> arguments) {
   return result;
 }
 
-Rcpp::RObject package_function(const char* name) {
-  return r_protect([name] {
-    SEXP package = PROTECT(R_FindNamespace(PROTECT(Rf_mkString("tenterhook"))));
-    SEXP function = Rf_findFun(Rf_install(name), package);
-    UNPROTECT(2);
-    return function;
-  });
-}
-
 const char* class_suffix(ErrorCode code) {
   constexpr std::array<const char*, 10> kSuffixes = {
       "invalid_argument",    "bad_data", "not_found",    "data_loss",
@@ -35,6 +26,15 @@ const char* class_suffix(ErrorCode code) {
 }
 
 }  // namespace
+
+Rcpp::RObject package_function(const char* name) {
+  return r_protect([name] {
+    SEXP package = PROTECT(R_FindNamespace(PROTECT(Rf_mkString("tenterhook"))));
+    SEXP function = Rf_findFun(Rf_install(name), package);
+    UNPROTECT(2);
+    return function;
+  });
+}
 
 Rcpp::RObject r_protect(const std::function<SEXP()>& body) { return Rcpp::unwindProtect(body); }
 

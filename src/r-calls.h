@@ -26,6 +26,9 @@ Rcpp::RObject r_call(SEXP function, std::initializer_list<SEXP> arguments = {});
 /// Calls `function(first, make_second())`, in one protected stretch. For a hook's every step.
 void r_call_with(SEXP function, SEXP first, const std::function<SEXP()>& make_second);
 
+/// One of this package's R functions.
+Rcpp::RObject package_function(const char* name);
+
 /// Raises the R condition for an engine error.
 [[noreturn]] void r_abort(const Error& error);
 

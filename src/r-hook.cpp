@@ -4,6 +4,29 @@
 #include "r-values.h"
 
 namespace tenterhook {
+namespace {
+
+Rcpp::RObject r_trace(const Trace& trace) {
+  Strings nodes;
+  Strings ops;
+  std::vector<double> starts;
+  std::vector<double> seconds;
+  for (const KernelTiming& kernel : trace) {
+    nodes.push_back(kernel.node);
+    ops.push_back(kernel.op);
+    starts.push_back(kernel.start);
+    seconds.push_back(kernel.seconds);
+  }
+  const Rcpp::RObject columns = RList()
+                                    .add("node", r_strings(nodes))
+                                    .add("op", r_strings(ops))
+                                    .add("start", r_numbers(starts))
+                                    .add("seconds", r_numbers(seconds))
+                                    .finish();
+  return r_call(package_function("as_trace_frame"), {columns});
+}
+
+}  // namespace
 
 RHook::RHook(SEXP spec, SEXP objects, int position)
     : spec_(spec),
@@ -20,21 +43,22 @@ RHook::RHook(SEXP spec, SEXP objects, int position)
   MARK_NOT_MUTABLE(values_names_);
 }
 
-void RHook::begin(RunSetup& setup) {
-  enter("begin", 0);
-  if (SEXP callback = field(spec_, "begin"); !Rf_isNull(callback)) r_call(callback);
-  // After the callback, which may have added the tensors that these name.
-  fetches_ = FetchTree(setup.graph, field(spec_, "fetches"));
-  leave();
+Rcpp::RObject RHook::call(const char* event, int64_t step, std::initializer_list<SEXP> arguments) {
+  SEXP callback = field(spec_, event);
+  if (Rf_isNull(callback)) return {};
+  return link_.attribute({position_, event, step}, [&] { return r_call(callback, arguments); });
 }
+
+void RHook::begin(RunSetup& /*setup*/) { call("begin", 0); }
 
 void RHook::after_create_session(RunContext& context) {
   first_step_ = context.mode() == Mode::kTrain ? context.global_step() : 0;
-  enter("after_create_session", first_step_);
-  if (SEXP callback = field(spec_, "after_create_session"); !Rf_isNull(callback)) {
-    r_call(callback, {field(objects_, "session"), field(objects_, "coord")});
-  }
+  if (timer_) timer_->resume(context.position());
+  // Only now, because any hook's `begin` may have added the tensors that these name.
+  enter("fetches", first_step_);
+  fetches_ = FetchTree(*context.session().graph(), field(spec_, "fetches"));
   leave();
+  call("after_create_session", first_step_, {field(objects_, "session"), field(objects_, "coord")});
 }
 
 Due RHook::next_due(RunContext& /*context*/) {
@@ -60,6 +84,7 @@ void RHook::add_asked(const Graph& graph, SEXP args, RunRequest& request) {
           "`before_run` must return NULL or session_run_args(), not a value of type ",
           Rf_type2char(TYPEOF(args)), ".\nEnd the function with `NULL` if it asks for nothing.");
   request.feeds = as_feeds(graph, field(args, "feed_dict"));
+  request.trace = !Rf_isNull(field(args, "trace"));
   SEXP asked = field(args, "fetches");
   if (SEXP fixed = field(spec_, "fetches"); !Rf_isNull(fixed)) {
     require(Rf_isNull(asked), "A hook with fixed `fetches` can't ask for more in `before_run`.");
@@ -74,7 +99,8 @@ void RHook::add_asked(const Graph& graph, SEXP args, RunRequest& request) {
 
 SEXP RHook::unprotected_values() const {
   SEXP values = PROTECT(Rf_allocVector(VECSXP, 2));
-  SET_VECTOR_ELT(values, 0, fetches_.unprotected_results(results_.data()));
+  SET_VECTOR_ELT(values, 0, fetches_.unprotected_results());
+  SET_VECTOR_ELT(values, 1, trace_);
   Rf_setAttrib(values, R_NamesSymbol, values_names_);
   UNPROTECT(1);
   return values;
@@ -82,19 +108,34 @@ SEXP RHook::unprotected_values() const {
 
 void RHook::after_run(RunContext& /*context*/, const RunValues& values) {
   if (Rf_isNull(after_run_)) return;
-  results_.clear();
-  for (size_t i = 0; i < values.size(); ++i) results_.push_back(&values[i]);
   enter("after_run", step_);
+  fetches_.receive([&values](size_t i) -> const Tensor& { return values[i]; });
+  trace_ = values.trace() == nullptr ? Rcpp::RObject() : r_trace(*values.trace());
   r_call_with(after_run_, context_, [this] { return unprotected_values(); });
   leave();
 }
 
+void RHook::after_evaluate(RunContext& context, const Metrics& metrics) {
+  RList named;
+  for (const auto& [name, value] : metrics) named.add(name, r_number(value));
+  call("after_evaluate", context.global_step(), {context_, named.finish()});
+}
+
 void RHook::end(RunContext& context) {
-  enter("end", first_step_ + context.steps_run());
-  if (SEXP callback = field(spec_, "end"); !Rf_isNull(callback)) {
-    r_call(callback, {field(objects_, "session")});
-  }
-  leave();
+  call("end", first_step_ + context.steps_run(), {field(objects_, "session")});
+}
+
+const char* RHook::stateful_kind() const {
+  return Rf_isNull(field(spec_, "get_state")) ? nullptr : "session_run";
+}
+
+NamedTensors RHook::save_state() {
+  return as_named_tensors(
+      call("get_state", link_.context == nullptr ? 0 : link_.context->global_step()));
+}
+
+void RHook::restore_state(const NamedTensors& state) {
+  call("set_state", 0, {r_named_tensors(state)});
 }
 
 }  // namespace tenterhook

@@ -2,7 +2,6 @@
 
 #include <Rcpp/Lightest>
 #include <optional>
-#include <vector>
 
 #include "fetch-tree.h"
 #include "hooks/step_timer.h"
@@ -22,11 +21,18 @@ class RHook final : public Hook {
   Due next_due(RunContext& context) override;
   void before_run(RunContext& context, RunRequest& request) override;
   void after_run(RunContext& context, const RunValues& values) override;
+  void after_evaluate(RunContext& context, const Metrics& metrics) override;
   void end(RunContext& context) override;
+
+  const char* stateful_kind() const override;
+  NamedTensors save_state() override;
+  void restore_state(const NamedTensors& state) override;
 
  private:
   void enter(const char* event, int64_t step) { link_.callback = {position_, event, step}; }
   void leave() { link_.callback = {}; }
+  /// Calls the closure for `event`, if the hook has one.
+  Rcpp::RObject call(const char* event, int64_t step, std::initializer_list<SEXP> arguments = {});
   void add_asked(const Graph& graph, SEXP args, RunRequest& request);
   SEXP unprotected_values() const;
 
@@ -44,7 +50,7 @@ class RHook final : public Hook {
   int64_t step_ = 0;
   FetchTree fetches_;
   Rcpp::RObject last_asked_;
-  std::vector<const Tensor*> results_;
+  Rcpp::RObject trace_;
 };
 
 }  // namespace tenterhook

@@ -27,6 +27,11 @@ Rcpp::RObject r_number(double number) {
   return r_protect([number] { return Rf_ScalarReal(number); });
 }
 
+Rcpp::RObject r_numbers(const std::vector<double>& numbers) {
+  return r_array(
+      Tensor::from_values(DType::kFloat64, {static_cast<int64_t>(numbers.size())}, numbers));
+}
+
 Strings as_strings(SEXP x) {
   if (Rf_isNull(x)) return {};
   require(TYPEOF(x) == STRSXP, "Expected a character vector, not ", Rf_type2char(TYPEOF(x)), ".");
@@ -115,6 +120,25 @@ Attrs as_attrs(SEXP list) {
 
 Recipe as_recipe(SEXP list) {
   return {as_string(field(list, "kind")), as_attrs(field(list, "settings"))};
+}
+
+NamedTensors as_named_tensors(SEXP list) {
+  const Strings names = names_of(list);
+  NamedTensors tensors;
+  size_t next = 0;
+  for (SEXP x : as_elements(list)) {
+    const DType whole = TYPEOF(x) == LGLSXP ? DType::kBool : DType::kInt32;
+    tensors[names[next++]] = TYPEOF(x) == STRSXP
+                                 ? Tensor::from_strings(as_strings(x))
+                                 : as_tensor(x, TYPEOF(x) == REALSXP ? DType::kFloat64 : whole);
+  }
+  return tensors;
+}
+
+Rcpp::RObject r_named_tensors(const NamedTensors& tensors) {
+  RList list;
+  for (const auto& [name, tensor] : tensors) list.add(name, r_array(tensor));
+  return list.finish();
 }
 
 RList& RList::add(const std::string& name, SEXP value) {

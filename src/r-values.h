@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/tensor_archive.h"
 #include "nn/recipe.h"
 
 // Plain R values (strings, numbers, named lists) to and from C++. Strings are UTF-8 on this side.
@@ -15,6 +16,7 @@ namespace tenterhook {
 Rcpp::RObject r_string(const std::string& string);
 Rcpp::RObject r_strings(const Strings& strings);
 Rcpp::RObject r_number(double number);
+Rcpp::RObject r_numbers(const std::vector<double>& numbers);
 
 Strings as_strings(SEXP x);
 std::string as_string(SEXP x);
@@ -37,6 +39,10 @@ SEXP field(SEXP list, const char* name);
 Attrs as_attrs(SEXP list);
 /// From `list(kind, settings)`.
 Recipe as_recipe(SEXP list);
+
+/// A named list of plain vectors, each as the dtype that holds it exactly, and back.
+NamedTensors as_named_tensors(SEXP list);
+Rcpp::RObject r_named_tensors(const NamedTensors& tensors);
 
 /// Builds a list, keeping each element from the collector.
 class RList {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <Rcpp/Lightest>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "core/error.h"
 #include "hooks/hook.h"
@@ -32,6 +34,15 @@ struct SessionLink {
     const char* event = "";
     int64_t step = 0;
   } callback;
+
+  /// Runs `body` as `running`. If it throws, `callback` goes on naming it.
+  template <typename Body>
+  Rcpp::RObject attribute(const Callback& running, const Body& body) {
+    const Callback outer = std::exchange(callback, running);
+    Rcpp::RObject result = body();
+    callback = outer;
+    return result;
+  }
 };
 
 }  // namespace tenterhook

@@ -39,6 +39,16 @@ WeightsHandle& as_weights(SEXP weights) {
   return handle_of(weights);
 }
 
+Rcpp::RObject r_weights(const NamedTensors& variables, RunMemory memory) {
+  const auto store = std::make_shared<VariableStore>(make_device(1));
+  for (const auto& [name, value] : variables) {
+    // Only TensorFlow's own bookkeeping is ever a string.
+    if (value.dtype() != DType::kString) store->insert(name, value);
+  }
+  const Rcpp::RObject handle = make_handle(WeightsHandle{store, std::move(memory)});
+  return r_protect([&handle] { return R_new_altrep(weights_class, handle, R_NilValue); });
+}
+
 }  // namespace tenterhook
 
 using namespace tenterhook;
@@ -55,16 +65,26 @@ void register_weights_class(DllInfo* dll) {
 SEXP cpp_weights_revive(SEXP stored) {
   return guarded([&]() -> Rcpp::RObject {
     if (is_live(stored)) return stored;
-    const auto store = std::make_shared<VariableStore>(make_device(1));
-    if (!Rf_isNull(stored)) {
-      if (TYPEOF(stored) != RAWSXP)
-        fail(ErrorCode::kDataLoss, "The stored copy of the weights is damaged.");
-      const auto* bytes = reinterpret_cast<const std::byte*>(RAW(stored));
-      for (const auto& [name, value] : read_archive(bytes, XLENGTH(stored)))
-        store->insert(name, value);
+    if (Rf_isNull(stored)) return r_weights({});
+    if (TYPEOF(stored) != RAWSXP) {
+      fail(ErrorCode::kDataLoss, "The stored copy of the weights is damaged.");
     }
-    const Rcpp::RObject handle = make_handle(WeightsHandle{store});
-    return r_protect([&handle] { return R_new_altrep(weights_class, handle, R_NilValue); });
+    return r_weights(
+        read_archive(reinterpret_cast<const std::byte*>(RAW(stored)), XLENGTH(stored)));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_weights_set_metadata(SEXP weights, SEXP metadata) {
+  guarded([&] { as_weights(weights).memory.metadata = as_named_tensors(metadata); });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_weights_copy(SEXP from, SEXP to, SEXP names) {
+  guarded([&] {
+    const NamedTensors variables = as_weights(from).store->on_host();
+    for (const std::string& name : as_strings(names))
+      as_weights(to).store->insert(name, variables.at(name));
   });
 }
 

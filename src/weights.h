@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "hooks/run_memory.h"
 #include "runtime/variable_store.h"
 
 namespace tenterhook {
@@ -14,6 +15,7 @@ namespace tenterhook {
 struct WeightsHandle {
   static constexpr const char* kName = "weights";
   std::shared_ptr<VariableStore> store;
+  RunMemory memory = {};
   /// The version of the store that the vector's cached bytes show.
   uint64_t written_version = 0;
   /// The runs in progress that use the store.
@@ -21,5 +23,6 @@ struct WeightsHandle {
 };
 
 WeightsHandle& as_weights(SEXP weights);
+Rcpp::RObject r_weights(const NamedTensors& variables, RunMemory memory = {});
 
 }  // namespace tenterhook

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
-mapfile -t files < <(find src tests -name '*.cpp' -o -name '*.h' -o -name '*.inc' | grep -v RcppExports)
+mapfile -t files < <(find src tests inst -name '*.cpp' -o -name '*.h' -o -name '*.inc' | grep -v RcppExports)
 clang-format --dry-run --Werror "${files[@]}"
 
 # A file that passed is not checked again until it, a header that it includes, or the rules change.
@@ -13,7 +13,7 @@ tidy() {
   stamp=$({
     clang-tidy --version
     cat .clang-tidy
-    c++ -MM -MG -Isrc/engine -Itests/engine "$1" | tr ' ' '\n' | grep -E '^(src|tests)/' | xargs cat
+    c++ -MM -MG -Isrc/engine -Itests/engine "$1" | tr ' ' '\n' | grep -E '^(src|tests|inst)/' | xargs cat
   } | sha256sum | cut -c 1-64)
   [[ ! -e $stamps/$stamp ]] || return 0
   local output
@@ -27,4 +27,4 @@ export -f tidy
 export stamps=${XDG_CACHE_HOME:-$HOME/.cache}/tenterhook/clang-tidy
 mkdir -p "$stamps"
 # shellcheck disable=SC2016 # The inner shell expands it.
-printf '%s\n' "${files[@]}" | grep '\.cpp$' | xargs -P "$jobs" -n 1 bash -c 'tidy "$1"' tidy
+printf '%s\n' "${files[@]}" | grep -E '^(src|tests)/.*\.cpp$' | xargs -P "$jobs" -n 1 bash -c 'tidy "$1"' tidy

@@ -3,6 +3,7 @@
 
 build=$PWD/.build
 jobs=$(getconf _NPROCESSORS_ONLN)
+environments=${TENTERHOOK_BENCH_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/tenterhook/bench}
 # So that ccache serves any checkout, wherever it is.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 
@@ -98,4 +99,18 @@ build_engine() {
   cmake -S . -B "$directory" -DCMAKE_CXX_COMPILER_LAUNCHER=$launcher \
     -DEIGEN_INCLUDE_DIR="$(r_include RcppEigen)" "$@" >/dev/null &&
     cmake --build "$directory" --parallel "$jobs" | { grep -v -E '^\[|^Consolidate' || true; }
+}
+
+# Makes the conda environment $environments/$1 from the packages that follow.
+need_environment() {
+  local prefix=$environments/$1
+  shift
+  [[ ! -x $prefix/bin/python ]] || return 0
+  has_command micromamba || die "This needs micromamba on the PATH, to install: $*"
+  say "Installing from conda-forge into $prefix: $*"
+  micromamba create -q -y -p "$prefix" -c conda-forge "$@"
+}
+
+need_tensorflow() {
+  need_environment tf python=3.11 tensorflow-cpu=2.15 tensorflow-estimator=2.15 pandas 'numpy<2'
 }

@@ -11,13 +11,15 @@ namespace tenterhook {
 namespace {
 
 /// The batches of a table whose one column counts its rows from 0.
-std::vector<Numbers> batches_of(int64_t rows, Batching batching, uint64_t stream = 0) {
+std::vector<Numbers> batches_of(int64_t rows, Batching batching, uint64_t stream = 0,
+                                int64_t skipped = 0) {
   Numbers column(rows);
   std::iota(column.begin(), column.end(), 0);
   TableSource source(BatchLayout({{"row", {DType::kFloat32, {}}}}),
                      {{DType::kFloat64, {column.data()}}}, rows, batching);
   FakeHost host;
   source.start(host, 1, stream);
+  source.skip(skipped);
   std::vector<Numbers> batches;
   for (int64_t size = source.next(); size > 0; size = source.next()) {
     batches.push_back(source.blocks()[0].values());
@@ -53,6 +55,17 @@ TEST(TableSource, ShufflesEachEpochAfresh) {
     std::sort(second.begin(), second.end());
     EXPECT_EQ(first, batches_of(rows, {rows, 1, false})[0]);
     EXPECT_EQ(second, first);
+  }
+}
+
+TEST(TableSource, SkipsToAnyBatch) {
+  for (const Batching batching :
+       {Batching{4, 3, true}, {5, 2, true}, {25, 4, true}, {3, 1, false}}) {
+    const auto all = batches_of(10, batching);
+    for (size_t skipped = 0; skipped <= all.size(); ++skipped) {
+      EXPECT_EQ(batches_of(10, batching, 0, skipped),
+                decltype(all)(all.begin() + skipped, all.end()));
+    }
   }
 }
 

@@ -3,9 +3,9 @@
 #include "core/random.h"
 #include "io/bytes.h"
 #include "io/checkpoint_directory.h"
-#include "io/crc32c.h"
 #include "io/events.h"
 #include "io/npy.h"
+#include "io/records.h"
 #include "io/sorted_table.h"
 #include "support/memory_file_system.h"
 #include "support/support.h"
@@ -96,10 +96,7 @@ TEST(FileMutation, OfAnEventFileIsRefusedCleanly) {
     std::string event = files.content(path).substr(109 + 12, 476);  // The first summary.
     mutate(event, round);
     std::string record;
-    append_fixed(record, uint64_t{event.size()});
-    append_fixed(record, mask_crc(crc32c(record)));
-    record += event;
-    append_fixed(record, mask_crc(crc32c(event)));
+    append_record(record, event);
     files.put(path, record);
     read_scalar_events(files, path);
   });

@@ -4,12 +4,16 @@
 #include <numeric>
 
 #include "data/table_source.h"
+#include "hooks/checkpoint_saver.h"
+#include "hooks/evaluation.h"
 #include "hooks/history_saver.h"
 #include "hooks/logging_tensor.h"
 #include "hooks/monitored_session.h"
 #include "hooks/nan_tensor.h"
 #include "hooks/progress.h"
+#include "hooks/stop_after.h"
 #include "hooks/stop_at_step.h"
+#include "support/memory_file_system.h"
 #include "support/scripted_hook.h"
 #include "support/support.h"
 
@@ -200,6 +204,30 @@ TEST_F(LoopTest, InterruptsASlowStepBeforeItsUpdates) {
   };
   EXPECT_THROW(train({scripted}), FakeHost::Interrupt);
   EXPECT_EQ(stored("global_step"), 2);
+}
+
+TEST_F(LoopTest, LooksAtTheClockAfterAStepToSaveEvaluateOrStop) {
+  MemoryFileSystem files;
+  const CheckpointDirectory directory(files, MemoryFileSystem::kDirectory);
+  Integers saved;
+  Numbers evaluated;
+  CheckpointSaverHook::Options options{"model", {2, 10}, {CheckpointListener()}};
+  options.listeners[0].before_save = [&saved](int64_t step) { saved.push_back(step); };
+  const auto evaluation =
+      std::make_shared<EvaluationHook>(EvaluationHook::Interval{std::nullopt, 3, 8}, [&] {
+        evaluated.push_back(stored("global_step"));
+        return Metrics();
+      });
+  set_batches(100);
+  EXPECT_EQ(train({evaluation, std::make_shared<StopAfterHook>(25),
+                   std::make_shared<CheckpointSaverHook>(directory, StepTimer(std::nullopt, 5.0),
+                                                         options)}),
+            "time limit");
+  EXPECT_EQ(saved, Integers({0, 3, 6, 9, 12, 13}));
+  EXPECT_EQ(evaluated, Numbers({2, 6, 10, 13}));
+  EXPECT_EQ(directory.prefixes(), Strings({in_model("model-12"), in_model("model-13")}));
+  EXPECT_TRUE(bundle_exists(files, in_model("model-6")));
+  EXPECT_FALSE(bundle_exists(files, in_model("model-9")));
 }
 
 TEST_F(LoopTest, ReportsProgressAndItsTrueEnd) {

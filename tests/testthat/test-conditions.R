@@ -41,17 +41,8 @@ test_that("arguments of absent features are refused, never ignored", {
   model <- trained_cars_model()
   input <- cars_input()
   calls <- alist(
-    cars_model(model_dir = "dir"), estimator(function() NULL, model_dir = "dir"),
-    train(model, input, saving_listeners = list(1)), evaluate(model, input, name = "test"),
-    evaluate(model, input, checkpoint_path = "path"), predict(model, input, as_iterable = TRUE),
-    predict(model, input, checkpoint_path = "path"), session_run_args(.options = 1),
-    session_run_hook(on_error = print), session_run_hook(after_evaluate = print),
-    session_run_hook(get_state = print), session_run_hook(set_state = print),
-    run_config(model_dir = "dir"), run_config(save_summary_steps = 1),
-    run_config(save_checkpoints_steps = 1), run_config(save_checkpoints_secs = 1),
-    run_config(keep_checkpoint_max = 1), run_config(keep_checkpoint_every_n_hours = 1),
-    run_config(log_step_count_steps = 1), run_config(train_distribute = 1),
-    run_config(checkpoints = TRUE), session_config(device = "gpu"),
+    predict(model, input, as_iterable = TRUE), eval_spec(input, exporters = list(1)),
+    run_config(train_distribute = 1), session_config(device = "gpu"),
     session_config(allow_soft_placement = FALSE), session_config(log_device_placement = TRUE),
     session_config(allow_growth = FALSE), session_config(memory_limit = 1)
   )

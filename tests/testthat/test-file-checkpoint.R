@@ -19,7 +19,7 @@ test_that("checkpoints are listed oldest first, wherever the directory has gone"
   expect_identical(list_checkpoints(directory), prefixes)
   expect_identical(latest_checkpoint(directory), prefixes[[2]])
 
-  writeLines('model_checkpoint_path: "/somewhere/else/model.ckpt-0"', file.path(directory, "checkpoint"))
+  writeLines('model_checkpoint_path: "/elsewhere/model.ckpt-0"', file.path(directory, "checkpoint"))
   expect_identical(latest_checkpoint(directory), prefixes[[1]])
   unlink(file.path(directory, "checkpoint"))
   expect_identical(list_checkpoints(directory), prefixes)

@@ -34,7 +34,8 @@ test_that("a wrong checksum names the file and the record", {
   path <- file.path(copy_of_extdata("events"), event_file)
   bytes <- readBin(path, "raw", file.size(path))
   writeBin(replace(bytes, 700, !bytes[700]), path)
-  expect_error(read_events(dirname(path)), "example` is damaged.*record 4", class = "tenterhook_data_loss")
+  problem <- "example` is damaged: the checksum of record 4"
+  expect_refused(read_events(dirname(path)), problem, "data_loss")
 })
 
 test_that("a directory with no events has no rows, and a missing one is an error", {

@@ -37,7 +37,7 @@ test_that("what can't be written is refused, and the old file stays", {
   expect_error(write_npy(c(1L, NA), path), "Element 2", class = "tenterhook_bad_data")
   expect_error(write_npy(letters, path), "`x`", class = "tenterhook_invalid_argument")
   expect_error(write_npy(iris, path), "`x`", class = "tenterhook_invalid_argument")
-  expect_error(write_npy(1, file.path(directory, "no", "x.npy")), "no/x.npy", class = "tenterhook_io")
+  expect_refused(write_npy(1, file.path(directory, "no", "x.npy")), "no/x.npy", "io")
   expect_identical(read_npy(path), 1:3)
   expect_identical(list.files(directory), "x.npy")
 })

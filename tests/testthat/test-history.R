@@ -7,7 +7,8 @@ test_that("a history records the first step, every tenth and the last", {
   expect_close(unclass(history), list(
     params = list(metrics = c("mean_losses", "total_losses"), steps = 25),
     losses = list(mean_losses = totals / 8, total_losses = totals), step = c(1, 10, 20, 25),
-    evaluation_metrics = NULL, steps_run = 25, stop_reason = "step limit"
+    evaluation_metrics = NULL, steps_run = 25, stop_reason = "step limit", evaluations = NULL,
+    scalars = NULL
   ))
   expect_identical(training_history(model), history)
   expect_close(as.data.frame(history), data.frame(
@@ -75,5 +76,15 @@ test_that("what can't be plotted is refused", {
   expect_refused(plot(history, metrics = "accuracy"), "`metrics`")
   expect_refused(plot(history, metrics = character()), "`metrics`")
   expect_refused(plot(history, method = "lattice"), "`method`")
-  expect_refused(plot(new_history(matrix(0, 0, 3), 0, "error")), "no steps")
+  expect_refused(plot(read_history(cpp_history_new(), "error")), "no steps")
+})
+
+test_that("`view_metrics` draws the finished history", {
+  withr::local_pdf(NULL)
+  pages <- 0
+  hooks <- getHook("plot.new")
+  setHook("plot.new", function() pages <<- pages + 1)
+  withr::defer(setHook("plot.new", hooks, "replace"))
+  train(cars_model(), cars_input(), view_metrics = TRUE)
+  expect_gte(pages, 2)
 })

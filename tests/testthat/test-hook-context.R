@@ -11,7 +11,7 @@ test_that("an error in any callback keeps its class and data, and says where it 
       list(payload = 1:3, hook = 2, event = event, step = steps[[event]])
     )
     expect_identical(training_history(model)$stop_reason, "error")
-    expect_equal(train(model, cars_input())$steps_run, 4)
+    expect_equal(quietly(train(model, cars_input()))$steps_run, if (event == "after_run") 3 else 4)
   }
 })
 
@@ -48,7 +48,7 @@ test_that("a warning may be muffled or caught", {
   caught <- tryCatch(train(model, cars_input(), hooks = warn_at(6)), warning = identity)
   expect_s3_class(caught, "mine")
   expect_equal(steps_of(model), 6)
-  expect_equal(train(model, cars_input())$steps_run, 4)
+  expect_message(expect_equal(train(model, cars_input())$steps_run, 2), "Resuming")
 })
 
 test_that("an interrupt in a hook keeps the weights and history", {
@@ -60,7 +60,7 @@ test_that("an interrupt in a hook keeps the weights and history", {
     training_history(model)[c("steps_run", "stop_reason")],
     list(steps_run = 3, stop_reason = "interrupted")
   )
-  expect_equal(steps_of(trained(model, cars_input())), 7)
+  expect_equal(steps_of(quietly(trained(model, cars_input()))), 7)
 })
 
 test_that("a model can't be trained from inside its own hook", {
@@ -69,7 +69,7 @@ test_that("a model can't be trained from inside its own hook", {
   for (verb in list(train, evaluate, predict)) {
     expect_refused(verb(model, cars_input(), hooks = hook), "its own hooks")
   }
-  expect_equal(steps_of(trained(model, cars_input())), 9)
+  expect_equal(steps_of(quietly(trained(model, cars_input()))), 8)
 })
 
 test_that("what a hook kept is an error to use once the run is over", {

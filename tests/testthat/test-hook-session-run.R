@@ -183,7 +183,8 @@ test_that("the coordinator can stop a run before its first step", {
     coord$request_stop()
     flags <<- c(flags, coord$should_stop())
   })
-  expect_equal(train(cars_model(), cars_input(), hooks = hook)$steps_run, 0)
+  expect_message(history <- train(cars_model(), cars_input(), hooks = hook), "before its first")
+  expect_equal(history$steps_run, 0)
   expect_identical(flags, c(FALSE, TRUE))
 })
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <string>
+#include <thread>
 
 namespace tenterhook {
 
@@ -17,6 +18,16 @@ class Host {
 
   /// Throws, with any exception, if the user has asked to stop.
   virtual void check_interrupt() {}
+
+  /// Seconds since 1970, for time stamps.
+  virtual double wall_time() {
+    const auto elapsed = std::chrono::system_clock::now().time_since_epoch();
+    return std::chrono::duration<double>(elapsed).count();
+  }
+
+  virtual void sleep(double seconds) {
+    std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+  }
 
   /// Seconds on a clock that never goes back. Tests override it so that they never sleep.
   virtual double now() {

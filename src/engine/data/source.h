@@ -16,6 +16,12 @@ class Source {
   /// Prepares the first batch. `seed` and `stream` together decide any shuffling.
   virtual void start(Host& host, uint64_t seed, uint64_t stream) = 0;
 
+  /// Moves on as if next() had been called this many times since start().
+  virtual void skip(int64_t batches) = 0;
+
+  /// Equal for two sources only if they yield the same batches. May read all the data.
+  virtual uint64_t fingerprint() = 0;
+
   /// Loads the next batch and returns its number of rows. At the end, returns 0 and leaves the last
   /// batch as it is. Does not allocate.
   virtual int64_t next() = 0;

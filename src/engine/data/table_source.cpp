@@ -11,6 +11,7 @@
 #include "core/copy.h"
 #include "core/error.h"
 #include "core/random.h"
+#include "io/crc32c.h"
 
 namespace tenterhook {
 namespace {
@@ -99,6 +100,34 @@ void TableSource::start(Host& host, uint64_t seed, uint64_t stream) {
   epoch_ = 0;
   position_ = rows_;
   if (!packed_ && (batching_.shuffle || batching_.epochs != 1)) pack(host);
+}
+
+void TableSource::skip(int64_t batches) {
+  int64_t done = 0;
+  const bool overflows = __builtin_mul_overflow(batches, batching_.batch_size, &done);
+  require(batches >= 0 && !overflows, "Can't skip ", batches, " batches.");
+  if (done == 0 || rows_ == 0) return;
+  if (batching_.epochs != Batching::kEndless && done / rows_ >= batching_.epochs) {
+    done = batching_.epochs * rows_;
+  }
+  epoch_ = (done - 1) / rows_;
+  begin_epoch();
+  position_ = (done - 1) % rows_ + 1;
+}
+
+uint64_t TableSource::fingerprint() {
+  if (fingerprint_) return *fingerprint_;
+  const std::string settings =
+      text(rows_, " ", batching_.batch_size, " ", batching_.epochs, " ", batching_.shuffle);
+  uint32_t described = crc32c(settings);
+  uint32_t content = 0;
+  for (size_t i = 0; i < data_.size(); ++i) {
+    described = crc32c(text(layout_.columns()[i].name, layout_.columns()[i].type), described);
+    const auto bytes = static_cast<size_t>(rows_ * size_of(data_[i].stored_as));
+    for (const void* lane : data_[i].lanes)
+      content = crc32c({static_cast<const char*>(lane), bytes}, content);
+  }
+  return *(fingerprint_ = uint64_t{described} << 32 | content);
 }
 
 void TableSource::begin_epoch() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "data/batch_layout.h"
@@ -32,6 +33,8 @@ class TableSource final : public Source {
   TableSource(BatchLayout layout, std::vector<ColumnData> data, int64_t rows, Batching batching);
 
   void start(Host& host, uint64_t seed, uint64_t stream) override;
+  void skip(int64_t batches) override;
+  uint64_t fingerprint() override;
   int64_t next() override;
   const std::vector<Tensor>& blocks() const override { return blocks_; }
   int64_t epoch() const override { return epoch_; }
@@ -60,6 +63,7 @@ class TableSource final : public Source {
   int64_t record_bytes_ = 0;
   Tensor order_;
 
+  std::optional<uint64_t> fingerprint_;
   uint64_t seed_ = 0;
   uint64_t stream_ = 0;
   int64_t epoch_ = 0;

@@ -22,6 +22,10 @@ struct Job {
   Hooks hooks;
   SessionOptions session;
   Host& host;
+  /// For training: what it resumes from and what its checkpoints say of the model. May be null.
+  RunMemory* memory = nullptr;
+  /// Whether the graph has all the model's layers. In training it always has.
+  bool is_whole_model = false;
 };
 
 /// The global step of the weights in `variables`; 0 if there are none.

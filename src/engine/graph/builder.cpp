@@ -10,6 +10,7 @@ Values Builder::apply(const OpDef& op, Values inputs, Attrs attrs) {
   require(op.kind != OpKind::kSource, op.name, " takes no inputs.");
   for (const Value& input : inputs) require(bool(input), "An input of ", op.name, " is missing.");
   const auto node = std::make_shared<Node>(op, std::move(inputs), std::move(attrs));
+  node->name = inherited_name_;
   node->types = op.infer(*node);
   return emit(node);
 }

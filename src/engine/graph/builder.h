@@ -30,6 +30,9 @@ class Builder {
 
   const OpRegistry& registry() const { return registry_; }
 
+  /// Names the nodes that apply() makes from now on, so that a pass's nodes keep their origin.
+  void name_after(const Node& original) { inherited_name_ = original.name; }
+
   /// Applies an op and returns all its outputs. Throws if the inputs don't suit it.
   Values apply(const OpDef& op, Values inputs, Attrs attrs);
   /// Applies an op and returns its first output.
@@ -75,6 +78,7 @@ class Builder {
   std::pair<Value, Value> as_values(const Operand& x, const Operand& y);
 
   const OpRegistry& registry_;
+  std::string inherited_name_;
 };
 
 }  // namespace tenterhook

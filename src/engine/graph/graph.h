@@ -19,6 +19,7 @@ constexpr const char* kGlobalVariables = "variables";
 constexpr const char* kLocalVariables = "local_variables";
 constexpr const char* kLosses = "losses";
 constexpr const char* kRegularizationLosses = "regularization_losses";
+constexpr const char* kSummaries = "summaries";
 constexpr const char* kTrainableVariables = "trainable_variables";
 constexpr const char* kUpdateOps = "update_ops";
 }  // namespace collections

@@ -6,6 +6,29 @@
 
 namespace tenterhook {
 
+namespace {
+
+// A series that is full loses every second point, so its early part grows ever coarser.
+void add_point(History::Series& series, const std::string& name, int64_t step, double value) {
+  auto& points = series[name];
+  if (points.size() == HistorySaverHook::kMaxRecords) {
+    for (size_t i = 0; i < points.size() / 2; ++i) points[i] = points[2 * i];
+    points.resize(points.size() / 2);
+  }
+  points.emplace_back(step, value);
+}
+
+}  // namespace
+
+void HistorySaverHook::on_scalar(RunContext& context, const std::string& name, double value) {
+  add_point(history_->scalars, name, context.global_step(), value);
+}
+
+void HistorySaverHook::after_evaluate(RunContext& context, const Metrics& metrics) {
+  for (const auto& [name, value] : metrics)
+    add_point(history_->evaluations, name, context.global_step(), value);
+}
+
 void HistorySaverHook::begin(RunSetup& setup) {
   require(bool(setup.loss), "A history needs a loss, and prediction has none.");
   require(first_interval_ > 0, "A history needs a positive interval.");

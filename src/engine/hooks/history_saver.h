@@ -18,7 +18,12 @@ struct History {
     double total_loss;
   };
 
+  /// For each name, its values with the global step of each.
+  using Series = std::map<std::string, std::vector<std::pair<int64_t, double>>>;
+
   std::vector<Record> records;
+  Series scalars;
+  Series evaluations;
   int64_t steps_run = 0;
   /// Empty if an exception that no hook announced ended the run.
   std::string stop_reason;
@@ -38,6 +43,8 @@ class HistorySaverHook final : public Hook {
   void begin(RunSetup& setup) override;
   Due next_due(RunContext& context) override;
   void after_run(RunContext& context, const RunValues& /*values*/) override { record(context); }
+  void on_scalar(RunContext& context, const std::string& name, double value) override;
+  void after_evaluate(RunContext& context, const Metrics& metrics) override;
   void end(RunContext& context) override { finish(context); }
   void on_error(RunContext& context) override { finish(context); }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -13,6 +14,8 @@
 namespace tenterhook {
 
 enum class Mode { kTrain, kEvaluate, kPredict };
+
+using Metrics = std::map<std::string, double>;
 
 /// A tensor, or the name under which a hook will find it once the graph exists.
 class TensorRef {
@@ -60,12 +63,21 @@ class RunContext {
 
   /// The steps that this run has completed.
   virtual int64_t steps_run() const = 0;
+  /// The steps since the input's first batch, which in a resumed run include those before it.
+  virtual int64_t position() const = 0;
   /// The training steps that the model has completed.
   virtual int64_t global_step() = 0;
   /// The pass over the input, from 1.
   virtual int64_t epoch() const = 0;
   /// A watched scalar's value in the last completed step.
   virtual double watched(size_t index) const = 0;
+
+  /// Each of these reaches every hook at once.
+  virtual void log_scalar(const std::string& name, double value) = 0;
+  virtual void report_evaluation(const Metrics& metrics) = 0;
+
+  /// What a checkpoint made now would hold. With `resumable`, that includes the run's progress.
+  virtual NamedTensors checkpoint_contents(bool resumable) = 0;
 
   /// Ends the run once the step in progress, if any, is over. The first reason given is kept.
   virtual void request_stop(const std::string& reason) = 0;
@@ -80,12 +92,17 @@ class RunContext {
 struct RunRequest {
   Values fetches;
   Feeds feeds;
+  bool trace = false;
 };
 
 /// The values of one hook's fetches, in order. Valid only during after_run().
 class RunValues {
  public:
-  RunValues(Plan& plan, size_t first, size_t count) : plan_(plan), first_(first), count_(count) {}
+  RunValues(Plan& plan, size_t first, size_t count, const Trace* trace = nullptr)
+      : plan_(plan), first_(first), count_(count), trace_(trace) {}
+
+  /// Null unless this hook asked for one.
+  const Trace* trace() const { return trace_; }
 
   size_t size() const { return count_; }
   const Tensor& operator[](size_t index) const { return plan_.result(first_ + index); }
@@ -94,10 +111,11 @@ class RunValues {
   Plan& plan_;
   size_t first_;
   size_t count_;
+  const Trace* trace_;
 };
 
-/// When a hook next takes part in a step: the first step that starts with `steps_run` steps
-/// completed, or at or after `time` on the host's clock.
+/// When a hook is next called: once the run has completed `steps_run` steps, or the host's clock
+/// has reached `time`.
 struct Due {
   static constexpr int64_t kNeverStep = std::numeric_limits<int64_t>::max();
   static constexpr double kNeverTime = std::numeric_limits<double>::infinity();
@@ -128,12 +146,34 @@ class Hook {
   virtual void before_run(RunContext& /*context*/, RunRequest& /*request*/) {}
   virtual void after_run(RunContext& /*context*/, const RunValues& /*values*/) {}
 
+  /// Like next_due(), for after_step(), which a hook that fetches nothing can use instead.
+  virtual Due next_check(RunContext& /*context*/) { return Due::never(); }
+  /// A step is complete, and every after_run() for it has returned.
+  virtual void after_step(RunContext& /*context*/) {}
+
+  virtual void on_scalar(RunContext& /*context*/, const std::string& /*name*/, double /*value*/) {}
+  virtual void after_evaluate(RunContext& /*context*/, const Metrics& /*metrics*/) {}
+
+  /// A hook with a kind has its state kept for a resumed run, under that kind and its ordinal among
+  /// the hooks of that kind. restore_state() comes between begin() and after_create_session().
+  virtual const char* stateful_kind() const { return nullptr; }
+  virtual NamedTensors save_state() { return {}; }
+  virtual void restore_state(const NamedTensors& /*state*/) {}
+
   /// The training loss was not finite, so the step changed nothing and the run is about to stop.
   virtual void on_divergence(RunContext& /*context*/) {}
   /// The run is over, with no error.
   virtual void end(RunContext& /*context*/) {}
+  /// Every hook's end() has returned, so the weights are final.
+  virtual void after_end(RunContext& /*context*/) {}
   /// An exception is ending the run. Save what must survive it; don't call into the host.
   virtual void on_error(RunContext& /*context*/) {}
+};
+
+/// A hook that takes no part in the steps themselves.
+class BetweenStepsHook : public Hook {
+ public:
+  Due next_due(RunContext& /*context*/) final { return Due::never(); }
 };
 
 using Hooks = std::vector<std::shared_ptr<Hook>>;

@@ -1,6 +1,7 @@
 #include "hooks/monitored_session.h"
 
 #include <algorithm>
+#include <exception>
 #include <utility>
 
 #include "core/error.h"
@@ -62,22 +63,48 @@ void MonitoredSession::request_stop(const std::string& reason) {
 }
 
 void MonitoredSession::run(const StepCallback& on_step) {
+  std::exception_ptr failure;
   try {
     start();
     while (stop_reason_.empty()) step(on_step);
+    can_record_progress_ = false;
+    if (step_.memory != nullptr) step_.memory->progress.clear();
     for (const HookState& state : hooks_) state.hook->end(*this);
+    for (const HookState& state : hooks_) state.hook->after_end(*this);
+    return;
   } catch (...) {
-    for (const HookState& state : hooks_) state.hook->on_error(*this);
-    throw;
+    failure = std::current_exception();
   }
+  for (const HookState& state : hooks_) state.hook->on_error(*this);
+  if (can_record_progress_) {
+    step_.memory->progress.clear();
+    // After a divergence, resuming would only meet the same batch with the same weights.
+    if (stop_reason_ != stop_reasons::kNanLoss) step_.memory->progress = progress();
+  }
+  std::rethrow_exception(failure);
+}
+
+void MonitoredSession::log_scalar(const std::string& name, double value) {
+  for (const HookState& state : hooks_) state.hook->on_scalar(*this, name, value);
+}
+
+void MonitoredSession::report_evaluation(const Metrics& metrics) {
+  for (const HookState& state : hooks_) state.hook->after_evaluate(*this, metrics);
 }
 
 void MonitoredSession::start() {
   // Shuffles and dropout follow the global step, so a second train() does not repeat the first.
   first_random_counter_ = global_step();
-  if (step_.source != nullptr) step_.source->start(host_, seed_, first_random_counter_);
+  if (step_.memory != nullptr) resume();
+  if (step_.source != nullptr) {
+    step_.source->start(host_, seed_, first_random_counter_ - resumed_position_);
+    step_.source->skip(resumed_position_);
+  }
   for (const HookState& state : hooks_) state.hook->after_create_session(*this);
-  for (HookState& state : hooks_) state.due = state.hook->next_due(*this);
+  for (HookState& state : hooks_) {
+    state.due = state.hook->next_due(*this);
+    state.check = state.hook->next_check(*this);
+  }
   update_earliest_due();
 }
 
@@ -99,13 +126,17 @@ void MonitoredSession::step(const StepCallback& on_step) {
     standing_plan_ = session_->prepare(standing_fetches_, standing_fetches_.size(), {});
   }
   Plan& plan = extended_plan ? *extended_plan : *standing_plan_;
-  session_->execute(plan, pacer_.steps_are_slow() ? &host_ : nullptr);
+  if (hooks_are_due && request_.trace) {
+    session_->execute(plan, &host_, &trace_);
+  } else {
+    session_->execute(plan, pacer_.steps_are_slow() ? &host_ : nullptr);
+  }
 
   const bool completed = record_step(plan);
   if (on_step) on_step({plan, 0, step_.fetches.size()}, batch_rows_);
   if (!completed) request_stop(stop_reasons::kNanLoss);
   if (hooks_are_due) deliver_values(plan);
-  if (completed) return;
+  if (completed) return run_checks();
   for (const HookState& state : hooks_) state.hook->on_divergence(*this);
 }
 
@@ -132,12 +163,15 @@ bool MonitoredSession::is_due(const Due& due) const {
 void MonitoredSession::collect_requests() {
   request_.fetches.clear();
   request_.feeds.clear();
+  request_.trace = false;
   for (HookState& state : hooks_) {
     state.is_active = is_due(state.due);
     if (!state.is_active) continue;
     state.request.fetches.clear();
     state.request.feeds.clear();
+    state.request.trace = false;
     state.hook->before_run(*this, state.request);
+    request_.trace = request_.trace || state.request.trace;
     if (state.request.fetches.empty() && state.request.feeds.empty()) continue;
     if (request_.fetches.empty()) append(request_.fetches, standing_fetches_);
     append(request_.fetches, state.request.fetches);
@@ -159,18 +193,35 @@ void MonitoredSession::deliver_values(Plan& plan) {
   for (HookState& state : hooks_) {
     if (!state.is_active) continue;
     const size_t count = state.request.fetches.size();
-    state.hook->after_run(*this, {plan, first, count});
+    state.hook->after_run(*this, {plan, first, count, state.request.trace ? &trace_ : nullptr});
     state.due = state.hook->next_due(*this);
     first += count;
   }
   update_earliest_due();
 }
 
+void MonitoredSession::run_checks() {
+  const double now = pacer_.recent_time();
+  const auto has_come = [&](const Due& due) {
+    return steps_run_ >= due.steps_run || now >= due.time;
+  };
+  if (!has_come(earliest_check_)) return;
+  for (HookState& state : hooks_) {
+    if (!has_come(state.check)) continue;
+    state.hook->after_step(*this);
+    state.check = state.hook->next_check(*this);
+  }
+  update_earliest_due();
+}
+
 void MonitoredSession::update_earliest_due() {
-  earliest_due_ = Due::never();
+  const auto earlier = [](const Due& a, const Due& b) {
+    return Due{std::min(a.steps_run, b.steps_run), std::min(a.time, b.time)};
+  };
+  earliest_due_ = earliest_check_ = Due::never();
   for (const HookState& state : hooks_) {
-    earliest_due_.steps_run = std::min(earliest_due_.steps_run, state.due.steps_run);
-    earliest_due_.time = std::min(earliest_due_.time, state.due.time);
+    earliest_due_ = earlier(earliest_due_, state.due);
+    earliest_check_ = earlier(earliest_check_, state.check);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "data/source.h"
 #include "hooks/hook.h"
 #include "hooks/pacer.h"
+#include "hooks/run_memory.h"
 
 namespace tenterhook {
 
@@ -27,6 +28,8 @@ struct Step {
   /// Gives a batch to each step through `batch_blocks`, its placeholders. May be null.
   Source* source = nullptr;
   Values batch_blocks = {};
+  /// The run resumes from its progress, and leaves its own there if it fails. May be null.
+  RunMemory* memory = nullptr;
 };
 
 /// The one loop: loads a batch, asks the hooks that are due what they want, runs one plan for the
@@ -51,9 +54,13 @@ class MonitoredSession final : public RunContext {
   Mode mode() const override { return step_.mode; }
   const Values& step_fetches() const override { return step_.fetches; }
   int64_t steps_run() const override { return steps_run_; }
+  int64_t position() const override { return resumed_position_ + steps_run_; }
   int64_t global_step() override;
   int64_t epoch() const override { return step_.source == nullptr ? 0 : step_.source->epoch(); }
   double watched(size_t index) const override { return watched_[index]; }
+  void log_scalar(const std::string& name, double value) override;
+  void report_evaluation(const Metrics& metrics) override;
+  NamedTensors checkpoint_contents(bool resumable) override;
   void request_stop(const std::string& reason) override;
   const std::string& stop_reason() const override { return stop_reason_; }
 
@@ -61,6 +68,7 @@ class MonitoredSession final : public RunContext {
   struct HookState {
     std::shared_ptr<Hook> hook;
     Due due = Due::always();
+    Due check = Due::never();
     bool is_active = false;
     RunRequest request = {};
   };
@@ -73,7 +81,13 @@ class MonitoredSession final : public RunContext {
   void collect_requests();
   bool record_step(Plan& plan);
   void deliver_values(Plan& plan);
+  void run_checks();
   void update_earliest_due();
+
+  // In resume.cpp.
+  void resume();
+  NamedTensors progress();
+  void each_stateful_hook(const std::function<void(const std::string& prefix, Hook& hook)>& visit);
 
   Step step_;
   Host& host_;
@@ -91,7 +105,15 @@ class MonitoredSession final : public RunContext {
   std::shared_ptr<Plan> standing_plan_;
   RunRequest request_;
 
+  Trace trace_;
+
+  /// The first values of the local variables; a resumed run restores those that had changed.
+  NamedTensors initial_locals_;
+  int64_t resumed_position_ = 0;
+  bool can_record_progress_ = false;
+
   Due earliest_due_ = Due::always();
+  Due earliest_check_ = Due::never();
   int64_t batch_rows_ = 0;
   int64_t first_random_counter_ = 0;
   int64_t steps_run_ = 0;

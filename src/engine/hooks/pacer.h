@@ -30,6 +30,8 @@ class Pacer {
 
   /// The time of the last reading.
   double now() const { return now_; }
+  /// Like now(), but read afresh if steps are long enough for that to cost nothing.
+  double recent_time() const { return stride_ == 1 ? host_.now() : now_; }
   /// Whether a step may take so long that it should be interruptible between its kernels.
   bool steps_are_slow() const { return steps_are_slow_; }
 

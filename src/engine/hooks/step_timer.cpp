@@ -11,6 +11,10 @@ StepTimer::StepTimer(std::optional<int64_t> every_steps, std::optional<double> e
           "A timer needs a positive interval.");
 }
 
+void StepTimer::resume(int64_t position) {
+  if (every_steps_ && position % *every_steps_ != 0) last_ = Due{-(position % *every_steps_), 0};
+}
+
 Due StepTimer::next_due() const {
   if (!every_steps_ && !every_seconds_) return Due::never();
   if (!last_) return Due::always();

@@ -14,9 +14,11 @@ class StepTimer {
   StepTimer(std::optional<int64_t> every_steps, std::optional<double> every_seconds);
 
   void reset() { last_.reset(); }
+  /// Keeps to the beat of a run that had reached `position` steps before this one started.
+  void resume(int64_t position);
   Due next_due() const;
 
-  /// Notes a firing, from before_run(). Returns the seconds since the one before, if there was one.
+  /// Notes a firing. Returns the seconds since the one before, if there was one.
   std::optional<double> fire(RunContext& context);
 
  private:

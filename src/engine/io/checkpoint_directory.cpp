@@ -12,6 +12,7 @@ namespace tenterhook {
 namespace {
 
 constexpr const char* kListFile = "checkpoint";
+constexpr const char* kLockFile = ".lock";
 constexpr int64_t kMaxListBytes = int64_t{16} << 20;
 constexpr std::string_view kNewestKey = "model_checkpoint_path";
 constexpr std::string_view kEachKey = "all_model_checkpoint_paths";
@@ -50,6 +51,13 @@ std::string name_in(std::string_view line) {
   return "";
 }
 
+std::optional<int64_t> step_in(const std::string& name) {
+  const char* end = name.data() + name.size();
+  int64_t step = -1;
+  const bool is_whole = std::from_chars(name.data() + (name.rfind('-') + 1), end, step).ptr == end;
+  return is_whole && step >= 0 ? std::optional(step) : std::nullopt;
+}
+
 void move_to_end(std::vector<std::string>& names, const std::string& name) {
   names.erase(std::remove(names.begin(), names.end(), name), names.end());
   names.push_back(name);
@@ -84,11 +92,8 @@ std::vector<std::string> CheckpointDirectory::names_by_step() const {
   std::set<std::pair<int64_t, std::string>> found;
   for (const std::string& file : files_.list(path_)) {
     const std::string name = file.substr(0, file.rfind(".index"));
-    const char* end = name.data() + name.size();
-    int64_t step = -1;
-    const bool ends_in_step =
-        std::from_chars(name.data() + (name.rfind('-') + 1), end, step).ptr == end;
-    if (name != file && ends_in_step && step >= 0) found.emplace(step, name);
+    const std::optional<int64_t> step = step_in(name);
+    if (name != file && step) found.emplace(*step, name);
   }
   std::vector<std::string> sorted;
   sorted.reserve(found.size());
@@ -146,10 +151,11 @@ void CheckpointDirectory::remove_bundle(const std::string& name) const {
   }
 }
 
-void CheckpointDirectory::save(const std::string& name, const NamedTensors& tensors,
-                               size_t keep) const {
+void CheckpointDirectory::save(const std::string& name, const NamedTensors& tensors, size_t keep,
+                               const std::function<bool(const std::string&)>& is_spared) const {
   require(!name.empty() && name.find_first_of("/\\") == std::string::npos,
           "A checkpoint's name can't be empty or hold a slash.");
+  files_.make_directory(path_);
   std::vector<std::string> all = names();
   write_bundle(files_, join_path(path_, name), tensors);
 
@@ -159,7 +165,24 @@ void CheckpointDirectory::save(const std::string& name, const NamedTensors& tens
   for (size_t i = dropped; i < all.size(); ++i) list += text(kEachKey, ": ", quoted(all[i]), "\n");
   publish_file(files_, join_path(path_, kListFile),
                [&list](WritableFile& file) { file.append(list); });
-  for (size_t i = 0; i < dropped; ++i) remove_bundle(all[i]);
+  for (size_t i = 0; i < dropped; ++i) {
+    if (!is_spared || !is_spared(all[i])) remove_bundle(all[i]);
+  }
+}
+
+std::optional<int64_t> CheckpointDirectory::latest_step() const {
+  const std::vector<std::string> all = names();
+  return all.empty() ? std::nullopt : step_in(all.back());
+}
+
+std::unique_ptr<FileLock> CheckpointDirectory::lock() const {
+  files_.make_directory(path_);
+  std::unique_ptr<FileLock> held = files_.try_lock(join_path(path_, kLockFile));
+  if (!held) {
+    fail(ErrorCode::kUnavailable, "Another run is training into `", path_,
+         "`.\nWait for it to end, or give this model a `model_dir` of its own.");
+  }
+  return held;
 }
 
 }  // namespace tenterhook

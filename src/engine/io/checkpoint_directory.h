@@ -37,8 +37,15 @@ class CheckpointDirectory {
   std::optional<Checkpoint> restore(Host& host) const;
 
   /// Writes a bundle, lists it as the newest, and only then deletes all but the last `keep`. A
-  /// `keep` of 0 deletes nothing. The directory must exist.
-  void save(const std::string& name, const NamedTensors& tensors, size_t keep) const;
+  /// `keep` of 0 deletes nothing, and a bundle that `is_spared` only leaves the list.
+  void save(const std::string& name, const NamedTensors& tensors, size_t keep,
+            const std::function<bool(const std::string& name)>& is_spared = nullptr) const;
+
+  /// The step in the name of the newest checkpoint, if there is one.
+  std::optional<int64_t> latest_step() const;
+
+  /// Claims the directory for one writer, or throws an unavailable error if another has it.
+  std::unique_ptr<FileLock> lock() const;
 
  private:
   std::vector<std::string> names() const;

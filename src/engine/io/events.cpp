@@ -3,16 +3,14 @@
 #include <optional>
 
 #include "io/bytes.h"
+#include "io/event_format.h"
 #include "io/records.h"
 #include "io/tensor_proto.h"
 
 namespace tenterhook {
 namespace {
 
-enum EventField { kWallTime = 1, kStep = 2, kSummary = 5 };
-enum SummaryField { kValues = 1 };
-enum ValueField { kTag = 1, kSimpleValue = 2, kTensor = 8 };
-enum TensorField { kDtype = 1, kShape = 2, kContent = 4, kFloats = 5, kDoubles = 6 };
+using namespace event_format;
 
 std::optional<double> scalar_in(const ProtoReader& value) {
   if (value.has(kSimpleValue)) return value.float32(kSimpleValue);

@@ -28,6 +28,12 @@ class WritableFile {
   virtual void sync() = 0;
 };
 
+/// Held until it is destroyed or its process ends.
+class FileLock {
+ public:
+  virtual ~FileLock() = default;
+};
+
 class FileSystem {
  public:
   virtual ~FileSystem() = default;
@@ -39,6 +45,12 @@ class FileSystem {
 
   /// Makes an empty file, in place of any of that name.
   virtual std::unique_ptr<WritableFile> create(const std::string& path) = 0;
+  /// Makes a file if there is none, and adds to its end.
+  virtual std::unique_ptr<WritableFile> extend(const std::string& path) = 0;
+  /// Makes a directory and any above it that are missing.
+  virtual void make_directory(const std::string& path) = 0;
+  /// Null if another holder has the lock on this file, which is made if need be.
+  virtual std::unique_ptr<FileLock> try_lock(const std::string& path) = 0;
   /// Atomic, and replaces any file at `to`.
   virtual void rename(const std::string& from, const std::string& to) = 0;
   /// Does nothing if there is no such file.

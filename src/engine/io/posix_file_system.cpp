@@ -1,5 +1,6 @@
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -77,7 +78,7 @@ class PosixReadableFile final : public ReadableFile {
 
 class PosixWritableFile final : public WritableFile {
  public:
-  explicit PosixWritableFile(const std::string& path) : file_(path, O_WRONLY | O_CREAT | O_TRUNC) {}
+  PosixWritableFile(const std::string& path, int flags) : file_(path, O_WRONLY | O_CREAT | flags) {}
 
   void append(std::string_view bytes) override {
     while (!bytes.empty()) {
@@ -92,6 +93,22 @@ class PosixWritableFile final : public WritableFile {
 
  private:
   Descriptor file_;
+};
+
+class PosixFileLock final : public FileLock {
+ public:
+  explicit PosixFileLock(const std::string& path) : file_(path, O_WRONLY | O_CREAT) {}
+  // Closing would not be enough while a forked child still has the descriptor.
+  ~PosixFileLock() override {
+    if (::getpid() == owner_) ::flock(file_.number(), LOCK_UN);
+  }
+
+  // A file system that has no locks can't refuse anyone.
+  bool acquire() { return ::flock(file_.number(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+ private:
+  Descriptor file_;
+  pid_t owner_ = ::getpid();
 };
 
 class PosixFileSystem final : public FileSystem {
@@ -116,7 +133,22 @@ class PosixFileSystem final : public FileSystem {
   }
 
   std::unique_ptr<WritableFile> create(const std::string& path) override {
-    return std::make_unique<PosixWritableFile>(path);
+    return std::make_unique<PosixWritableFile>(path, O_TRUNC);
+  }
+
+  std::unique_ptr<WritableFile> extend(const std::string& path) override {
+    return std::make_unique<PosixWritableFile>(path, O_APPEND);
+  }
+
+  void make_directory(const std::string& path) override {
+    if (exists(path)) return;
+    if (directory_of(path) != path) make_directory(directory_of(path));
+    if (::mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) fail_with_errno("create", path, false);
+  }
+
+  std::unique_ptr<FileLock> try_lock(const std::string& path) override {
+    auto lock = std::make_unique<PosixFileLock>(path);
+    return lock->acquire() ? std::move(lock) : nullptr;
   }
 
   void rename(const std::string& from, const std::string& to) override {

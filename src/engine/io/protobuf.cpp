@@ -78,11 +78,27 @@ ProtoWriter& ProtoWriter::fixed32(int field, uint32_t value) {
   return *this;
 }
 
-ProtoWriter& ProtoWriter::message(int field, const ProtoWriter& nested) {
-  append_key(encoded_, field, kDelimited);
-  append_varint(encoded_, nested.encoded_.size());
-  encoded_ += nested.encoded_;
+ProtoWriter& ProtoWriter::float32(int field, float value) {
+  append_key(encoded_, field, kFixed32);
+  append_fixed(encoded_, value);
   return *this;
+}
+
+ProtoWriter& ProtoWriter::float64(int field, double value) {
+  append_key(encoded_, field, kFixed64);
+  append_fixed(encoded_, value);
+  return *this;
+}
+
+ProtoWriter& ProtoWriter::bytes(int field, std::string_view content) {
+  append_key(encoded_, field, kDelimited);
+  append_varint(encoded_, content.size());
+  encoded_ += content;
+  return *this;
+}
+
+ProtoWriter& ProtoWriter::message(int field, const ProtoWriter& nested) {
+  return bytes(field, nested.encoded_);
 }
 
 }  // namespace tenterhook

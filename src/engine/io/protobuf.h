@@ -43,6 +43,9 @@ class ProtoWriter {
   /// A varint. Zero is left out, as in proto3.
   ProtoWriter& integer(int field, int64_t value);
   ProtoWriter& fixed32(int field, uint32_t value);
+  ProtoWriter& float32(int field, float value);
+  ProtoWriter& float64(int field, double value);
+  ProtoWriter& bytes(int field, std::string_view content);
   ProtoWriter& message(int field, const ProtoWriter& nested);
 
   const std::string& encoded() const { return encoded_; }

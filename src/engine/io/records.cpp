@@ -7,6 +7,15 @@
 
 namespace tenterhook {
 
+void append_record(std::string& file, std::string_view data) {
+  const uint64_t length = data.size();
+  for (const std::string_view part :
+       {std::string_view(reinterpret_cast<const char*>(&length), sizeof(length)), data}) {
+    file += part;
+    append_fixed(file, mask_crc(crc32c(part)));
+  }
+}
+
 std::optional<std::string_view> RecordReader::take(uint64_t count) {
   constexpr uint64_t kReadAhead = uint64_t{1} << 16;
   const uint64_t buffered = buffer_.size() - used_;

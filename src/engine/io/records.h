@@ -10,6 +10,8 @@
 
 namespace tenterhook {
 
+void append_record(std::string& file, std::string_view data);
+
 /// Reads TensorFlow's record files, of which event files are one kind.
 ///
 ///   record := length:u64  masked_crc_of_length:u32  data  masked_crc_of_data:u32

@@ -112,6 +112,8 @@ void register_shape_ops(OpRegistry& registry) {
       .lowering(input_if_same_type)
       .gradient([](Builder&, const Node&, const Value& grad, size_t) { return grad; });
   registry.add("StopGradient", same_type).lowering(input_if_same_type).no_gradient();
+  // Its input, marked with the `kind` and `tag` under which hooks/summaries.h encodes it.
+  registry.add("Summary", same_type).lowering(input_if_same_type).no_gradient();
   // Made only by the plan compiler, to keep a variable's value from before an update.
   registry.add("Snapshot", same_type);
 

@@ -89,8 +89,10 @@ void register_state_ops(OpRegistry& registry) {
   registry.add("ApplyDense", infer_apply_dense, OpKind::kUpdate);
   registry.add("ApplySparse", infer_apply_sparse, OpKind::kUpdate);
   registry.add("FlagNonFinite", infer_flag_non_finite, OpKind::kGuard);
-  registry.add(
-      "Group", [](const Node&) { return Types(); }, OpKind::kGroup);
+  for (const char* name : {"Group", "MergeSummary"}) {
+    registry.add(
+        name, [](const Node&) { return Types(); }, OpKind::kGroup);
+  }
 }
 
 }  // namespace tenterhook

@@ -83,6 +83,7 @@ Values rewrite(const Values& roots, Builder& builder, const RewriteRule& rule,
   };
   for (const Node* node : dependencies(roots, is_given)) {
     Values inputs = substitute(node->inputs, substitutions);
+    builder.name_after(*node);
     Values outputs = rule(*node, inputs);
     if (outputs.empty()) {
       outputs = node->op.kind == OpKind::kSource

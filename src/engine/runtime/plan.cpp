@@ -90,6 +90,7 @@ Plan::Plan(const PlanRequest& request, const OpRegistry& registry, std::shared_p
     if (node->op.kind == OpKind::kGuard) gate = args.inputs[0];
     kernels_.push_back(device_->bind(args));
     kernel_names_.push_back(node->op.name);
+    node_names_.push_back(node->name);
   }
   for (const Value& root : roots) results_.push_back(tensor_of(root, tensors));
   staging_.resize(results_.size());
@@ -102,6 +103,24 @@ void Plan::run_from(size_t first_kernel) {
 }
 
 void Plan::run() { run_from(0); }
+
+Trace Plan::run_traced(Host& host) {
+  std::vector<double> times(kernels_.size() + 1);
+  {
+    const FlushDenormals flush;
+    times[0] = host.now();
+    for (size_t i = 0; i < kernels_.size(); ++i) {
+      kernels_[i]();
+      times[i + 1] = host.now();
+    }
+  }
+  Trace trace;
+  for (size_t i = 0; i < kernels_.size(); ++i) {
+    trace.push_back(
+        {node_names_[i], kernel_names_[i], times[i] - times[0], times[i + 1] - times[i]});
+  }
+  return trace;
+}
 
 void Plan::run_interruptibly(Host& host) {
   for (size_t i = 0; i < pure_kernels_; ++i) {

@@ -12,6 +12,14 @@
 
 namespace tenterhook {
 
+struct KernelTiming {
+  std::string node;
+  std::string op;
+  double start;  ///< Seconds after the first kernel started.
+  double seconds;
+};
+using Trace = std::vector<KernelTiming>;
+
 /// What a plan is compiled from.
 struct PlanRequest {
   Values fetches;
@@ -34,6 +42,8 @@ class Plan {
   void run();
   /// Like run(), but lets `host` interrupt between the pure kernels. For slow steps.
   void run_interruptibly(Host& host);
+  /// Like run(), but times each kernel on the host's clock.
+  Trace run_traced(Host& host);
 
   /// The value of a fetch on the host, valid until the next run; empty for an operation. A variable
   /// shows its value after the run, and everything else is computed from the values before it.
@@ -53,6 +63,7 @@ class Plan {
   std::shared_ptr<Device> device_;
   std::vector<Kernel> kernels_;
   std::vector<std::string> kernel_names_;
+  std::vector<std::string> node_names_;
   size_t pure_kernels_ = 0;
   std::vector<Tensor> memory_;
   std::vector<Tensor> results_;

@@ -125,12 +125,14 @@ const std::shared_ptr<Plan>& Session::prepare(const Values& fetches, size_t step
   return entry.plan;
 }
 
-void Session::execute(Plan& plan, Host* host) {
+void Session::execute(Plan& plan, Host* host, Trace* trace) {
   if (plan.is_random()) {
     if (counts_runs_) ++random_state_.data<int64_t>()[kCounterPosition];
     options_.device->upload(random_state_, device_random_state_);
   }
-  if (host != nullptr) {
+  if (trace != nullptr) {
+    *trace = plan.run_traced(*host);
+  } else if (host != nullptr) {
     plan.run_interruptibly(*host);
   } else {
     plan.run();

@@ -38,6 +38,9 @@ class Session {
 
   const std::shared_ptr<Graph>& graph() const { return graph_; }
 
+  /// The variables that are not local.
+  const VariableStore& variables() const { return *options_.variables; }
+
   /// Computes `fetches` and returns copies on the host. An operation gives an empty tensor.
   std::vector<Tensor> run(const Values& fetches, const Feeds& feeds = {});
 
@@ -45,8 +48,8 @@ class Session {
   /// is cached. See PlanRequest for `step_fetches`.
   const std::shared_ptr<Plan>& prepare(const Values& fetches, size_t step_fetches,
                                        const Feeds& feeds);
-  /// Runs a prepared plan; with a `host`, interruptibly.
-  void execute(Plan& plan, Host* host = nullptr);
+  /// Runs a prepared plan. With a `host` it is interruptible or, if there is a `trace`, timed.
+  void execute(Plan& plan, Host* host = nullptr, Trace* trace = nullptr);
 
   /// From now on every plan reads `placeholder`, unless it is fed, from `tensor`, in place.
   void attach(const Value& placeholder, const Tensor& tensor);

@@ -99,6 +99,10 @@ std::unique_ptr<WritableFile> MemoryFileSystem::create(const std::string& path) 
   return std::make_unique<Writer>(*this, files_[path]);
 }
 
+std::unique_ptr<WritableFile> MemoryFileSystem::extend(const std::string& path) {
+  return files_.count(path) == 0 ? create(path) : std::make_unique<Writer>(*this, files_[path]);
+}
+
 void MemoryFileSystem::rename(const std::string& from, const std::string& to) {
   count_change();
   files_[to] = files_.at(from);

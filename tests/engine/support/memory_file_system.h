@@ -37,6 +37,11 @@ class MemoryFileSystem final : public FileSystem {
   std::vector<std::string> list(const std::string& directory) override;
   std::unique_ptr<ReadableFile> open(const std::string& path) override;
   std::unique_ptr<WritableFile> create(const std::string& path) override;
+  std::unique_ptr<WritableFile> extend(const std::string& path) override;
+  void make_directory(const std::string& /*path*/) override {}
+  std::unique_ptr<FileLock> try_lock(const std::string& /*path*/) override {
+    return std::make_unique<FileLock>();
+  }
   void rename(const std::string& from, const std::string& to) override;
   void remove(const std::string& path) override;
   void sync_directory(const std::string& directory) override;

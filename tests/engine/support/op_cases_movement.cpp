@@ -22,11 +22,12 @@ void add_reshaping(OpCases& cases, const std::string& op, const Shape& from, con
                    [=](const Arrays& x) {
                      return Array{to, x[0].values};
                    },
-                   op != "StopGradient"});
+                   op != "StopGradient" && op != "Summary"});
 }
 
 void add_shape_cases(OpCases& cases) {
   add_reshaping(cases, "Identity", {2, 3}, {}, {2, 3});
+  add_reshaping(cases, "Summary", {2, 3}, {}, {2, 3});
   add_reshaping(cases, "StopGradient", {2, 3}, {}, {2, 3});
   add_reshaping(cases, "Reshape", {4, 6}, {{"shape", Shape{kUnknown, 2, 4}}}, {3, 2, 4});
   add_reshaping(cases, "Reshape", {0, 6}, {{"shape", Shape{kUnknown, 3}}}, {0, 3});

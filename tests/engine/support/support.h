@@ -42,6 +42,8 @@ class FakeHost final : public Host {
     if (interrupt_at && time >= *interrupt_at) throw Interrupt();
   }
   double now() override { return time; }
+  double wall_time() override { return time; }
+  void sleep(double seconds) override { time += seconds; }
 
   /// Not a std::exception, like the jump with which R interrupts.
   struct Interrupt {};

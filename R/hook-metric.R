@@ -1,0 +1,82 @@
+#' Act on a metric
+#'
+#' These hooks follow one metric through a training run. Its values come from the
+#' evaluations of [train_and_evaluate()], or from a hook that calls
+#' `context$log_scalar()`. A run in which neither could give it is refused at the start.
+#'
+#' * `hook_early_stopping()` stops after `patience` values in a row that are no better
+#'   than the best. When the run ends, for whatever reason, it restores the best weights.
+#' * `hook_best_checkpoint()` saves each best model so far in the folder `best` of the
+#'   [model_dir()]. Use one through `checkpoint_path`.
+#' * `hook_reduce_lr_on_plateau()` multiplies a constant learning rate by `factor` after
+#'   `patience` values that are no better, and logs the new rate as a scalar.
+#'
+#' @param metric A string: the name of a metric, as [evaluate()] gives it, or of a scalar.
+#' @param patience,keep Whole numbers, at least 1.
+#' @param min_delta A number: by how much a value must beat the best to count.
+#' @param mode A string: `"min"`, `"max"`, or `"auto"`, which maximizes accuracy, AUC,
+#'   precision and recall, by their names, and minimizes anything else.
+#' @param restore_best A flag.
+#' @param factor A number between 0 and 1.
+#' @param cooldown A whole number: the values after a reduction that are not counted.
+#' @param min_lr A number below which the rate does not go.
+#' @returns A hook.
+#' @family hooks
+#' @inherit train_and_evaluate examples
+#' @export
+hook_early_stopping <- function(metric = "loss", patience = 5, min_delta = 0, mode = "auto",
+                                restore_best = TRUE) {
+  check_count(patience)
+  check_flag(restore_best)
+  new_metric_hook(
+    "early_stopping", metric, mode, min_delta, patience = patience, restore_best = restore_best
+  )
+}
+
+#' @rdname hook_early_stopping
+#' @export
+hook_best_checkpoint <- function(metric = "loss", keep = 1, mode = "auto") {
+  check_count(keep)
+  new_metric_hook("best_checkpoint", metric, mode, 0, keep = keep)
+}
+
+#' @rdname hook_early_stopping
+#' @export
+hook_reduce_lr_on_plateau <- function(metric = "loss", factor = 0.1, patience = 10,
+                                      min_delta = 1e-4, mode = "auto", cooldown = 0, min_lr = 0) {
+  check_number(factor, above = 0, below = 1)
+  check_count(patience)
+  check_count(cooldown, min = 0)
+  check_number(min_lr, min = 0)
+  new_metric_hook(
+    "reduce_lr_on_plateau", metric, mode, min_delta,
+    factor = factor, patience = patience, cooldown = cooldown, min_lr = min_lr
+  )
+}
+
+new_metric_hook <- function(.kind, metric, mode, min_delta, ...) {
+  check_string(metric)
+  check_choice(mode, c("auto", "min", "max"))
+  check_number(min_delta, min = 0)
+  if (mode == "auto") {
+    rises <- grepl("accuracy|precision|recall|(^|[^a-z])(acc|auc)($|[^a-z])", tolower(metric))
+    mode <- if (rises) "max" else "min"
+  }
+  new_hook(.kind, metric = metric, mode = mode, min_delta = min_delta, ...)
+}
+
+# Refuses a hook whose metric can never come. `evaluated` names the metrics of any evaluations.
+check_metric_sources <- function(hooks, evaluated) {
+  if (any(c("session_run", "native") %in% hook_kinds(hooks))) return(invisible())
+  for (hook in hooks) {
+    if (is.null(hook[["metric"]]) || hook$metric %in% evaluated) next
+    abort_argument(c(
+      "{.fn {hook_label(hook)}} can never act, because nothing gives it {.val {hook$metric}}.",
+      i = if (is.null(evaluated)) {
+        "Use {.fn train_and_evaluate}, or add a hook that calls {.code context$log_scalar()}."
+      } else {
+        "The evaluations give {.val {evaluated}}."
+      }
+    ))
+  }
+}

@@ -1,0 +1,171 @@
+# Moving an estimator's weights, and what it learned of its input, in and out of checkpoints.
+
+# What a checkpoint says of the model besides its variables.
+model_metadata <- function(schema, seed) {
+  levels <- lapply(schema$features, `[[`, "levels")
+  names(levels) <- paste0("levels/", seq_along(levels), recycle0 = TRUE)
+  flatten_vectors(what = "The schema", drop_null(c(levels, list(
+    seed = seed, features = names(schema$features), has_labels = !is.null(schema$labels),
+    label_levels = schema$labels$levels, label_vocabulary = schema$labels$vocabulary
+  ))))
+}
+
+# Gives the `weights`, `step`, `prefix`, `schema` and `seed`; TensorFlow stores neither of the last.
+load_checkpoint <- function(path, arg = rlang::caller_arg(path)) {
+  place <- as_checkpoint_place(path, arg)
+  loaded <- cpp_load_checkpoint(place$path, place$is_directory)
+  stored <- restore_vectors(loaded$metadata)
+  features <- lapply(seq_along(stored[["features"]]), function(i) {
+    list(levels = stored[[paste0("levels/", i)]])
+  })
+  labels <- list(levels = stored[["label_levels"]], vocabulary = stored[["label_vocabulary"]])
+  list(
+    weights = loaded$weights, step = cpp_weights_step(loaded$weights), prefix = loaded$prefix,
+    seed = stored[["seed"]],
+    schema = if (length(features) > 0) {
+      list(
+        features = stats::setNames(features, stored[["features"]]),
+        labels = if (isTRUE(stored[["has_labels"]])) labels
+      )
+    }
+  )
+}
+
+adopt_checkpoint <- function(object, loaded) {
+  state <- object$estimator
+  vocabulary <- state$model[["head"]]$vocabulary
+  stored <- loaded$schema$labels$levels
+  if (!is.null(vocabulary) && !is.null(stored) && !identical(unname(vocabulary), stored)) {
+    abort_as("checkpoint_mismatch", c(
+      "The checkpoint {.path {loaded$prefix}} has the labels {.val {stored}}.",
+      x = "This model's {.arg label_vocabulary} is {.val {vocabulary}}."
+    ))
+  }
+  state$weights <- loaded$weights
+  state$schema <- loaded$schema %||% state$schema
+  state$seed <- loaded$seed %||% state$seed %||% state$config$tf_random_seed %||% 0L
+}
+
+# The engine checks a checkpoint against the graph, but by then the weights in memory are gone.
+check_same_model <- function(weights, loaded) {
+  layers <- function(x) {
+    shapes <- cpp_weights_shapes(x)
+    vapply(shapes[grepl("/(kernel|weights)$", names(shapes))], format_shape, character(1))
+  }
+  ours <- layers(weights)
+  theirs <- layers(loaded$weights)
+  for (name in union(names(ours), names(theirs))) {
+    if (identical(ours[name], theirs[name])) next
+    shown <- c(theirs[name], ours[name])
+    shown[is.na(shown)] <- "absent"
+    abort_as("checkpoint_mismatch", c(
+      "The checkpoint {.path {loaded$prefix}} belongs to another model.",
+      x = paste("{.var {name}} is", shown[[1]], "there and", shown[[2]], "here.")
+    ))
+  }
+}
+
+# Loads the model directory's newest intact checkpoint if that is later than the weights in memory.
+catch_up <- function(object) {
+  state <- object$estimator
+  weights <- weights_of(object)
+  if (is.null(state$model_dir) || cpp_weights_in_use(weights)) return(invisible())
+  step <- cpp_weights_step(weights)
+  if (isTRUE(cpp_directory_step(state$model_dir) <= step)) return(invisible())
+  latest <- latest_checkpoint(state$model_dir)
+  stamp <- c(latest, format(file.mtime(paste0(latest, ".index")), "%s %OS6"), step)
+  if (is.null(latest) || identical(stamp, state$passed_over)) return(invisible())
+
+  loaded <- load_checkpoint(state$model_dir)
+  if (loaded$step > step) {
+    if (step > 0) check_same_model(weights, loaded)
+    adopt_checkpoint(object, loaded)
+    inform_user("Loaded the checkpoint {.path {loaded$prefix}}.")
+  }
+  # So that a damaged newer checkpoint is warned of once.
+  state$passed_over <- c(stamp[1:2], max(step, loaded$step))
+}
+
+# The estimator itself, up to date, or a copy of it with the weights of another checkpoint.
+at_checkpoint <- function(object, checkpoint_path) {
+  if (is.null(checkpoint_path)) {
+    check_trained(object)
+    return(object)
+  }
+  loaded <- load_checkpoint(checkpoint_path)
+  directory <- model_dir(object)
+  object$estimator <- rlang::env_clone(object$estimator)
+  object$estimator$model_dir <- directory
+  adopt_checkpoint(object, loaded)
+  object
+}
+
+# After training has left weights that are not finite.
+fall_back <- function(object) {
+  state <- object$estimator
+  directory <- output_dir(object)
+  loaded <- if (!is.null(directory) && !is.null(latest_checkpoint(directory))) {
+    load_checkpoint(directory)
+  }
+  outcome <- if (isTRUE(loaded$step > 0)) {
+    adopt_checkpoint(object, loaded)
+    paste("goes back to its checkpoint of step", format_count(loaded$step))
+  } else {
+    state$weights <- state$schema <- state$seed <- NULL
+    "is untrained again"
+  }
+  rlang::warn(
+    paste0("Training left weights that are not finite, so the model ", outcome, "."),
+    class = "tenterhook_warning"
+  )
+}
+
+#' Start from another model's weights
+#'
+#' Give this, or just a path, to an estimator as `warm_start_from`. It applies only to a
+#' model that has not trained yet. The global step and the optimizer start afresh.
+#'
+#' @param path A string: a model directory or a checkpoint's prefix.
+#' @param vars A character vector of regular expressions. The trainable variables whose
+#'   names match any are copied, and must be in the checkpoint with the same shape.
+#' @returns The settings.
+#' @examples
+#' input <- input_fn(mpg ~ wt, data = mtcars, num_epochs = 50)
+#' first <- dnn_regressor(c(8, 4), column_numeric("wt"))
+#' train(first, input)
+#' second <- dnn_regressor(
+#'   c(8, 6), column_numeric("wt"),
+#'   warm_start_from = warm_start_settings(model_dir(first), vars = "hiddenlayer_0")
+#' )
+#' train(second, input)
+#' @export
+warm_start_settings <- function(path, vars = ".*") {
+  is_pattern <- function(x) !inherits(try(suppressWarnings(grepl(x, "")), TRUE), "try-error")
+  are_strings <- is.character(vars) && length(vars) > 0 && !anyNA(vars)
+  check_that(vars, are_strings && all(vapply(vars, is_pattern, NA)), "regular expressions", "vars")
+  new_settings("warm_start_settings", path = as_absolute_path(path), vars = vars)
+}
+
+as_warm_start <- function(warm_start_from) {
+  if (is_string(warm_start_from)) return(warm_start_settings(warm_start_from))
+  check_inherits(
+    warm_start_from, "tenterhook_warm_start_settings", "a path or `warm_start_settings()`",
+    allow_null = TRUE
+  )
+  warm_start_from
+}
+
+warm_start <- function(run, settings) {
+  source <- load_checkpoint(settings$path)
+  trainable <- vapply(run$graph_object$get_collection("trainable_variables"), tensor_name, "")
+  chosen <- trainable[Reduce(`|`, lapply(settings$vars, grepl, trainable))]
+  if (length(chosen) == 0) {
+    abort_as("not_found", "No trainable variable matches {.val {settings$vars}}.")
+  }
+  absent <- setdiff(chosen, names(cpp_weights_shapes(source$weights)))
+  if (length(absent) > 0) {
+    abort_as("checkpoint_mismatch", "The checkpoint {.path {source$prefix}} lacks {.var {absent}}.")
+  }
+  cpp_weights_copy(source$weights, run$weights, chosen)
+  inform_user("Took {length(chosen)} variable{?s} from {.path {source$prefix}}.")
+}

@@ -1,0 +1,119 @@
+#include "hooks/metric_watchers.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/convert.h"
+#include "core/error.h"
+#include "hooks/run_memory.h"
+
+namespace tenterhook {
+
+void MetricWatcher::begin(RunSetup& setup) {
+  require(setup.mode == Mode::kTrain, "A hook that follows `", goal_.metric,
+          "` works only in training.");
+  best_score_ = -std::numeric_limits<double>::infinity();
+  waited_ = 0;
+  has_seen_ = false;
+}
+
+void MetricWatcher::on_scalar(RunContext& context, const std::string& name, double value) {
+  if (name != goal_.metric) return;
+  has_seen_ = true;
+  const double score = goal_.maximize ? value : -value;
+  if (score > best_score_ + goal_.min_delta) {
+    best_score_ = score;
+    waited_ = 0;
+    on_better(context);
+  } else {
+    ++waited_;
+    on_no_better(context);
+  }
+}
+
+void MetricWatcher::after_evaluate(RunContext& context, const Metrics& metrics) {
+  for (const auto& [name, value] : metrics) on_scalar(context, name, value);
+}
+
+void MetricWatcher::end(RunContext& context) {
+  if (has_seen_ || context.steps_run() == 0) return;
+  context.host().log(LogLevel::kWarning, text("A hook was waiting for `", goal_.metric,
+                                              "`, which was never evaluated or logged."));
+}
+
+NamedTensors MetricWatcher::save_state() {
+  if (!has_seen_) return {};
+  return {{"best_score", Tensor::scalar(DType::kFloat64, best_score_)},
+          {"waited", Tensor::scalar(DType::kInt64, static_cast<double>(waited_))}};
+}
+
+void MetricWatcher::restore_state(const NamedTensors& state) {
+  has_seen_ = true;
+  best_score_ = stored_number(state, "best_score");
+  waited_ = convert<int64_t>(stored_number(state, "waited"));
+}
+
+void EarlyStoppingHook::begin(RunSetup& setup) {
+  MetricWatcher::begin(setup);
+  best_variables_.clear();
+}
+
+void EarlyStoppingHook::on_better(RunContext& context) {
+  if (!restores_best_ || !context.session().variables().is_finite()) return;
+  for (const auto& [name, value] : context.session().variables().on_host())
+    best_variables_[name] = value.clone();
+}
+
+void EarlyStoppingHook::on_no_better(RunContext& context) {
+  if (waited_ >= patience_) context.request_stop("early stopping");
+}
+
+void EarlyStoppingHook::end(RunContext& context) {
+  MetricWatcher::end(context);
+  if (best_variables_.empty()) return;
+  Session& session = context.session();
+  for (const VariableDef& definition : session.graph()->variables()) {
+    const auto best = best_variables_.find(definition.variable.name());
+    if (best != best_variables_.end() && best->first != "global_step")
+      session.assign(definition.variable, best->second);
+  }
+  const auto step = convert<int64_t>(stored_number(best_variables_, "global_step"));
+  if (step == context.global_step()) return;
+  context.host().log(LogLevel::kInfo, text("Restored the best weights, those of step ", step, "."));
+}
+
+NamedTensors EarlyStoppingHook::save_state() {
+  NamedTensors state = MetricWatcher::save_state();
+  add_under(state, "best/", best_variables_);
+  return state;
+}
+
+void EarlyStoppingHook::restore_state(const NamedTensors& state) {
+  MetricWatcher::restore_state(state);
+  if (restores_best_) best_variables_ = entries_under(state, "best/");
+}
+
+void BestCheckpointHook::on_better(RunContext& context) {
+  if (!context.session().variables().is_finite()) return;
+  directory_.save(text("model.ckpt-", context.global_step()), context.checkpoint_contents(false),
+                  keep_);
+}
+
+void ReduceRateOnPlateauHook::begin(RunSetup& setup) {
+  MetricWatcher::begin(setup);
+  rate_ = setup.graph.find("learning_rate");
+  require(rate_.is("Variable"), "Can't reduce a learning rate that follows a schedule.");
+}
+
+void ReduceRateOnPlateauHook::on_no_better(RunContext& context) {
+  if (waited_ < options_.patience) return;
+  waited_ = -options_.cooldown;
+  const double rate = context.session().read(rate_).at(0);
+  const Tensor reduced =
+      Tensor::scalar(rate_.dtype(), std::max(rate * options_.factor, options_.min_rate));
+  if (reduced.at(0) >= rate) return;
+  context.session().assign(rate_, reduced);
+  context.log_scalar("learning_rate", reduced.at(0));
+}
+
+}  // namespace tenterhook

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "hooks/hook.h"
+#include "io/checkpoint_directory.h"
+
+namespace tenterhook {
+
+struct Goal {
+  std::string metric;
+  bool maximize = false;
+  /// By how much a value must beat the best so far to count as better.
+  double min_delta = 0;
+};
+
+/// Follows one metric, from evaluations or from scalars that hooks log. NaN is never better.
+class MetricWatcher : public BetweenStepsHook {
+ public:
+  explicit MetricWatcher(Goal goal) : goal_(std::move(goal)) {}
+
+  void begin(RunSetup& setup) override;
+  void on_scalar(RunContext& context, const std::string& name, double value) final;
+  void after_evaluate(RunContext& context, const Metrics& metrics) final;
+  /// Warns if the metric never came.
+  void end(RunContext& context) override;
+  NamedTensors save_state() override;
+  void restore_state(const NamedTensors& state) override;
+
+ protected:
+  virtual void on_better(RunContext& /*context*/) {}
+  /// `waited_` counts the values since the last better one.
+  virtual void on_no_better(RunContext& /*context*/) {}
+
+  int64_t waited_ = 0;
+
+ private:
+  Goal goal_;
+  double best_score_ = 0;  ///< Higher is better.
+  bool has_seen_ = false;
+};
+
+/// Stops a run after `patience` values in a row that are no better. When the run ends, for whatever
+/// reason, it can put back the variables of the best value; the global step stays.
+class EarlyStoppingHook final : public MetricWatcher {
+ public:
+  EarlyStoppingHook(Goal goal, int64_t patience, bool restores_best)
+      : MetricWatcher(std::move(goal)), patience_(patience), restores_best_(restores_best) {}
+
+  void begin(RunSetup& setup) override;
+  void end(RunContext& context) override;
+  const char* stateful_kind() const override { return "early_stopping"; }
+  NamedTensors save_state() override;
+  void restore_state(const NamedTensors& state) override;
+
+ private:
+  void on_better(RunContext& context) override;
+  void on_no_better(RunContext& context) override;
+
+  int64_t patience_;
+  bool restores_best_;
+  NamedTensors best_variables_;
+};
+
+/// Saves a checkpoint at each better value, and keeps the last `keep`, which are the best.
+class BestCheckpointHook final : public MetricWatcher {
+ public:
+  BestCheckpointHook(Goal goal, CheckpointDirectory directory, size_t keep)
+      : MetricWatcher(std::move(goal)), directory_(std::move(directory)), keep_(keep) {}
+
+  const char* stateful_kind() const override { return "best_checkpoint"; }
+
+ private:
+  void on_better(RunContext& context) override;
+
+  CheckpointDirectory directory_;
+  size_t keep_;
+};
+
+/// Multiplies the variable `learning_rate` by `factor` after `patience` values that are no better.
+class ReduceRateOnPlateauHook final : public MetricWatcher {
+ public:
+  struct Options {
+    double factor;
+    int64_t patience;
+    /// The values after a reduction that don't count towards the next.
+    int64_t cooldown;
+    double min_rate;
+  };
+
+  ReduceRateOnPlateauHook(Goal goal, Options options)
+      : MetricWatcher(std::move(goal)), options_(options) {}
+
+  void begin(RunSetup& setup) override;
+  const char* stateful_kind() const override { return "reduce_lr_on_plateau"; }
+
+ private:
+  void on_no_better(RunContext& context) override;
+
+  Options options_;
+  Value rate_;
+};
+
+}  // namespace tenterhook

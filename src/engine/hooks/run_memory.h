@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+
+#include "io/tensor_archive.h"
+
+// What a checkpoint holds besides the variables. It goes under names that TensorFlow passes over.
+// Format version 1:
+//
+//   tenterhook/format_version                    int64
+//   tenterhook/metadata/...                      whatever the estimator says of itself
+//   tenterhook/progress/position                 int64: steps since the input's first batch
+//   tenterhook/progress/input                    int64: the input's fingerprint
+//   tenterhook/progress/local/<variable>         local variables that the run had changed
+//   tenterhook/progress/hooks/<kind>/<n>/...     the state of the n-th hook of that kind, from 1
+//
+// A checkpoint of a finished run has no progress, and one of TensorFlow's has none of this.
+
+namespace tenterhook {
+
+struct RunMemory {
+  NamedTensors metadata;
+  /// Empty unless a run is unfinished.
+  NamedTensors progress;
+};
+
+NamedTensors pack_checkpoint(NamedTensors variables, const RunMemory& memory);
+
+/// Takes our own entries out of a checkpoint, leaving its variables. Throws a data-loss error for a
+/// format version that is too new.
+RunMemory unpack_checkpoint(NamedTensors& contents);
+
+void add_under(NamedTensors& to, const std::string& prefix, const NamedTensors& tensors);
+/// The entries whose names start with `prefix`, without it.
+NamedTensors entries_under(const NamedTensors& tensors, const std::string& prefix);
+/// A scalar entry. Throws a data-loss error if there is none.
+double stored_number(const NamedTensors& tensors, const std::string& name);
+
+}  // namespace tenterhook

@@ -1,0 +1,75 @@
+#include "io/event_writer.h"
+
+#include <array>
+#include <atomic>
+#include <cstdio>
+#include <utility>
+
+#include "core/platform.h"
+#include "io/event_format.h"
+#include "io/records.h"
+
+namespace tenterhook {
+namespace {
+
+using namespace event_format;
+
+// TensorBoard reads a directory's files in the order of their names.
+std::string unique_file_name(double wall_time) {
+  static std::atomic<int> made{0};
+  std::array<char, 80> name{};
+  std::snprintf(name.data(), name.size(), "events.out.tfevents.%017.6f.%d.%d", wall_time,
+                static_cast<int>(process_id()), made++);
+  return name.data();
+}
+
+}  // namespace
+
+void EventWriter::add(Host& host, int64_t step, int field, std::string_view content) {
+  constexpr double kFlushSeconds = 1;
+  constexpr size_t kFlushBytes = size_t{1} << 20;
+  const double now = host.wall_time();
+  if (!file_ && pending_.empty()) {
+    append_record(
+        pending_,
+        ProtoWriter().float64(kWallTime, now).bytes(kFileVersion, "brain.Event:2").encoded());
+    last_flush_ = now;
+  }
+  append_record(
+      pending_,
+      ProtoWriter().float64(kWallTime, now).integer(kStep, step).bytes(field, content).encoded());
+  if (now - last_flush_ < kFlushSeconds && pending_.size() < kFlushBytes) return;
+  flush();
+  last_flush_ = now;
+}
+
+void EventWriter::add_summary(Host& host, int64_t step, std::string_view summary) {
+  add(host, step, kSummary, summary);
+}
+
+void EventWriter::add_graph(Host& host, std::string_view graph) { add(host, 0, kGraph, graph); }
+
+void EventWriter::add_restart(Host& host, int64_t step) {
+  enum { kStatus = 1, kStart = 1 };
+  add(host, step, kSessionLog, ProtoWriter().integer(kStatus, kStart).encoded());
+}
+
+// After a failed write the file ends in part of a record, so it is given up, with those events.
+void EventWriter::flush() {
+  if (pending_.empty()) return;
+  const std::string bytes = std::exchange(pending_, {});
+  std::unique_ptr<WritableFile> file = std::move(file_);
+  if (!file) {
+    files_.make_directory(directory_);
+    file = files_.create(join_path(directory_, unique_file_name(last_flush_)));
+  }
+  file->append(bytes);
+  file_ = std::move(file);
+}
+
+void EventWriter::close() {
+  flush();
+  file_.reset();
+}
+
+}  // namespace tenterhook

@@ -1,0 +1,21 @@
+test_that("a hook compiled against the header fetches, logs, stops and fails", {
+  skip_on_cran()
+  compiled <- new.env()
+  withr::local_envvar(R_MAKEVARS_USER = withr::local_tempfile(lines = "CXXFLAGS = -O0"))
+  example <- system.file("examples", "native_hook.cpp", package = "tenterhook")
+  Rcpp::sourceCpp(example, env = compiled)
+
+  hook <- compiled$hook_stop_below(1)
+  losses <- recorder("loss")
+  history <- train(cars_model(), cars_input(100), hooks = list(hook, losses$hook))
+  seen <- unlist(losses$results())
+  expect_identical(history$stop_reason, "low enough")
+  expect_identical(which(seen < 1), length(seen))
+  expect_identical(history$scalars$value, seen[[length(seen)]])
+
+  failing <- compiled$hook_stop_below(0)
+  error <- expect_refused(train(cars_model(), cars_input(), hooks = failing), "below zero")
+  expect_identical(error$event, "after_run")
+  restored <- unserialize(serialize(hook, NULL))
+  expect_refused(train(cars_model(), cars_input(), hooks = restored), "restored", "unavailable")
+})
