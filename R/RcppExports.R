@@ -293,6 +293,10 @@ cpp_weights_are_finite <- function(weights) {
     .Call(`_tenterhook_cpp_weights_are_finite`, weights)
 }
 
+cpp_weights_are_resumable <- function(weights) {
+    .Call(`_tenterhook_cpp_weights_are_resumable`, weights)
+}
+
 cpp_weights_shapes <- function(weights) {
     .Call(`_tenterhook_cpp_weights_shapes`, weights)
 }

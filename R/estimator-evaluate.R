@@ -55,7 +55,7 @@ evaluate.tenterhook_estimator <- function(object, input_fn, steps = NULL, checkp
   metrics$global_step <- trained_steps(object)
   if (!simplify) return(metrics)
   cells <- lapply(metrics, function(value) if (length(value) == 1) c(value) else list(value))
-  structure(tibble::new_tibble(cells, nrow = 1L), history = attr(metrics, "history"))
+  `attr<-`(tibble::new_tibble(cells, nrow = 1L), "history", attr(metrics, "history"))
 }
 
 run_evaluation <- function(object, input, steps, hooks, writer, defaults = list()) {

@@ -65,7 +65,8 @@ train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL,
   state <- object$estimator
   first_step <- trained_steps(object)
   limit <- steps %||% if (!is.null(max_steps)) max_steps - first_step
-  if (isTRUE(limit <= 0)) {
+  # A run that failed on its last step still owes its ending and its checkpoint.
+  if (isTRUE(limit < 0) || (isTRUE(limit == 0) && !cpp_weights_are_resumable(weights_of(object)))) {
     inform_user("Nothing to do: the model is at step {format_count(first_step)} already.")
     state$history <- read_history(cpp_history_new(), "step limit")
     return(invisible(state$history))

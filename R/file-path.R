@@ -15,7 +15,12 @@ as_absolute_path <- function(x, arg = rlang::caller_arg(x)) {
   if (file.exists(path) || dirname(path) == path) {
     return(normalizePath(path, winslash = "/", mustWork = FALSE))
   }
-  file.path(sub("/$", "", as_absolute_path(dirname(path))), basename(path))
+  parent <- as_absolute_path(dirname(path))
+  switch(basename(path),
+    . = parent,
+    .. = dirname(parent),
+    file.path(sub("/$", "", parent), basename(path))
+  )
 }
 
 check_file_name <- function(x, allow_null = FALSE, arg = rlang::caller_arg(x)) {

@@ -5,7 +5,8 @@
 #' beside it. A saver saves when a run starts, at its interval, and after every hook's
 #' `end`. Weights that are not finite are never saved.
 #'
-#' @param checkpoint_dir A string: the directory, which is made if need be.
+#' @param checkpoint_dir A string: the directory, which is made if need be. Checkpoints
+#'   that are there already count towards `max_to_keep`, whichever model saved them.
 #' @param save_secs,save_steps Exactly one number: the interval.
 #' @param saver A `saver()`, or `NULL` for the default one.
 #' @param checkpoint_basename A string. Files are named `<basename>-<step>`.

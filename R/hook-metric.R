@@ -5,9 +5,11 @@
 #' `context$log_scalar()`. A run in which neither could give it is refused at the start.
 #'
 #' * `hook_early_stopping()` stops after `patience` values in a row that are no better
-#'   than the best. When the run ends, for whatever reason, it restores the best weights.
+#'   than the best. It restores the best weights when the run stops or diverges, but not
+#'   after an interrupt or another error, which leave a run that can be resumed.
 #' * `hook_best_checkpoint()` saves each best model so far in the folder `best` of the
-#'   [model_dir()]. Use one through `checkpoint_path`.
+#'   [model_dir()]. Use one through `checkpoint_path`. A run takes one such hook, and
+#'   compares only its own values: its checkpoints displace those of an earlier run.
 #' * `hook_reduce_lr_on_plateau()` multiplies a constant learning rate by `factor` after
 #'   `patience` values that are no better, and logs the new rate as a scalar.
 #'
@@ -67,7 +69,11 @@ new_metric_hook <- function(.kind, metric, mode, min_delta, ...) {
 
 # Refuses a hook whose metric can never come. `evaluated` names the metrics of any evaluations.
 check_metric_sources <- function(hooks, evaluated) {
-  if (any(c("session_run", "native") %in% hook_kinds(hooks))) return(invisible())
+  if (sum(hook_kinds(hooks) == "best_checkpoint") > 1) {
+    abort_argument("{.arg hooks} can hold only one {.fn hook_best_checkpoint}.")
+  }
+  may_log <- function(hook) hook$kind %in% c("session_run", "native") && !isTRUE(hook[["is_mute"]])
+  if (any(vapply(hooks, may_log, logical(1)))) return(invisible())
   for (hook in hooks) {
     if (is.null(hook[["metric"]]) || hook$metric %in% evaluated) next
     abort_argument(c(

@@ -17,7 +17,9 @@
 #' @export
 hook_feed <- function(fn) {
   check_function(fn, character())
-  session_run_hook(before_run = function(context) session_run_args(.feed_dict = fn()))
+  hook <- session_run_hook(before_run = function(context) session_run_args(.feed_dict = fn()))
+  hook$is_mute <- TRUE
+  hook
 }
 
 #' @rdname hook_feed
@@ -30,6 +32,7 @@ hook_final_ops <- function(fetches) {
     end = function(session) values <<- session$run(fetches)
   )
   hook$values <- function() values
+  hook$is_mute <- TRUE
   hook
 }
 

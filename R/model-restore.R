@@ -166,6 +166,21 @@ warm_start <- function(run, settings) {
   if (length(absent) > 0) {
     abort_as("checkpoint_mismatch", "The checkpoint {.path {source$prefix}} lacks {.var {absent}}.")
   }
+  warn_of_reordered_levels(source, run$schema)
   cpp_weights_copy(source$weights, run$weights, chosen)
   inform_user("Took {length(chosen)} variable{?s} from {.path {source$prefix}}.")
+}
+
+warn_of_reordered_levels <- function(source, schema) {
+  differs <- function(a, b) setequal(a$levels, b$levels) && !identical(a$levels, b$levels)
+  is_reordered <- function(name) differs(source$schema$features[[name]], schema$features[[name]])
+  reordered <- c(
+    if (differs(source$schema$labels, schema$labels)) "the labels",
+    sprintf("`%s`", Filter(is_reordered, names(schema$features)))
+  )
+  if (length(reordered) == 0) return(invisible())
+  rlang::warn(class = "tenterhook_warning", paste0(
+    "The checkpoint ", source$prefix, " has the levels of ", toString(reordered),
+    " in another order, so the weights that belong to a level are misplaced."
+  ))
 }

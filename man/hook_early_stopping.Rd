@@ -55,9 +55,11 @@ evaluations of \code{\link[=train_and_evaluate]{train_and_evaluate()}}, or from 
 \details{
 \itemize{
 \item \code{hook_early_stopping()} stops after \code{patience} values in a row that are no better
-than the best. When the run ends, for whatever reason, it restores the best weights.
+than the best. It restores the best weights when the run stops or diverges, but not
+after an interrupt or another error, which leave a run that can be resumed.
 \item \code{hook_best_checkpoint()} saves each best model so far in the folder \code{best} of the
-\code{\link[=model_dir]{model_dir()}}. Use one through \code{checkpoint_path}.
+\code{\link[=model_dir]{model_dir()}}. Use one through \code{checkpoint_path}. A run takes one such hook, and
+compares only its own values: its checkpoints displace those of an earlier run.
 \item \code{hook_reduce_lr_on_plateau()} multiplies a constant learning rate by \code{factor} after
 \code{patience} values that are no better, and logs the new rate as a scalar.
 }

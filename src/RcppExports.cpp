@@ -788,6 +788,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_weights_are_resumable
+bool cpp_weights_are_resumable(SEXP weights);
+RcppExport SEXP _tenterhook_cpp_weights_are_resumable(SEXP weightsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_weights_are_resumable(weights));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_weights_shapes
 SEXP cpp_weights_shapes(SEXP weights);
 RcppExport SEXP _tenterhook_cpp_weights_shapes(SEXP weightsSEXP) {
@@ -884,6 +894,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_weights_step", (DL_FUNC) &_tenterhook_cpp_weights_step, 1},
     {"_tenterhook_cpp_weights_in_use", (DL_FUNC) &_tenterhook_cpp_weights_in_use, 1},
     {"_tenterhook_cpp_weights_are_finite", (DL_FUNC) &_tenterhook_cpp_weights_are_finite, 1},
+    {"_tenterhook_cpp_weights_are_resumable", (DL_FUNC) &_tenterhook_cpp_weights_are_resumable, 1},
     {"_tenterhook_cpp_weights_shapes", (DL_FUNC) &_tenterhook_cpp_weights_shapes, 1},
     {"_tenterhook_cpp_weights_values", (DL_FUNC) &_tenterhook_cpp_weights_values, 2},
     {NULL, NULL, 0}

@@ -103,6 +103,11 @@ bool cpp_weights_are_finite(SEXP weights) {
   return guarded([&] { return as_weights(weights).store->is_finite(); });
 }
 
+// [[Rcpp::export(rng = false)]]
+bool cpp_weights_are_resumable(SEXP weights) {
+  return guarded([&] { return !as_weights(weights).memory.progress.empty(); });
+}
+
 // A list of each variable's shape, by name.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_weights_shapes(SEXP weights) {

@@ -6,8 +6,10 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <set>
 
 #include "core/copy.h"
+#include "core/hash.h"
 #include "core/memory.h"
 #include "core/platform.h"
 #include "core/random.h"
@@ -56,6 +58,19 @@ TEST(Copier, CopiesExactlyItsLength) {
     std::copy_n(from.begin(), bytes, want.begin() + 1);
     with_copier(bytes, [&](auto copy) { copy(got.data() + 1, from.data()); });
     EXPECT_EQ(got, want) << bytes;
+  }
+}
+
+TEST(Hash, ChangesWithEveryBitAndLength) {
+  std::set<uint64_t> seen;
+  for (size_t length = 0; length < 70; ++length) {
+    const std::string zeros(length, 0);
+    ASSERT_TRUE(seen.insert(hash_bytes(zeros)).second);
+    for (size_t bit = 0; bit < 8 * length; ++bit) {
+      std::string bytes = zeros;
+      bytes[bit / 8] = static_cast<char>(1 << bit % 8);
+      ASSERT_TRUE(seen.insert(hash_bytes(bytes)).second) << length << " " << bit;
+    }
   }
 }
 

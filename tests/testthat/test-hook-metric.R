@@ -48,3 +48,53 @@ test_that("the learning rate falls on a plateau, with a cooldown and a floor", {
   scheduled <- cars_model(optimizer_sgd(learning_rate_schedule_cosine_decay(0.1, 10)))
   expect_refused(train(scheduled, cars_input(), hooks = hooks), "schedule")
 })
+
+test_that("hooks that log nothing don't hide a missing metric, and best checkpoints don't share", {
+  for (mute in list(hook_feed(function() list()), hook_final_ops("loss"))) {
+    hooks <- list(mute, hook_early_stopping("score"))
+    expect_refused(train(cars_model(), cars_input(), hooks = hooks), "can never act")
+  }
+  hooks <- list(scoring(1:4), hook_best_checkpoint("score"), hook_best_checkpoint("score"))
+  expect_refused(train(cars_model(), cars_input(), hooks = hooks), "only one")
+})
+
+test_that("a run that diverges goes back to its best weights", {
+  model <- cars_model()
+  steps <- 0
+  poison <- hook_feed(function() {
+    steps <<- steps + 1
+    if (steps == 4) list(loss = NaN) else list()
+  })
+  hooks <- list(poison, scoring(c(2, 1, 3)), hook_early_stopping("score"))
+  expect_error(train(model, cars_input(), hooks = hooks), class = "tenterhook_error")
+  expect_identical(training_history(model)$stop_reason, "NaN loss")
+  best <- trained(cars_model(), cars_input(), steps = 2)
+  expect_identical(linear_coefficients(model), linear_coefficients(best))
+})
+
+test_that("a run that fails in or just before any evaluation resumes exactly", {
+  run <- function(model, train_hooks = list(), eval_hooks = list()) {
+    hooks <- c(train_hooks, list(
+      hook_early_stopping("average_loss", patience = 9, mode = "max"),
+      hook_reduce_lr_on_plateau("average_loss", 0.5, patience = 1, mode = "max")
+    ))
+    quietly(train_and_evaluate(
+      model, train_spec(iris_input(batch_size = 10, num_epochs = NULL), 22, hooks),
+      eval_spec(iris_input(), every_n_steps = 5, hooks = eval_hooks)
+    ))
+    variable_value(model)
+  }
+  fail_in_evaluation <- function(count) {
+    session_run_hook(begin = function() if ((count <<- count - 1) == 0) stop("planned failure"))
+  }
+  unbroken <- run(noisy_model())
+  for (count in 1:5) {
+    model <- noisy_model()
+    expect_error(run(model, eval_hooks = fail_in_evaluation(count)), "planned failure")
+    expect_identical(run(model), unbroken)
+    model <- noisy_model()
+    expect_error(run(model, list(fail_at(min(5 * count, 22)))), "planned failure")
+    expect_identical(run(model), unbroken)
+    expect_identical(max(saved_steps(model_dir(model))), 22)
+  }
+})

@@ -33,7 +33,7 @@ test_that("the quiet option silences logging", {
 
 test_that("num_steps counts from each run's start, and last_step is absolute", {
   model <- cars_model()
-  steps <- function(hook) train(model, cars_input(NULL), hooks = hook)$steps_run
+  steps <- function(hook) quietly(train(model, cars_input(NULL), hooks = hook))$steps_run
   three <- hook_stop_at_step(num_steps = 3)
   tenth <- hook_stop_at_step(last_step = 10)
   expect_equal(c(steps(three), steps(three), steps(tenth), steps(tenth)), c(3, 3, 4, 0))

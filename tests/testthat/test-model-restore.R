@@ -188,3 +188,19 @@ test_that("a hook's state comes back as it was", {
   expect_refused(train(noisy_model(), shuffled_iris(), hooks = hook), "must be a named list")
   expect_refused(session_run_hook(get_state = list), "both")
 })
+
+test_that("a warm start warns of labels in another order", {
+  model <- iris_model(warm_start_from = model_dir(trained(iris_model(), iris_input())))
+  reversed <- transform(iris, Species = factor(Species, rev(levels(Species))))
+  expect_warning(quietly(train(model, iris_input(reversed))), "labels in another order")
+})
+
+test_that("a model directory that does not exist yet is known under any spelling", {
+  directory <- file.path(withr::local_tempdir(), "new")
+  for (suffix in c(".", "inner/..")) {
+    hook <- hook_checkpoint_saver(file.path(directory, suffix), save_steps = 2)
+    train(cars_model(model_dir = directory), cars_input(), hooks = hook)
+    expect_identical(saved_steps(directory), c(0, 2, 4))
+    unlink(directory, recursive = TRUE)
+  }
+})

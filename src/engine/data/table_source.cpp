@@ -10,8 +10,8 @@
 #include "core/convert.h"
 #include "core/copy.h"
 #include "core/error.h"
+#include "core/hash.h"
 #include "core/random.h"
-#include "io/crc32c.h"
 
 namespace tenterhook {
 namespace {
@@ -117,17 +117,16 @@ void TableSource::skip(int64_t batches) {
 
 uint64_t TableSource::fingerprint() {
   if (fingerprint_) return *fingerprint_;
-  const std::string settings =
-      text(rows_, " ", batching_.batch_size, " ", batching_.epochs, " ", batching_.shuffle);
-  uint32_t described = crc32c(settings);
-  uint32_t content = 0;
+  uint64_t hash = hash_bytes(
+      text(rows_, " ", batching_.batch_size, " ", batching_.epochs, " ", batching_.shuffle));
   for (size_t i = 0; i < data_.size(); ++i) {
-    described = crc32c(text(layout_.columns()[i].name, layout_.columns()[i].type), described);
+    hash = hash_bytes(text(layout_.columns()[i].name, layout_.columns()[i].type), hash);
     const auto bytes = static_cast<size_t>(rows_ * size_of(data_[i].stored_as));
     for (const void* lane : data_[i].lanes)
-      content = crc32c({static_cast<const char*>(lane), bytes}, content);
+      hash = hash_bytes({static_cast<const char*>(lane), bytes}, hash);
   }
-  return *(fingerprint_ = uint64_t{described} << 32 | content);
+  fingerprint_ = hash;
+  return hash;
 }
 
 void TableSource::begin_epoch() {

@@ -159,9 +159,13 @@ class Hook {
   virtual const char* stateful_kind() const { return nullptr; }
   virtual NamedTensors save_state() { return {}; }
   virtual void restore_state(const NamedTensors& /*state*/) {}
+  /// The run takes up an unfinished one, and every after_create_session() has returned.
+  virtual void after_resume(RunContext& /*context*/) {}
 
   /// The training loss was not finite, so the step changed nothing and the run is about to stop.
   virtual void on_divergence(RunContext& /*context*/) {}
+  /// The last step is over. An exception from here still leaves a run that can be resumed.
+  virtual void before_end(RunContext& /*context*/) {}
   /// The run is over, with no error.
   virtual void end(RunContext& /*context*/) {}
   /// Every hook's end() has returned, so the weights are final.

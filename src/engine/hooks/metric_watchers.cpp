@@ -5,6 +5,7 @@
 
 #include "core/convert.h"
 #include "core/error.h"
+#include "hooks/monitored_session.h"
 #include "hooks/run_memory.h"
 
 namespace tenterhook {
@@ -71,15 +72,23 @@ void EarlyStoppingHook::on_no_better(RunContext& context) {
 void EarlyStoppingHook::end(RunContext& context) {
   MetricWatcher::end(context);
   if (best_variables_.empty()) return;
-  Session& session = context.session();
+  restore_best(context.session());
+  const auto step = convert<int64_t>(stored_number(best_variables_, "global_step"));
+  if (step == context.global_step()) return;
+  context.host().log(LogLevel::kInfo, text("Restored the best weights, those of step ", step, "."));
+}
+
+// A run that diverged is not resumed, so this is the last chance.
+void EarlyStoppingHook::on_error(RunContext& context) {
+  if (context.stop_reason() == stop_reasons::kNanLoss) restore_best(context.session());
+}
+
+void EarlyStoppingHook::restore_best(Session& session) const {
   for (const VariableDef& definition : session.graph()->variables()) {
     const auto best = best_variables_.find(definition.variable.name());
     if (best != best_variables_.end() && best->first != "global_step")
       session.assign(definition.variable, best->second);
   }
-  const auto step = convert<int64_t>(stored_number(best_variables_, "global_step"));
-  if (step == context.global_step()) return;
-  context.host().log(LogLevel::kInfo, text("Restored the best weights, those of step ", step, "."));
 }
 
 NamedTensors EarlyStoppingHook::save_state() {

@@ -42,8 +42,8 @@ class MetricWatcher : public BetweenStepsHook {
   bool has_seen_ = false;
 };
 
-/// Stops a run after `patience` values in a row that are no better. When the run ends, for whatever
-/// reason, it can put back the variables of the best value; the global step stays.
+/// Stops a run after `patience` values in a row that are no better. Unless the run can still be
+/// resumed, it can then put back the variables of the best value; the global step stays.
 class EarlyStoppingHook final : public MetricWatcher {
  public:
   EarlyStoppingHook(Goal goal, int64_t patience, bool restores_best)
@@ -51,6 +51,7 @@ class EarlyStoppingHook final : public MetricWatcher {
 
   void begin(RunSetup& setup) override;
   void end(RunContext& context) override;
+  void on_error(RunContext& context) override;
   const char* stateful_kind() const override { return "early_stopping"; }
   NamedTensors save_state() override;
   void restore_state(const NamedTensors& state) override;
@@ -58,6 +59,8 @@ class EarlyStoppingHook final : public MetricWatcher {
  private:
   void on_better(RunContext& context) override;
   void on_no_better(RunContext& context) override;
+
+  void restore_best(Session& session) const;
 
   int64_t patience_;
   bool restores_best_;

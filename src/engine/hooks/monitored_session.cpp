@@ -67,6 +67,7 @@ void MonitoredSession::run(const StepCallback& on_step) {
   try {
     start();
     while (stop_reason_.empty()) step(on_step);
+    for (const HookState& state : hooks_) state.hook->before_end(*this);
     can_record_progress_ = false;
     if (step_.memory != nullptr) step_.memory->progress.clear();
     for (const HookState& state : hooks_) state.hook->end(*this);
@@ -101,6 +102,9 @@ void MonitoredSession::start() {
     step_.source->skip(resumed_position_);
   }
   for (const HookState& state : hooks_) state.hook->after_create_session(*this);
+  if (resumed_position_ > 0) {
+    for (const HookState& state : hooks_) state.hook->after_resume(*this);
+  }
   for (HookState& state : hooks_) {
     state.due = state.hook->next_due(*this);
     state.check = state.hook->next_check(*this);
