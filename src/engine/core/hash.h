@@ -23,13 +23,14 @@ inline uint64_t hash_bytes(std::string_view bytes, uint64_t before = 0) {
     hashes = {absorb(hashes[0], words[0]), absorb(hashes[1], words[1]), absorb(hashes[2], words[2]),
               absorb(hashes[3], words[3])};
   };
-  uint64_t result = absorb(before, bytes.size());
+  const size_t length = bytes.size();
   for (; bytes.size() >= sizeof(Words); bytes.remove_prefix(sizeof(Words))) {
     absorb_block(bytes.data(), sizeof(Words));
   }
   if (!bytes.empty()) absorb_block(bytes.data(), bytes.size());
+  uint64_t result = before;
   for (const uint64_t hash : hashes) result = absorb(result, hash);
-  return result;
+  return absorb(result, length);
 }
 
 }  // namespace tenterhook
