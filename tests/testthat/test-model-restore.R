@@ -35,7 +35,8 @@ test_that("a run resumes exactly, from memory or from its last checkpoint", {
     expect_error(train(model, shuffled_iris(), hooks = list(counter(), fail_at(step))), "planned")
     file.copy(list.files(directory, full.names = TRUE), copy, recursive = TRUE)
 
-    expect_message(train(model, shuffled_iris(), hooks = counter()), paste("after step", step))
+    told <- capture_messages(train(model, shuffled_iris(), hooks = counter()))
+    expect_match(told[[1]], paste("after step", step))
     expect_identical(variable_value(model), unbroken)
     restarted <- quietly(trained(noisy_model(copy), shuffled_iris(), hooks = counter()))
     expect_identical(variable_value(restarted), unbroken)
