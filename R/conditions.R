@@ -31,6 +31,9 @@ user_call <- function(frame = sys.parent()) {
   entry
 }
 
+# Unlike those of the errors and notes, `message` is plain text and not a template.
+warn_user <- function(message, ...) rlang::warn(message, class = "tenterhook_warning", ...)
+
 inform_user <- function(message, .envir = parent.frame()) {
   if (!is_quiet()) cli::cli_inform(message, .envir = .envir)
 }
@@ -51,9 +54,7 @@ abort_from_engine <- function(kind, message) {
   rlang::abort(engine_bullets(message), class = error_classes(kind), call = call)
 }
 
-warn_from_engine <- function(message) {
-  rlang::warn(engine_bullets(message), class = "tenterhook_warning")
-}
+warn_from_engine <- function(message) warn_user(engine_bullets(message))
 
 inform_from_engine <- function(message) {
   if (!is_quiet()) message(message, domain = NA)

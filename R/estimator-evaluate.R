@@ -101,6 +101,6 @@ local_evaluation_writer <- function(object, name, frame = parent.frame()) {
 # The metrics are worth having even from a model whose directory is read-only.
 close_evaluation_writer <- function(writer) {
   tryCatch(cpp_writer_flush(writer, TRUE), tenterhook_io = function(error) {
-    rlang::warn("The evaluation was not recorded.", class = "tenterhook_warning", parent = error)
+    warn_user("The evaluation was not recorded.", parent = error)
   })
 }

@@ -114,7 +114,7 @@ finish_training <- function(object, run, failure) {
   state <- object$estimator
   state$history <- read_history(run$history, failure)
   if (trained_steps(object) == 0) {
-    state$weights <- state$schema <- state$seed <- NULL
+    forget_training(object)
   } else if (!cpp_weights_are_finite(run$weights)) {
     fall_back(object)
   }

@@ -34,8 +34,7 @@
 hook_checkpoint_saver <- function(checkpoint_dir, save_secs = NULL, save_steps = NULL, saver = NULL,
                                   checkpoint_basename = "model.ckpt", scaffold = NULL,
                                   listeners = NULL) {
-  check_interval(save_steps, save_secs)
-  check_at_most_one(save_steps, save_secs, required = TRUE)
+  check_interval(save_steps, save_secs, required = TRUE)
   check_inherits(saver, "tenterhook_saver", "a `saver()`", allow_null = TRUE)
   check_scaffold(scaffold)
   check_at_most_one(saver, scaffold)

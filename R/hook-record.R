@@ -34,8 +34,7 @@
 #' @export
 hook_summary_saver <- function(save_steps = NULL, save_secs = NULL, output_dir = NULL,
                                summary_writer = NULL, scaffold = NULL, summary_op = NULL) {
-  check_interval(save_steps, save_secs)
-  check_at_most_one(save_steps, save_secs, required = TRUE)
+  check_interval(save_steps, save_secs, required = TRUE)
   check_scaffold(scaffold)
   check_at_most_one(summary_op, scaffold, required = TRUE)
   new_writing_hook(
@@ -49,8 +48,7 @@ hook_summary_saver <- function(save_steps = NULL, save_secs = NULL, output_dir =
 hook_step_counter <- function(every_n_steps = 100, every_n_secs = NULL, output_dir = NULL,
                               summary_writer = NULL) {
   if (missing(every_n_steps) && !is.null(every_n_secs)) every_n_steps <- NULL
-  check_interval(every_n_steps, every_n_secs)
-  check_at_most_one(every_n_steps, every_n_secs, required = TRUE)
+  check_interval(every_n_steps, every_n_secs, required = TRUE)
   new_writing_hook(
     "step_counter", output_dir, summary_writer,
     every_n_steps = every_n_steps, every_n_secs = every_n_secs, logs = TRUE
@@ -67,8 +65,7 @@ new_writing_hook <- function(.kind, output_dir, summary_writer, ...) {
 #' @rdname hook_summary_saver
 #' @export
 hook_profiler <- function(save_steps = NULL, save_secs = NULL, output_dir = NULL) {
-  check_interval(save_steps, save_secs)
-  check_at_most_one(save_steps, save_secs, required = TRUE)
+  check_interval(save_steps, save_secs, required = TRUE)
   directory <- if (!is.null(output_dir)) as_absolute_path(output_dir)
   new_hook("profiler", save_steps = save_steps, save_secs = save_secs, directory = directory)
 }
@@ -77,8 +74,7 @@ hook_profiler <- function(save_steps = NULL, save_secs = NULL, output_dir = NULL
 #' @export
 hook_csv_logger <- function(path, every_n_steps = 100, every_n_secs = NULL) {
   if (missing(every_n_steps) && !is.null(every_n_secs)) every_n_steps <- NULL
-  check_interval(every_n_steps, every_n_secs)
-  check_at_most_one(every_n_steps, every_n_secs, required = TRUE)
+  check_interval(every_n_steps, every_n_secs, required = TRUE)
   new_hook(
     "csv_logger",
     path = as_absolute_path(path), every_n_steps = every_n_steps, every_n_secs = every_n_secs

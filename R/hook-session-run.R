@@ -129,11 +129,11 @@ unless_empty <- function(callback) {
   if (!(rlang::is_call(code, "{") && length(code) == 1)) callback
 }
 
-check_interval <- function(steps, seconds, steps_arg = rlang::caller_arg(steps),
+check_interval <- function(steps, seconds, required = FALSE, steps_arg = rlang::caller_arg(steps),
                            seconds_arg = rlang::caller_arg(seconds)) {
   check_count(steps, allow_null = TRUE, arg = steps_arg)
   check_number(seconds, above = 0, allow_null = TRUE, arg = seconds_arg)
-  check_at_most_one(steps, seconds, x_arg = steps_arg, y_arg = seconds_arg)
+  check_at_most_one(steps, seconds, required, x_arg = steps_arg, y_arg = seconds_arg)
 }
 
 #' @rdname session_run_hook

@@ -64,8 +64,7 @@ hook_final_ops <- function(fetches) {
 #' }
 #' @export
 step_timer <- function(every_steps = NULL, every_secs = NULL, clock = NULL) {
-  check_interval(every_steps, every_secs)
-  check_at_most_one(every_steps, every_secs, required = TRUE)
+  check_interval(every_steps, every_secs, required = TRUE)
   check_function(clock, character(), allow_null = TRUE)
   clock <- clock %||% function() as.double(Sys.time())
   last <- NULL

@@ -100,9 +100,13 @@ at_checkpoint <- function(object, checkpoint_path) {
   object
 }
 
+forget_training <- function(object) {
+  state <- object$estimator
+  state$weights <- state$schema <- state$seed <- NULL
+}
+
 # After training has left weights that are not finite.
 fall_back <- function(object) {
-  state <- object$estimator
   directory <- output_dir(object)
   loaded <- if (!is.null(directory) && !is.null(latest_checkpoint(directory))) {
     load_checkpoint(directory)
@@ -111,13 +115,10 @@ fall_back <- function(object) {
     adopt_checkpoint(object, loaded)
     paste("goes back to its checkpoint of step", format_count(loaded$step))
   } else {
-    state$weights <- state$schema <- state$seed <- NULL
+    forget_training(object)
     "is untrained again"
   }
-  rlang::warn(
-    paste0("Training left weights that are not finite, so the model ", outcome, "."),
-    class = "tenterhook_warning"
-  )
+  warn_user(paste0("Training left weights that are not finite, so the model ", outcome, "."))
 }
 
 #' Start from another model's weights
@@ -179,7 +180,7 @@ warn_of_reordered_levels <- function(source, schema) {
     sprintf("`%s`", Filter(is_reordered, names(schema$features)))
   )
   if (length(reordered) == 0) return(invisible())
-  rlang::warn(class = "tenterhook_warning", paste0(
+  warn_user(paste0(
     "The checkpoint ", source$prefix, " has the levels of ", toString(reordered),
     " in another order, so the weights that belong to a level are misplaced."
   ))

@@ -100,11 +100,14 @@ StepTimer HookArgs::timer(const char* steps, const char* seconds) const {
 }
 
 Hooks make_hooks(SEXP specs, SEXP objects) {
-  HookFactories factories = {{"session_run", closures},          {"native", foreign_hook},
-                             {"logging_tensor", logging_tensor}, {"stop_at_step", stop_at_step},
-                             {"stop_after", stop_after},         {"nan_tensor", nan_tensor},
-                             {"history_saver", history_saver},   {"progress_bar", progress_bar}};
-  register_recording_hooks(factories);
+  static const HookFactories factories = [] {
+    HookFactories all = {{"session_run", closures},          {"native", foreign_hook},
+                         {"logging_tensor", logging_tensor}, {"stop_at_step", stop_at_step},
+                         {"stop_after", stop_after},         {"nan_tensor", nan_tensor},
+                         {"history_saver", history_saver},   {"progress_bar", progress_bar}};
+    register_recording_hooks(all);
+    return all;
+  }();
   Hooks hooks{std::make_shared<LinkHook>(from_handle<SessionLink>(field(objects, "link")))};
   for (SEXP spec : as_elements(specs)) {
     const std::string kind = as_string(field(spec, "kind"));

@@ -119,7 +119,7 @@ void MonitoredSession::step(const StepCallback& on_step) {
     return;
   }
   session_->set_random_counter(first_random_counter_ + steps_run_);
-  const bool hooks_are_due = is_due(earliest_due_);
+  const bool hooks_are_due = is_due(earliest_due_, pacer_.now());
   if (hooks_are_due) collect_requests();
 
   // Held here, because a hook's own runs could push the plan out of the session's cache.
@@ -159,8 +159,8 @@ bool MonitoredSession::load_batch() {
   return true;
 }
 
-bool MonitoredSession::is_due(const Due& due) const {
-  return steps_run_ >= due.steps_run || pacer_.now() >= due.time;
+bool MonitoredSession::is_due(const Due& due, double now) const {
+  return steps_run_ >= due.steps_run || now >= due.time;
 }
 
 /// Leaves in `request_` the standing fetches and then the hooks', or nothing if no hook wants any.
@@ -169,7 +169,7 @@ void MonitoredSession::collect_requests() {
   request_.feeds.clear();
   request_.trace = false;
   for (HookState& state : hooks_) {
-    state.is_active = is_due(state.due);
+    state.is_active = is_due(state.due, pacer_.now());
     if (!state.is_active) continue;
     state.request.fetches.clear();
     state.request.feeds.clear();
@@ -206,12 +206,9 @@ void MonitoredSession::deliver_values(Plan& plan) {
 
 void MonitoredSession::run_checks() {
   const double now = pacer_.recent_time();
-  const auto has_come = [&](const Due& due) {
-    return steps_run_ >= due.steps_run || now >= due.time;
-  };
-  if (!has_come(earliest_check_)) return;
+  if (!is_due(earliest_check_, now)) return;
   for (HookState& state : hooks_) {
-    if (!has_come(state.check)) continue;
+    if (!is_due(state.check, now)) continue;
     state.hook->after_step(*this);
     state.check = state.hook->next_check(*this);
   }

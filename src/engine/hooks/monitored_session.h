@@ -77,7 +77,7 @@ class MonitoredSession final : public RunContext {
   void start();
   void step(const StepCallback& on_step);
   bool load_batch();
-  bool is_due(const Due& due) const;
+  bool is_due(const Due& due, double now) const;
   void collect_requests();
   bool record_step(Plan& plan);
   void deliver_values(Plan& plan);

@@ -6,11 +6,12 @@
 
 // LevelDB's table format, uncompressed, which is what a tensor bundle's index is.
 //
-//   table   := (block trailer)*  footer          the last two blocks are the metaindex and the
-//   index block   := entry*  restart_offset:u32*  restart_count:u32 entry   := shared:varint
-//   unshared:varint  value_length:varint  key_suffix  value trailer := compression:u8
-//   masked_crc:u32    over the block and the compression byte footer  := metaindex_handle
-//   index_handle  zeros up to 40 bytes  magic:u64 handle  := offset:varint  length:varint
+//   table   := (block trailer)*  footer          the last two blocks: the metaindex and the index
+//   block   := entry*  restart_offset:u32*  restart_count:u32
+//   entry   := shared:varint  unshared:varint  value_length:varint  key_suffix  value
+//   trailer := compression:u8  masked_crc:u32    over the block and the compression byte
+//   footer  := metaindex_handle  index_handle  zeros up to 40 bytes  magic:u64
+//   handle  := offset:varint  length:varint
 //
 // The index has an entry for each data block: a key no smaller than its last, and its handle.
 
