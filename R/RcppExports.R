@@ -5,6 +5,26 @@ cpp_canned_spec <- function(graph, model, mode, features, labels, weights) {
     .Call(`_tenterhook_cpp_canned_spec`, graph, model, mode, features, labels, weights)
 }
 
+cpp_eager_graph <- function() {
+    .Call(`_tenterhook_cpp_eager_graph`)
+}
+
+cpp_eager_layer_graph <- function() {
+    .Call(`_tenterhook_cpp_eager_layer_graph`)
+}
+
+cpp_tensor_is_eager <- function(tensor) {
+    .Call(`_tenterhook_cpp_tensor_is_eager`, tensor)
+}
+
+cpp_eager_value <- function(tensor) {
+    .Call(`_tenterhook_cpp_eager_value`, tensor)
+}
+
+cpp_capture <- function(graph, tensor) {
+    .Call(`_tenterhook_cpp_capture`, graph, tensor)
+}
+
 cpp_engine_isa <- function() {
     .Call(`_tenterhook_cpp_engine_isa`)
 }
@@ -45,8 +65,8 @@ cpp_read_checkpoint <- function(path, is_directory) {
     .Call(`_tenterhook_cpp_read_checkpoint`, path, is_directory)
 }
 
-cpp_load_checkpoint <- function(path, is_directory) {
-    .Call(`_tenterhook_cpp_load_checkpoint`, path, is_directory)
+cpp_load_checkpoint <- function(path, is_directory, series) {
+    .Call(`_tenterhook_cpp_load_checkpoint`, path, is_directory, series)
 }
 
 cpp_read_events <- function(path) {
@@ -85,6 +105,10 @@ cpp_graph_alias <- function(tensor, name) {
     invisible(.Call(`_tenterhook_cpp_graph_alias`, tensor, name))
 }
 
+cpp_graph_alias_if_free <- function(tensor, name) {
+    invisible(.Call(`_tenterhook_cpp_graph_alias_if_free`, tensor, name))
+}
+
 cpp_graph_find <- function(graph, name) {
     .Call(`_tenterhook_cpp_graph_find`, graph, name)
 }
@@ -113,8 +137,8 @@ cpp_placeholder <- function(graph, dtype, shape, name) {
     .Call(`_tenterhook_cpp_placeholder`, graph, dtype, shape, name)
 }
 
-cpp_variable <- function(initial_value, name, trainable) {
-    .Call(`_tenterhook_cpp_variable`, initial_value, name, trainable)
+cpp_variable <- function(initial_value, name, role_name) {
+    .Call(`_tenterhook_cpp_variable`, initial_value, name, role_name)
 }
 
 cpp_op <- function(graph, name, inputs, settings) {
@@ -123,6 +147,10 @@ cpp_op <- function(graph, name, inputs, settings) {
 
 cpp_gradients <- function(y, xs) {
     .Call(`_tenterhook_cpp_gradients`, y, xs)
+}
+
+cpp_trainable_variables_of <- function(tensor) {
+    .Call(`_tenterhook_cpp_trainable_variables_of`, tensor)
 }
 
 cpp_tensor_graph <- function(tensor) {
@@ -147,6 +175,22 @@ cpp_batch_is_used <- function(graph, tensors, roots) {
 
 cpp_missing_rows <- function(column, rows, dtype) {
     .Call(`_tenterhook_cpp_missing_rows`, column, rows, dtype)
+}
+
+cpp_iterator_new <- function(columns, table, seed) {
+    .Call(`_tenterhook_cpp_iterator_new`, columns, table, seed)
+}
+
+cpp_iterator_batches <- function(iterator) {
+    .Call(`_tenterhook_cpp_iterator_batches`, iterator)
+}
+
+cpp_iterator_next <- function(iterator) {
+    .Call(`_tenterhook_cpp_iterator_next`, iterator)
+}
+
+cpp_iterator_read <- function(iterator, graph) {
+    .Call(`_tenterhook_cpp_iterator_read`, iterator, graph)
 }
 
 cpp_handle_is_live <- function(handle) {
@@ -181,6 +225,62 @@ cpp_writer_flush <- function(writer, close) {
     invisible(.Call(`_tenterhook_cpp_writer_flush`, writer, close))
 }
 
+cpp_monitor_new <- function(link, reads) {
+    .Call(`_tenterhook_cpp_monitor_new`, link, reads)
+}
+
+cpp_monitor_new_eager <- function(seed) {
+    .Call(`_tenterhook_cpp_monitor_new_eager`, seed)
+}
+
+cpp_monitor_info <- function(monitor) {
+    .Call(`_tenterhook_cpp_monitor_info`, monitor)
+}
+
+cpp_monitor_adopt <- function(monitor, variables) {
+    invisible(.Call(`_tenterhook_cpp_monitor_adopt`, monitor, variables))
+}
+
+cpp_monitor_unclaimed <- function(monitor) {
+    .Call(`_tenterhook_cpp_monitor_unclaimed`, monitor)
+}
+
+cpp_monitor_restore <- function(monitor, loaded) {
+    invisible(.Call(`_tenterhook_cpp_monitor_restore`, monitor, loaded))
+}
+
+cpp_monitor_is_exhausted <- function(monitor) {
+    .Call(`_tenterhook_cpp_monitor_is_exhausted`, monitor)
+}
+
+cpp_find_loss <- function(graph, fetches) {
+    .Call(`_tenterhook_cpp_find_loss`, graph, fetches)
+}
+
+cpp_loop_open <- function(run) {
+    invisible(.Call(`_tenterhook_cpp_loop_open`, run))
+}
+
+cpp_loop_run <- function(link) {
+    .Call(`_tenterhook_cpp_loop_run`, link)
+}
+
+cpp_loop_start <- function(link) {
+    invisible(.Call(`_tenterhook_cpp_loop_start`, link))
+}
+
+cpp_loop_step <- function(link, fetches, feed_dict) {
+    .Call(`_tenterhook_cpp_loop_step`, link, fetches, feed_dict)
+}
+
+cpp_loop_finish <- function(link) {
+    invisible(.Call(`_tenterhook_cpp_loop_finish`, link))
+}
+
+cpp_loop_close <- function(link) {
+    invisible(.Call(`_tenterhook_cpp_loop_close`, link))
+}
+
 cpp_weight <- function(graph, name, dtype, shape, options) {
     .Call(`_tenterhook_cpp_weight`, graph, name, dtype, shape, options)
 }
@@ -189,12 +289,12 @@ cpp_random <- function(graph, op, settings) {
     .Call(`_tenterhook_cpp_random`, graph, op, settings)
 }
 
-cpp_dense <- function(x, scope, layer) {
-    .Call(`_tenterhook_cpp_dense`, x, scope, layer)
+cpp_dense <- function(home, x, scope, layer) {
+    .Call(`_tenterhook_cpp_dense`, home, x, scope, layer)
 }
 
-cpp_dropout <- function(x, rate, seed) {
-    .Call(`_tenterhook_cpp_dropout`, x, rate, seed)
+cpp_dropout <- function(home, x, rate, seed) {
+    .Call(`_tenterhook_cpp_dropout`, home, x, rate, seed)
 }
 
 cpp_input_layer <- function(graph, features, columns) {
@@ -225,6 +325,10 @@ cpp_link_new <- function() {
     .Call(`_tenterhook_cpp_link_new`)
 }
 
+cpp_link_keep_session <- function(handle) {
+    invisible(.Call(`_tenterhook_cpp_link_keep_session`, handle))
+}
+
 cpp_session_close <- function(link) {
     invisible(.Call(`_tenterhook_cpp_session_close`, link))
 }
@@ -233,8 +337,8 @@ cpp_session_is_open <- function(link) {
     .Call(`_tenterhook_cpp_session_is_open`, link)
 }
 
-cpp_session_run <- function(link, fetches, feed_dict) {
-    .Call(`_tenterhook_cpp_session_run`, link, fetches, feed_dict)
+cpp_session_run <- function(link, fetches, feed_dict, reads) {
+    .Call(`_tenterhook_cpp_session_run`, link, fetches, feed_dict, reads)
 }
 
 cpp_session_assign <- function(link, variable, value) {
@@ -247,6 +351,14 @@ cpp_run_global_step <- function(link) {
 
 cpp_run_epoch <- function(link) {
     .Call(`_tenterhook_cpp_run_epoch`, link)
+}
+
+cpp_run_epochs_completed <- function(link) {
+    .Call(`_tenterhook_cpp_run_epochs_completed`, link)
+}
+
+cpp_run_stop_reason <- function(link) {
+    .Call(`_tenterhook_cpp_run_stop_reason`, link)
 }
 
 cpp_run_stop_requested <- function(link) {
@@ -279,6 +391,10 @@ cpp_weights_set_metadata <- function(weights, metadata) {
 
 cpp_weights_copy <- function(from, to, names) {
     invisible(.Call(`_tenterhook_cpp_weights_copy`, from, to, names))
+}
+
+cpp_weights_check_same_model <- function(weights, stored, prefix) {
+    invisible(.Call(`_tenterhook_cpp_weights_check_same_model`, weights, stored, prefix))
 }
 
 cpp_weights_step <- function(weights) {

@@ -135,3 +135,13 @@ note_no_effect <- function(x, default = NULL, arg = rlang::caller_arg(x)) {
   if (is_default(x, default)) return(invisible())
   inform_once(arg, "{.arg {arg}} tunes TensorFlow and has no effect here.")
 }
+
+# A list from NULL, one object, or a list of objects and NULLs. `check(object, arg)` checks each.
+as_list_of <- function(x, check, arg = rlang::caller_arg(x)) {
+  if (!is.list(x) || is.object(x)) {
+    if (!is.null(x)) check(x, arg)
+    return(drop_null(list(x)))
+  }
+  for (i in seq_along(x)) if (!is.null(x[[i]])) check(x[[i]], paste0(arg, "[[", i, "]]"))
+  drop_null(x)
+}

@@ -47,7 +47,7 @@ evaluate.tenterhook_estimator <- function(object, input_fn, steps = NULL, checkp
   check_flag(simplify)
   hooks <- as_hook_list(hooks)
   input <- resolve_input(input_fn, object)
-  hooks <- wait_for_steps(object, hooks)
+  hooks <- wait_for_model(object, hooks)
   object <- at_checkpoint(object, checkpoint_path)
 
   writer <- local_evaluation_writer(object, name)
@@ -78,7 +78,7 @@ scalar_metrics <- function(metrics) {
 check_evaluation_ends <- function(run, steps, hooks) {
   # A `last_step` can't end it, because the global step stands still.
   can_end <- function(hook) {
-    hook$kind %in% c("session_run", "native", "stop_after") || !is.null(hook[["num_steps"]])
+    can_steer(hook) || hook$kind == "stop_after" || !is.null(hook[["num_steps"]])
   }
   if (is.finite(min(run$batches, steps)) || any(vapply(c(hooks, run$spec$hooks), can_end, NA))) {
     return(invisible())

@@ -9,11 +9,21 @@ build_spec <- function(model, tensors, schema, mode, config) UseMethod("build_sp
 
 describe_model <- function(model) UseMethod("describe_model")
 
+# Brings the estimator `object` to the weights from which its training starts.
+take_up_weights <- function(model, object) UseMethod("take_up_weights")
+
+#' @export
+take_up_weights.default <- function(model, object) catch_up(object)
+
 #' @export
 encode_input.tenterhook_custom_model <- function(model, input, mode, schema) {
+  encode_as_given(input, mode != "infer" && length(input$response) > 0, schema)
+}
+
+# Each column in its own type.
+encode_as_given <- function(input, has_labels, schema = NULL) {
   # A model that takes its features as a matrix must get them in the order that it learned.
   features <- input$features[order(match(names(input$features), names(schema$features)))]
-  has_labels <- mode != "infer" && length(input$response) > 0
   list(
     features = Map(encode_column, features, names(features), known_features(schema, features)),
     labels = if (has_labels) encode_response(response_column(input), schema$labels)

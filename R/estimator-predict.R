@@ -43,7 +43,7 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
   check_flag(yield_single_examples)
   hooks <- as_hook_list(hooks)
   input <- resolve_input(input_fn, object)
-  hooks <- wait_for_steps(object, hooks)
+  hooks <- wait_for_model(object, hooks)
   object <- at_checkpoint(object, checkpoint_path)
 
   input$num_epochs <- 1

@@ -12,6 +12,7 @@ prepare_run <- function(object, input, mode, schema = object$estimator$schema) {
   graph <- new_graph()
   notes <- graph$.notes
   notes$mode <- mode
+  notes$has_input <- TRUE
   notes$unseen_features <- setdiff(names(columns$features), names(schema$features))
   batch <- declare_batch(graph, columns)
   spec <- with_graph(graph, {
@@ -21,15 +22,20 @@ prepare_run <- function(object, input, mode, schema = object$estimator$schema) {
   checked <- check_columns(columns, graph, batch$tensors$features, spec)
   list(
     mode = mode, graph = graph$.handle, graph_object = graph, spec = spec, schema = schema,
-    input = list(
-      batch = batch$handle, data = lapply(flatten_parts(checked$columns), `[[`, "values"),
-      rows = input$rows, batch_size = input$batch_size, num_epochs = input$num_epochs,
-      shuffle = input$shuffle
-    ),
+    batch = batch$handle, input = table_of(input, checked$columns),
     incomplete = checked$incomplete, batches = count_batches(input),
     weights = weights_of(object), seed = state$seed, threads = threads_of(state$config),
     history = cpp_history_new(), output_dir = output_dir(object),
     is_whole_model = !inherits(object, "tf_custom_estimator")
+  )
+}
+
+# What the engine makes a source from.
+table_of <- function(input, columns) {
+  list(
+    data = lapply(flatten_parts(columns), `[[`, "values"), rows = input$rows,
+    batch_size = input$batch_size, num_epochs = input$num_epochs, shuffle = input$shuffle,
+    separates_epochs = isTRUE(input$separates_epochs)
   )
 }
 
@@ -91,35 +97,4 @@ check_whole <- function(column, dtype) {
   if (!is.na(row)) {
     abort_data("Column {.var {column$name}} is declared {dtype}, but row {row} is not whole.")
   }
-}
-
-# Calls one of the engine's entry points with `hooks`, then each of the defaults that they lack.
-execute_run <- function(run, entry_point, hooks, defaults = list()) {
-  hooks <- with_default_hooks(hooks, defaults)
-  if ("global_step_waiter" %in% hook_kinds(hooks)) {
-    abort_argument("Give {.fn hook_global_step_waiter} to the verb, not in a spec.")
-  }
-  if (!shows_progress()) hooks <- hooks[hook_kinds(hooks) != "progress_bar"]
-  failure <- NULL
-  on.exit(if (!is.null(failure)) report_failure(hooks, failure))
-  run$hooks <- place_hooks(hooks, run$output_dir)
-  run$objects <- c(new_run_objects(run$graph_object, run$mode), history = run$history)
-  if ("progress_bar" %in% hook_kinds(hooks)) {
-    run$objects$draw_progress <- local_progress_bar(run$mode, run$batches)
-  }
-  result <- withCallingHandlers(
-    with_graph(run$graph_object, entry_point(run)),
-    error = function(error) {
-      blamed <- blame_hook(error, run$objects$link, hooks)
-      failure <<- blamed %||% error
-      if (!is.null(blamed)) stop(blamed)
-    },
-    interrupt = function(interrupt) failure <<- interrupt
-  )
-  failure <- NULL
-  result
-}
-
-report_failure <- function(hooks, condition) {
-  for (hook in hooks) if (!is.null(hook[["on_error"]])) hook$on_error(condition)
 }

@@ -107,9 +107,9 @@ print.tenterhook_verb_spec <- function(x, ...) {
 }
 
 # The hook that evaluates during the training `run`. Builds the evaluation's graph once now, so that
-# bad data or a missing metric is found before training; its metrics' names are `evaluated`.
+# bad data or a missing metric is found before training; it `gives` its metrics' names.
 evaluation_hook <- function(object, settings, run, frame = parent.frame()) {
-  input <- resolve_input(settings$input_fn, object)
+  input <- resolve_input(settings$input_fn, object, "input_fn")
   trial <- prepare_run(object, input, "eval", run$schema)
   check_evaluation_ends(trial, settings$steps, settings$hooks)
   writer <- local_evaluation_writer(object, settings$name, frame)
@@ -123,7 +123,7 @@ evaluation_hook <- function(object, settings, run, frame = parent.frame()) {
     steps = steps, secs = settings$throttle_secs,
     first_secs = settings$start_delay_secs %||%
       if (is.null(steps)) min(120, settings$throttle_secs) else 0,
-    evaluated = c(names(trial$spec$eval_metric_ops), "loss"),
+    is_ours = TRUE, gives = c(names(trial$spec$eval_metric_ops), "loss"),
     evaluate = function() {
       scalar_metrics(run_evaluation(object, input, settings$steps, settings$hooks, writer))
     }

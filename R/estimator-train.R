@@ -8,7 +8,7 @@
 #' [training_history()] are kept, then and after an error, and training again on the
 #' same input resumes where it stopped. See `vignette("checkpoints")`.
 #'
-#' @param object An estimator. It is changed in place.
+#' @param object An estimator, which is changed in place. For a [trainer()], see its page.
 #' @param input_fn A function from [input_fn()].
 #' @param steps A whole number: the most steps to run now. `NULL` runs to the end of
 #'   the input.
@@ -55,14 +55,13 @@ train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL,
   force(hooks)
   force(listeners)
   input <- resolve_input(input_fn, object)
-  if (cpp_weights_in_use(weights_of(object))) {
-    abort_argument("Can't train a model from inside one of its own hooks.")
-  }
-  hooks <- wait_for_steps(object, hooks)
-  local_directory_locks(object, hooks)
-  catch_up(object)
-
+  check_not_training(object)
   state <- object$estimator
+  directory <- output_dir(object)
+  hooks <- wait_for_model(object, hooks)
+  local_directory_locks(directory, hooks)
+  take_up_weights(state$model, object)
+
   first_step <- trained_steps(object)
   limit <- steps %||% if (!is.null(max_steps)) max_steps - first_step
   # A run that failed on its last step still owes its ending and its checkpoint.
@@ -79,8 +78,10 @@ train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL,
     drop_null(list(evaluator)), hooks, run$spec$hooks,
     if (!is.null(limit)) list(hook_stop_at_step(limit))
   )
-  check_metric_sources(hooks, evaluator$evaluated)
-  hooks <- prepare_model_saver(object, c(hooks, default_recording_hooks(object, hooks)), listeners)
+  check_metric_sources(hooks)
+  if (!cpp_weights_are_resumable(run$weights)) check_patience(hooks, run$batches)
+  hooks <- c(hooks, default_recording_hooks(state$config, directory, hooks, state$series))
+  hooks <- prepare_model_saver(hooks, directory, first_step, listeners)
   run_training(object, run, c(hooks, if (view_metrics) list(live_plot_hook(run$history))))
   if (view_metrics) draw_history(state$history)
 
@@ -91,6 +92,12 @@ train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL,
     inform_user("The run stopped before its first step ({state$history$stop_reason}).")
   }
   invisible(state$history)
+}
+
+check_not_training <- function(object) {
+  if (cpp_weights_in_use(weights_of(object))) {
+    abort_argument("Can't train a model from inside one of its own hooks.")
+  }
 }
 
 run_training <- function(object, run, hooks) {

@@ -82,12 +82,7 @@ new_estimator <- function(model, args, legacy_classes, user_class = NULL) {
   state$format_version <- 1L
   state$model <- model
   state$config <- as_run_config(args$config)
-  given <- drop_null(list(args$model_dir, state$config$model_dir))
-  directory <- unique(vapply(given, as_absolute_path, "", arg = "model_dir"))
-  if (length(directory) > 1) {
-    abort_argument("{.arg model_dir} and the {.arg config}'s differ: {.path {directory}}.")
-  }
-  state$model_dir <- if (length(directory) == 1) directory
+  state$model_dir <- choose_directory(args$model_dir, state$config, "model_dir")
   state$warm_start <- as_warm_start(args$warm_start_from)
   structure(
     list(estimator = state, args = args),
@@ -147,7 +142,7 @@ str.tenterhook_estimator <- function(object, ...) {
 
 #' An estimator's variables
 #'
-#' @param object A trained estimator.
+#' @param object A trained estimator or [trainer()].
 #' @param variable A character vector of names, or `NULL` for all.
 #' @returns `variable_names()` returns the sorted names, which include the
 #'   optimizer's slots and `global_step`. `variable_value()` returns a named list of
@@ -160,6 +155,7 @@ str.tenterhook_estimator <- function(object, ...) {
 #' variable_value(model, "linear/linear_model/wt/weights")
 #' @export
 variable_names <- function(object) {
+  object <- as_model(object)
   check_estimator(object)
   check_trained(object)
   names(cpp_weights_shapes(weights_of(object)))
@@ -173,6 +169,7 @@ variable_value <- function(object, variable = NULL) {
     allow_null = TRUE
   )
   all_names <- variable_names(object)
+  object <- as_model(object)
   values <- cpp_weights_values(weights_of(object), variable %||% all_names)
   shapes <- cpp_weights_shapes(weights_of(object))[names(values)]
   Map(keep_one_dimension, values, lengths(shapes))

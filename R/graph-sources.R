@@ -6,7 +6,8 @@
 #' otherwise.
 #'
 #' `global_step()` is the int64 count of training steps. The training loop
-#' advances it, once a step; [minimize()] does not.
+#' advances it, once a step; [minimize()] does not. In eager mode it is that of the
+#' [monitor()] that ran last.
 #'
 #' @param dtype A dtype from [tf], or its name.
 #' @param shape A numeric vector of dimensions. In a placeholder, `NA` is a
@@ -61,7 +62,7 @@ variable <- function(initial_value, shape = NULL, dtype = NULL, name = NULL, tra
     abort_argument("{.arg shape} and {.arg regularizer} go only with an initializer.")
   }
   if (!is.null(dtype)) dtype <- as_dtype_name(dtype)
-  cpp_variable(as_tensor(initial_value, dtype), name, trainable)
+  cpp_variable(as_tensor(initial_value, dtype), name, if (trainable) "trainable" else "state")
 }
 
 #' @rdname placeholder
@@ -70,7 +71,10 @@ global_step <- function() cpp_graph_global_step(current_graph())
 
 #' @rdname placeholder
 #' @export
-global_variables_initializer <- function() cpp_graph_initializer(current_graph())
+global_variables_initializer <- function() {
+  if (executing_eagerly()) abort_argument("An eager variable is initialised when it is made.")
+  cpp_graph_initializer(current_graph())
+}
 
 #' Gradients
 #'

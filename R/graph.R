@@ -2,7 +2,8 @@
 #'
 #' A graph describes a computation and holds no values. Build it inside
 #' `with_graph()` and run it with [new_session()]. An estimator does both for
-#' you, with a new graph for each call of its model function.
+#' you, with a new graph for each call of its model function. Outside a graph, tensors
+#' are [computed at once][executing_eagerly].
 #'
 #' A graph has three methods:
 #' * `$get_tensor_by_name(name)`: the tensor of that name, with or without
@@ -23,8 +24,9 @@
 #' })
 #' new_session(graph)$run(total, feed_dict = list(x = diag(2)))
 #' @export
-new_graph <- function() {
-  handle <- cpp_graph_new()
+new_graph <- function() graph_object(cpp_graph_new())
+
+graph_object <- function(handle) {
   members <- list(
     .handle = handle,
     # What an estimator and the layers that it builds tell each other.
@@ -46,6 +48,11 @@ new_graph <- function() {
 #' @export
 with_graph <- function(graph, code) {
   check_graph(graph)
+  with_current_graph(graph, code)
+}
+
+# A `graph` of NULL is eager mode.
+with_current_graph <- function(graph, code) {
   outer <- the$graph
   the$graph <- graph
   on.exit(the$graph <- outer)
@@ -75,24 +82,20 @@ check_graph <- function(x, arg = rlang::caller_arg(x)) {
 }
 
 # The handle of the graph that is being built.
-current_graph <- function() {
-  the$graph$.handle %||% abort_argument(c(
-    "There is no graph to build in.",
-    i = "Call this inside a model function or {.fn with_graph}."
-  ))
-}
+current_graph <- function() the$graph$.handle %||% eager_graph()
 
 #' Collections
 #'
 #' A collection is a list of tensors that a graph keeps under a key, so that
 #' hooks can find them. The engine fills `"trainable_variables"`, `"variables"`,
-#' `"global_step"`, `"summaries"`, `"regularization_losses"` and
+#' `"global_step"`, `"summaries"`, `"regularization_losses"`, `"minimized_losses"` and
 #' `"losses"`, whose last element
 #' is the batch's loss. In training it runs the operations in `"update_ops"`
 #' with each step.
 #'
 #' @param key A string.
 #' @param value A tensor or an operation.
+#' @param x A tensor, to list only the variables from which it is computed; or `NULL`.
 #' @returns `get_collection()` and `trainable_variables()` return a list of
 #'   tensors of the current graph. `add_to_collection()` returns `value`,
 #'   invisibly.
@@ -112,10 +115,15 @@ get_collection <- function(key) {
 add_to_collection <- function(key, value) {
   check_string(key)
   check_tensor(value)
+  value <- as_tensor(value)
+  if (is_eager(value)) abort_argument("Collections exist only in a graph.")
   cpp_graph_add_to_collection(key, value)
   invisible(value)
 }
 
 #' @rdname get_collection
 #' @export
-trainable_variables <- function() get_collection("trainable_variables")
+trainable_variables <- function(x = NULL) {
+  check_tensor(x, allow_null = TRUE)
+  if (is.null(x)) get_collection("trainable_variables") else cpp_trainable_variables_of(x)
+}

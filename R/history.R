@@ -15,7 +15,7 @@
 #' * `scalars`: a tibble of the `step`, `name` and `value` that hooks logged.
 #' * `params`: the names of the `metrics`, and the last recorded step as `steps`.
 #'
-#' @param object An estimator.
+#' @param object An estimator, a [trainer()], a [monitor()] or a closed [monitored_session()].
 #' @param x A history.
 #' @param y,... Not used.
 #' @param metrics A character vector of the metrics to draw, or `NULL` for all.
@@ -24,7 +24,8 @@
 #' @param smooth A flag: whether to draw a smooth curve through the points instead
 #'   of joining them. It needs at least 10 records.
 #' @param theme_bw A flag: whether to use ggplot2's black and white theme.
-#' @returns `training_history()` returns a history, or `NULL` before the first run.
+#' @returns `training_history()` returns a history, or `NULL` before the first run
+#'   or if there is no loss.
 #'   `as.data.frame()` returns the columns `step`, `metric` and `value`. `plot()`
 #'   returns a ggplot, or with base graphics draws and returns `NULL`.
 #' @examples
@@ -35,6 +36,10 @@
 #' plot(history, method = "base")
 #' @export
 training_history <- function(object) {
+  if (inherits(object, c("tenterhook_monitor", "tenterhook_monitored_session"))) {
+    return(object$.state$history)
+  }
+  object <- as_model(object)
   check_estimator(object)
   object$estimator$history
 }

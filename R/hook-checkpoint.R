@@ -6,7 +6,8 @@
 #' `end`. Weights that are not finite are never saved.
 #'
 #' @param checkpoint_dir A string: the directory, which is made if need be. Checkpoints
-#'   that are there already count towards `max_to_keep`, whichever model saved them.
+#'   of the same base name that are there already count towards `max_to_keep`. If they
+#'   are another model's, the run is refused.
 #' @param save_secs,save_steps Exactly one number: the interval.
 #' @param saver A `saver()`, or `NULL` for the default one.
 #' @param checkpoint_basename A string. Files are named `<basename>-<step>`.
@@ -45,7 +46,7 @@ hook_checkpoint_saver <- function(checkpoint_dir, save_secs = NULL, save_steps =
   )
 }
 
-new_saver_hook <- function(directory, save_steps, save_secs, saver, base_name = "model.ckpt",
+new_saver_hook <- function(directory, save_steps, save_secs, saver, base_name,
                            listeners = list()) {
   new_hook(
     "checkpoint_saver",
@@ -53,6 +54,8 @@ new_saver_hook <- function(directory, save_steps, save_secs, saver, base_name = 
     keep = saver$keep, spare_hours = saver$spare_hours, listeners = listeners
   )
 }
+
+default_series <- "model.ckpt"
 
 default_saver <- function() saver()
 
@@ -90,14 +93,9 @@ checkpoint_listener <- function(begin = NULL, before_save = NULL, after_save = N
 }
 
 as_listeners <- function(x, arg = rlang::caller_arg(x)) {
-  listeners <- if (is.list(x) && !is.object(x)) x else drop_null(list(x))
-  for (listener in listeners) {
-    check_inherits(
-      listener, "tenterhook_checkpoint_listener", "a `checkpoint_listener()` or a list of them",
-      arg = arg
-    )
-  }
-  listeners
+  what <- "a `checkpoint_listener()` or a list of them"
+  check <- function(x, arg) check_inherits(x, "tenterhook_checkpoint_listener", what, arg = arg)
+  as_list_of(x, check, arg)
 }
 
 #' Wait for another process to train

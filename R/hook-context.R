@@ -8,8 +8,8 @@ new_run_objects <- function(graph, mode) {
   }
   stop_requested <- function() cpp_run_stop_requested(link)
   log_scalar <- function(name, value) {
-    check_scalar(name, value)
-    cpp_run_log_scalar(link, name, as.double(value))
+    value <- as_scalar(name, value)
+    cpp_run_log_scalar(link, name, value)
   }
   context <- new_object(
     list(session = session, request_stop = request_stop, log_scalar = log_scalar, mode = mode),
@@ -25,28 +25,6 @@ new_run_objects <- function(graph, mode) {
     list(request_stop = request_stop, should_stop = stop_requested), "tenterhook_coordinator"
   )
   list(link = link, session = session, context = context, coord = coord)
-}
-
-# If the error arose in a hook's callback, gives it back saying where; otherwise gives NULL.
-blame_hook <- function(error, link, hooks) {
-  callback <- cpp_run_callback(link)
-  if (is.null(callback) || !is.list(error)) return(NULL)
-  name <- rlang::names2(hooks)[[callback$hook]]
-  # Counted as the user gave them, without the evaluation that may go before.
-  number <- callback$hook - (hooks[[1]]$kind == "evaluation")
-  error$hook <- if (nzchar(name)) name else number
-  error$event <- callback$event
-  error$step <- callback$step
-  where <- paste0(
-    "In `", callback$event, "` of hook ", if (nzchar(name)) dQuote(name, FALSE) else number,
-    if (callback$step > 0) paste0(", at step ", format_count(callback$step)), "."
-  )
-  if (inherits(error, "rlang_error") && !is.function(error$footer)) {
-    error$footer <- c(error$footer, i = where)
-  } else {
-    error$message <- paste0(error$message, "\n", where)
-  }
-  error
 }
 
 # The engine calls this with the timings of a traced step.

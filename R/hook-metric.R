@@ -3,13 +3,15 @@
 #' These hooks follow one metric through a training run. Its values come from the
 #' evaluations of [train_and_evaluate()], or from a hook that calls
 #' `context$log_scalar()`. A run in which neither could give it is refused at the start.
+#' So is early stopping with too few evaluations to use up its `patience`, unless it can
+#' still restore the best weights, when you get a message.
 #'
 #' * `hook_early_stopping()` stops after `patience` values in a row that are no better
 #'   than the best. It restores the best weights when the run stops or diverges, but not
 #'   after an interrupt or another error, which leave a run that can be resumed.
 #' * `hook_best_checkpoint()` saves each best model so far in the folder `best` of the
-#'   [model_dir()]. Use one through `checkpoint_path`. A run takes one such hook, and
-#'   compares only its own values: its checkpoints displace those of an earlier run.
+#'   [model_dir()]. Use one through `checkpoint_path`. A run takes one such hook. A later
+#'   run on the same metric must beat the best of the earlier ones.
 #' * `hook_reduce_lr_on_plateau()` multiplies a constant learning rate by `factor` after
 #'   `patience` values that are no better, and logs the new rate as a scalar.
 #'
@@ -67,13 +69,13 @@ new_metric_hook <- function(.kind, metric, mode, min_delta, ...) {
   new_hook(.kind, metric = metric, mode = mode, min_delta = min_delta, ...)
 }
 
-# Refuses a hook whose metric can never come. `evaluated` names the metrics of any evaluations.
-check_metric_sources <- function(hooks, evaluated) {
+# Refuses a hook whose metric can never come.
+check_metric_sources <- function(hooks) {
   if (sum(hook_kinds(hooks) == "best_checkpoint") > 1) {
     abort_argument("{.arg hooks} can hold only one {.fn hook_best_checkpoint}.")
   }
-  may_log <- function(hook) hook$kind %in% c("session_run", "native") && !isTRUE(hook[["is_mute"]])
-  if (any(vapply(hooks, may_log, logical(1)))) return(invisible())
+  if (any(vapply(hooks, can_steer, NA))) return(invisible())
+  evaluated <- unlist(lapply(hooks, `[[`, "gives"), use.names = FALSE)
   for (hook in hooks) {
     if (is.null(hook[["metric"]]) || hook$metric %in% evaluated) next
     abort_argument(c(
@@ -81,8 +83,22 @@ check_metric_sources <- function(hooks, evaluated) {
       i = if (is.null(evaluated)) {
         "Use {.fn train_and_evaluate}, or add a hook that calls {.code context$log_scalar()}."
       } else {
-        "The evaluations give {.val {evaluated}}."
+        "This run gives {.val {evaluated}}."
       }
     ))
+  }
+}
+
+# Refuses early stopping in a run of `batches` steps that has too few evaluations for it to fire.
+check_patience <- function(hooks, batches) {
+  evaluation <- Find(function(hook) hook$kind == "evaluation", hooks)
+  if (is.null(evaluation[["steps"]]) || any(vapply(hooks, can_steer, NA))) return(invisible())
+  count <- ceiling(batches / evaluation$steps - 1e-6)
+  for (hook in hooks[hook_kinds(hooks) == "early_stopping"]) {
+    if (count > hook$patience) next
+    problem <- "{.fn hook_early_stopping} can never stop this run, which has {count}
+                evaluation{?s} for a {.arg patience} of {hook$patience}."
+    if (!hook$restore_best) abort_argument(problem)
+    inform_user(c(problem, i = "It will still restore the best weights."))
   }
 }

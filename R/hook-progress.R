@@ -40,10 +40,11 @@ local_progress_bar <- function(mode, total, frame = parent.frame()) {
   }
   bar <- cli::cli_progress_bar(
     total = if (is.finite(total)) total else NA, format = paste(verb, format),
-    auto_terminate = FALSE, current = FALSE, .envir = frame
+    auto_terminate = FALSE, current = FALSE, .auto_close = FALSE
   )
+  defer_call(as.call(list(cli::cli_progress_done, bar)), frame)
   function(steps, loss) {
     status <- if (is.na(loss)) "" else paste("loss", format(loss, digits = 4), "| ")
-    cli::cli_progress_update(set = steps, status = status, id = bar, .envir = frame)
+    cli::cli_progress_update(set = steps, status = status, id = bar)
   }
 }

@@ -18,7 +18,7 @@
 hook_feed <- function(fn) {
   check_function(fn, character())
   hook <- session_run_hook(before_run = function(context) session_run_args(.feed_dict = fn()))
-  hook$is_mute <- TRUE
+  hook$is_passive <- TRUE
   hook
 }
 
@@ -32,7 +32,7 @@ hook_final_ops <- function(fetches) {
     end = function(session) values <<- session$run(fetches)
   )
   hook$values <- function() values
-  hook$is_mute <- TRUE
+  hook$is_passive <- TRUE
   hook
 }
 

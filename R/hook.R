@@ -7,20 +7,16 @@ hook_label <- function(hook) {
 }
 
 as_hook_list <- function(hooks, arg = rlang::caller_arg(hooks)) {
-  if (is.null(hooks)) return(list())
-  if (!is.list(hooks) || is.object(hooks)) {
-    check_inherits(hooks, "tenterhook_hook", "a hook or a list of hooks", arg = arg)
-    return(list(hooks))
-  }
-  for (i in seq_along(hooks)) {
-    check_inherits(
-      hooks[[i]], "tenterhook_hook", "a hook", allow_null = TRUE, arg = paste0(arg, "[[", i, "]]")
-    )
-  }
-  drop_null(hooks)
+  what <- if (is.list(hooks) && !is.object(hooks)) "a hook" else "a hook or a list of hooks"
+  as_list_of(hooks, function(x, arg) check_inherits(x, "tenterhook_hook", what, arg = arg), arg)
 }
 
 hook_kinds <- function(hooks) vapply(hooks, function(hook) hook$kind, character(1))
+
+# Whether a hook runs code of the user's that could log a scalar or stop the run.
+can_steer <- function(hook) {
+  hook$kind %in% c("session_run", "native") && !isTRUE(hook[["is_passive"]] %||% hook[["is_ours"]])
+}
 
 # Adds each default whose kind is not there already.
 with_default_hooks <- function(hooks, defaults) {

@@ -99,24 +99,27 @@ as_input_fn <- function(input) {
 }
 
 # The description of an input, from an input function or a function that returns one.
-resolve_input <- function(input_fn, estimator) {
-  check_given(input_fn)
+resolve_input <- function(input_fn, estimator, arg = rlang::caller_arg(input_fn)) {
+  check_given(input_fn, arg)
   if (!is.function(input_fn)) {
     abort_argument(c(
-      "{.arg input_fn} must be a function from {.fn input_fn}, not {describe(input_fn)}.",
+      "{.arg {arg}} must be a function from {.fn input_fn}, not {describe(input_fn)}.",
       i = if (is.data.frame(input_fn)) "Wrap the data: {.code input_fn(data, features = ...)}."
     ))
   }
   input <- if (length(formals(input_fn)) == 0) input_fn() else input_fn(estimator)
   if (inherits(input, "tenterhook_input_fn")) input <- input(estimator)
   if (!inherits(input, "tenterhook_input")) {
-    abort_argument("{.arg input_fn} must return what {.fn input_fn} makes, not {describe(input)}.")
+    abort_argument("{.arg {arg}} must return what {.fn input_fn} makes, not {describe(input)}.")
   }
   input
 }
 
 # The number of batches, or Inf.
 count_batches <- function(input) {
+  if (isTRUE(input$separates_epochs)) {
+    return(ceiling(input$rows / input$batch_size) * input$num_epochs)
+  }
   ceiling(input$rows * (input$num_epochs %||% Inf) / input$batch_size)
 }
 

@@ -21,7 +21,8 @@
 #' @param rate A number, at least 0 and below 1.
 #' @param seed A whole number that fixes the masks by itself, or `NULL`.
 #' @param training A flag or a bool tensor. The default is `TRUE` while an
-#'   estimator trains, and `FALSE` anywhere else.
+#'   estimator trains and in a [monitor()]'s step, a [trainer()]'s `is_training` in its
+#'   model, and `FALSE` anywhere else.
 #' @returns A tensor or, without `x`, a function of a tensor.
 #' @examples
 #' with_graph(new_graph(), {
@@ -48,10 +49,11 @@ layer_dense <- function(x, units, activation = NULL, use_bias = TRUE,
     kernel = weight_options(kernel_initializer, kernel_regularizer, trainable),
     bias = if (use_bias) weight_options(bias_initializer, bias_regularizer, trainable)
   )
-  scope_in <- layer_scope(name %||% "dense")
+  home_for <- layer_home(name %||% "dense")
   layer <- function(x) {
     x <- as_float_tensor(x)
-    cpp_dense(x, scope_in(cpp_tensor_graph(x)), options)
+    home <- home_for(x)
+    cpp_dense(home$graph, x, home$name, options)
   }
   if (missing(x)) layer else layer(x)
 }
@@ -62,26 +64,37 @@ layer_dropout <- function(x, rate, seed = NULL, training = NULL) {
   check_number(rate, min = 0, below = 1)
   check_seed(seed)
   if (!is_tensor(training)) check_flag(training, allow_null = TRUE)
+  home_for <- layer_home(NULL)
   layer <- function(x) {
     x <- as_float_tensor(x)
-    if (is_tensor(training)) return(op_where(training, cpp_dropout(x, rate, seed), x))
-    is_on <- training %||% identical(the$graph$.notes$mode, "train")
-    if (is_on) cpp_dropout(x, rate, seed) else x
+    is_on <- training %||% default_training()
+    if (isFALSE(is_on)) return(x)
+    dropped <- cpp_dropout(home_for(x)$graph, x, rate, seed)
+    if (isTRUE(is_on)) dropped else op_where(is_on, dropped, x)
   }
   if (missing(x)) layer else layer(x)
 }
 
-# Returns a function that gives a layer's name in a graph, reserving it on first use there.
-layer_scope <- function(name) {
+default_training <- function() {
+  if (executing_eagerly()) return(the$in_eager_step)
+  the$graph$.notes$training %||% identical(the$graph$.notes$mode, "train")
+}
+
+# Returns a function that gives the `graph` in which a layer is built for an input, and its `name`
+# there, reserved on first use. In eager mode that graph is the layer's own, and holds its weights.
+layer_home <- function(name) {
   force(name)
-  known_graph <- NULL
-  scope <- NULL
-  function(graph) {
-    if (!cpp_graph_is_same(graph, known_graph)) {
-      scope <<- cpp_graph_reserve_name(graph, name)
-      known_graph <<- graph
+  eager <- NULL
+  built <- NULL
+  reserve <- function(graph) if (!is.null(name)) cpp_graph_reserve_name(graph, name)
+  function(x) {
+    graph <- cpp_tensor_graph(x)
+    if (is_eager(x)) {
+      eager <<- eager %||% list(graph = cpp_eager_layer_graph(), name = reserve(graph))
+      return(eager)
     }
-    scope
+    if (!cpp_graph_is_same(graph, built$graph)) built <<- list(graph = graph, name = reserve(graph))
+    built
   }
 }
 

@@ -4,7 +4,7 @@
 #' folders `logs` and `eval`. An estimator that was given no `model_dir` has a temporary
 #' one of its own. See `vignette("checkpoints")`.
 #'
-#' @param object An estimator.
+#' @param object An estimator or a [trainer()].
 #' @param ... Not used.
 #' @returns A path, or `NULL` for an estimator that writes nothing and was given none.
 #' @examples
@@ -13,6 +13,7 @@
 #' list.files(model_dir(model))
 #' @export
 model_dir <- function(object, ...) {
+  object <- as_model(object)
   check_estimator(object)
   check_dots_unused(...)
   state <- object$estimator
@@ -31,65 +32,77 @@ output_dir <- function(object, ...) {
   if (object$estimator$config$checkpoints) file.path(model_dir(object), ...)
 }
 
-# Claims the directories that a run saves to, until `frame` exits.
-local_directory_locks <- function(object, hooks, frame = parent.frame()) {
+# The absolute path that `given` or the config names, or NULL.
+choose_directory <- function(given, config, arg) {
+  paths <- unique(vapply(drop_null(list(given, config$model_dir)), as_absolute_path, "", arg = arg))
+  if (length(paths) > 1) {
+    abort_argument("{.arg {arg}} and the {.arg config}'s differ: {.path {paths}}.")
+  }
+  if (length(paths) == 1) paths
+}
+
+# Claims a run's `directory`, if it has one, and those that its hooks save to, until `frame` exits.
+local_directory_locks <- function(directory, hooks, frame = parent.frame()) {
   savers <- hooks[hook_kinds(hooks) == "checkpoint_saver"]
-  for (directory in unique(c(output_dir(object), vapply(savers, `[[`, "", "directory")))) {
-    defer_call(call("cpp_directory_unlock", cpp_directory_lock(directory)), frame)
+  for (each in unique(c(directory, vapply(savers, `[[`, "", "directory")))) {
+    defer_call(call("cpp_directory_unlock", cpp_directory_lock(each)), frame)
   }
 }
 
-defer_call <- function(call, frame) do.call(on.exit, list(call, add = TRUE), envir = frame)
-
 # Does the waiting that any hook_global_step_waiter() asks for, and returns the other hooks.
-wait_for_steps <- function(object, hooks) {
+wait_for_steps <- function(hooks, current_step, directory) {
   is_waiter <- hook_kinds(hooks) == "global_step_waiter"
   step <- max(0, vapply(hooks[is_waiter], `[[`, numeric(1), "wait_until_step"))
-  if (step > 0 && step > trained_steps(object)) {
-    directory <- object$estimator$model_dir %||% abort_argument(
-      "{.fn hook_global_step_waiter} would wait for ever: the model has no {.arg model_dir} that
-       another process could train into."
-    )
+  if (step > current_step) {
+    if (is.null(directory)) {
+      abort_argument(
+        "{.fn hook_global_step_waiter} would wait for ever: the model has no directory that
+         another process could train into."
+      )
+    }
     cpp_directory_wait(directory, step)
   }
   hooks[!is_waiter]
 }
 
-# The hooks that record a training run in the model directory, less those that `hooks` replace.
-default_recording_hooks <- function(object, hooks) {
-  config <- object$estimator$config
-  if (!config$checkpoints) return(list())
+wait_for_model <- function(object, hooks) {
+  wait_for_steps(hooks, trained_steps(object), object$estimator$model_dir)
+}
+
+# The hooks that record a training run in `directory`, less those that `hooks` replace.
+default_recording_hooks <- function(config, directory, hooks, series = NULL) {
+  if (is.null(directory)) return(list())
   interval <- function(steps) if (isTRUE(steps > 0)) steps
   counts <- !"step_counter" %in% hook_kinds(hooks) && isTRUE(config$log_step_count_steps > 0)
   drop_null(list(
     new_hook("summary_saver", save_steps = interval(config$save_summary_steps)),
     if (counts) new_hook("step_counter", every_n_steps = config$log_step_count_steps, logs = FALSE),
-    if (!any(saves_to_model_dir(object, hooks))) {
+    if (!any(saves_to(directory, hooks))) {
       new_saver_hook(
-        model_dir(object), config$save_checkpoints_steps, config$save_checkpoints_secs,
-        saver(config$keep_checkpoint_max, config$keep_checkpoint_every_n_hours)
+        directory, config$save_checkpoints_steps, config$save_checkpoints_secs,
+        saver(config$keep_checkpoint_max, config$keep_checkpoint_every_n_hours),
+        series %||% default_series
       )
     }
   ))
 }
 
-saves_to_model_dir <- function(object, hooks) {
+saves_to <- function(directory, hooks) {
   vapply(hooks, function(hook) {
-    hook$kind == "checkpoint_saver" && identical(hook$directory, model_dir(object))
+    hook$kind == "checkpoint_saver" && identical(hook$directory, directory)
   }, logical(1))
 }
 
-# Gives the model directory's saver the run's listeners, and tells it what is saved already.
-prepare_model_saver <- function(object, hooks, listeners) {
-  position <- which(saves_to_model_dir(object, hooks))[1]
+# Gives the directory's saver the run's listeners, and tells it whether `first_step` is saved.
+prepare_model_saver <- function(hooks, directory, first_step, listeners = list()) {
+  position <- which(saves_to(directory, hooks))[1]
   if (is.na(position)) {
     if (length(listeners) > 0) abort_argument("{.arg saving_listeners} need checkpoints to be on.")
     return(hooks)
   }
-  step <- trained_steps(object)
   hooks[[position]]$listeners <- c(hooks[[position]]$listeners, listeners)
-  saved_step <- cpp_directory_step(model_dir(object))
-  hooks[[position]]$start_is_saved <- step > 0 && identical(saved_step, step)
+  saved_step <- cpp_directory_step(directory)
+  hooks[[position]]$start_is_saved <- first_step > 0 && identical(saved_step, first_step)
   hooks
 }
 

@@ -11,9 +11,9 @@ model_metadata <- function(schema, seed) {
 }
 
 # Gives the `weights`, `step`, `prefix`, `schema` and `seed`; TensorFlow stores neither of the last.
-load_checkpoint <- function(path, arg = rlang::caller_arg(path)) {
+load_checkpoint <- function(path, series = NULL, arg = rlang::caller_arg(path)) {
   place <- as_checkpoint_place(path, arg)
-  loaded <- cpp_load_checkpoint(place$path, place$is_directory)
+  loaded <- cpp_load_checkpoint(place$path, place$is_directory, series)
   stored <- restore_vectors(loaded$metadata)
   features <- lapply(seq_along(stored[["features"]]), function(i) {
     list(levels = stored[[paste0("levels/", i)]])
@@ -46,30 +46,13 @@ adopt_checkpoint <- function(object, loaded) {
   state$seed <- loaded$seed %||% state$seed %||% state$config$tf_random_seed %||% 0L
 }
 
-# The engine checks a checkpoint against the graph, but by then the weights in memory are gone.
-check_same_model <- function(weights, loaded) {
-  layers <- function(x) {
-    shapes <- cpp_weights_shapes(x)
-    vapply(shapes[grepl("/(kernel|weights)$", names(shapes))], format_shape, character(1))
-  }
-  ours <- layers(weights)
-  theirs <- layers(loaded$weights)
-  for (name in union(names(ours), names(theirs))) {
-    if (identical(ours[name], theirs[name])) next
-    shown <- c(theirs[name], ours[name])
-    shown[is.na(shown)] <- "absent"
-    abort_as("checkpoint_mismatch", c(
-      "The checkpoint {.path {loaded$prefix}} belongs to another model.",
-      x = paste("{.var {name}} is", shown[[1]], "there and", shown[[2]], "here.")
-    ))
-  }
-}
-
 # Loads the model directory's newest intact checkpoint if that is later than the weights in memory.
+# A trainer's model, which has its own `series` of checkpoints there, does not.
 catch_up <- function(object) {
   state <- object$estimator
   weights <- weights_of(object)
-  if (is.null(state$model_dir) || cpp_weights_in_use(weights)) return(invisible())
+  follows_directory <- !is.null(state$model_dir) && is.null(state$series)
+  if (!follows_directory || cpp_weights_in_use(weights)) return(invisible())
   step <- cpp_weights_step(weights)
   if (isTRUE(cpp_directory_step(state$model_dir) <= step)) return(invisible())
   latest <- latest_checkpoint(state$model_dir)
@@ -78,7 +61,8 @@ catch_up <- function(object) {
 
   loaded <- load_checkpoint(state$model_dir)
   if (loaded$step > step) {
-    if (step > 0) check_same_model(weights, loaded)
+    # The run checks a checkpoint against its graph, but by then the weights in memory are gone.
+    if (step > 0) cpp_weights_check_same_model(weights, loaded$weights, loaded$prefix)
     adopt_checkpoint(object, loaded)
     inform_user("Loaded the checkpoint {.path {loaded$prefix}}.")
   }
@@ -108,8 +92,10 @@ forget_training <- function(object) {
 # After training has left weights that are not finite.
 fall_back <- function(object) {
   directory <- output_dir(object)
-  loaded <- if (!is.null(directory) && !is.null(latest_checkpoint(directory))) {
-    load_checkpoint(directory)
+  loaded <- if (!is.null(directory)) {
+    tryCatch(
+      load_checkpoint(directory, object$estimator$series), tenterhook_not_found = function(e) NULL
+    )
   }
   outcome <- if (isTRUE(loaded$step > 0)) {
     adopt_checkpoint(object, loaded)

@@ -3,7 +3,7 @@
 #' These return operations: they have no value, and act when they are fetched.
 #' Within one run every tensor is computed from the variables as they were, the
 #' operations then act in the order in which they were made, and a variable that
-#' is fetched shows its new value.
+#' is fetched shows its new value. In [eager mode][executing_eagerly] they act at once.
 #'
 #' @param variable A tensor from [variable()].
 #' @param value A tensor or an R value of the variable's shape.
@@ -18,11 +18,15 @@
 #' session <- new_session(graph)
 #' session$run(list(count = count, tick))$count
 #' @export
-op_assign <- function(variable, value) build_op("Assign", assignment_inputs(variable, value))
+op_assign <- function(variable, value) {
+  as_operation(build_op("Assign", assignment_inputs(variable, value)))
+}
 
 #' @rdname op_assign
 #' @export
-op_assign_add <- function(variable, value) build_op("AssignAdd", assignment_inputs(variable, value))
+op_assign_add <- function(variable, value) {
+  as_operation(build_op("AssignAdd", assignment_inputs(variable, value)))
+}
 
 #' @rdname op_assign
 #' @export
@@ -38,4 +42,6 @@ assignment_inputs <- function(variable, value) {
 
 #' @rdname op_assign
 #' @export
-op_group <- function(...) build_op("Group", as_tensor_list(c(list(), ...), arg = "..."))
+op_group <- function(...) {
+  as_operation(build_op("Group", as_tensor_list(c(list(), ...), arg = "...")))
+}

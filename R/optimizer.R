@@ -170,7 +170,7 @@ as_tf1_optimizer <- function(optimizer) {
 #' Builds the operation that moves variables one step down the gradient of
 #' `loss`, plus that of any [regularizer's][regularizer_l2] penalty that `loss`
 #' does not already include. The training loop, not this operation, advances the
-#' global step.
+#' global step. In [eager mode][executing_eagerly] the variables move at once.
 #'
 #' @param optimizer An [optimizer][optimizers].
 #' @param loss A scalar tensor.
@@ -190,6 +190,11 @@ as_tf1_optimizer <- function(optimizer) {
 minimize <- function(optimizer, loss, var_list = NULL) {
   check_inherits(optimizer, "tenterhook_optimizer", "an optimizer")
   check_tensor(loss)
-  var_list <- var_list %||% cpp_graph_collection(cpp_tensor_graph(loss), "trainable_variables")
-  cpp_minimize(optimizer, loss, as_tensor_list(var_list))
+  loss <- as_tensor(loss)
+  var_list <- var_list %||% if (is_eager(loss)) {
+    cpp_trainable_variables_of(loss)
+  } else {
+    cpp_graph_collection(cpp_tensor_graph(loss), "trainable_variables")
+  }
+  as_operation(cpp_minimize(optimizer, loss, as_tensor_list(var_list)))
 }

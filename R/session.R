@@ -40,13 +40,15 @@ new_session <- function(graph, config = NULL) {
   collect_garbage_if_grown()
   seed <- config$tf_random_seed %||% draw_seed()
   link <- cpp_session_new(graph$.handle, seed, threads_of(config))
-  session_object(link, graph, close = function() cpp_session_close(link))
+  session_object(link, graph, close = function() cpp_session_close(link), takes_batches = TRUE)
 }
 
-session_object <- function(link, graph, ...) {
+# A hook's session sees the run's batch, and takes none of its own from the graph's iterators.
+session_object <- function(link, graph, ..., takes_batches = FALSE) {
+  notes <- if (takes_batches) graph$.notes
   run <- function(fetches, feed_dict = NULL) {
     check_named_list(feed_dict, allow_null = TRUE)
-    cpp_session_run(link, fetches, feed_dict)
+    cpp_session_run(link, fetches, feed_dict, notes$batch_reads)
   }
   assign <- function(name, value) {
     check_tensor_or_name(name)
@@ -61,7 +63,7 @@ session_object <- function(link, graph, ...) {
       }
       feeds <- list(...)
       names(feeds) <- match_feeds(rlang::names2(feeds), targets)
-      cpp_session_run(link, fetches, feeds)
+      cpp_session_run(link, fetches, feeds, notes$batch_reads)
     }
   }
   members <- list(

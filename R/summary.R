@@ -1,8 +1,8 @@
 #' Summaries for TensorBoard
 #'
-#' A summary marks a tensor to be recorded under `name`. An estimator writes all of its
-#' model's summaries every `save_summary_steps` of [run_config()]. A hook that fetches a
-#' summary gets it encoded, for a [summary_writer()].
+#' A summary marks a tensor to be recorded under `name`. An estimator, a [trainer()] or a
+#' [monitor()] writes all of its model's summaries every `save_summary_steps` of
+#' [run_config()]. A hook that fetches a summary gets it encoded, for a [summary_writer()].
 #'
 #' @param name A string: the tag under which TensorBoard shows it.
 #' @param tensor A tensor or an R value. A scalar summary needs one number. Images have
@@ -58,7 +58,8 @@ new_summary <- function(kind, name, x, ...) {
   check_string(name)
   tag <- paste0(cpp_graph_info(cpp_tensor_graph(x))$scope, name)
   summary <- build_op("Summary", list(x), kind = kind, tag = tag, ...)
-  invisible(add_to_collection("summaries", named(summary, paste0("summaries/", name))))
+  cpp_graph_add_to_collection("summaries", named(summary, paste0("summaries/", name)))
+  invisible(summary)
 }
 
 abort_summary_shape <- function(name, x, wanted) {
@@ -76,7 +77,8 @@ print.tenterhook_summary <- function(x, ...) {
 #' A writer makes a TensorBoard event file in `logdir`. It holds events for about a
 #' second before it writes them, so call `$flush()` or `$close()` when you have finished.
 #'
-#' * `$add_summary(summary, global_step)` writes a fetched [summary][summary_scalar].
+#' * `$add_summary(summary, global_step)` writes a [summary][summary_scalar] that was
+#'   fetched, or made in eager mode.
 #' * `$add_scalar(name, value, global_step)` writes one number.
 #'
 #' @param logdir A string: the directory, which is made if need be.
@@ -98,21 +100,25 @@ summary_writer <- function(logdir) {
     logdir = logdir,
     .handle = handle,
     add_summary = function(summary, global_step) {
+      if (is_eager(summary)) summary <- cpp_eager_value(summary)
       check_inherits(summary, "tenterhook_summary", "the value of a fetched summary")
       add(summary, global_step)
     },
     add_scalar = function(name, value, global_step) {
-      check_scalar(name, value)
-      add(stats::setNames(as.double(value), name), global_step)
+      value <- as_scalar(name, value)
+      add(stats::setNames(value, name), global_step)
     },
     flush = function() cpp_writer_flush(handle, FALSE),
     close = function() cpp_writer_flush(handle, TRUE)
   ))
 }
 
-check_scalar <- function(name, value) {
+as_scalar <- function(name, value) {
   check_string(name)
+  check_given(value)
+  if (is_eager(value)) value <- eager_value(value)
   check_that(value, is_plain_numbers(value) && length(value) == 1, "one number", "value")
+  as.double(value)
 }
 
 #' @export

@@ -111,18 +111,6 @@ rbind.tenterhook_tensor <- function(...) abort_unsupported("rbind", "op_concaten
 #' @export
 `[<-.tenterhook_tensor` <- function(x, ..., value) abort_unsupported("[<-", "op_where")
 
-#' @rawNamespace S3method(as.integer, tenterhook_tensor, as.double.tenterhook_tensor)
-#' @rawNamespace S3method(as.logical, tenterhook_tensor, as.double.tenterhook_tensor)
-#' @rawNamespace S3method(as.array, tenterhook_tensor, as.double.tenterhook_tensor)
-#' @rawNamespace S3method(as.matrix, tenterhook_tensor, as.double.tenterhook_tensor)
-#' @export
-as.double.tenterhook_tensor <- function(x, ...) {
-  abort_argument(c(
-    "A tensor has no value until its graph runs.",
-    i = "Fetch it in a hook or a session, or change its dtype with {.fn op_cast}."
-  ))
-}
-
 # A model's features share these methods, so that R finds one method for `features * tensor`.
 #' @rawNamespace S3method(Ops, tenterhook_features, Ops.tenterhook_tensor)
 #' @export

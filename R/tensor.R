@@ -41,9 +41,12 @@ as_tensor <- function(x, dtype = NULL, beside = NULL, arg = rlang::caller_arg(x)
   force(arg)
   check_given(x, arg)
   if (is_features(x)) x <- features_matrix(x)
-  if (is_tensor(x)) return(if (is.null(dtype)) x else cast_to(x, dtype))
+  if (is_tensor(x)) {
+    if (!executing_eagerly()) x <- cpp_capture(current_graph(), x)
+    return(if (is.null(dtype)) x else cast_to(x, dtype))
+  }
   check_that(x, is_plain_numbers(x), "a tensor, or a numeric or logical value", arg)
-  graph <- if (is_tensor(beside)) cpp_tensor_graph(beside) else current_graph()
+  graph <- if (is_tensor(beside)) cpp_tensor_graph(as_tensor(beside)) else current_graph()
   cpp_constant(graph, x, dtype %||% default_dtype(x))
 }
 
@@ -116,5 +119,6 @@ format.tenterhook_tensor <- function(x, ...) {
 #' @export
 print.tenterhook_tensor <- function(x, ...) {
   cat(format(x), "\n", sep = "")
+  if (is_eager(x) && !is.null(cpp_tensor_info(x)$dtype)) print(eager_value(x), ...)
   invisible(x)
 }

@@ -2,7 +2,8 @@
 #'
 #' R describes a model and C++ runs it. Start with [dnn_classifier()] or
 #' [estimator()], feed it with [input_fn()], and watch or steer [train()] with
-#' [session_run_hook()]. `vignette("tenterhook")` walks through all four.
+#' [session_run_hook()]. `vignette("tenterhook")` walks through all four. To write the
+#' step yourself, see [monitor()], [monitored_session()] and [trainer()].
 #'
 #' @section Options:
 #' * `tenterhook.threads`: the most threads that the engine uses. The default is
@@ -48,6 +49,9 @@ magrittr::`%>%`
 # The package's mutable state.
 the <- new.env(parent = emptyenv())
 the$graph <- NULL
+the$eager_graph <- NULL
+the$in_eager_step <- FALSE
+the$directory_holders <- list()
 the$column_names <- NULL
 the$tensorboards <- list()
 the$said_once <- character()

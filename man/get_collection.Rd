@@ -10,12 +10,14 @@ get_collection(key)
 
 add_to_collection(key, value)
 
-trainable_variables()
+trainable_variables(x = NULL)
 }
 \arguments{
 \item{key}{A string.}
 
 \item{value}{A tensor or an operation.}
+
+\item{x}{A tensor, to list only the variables from which it is computed; or \code{NULL}.}
 }
 \value{
 \code{get_collection()} and \code{trainable_variables()} return a list of
@@ -25,7 +27,7 @@ invisibly.
 \description{
 A collection is a list of tensors that a graph keeps under a key, so that
 hooks can find them. The engine fills \code{"trainable_variables"}, \code{"variables"},
-\code{"global_step"}, \code{"summaries"}, \code{"regularization_losses"} and
+\code{"global_step"}, \code{"summaries"}, \code{"regularization_losses"}, \code{"minimized_losses"} and
 \code{"losses"}, whose last element
 is the batch's loss. In training it runs the operations in \code{"update_ops"}
 with each step.

@@ -30,7 +30,8 @@ checkpoint_listener(
 }
 \arguments{
 \item{checkpoint_dir}{A string: the directory, which is made if need be. Checkpoints
-that are there already count towards \code{max_to_keep}, whichever model saved them.}
+of the same base name that are there already count towards \code{max_to_keep}. If they
+are another model's, the run is refused.}
 
 \item{save_secs, save_steps}{Exactly one number: the interval.}
 

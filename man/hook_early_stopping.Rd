@@ -51,6 +51,8 @@ A hook.
 These hooks follow one metric through a training run. Its values come from the
 evaluations of \code{\link[=train_and_evaluate]{train_and_evaluate()}}, or from a hook that calls
 \code{context$log_scalar()}. A run in which neither could give it is refused at the start.
+So is early stopping with too few evaluations to use up its \code{patience}, unless it can
+still restore the best weights, when you get a message.
 }
 \details{
 \itemize{
@@ -58,8 +60,8 @@ evaluations of \code{\link[=train_and_evaluate]{train_and_evaluate()}}, or from 
 than the best. It restores the best weights when the run stops or diverges, but not
 after an interrupt or another error, which leave a run that can be resumed.
 \item \code{hook_best_checkpoint()} saves each best model so far in the folder \code{best} of the
-\code{\link[=model_dir]{model_dir()}}. Use one through \code{checkpoint_path}. A run takes one such hook, and
-compares only its own values: its checkpoints displace those of an earlier run.
+\code{\link[=model_dir]{model_dir()}}. Use one through \code{checkpoint_path}. A run takes one such hook. A later
+run on the same metric must beat the best of the earlier ones.
 \item \code{hook_reduce_lr_on_plateau()} multiplies a constant learning rate by \code{factor} after
 \code{patience} values that are no better, and logs the new rate as a scalar.
 }

@@ -46,7 +46,8 @@ their names.}
 \item{seed}{A whole number that fixes the masks by itself, or \code{NULL}.}
 
 \item{training}{A flag or a bool tensor. The default is \code{TRUE} while an
-estimator trains, and \code{FALSE} anywhere else.}
+estimator trains and in a \code{\link[=monitor]{monitor()}}'s step, a \code{\link[=trainer]{trainer()}}'s \code{is_training} in its
+model, and \code{FALSE} anywhere else.}
 }
 \value{
 A tensor or, without \code{x}, a function of a tensor.

@@ -7,7 +7,7 @@
 model_dir(object, ...)
 }
 \arguments{
-\item{object}{An estimator.}
+\item{object}{An estimator or a \code{\link[=trainer]{trainer()}}.}
 
 \item{...}{Not used.}
 }

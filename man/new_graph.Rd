@@ -26,7 +26,8 @@ with_name_scope(name, code)
 \description{
 A graph describes a computation and holds no values. Build it inside
 \code{with_graph()} and run it with \code{\link[=new_session]{new_session()}}. An estimator does both for
-you, with a new graph for each call of its model function.
+you, with a new graph for each call of its model function. Outside a graph, tensors
+are \link[=executing_eagerly]{computed at once}.
 }
 \details{
 A graph has three methods:

@@ -29,7 +29,7 @@ An operation. That of \code{op_group()} runs all its arguments.
 These return operations: they have no value, and act when they are fetched.
 Within one run every tensor is computed from the variables as they were, the
 operations then act in the order in which they were made, and a variable that
-is fetched shows its new value.
+is fetched shows its new value. In \link[=executing_eagerly]{eager mode} they act at once.
 }
 \examples{
 graph <- new_graph()

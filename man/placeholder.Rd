@@ -55,7 +55,8 @@ otherwise.
 }
 \details{
 \code{global_step()} is the int64 count of training steps. The training loop
-advances it, once a step; \code{\link[=minimize]{minimize()}} does not.
+advances it, once a step; \code{\link[=minimize]{minimize()}} does not. In eager mode it is that of the
+\code{\link[=monitor]{monitor()}} that ran last.
 }
 \examples{
 graph <- new_graph()

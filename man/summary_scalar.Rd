@@ -32,9 +32,9 @@ A summary. \code{summary_merge_all()} returns one that holds all those made so
 far in the current graph.
 }
 \description{
-A summary marks a tensor to be recorded under \code{name}. An estimator writes all of its
-model's summaries every \code{save_summary_steps} of \code{\link[=run_config]{run_config()}}. A hook that fetches a
-summary gets it encoded, for a \code{\link[=summary_writer]{summary_writer()}}.
+A summary marks a tensor to be recorded under \code{name}. An estimator, a \code{\link[=trainer]{trainer()}} or a
+\code{\link[=monitor]{monitor()}} writes all of its model's summaries every \code{save_summary_steps} of
+\code{\link[=run_config]{run_config()}}. A hook that fetches a summary gets it encoded, for a \code{\link[=summary_writer]{summary_writer()}}.
 }
 \examples{
 model <- estimator(function(features, labels, mode) {

@@ -18,7 +18,8 @@ second before it writes them, so call \verb{$flush()} or \verb{$close()} when yo
 }
 \details{
 \itemize{
-\item \verb{$add_summary(summary, global_step)} writes a fetched \link[=summary_scalar]{summary}.
+\item \verb{$add_summary(summary, global_step)} writes a \link[=summary_scalar]{summary} that was
+fetched, or made in eager mode.
 \item \verb{$add_scalar(name, value, global_step)} writes one number.
 }
 }

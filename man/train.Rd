@@ -19,7 +19,7 @@ train(object, ...)
 )
 }
 \arguments{
-\item{object}{An estimator. It is changed in place.}
+\item{object}{An estimator, which is changed in place. For a \code{\link[=trainer]{trainer()}}, see its page.}
 
 \item{...}{Not used.}
 

@@ -35,10 +35,11 @@ of joining them. It needs at least 10 records.}
 
 \item{theme_bw}{A flag: whether to use ggplot2's black and white theme.}
 
-\item{object}{An estimator.}
+\item{object}{An estimator, a \code{\link[=trainer]{trainer()}}, a \code{\link[=monitor]{monitor()}} or a closed \code{\link[=monitored_session]{monitored_session()}}.}
 }
 \value{
-\code{training_history()} returns a history, or \code{NULL} before the first run.
+\code{training_history()} returns a history, or \code{NULL} before the first run
+or if there is no loss.
 \code{as.data.frame()} returns the columns \code{step}, \code{metric} and \code{value}. \code{plot()}
 returns a ggplot, or with base graphics draws and returns \code{NULL}.
 }

@@ -10,7 +10,7 @@ variable_names(object)
 variable_value(object, variable = NULL)
 }
 \arguments{
-\item{object}{A trained estimator.}
+\item{object}{A trained estimator or \code{\link[=trainer]{trainer()}}.}
 
 \item{variable}{A character vector of names, or \code{NULL} for all.}
 }

@@ -26,6 +26,55 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_eager_graph
+SEXP cpp_eager_graph();
+RcppExport SEXP _tenterhook_cpp_eager_graph() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_eager_graph());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_eager_layer_graph
+SEXP cpp_eager_layer_graph();
+RcppExport SEXP _tenterhook_cpp_eager_layer_graph() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_eager_layer_graph());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_tensor_is_eager
+bool cpp_tensor_is_eager(SEXP tensor);
+RcppExport SEXP _tenterhook_cpp_tensor_is_eager(SEXP tensorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type tensor(tensorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_tensor_is_eager(tensor));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_eager_value
+SEXP cpp_eager_value(SEXP tensor);
+RcppExport SEXP _tenterhook_cpp_eager_value(SEXP tensorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type tensor(tensorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_eager_value(tensor));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_capture
+SEXP cpp_capture(SEXP graph, SEXP tensor);
+RcppExport SEXP _tenterhook_cpp_capture(SEXP graphSEXP, SEXP tensorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type tensor(tensorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_capture(graph, tensor));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_engine_isa
 SEXP cpp_engine_isa();
 RcppExport SEXP _tenterhook_cpp_engine_isa() {
@@ -123,13 +172,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_load_checkpoint
-SEXP cpp_load_checkpoint(SEXP path, bool is_directory);
-RcppExport SEXP _tenterhook_cpp_load_checkpoint(SEXP pathSEXP, SEXP is_directorySEXP) {
+SEXP cpp_load_checkpoint(SEXP path, bool is_directory, SEXP series);
+RcppExport SEXP _tenterhook_cpp_load_checkpoint(SEXP pathSEXP, SEXP is_directorySEXP, SEXP seriesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
     Rcpp::traits::input_parameter< bool >::type is_directory(is_directorySEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_load_checkpoint(path, is_directory));
+    Rcpp::traits::input_parameter< SEXP >::type series(seriesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_load_checkpoint(path, is_directory, series));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -223,6 +273,16 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_graph_alias_if_free
+void cpp_graph_alias_if_free(SEXP tensor, SEXP name);
+RcppExport SEXP _tenterhook_cpp_graph_alias_if_free(SEXP tensorSEXP, SEXP nameSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type tensor(tensorSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type name(nameSEXP);
+    cpp_graph_alias_if_free(tensor, name);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_graph_find
 SEXP cpp_graph_find(SEXP graph, SEXP name);
 RcppExport SEXP _tenterhook_cpp_graph_find(SEXP graphSEXP, SEXP nameSEXP) {
@@ -301,14 +361,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_variable
-SEXP cpp_variable(SEXP initial_value, SEXP name, bool trainable);
-RcppExport SEXP _tenterhook_cpp_variable(SEXP initial_valueSEXP, SEXP nameSEXP, SEXP trainableSEXP) {
+SEXP cpp_variable(SEXP initial_value, SEXP name, SEXP role_name);
+RcppExport SEXP _tenterhook_cpp_variable(SEXP initial_valueSEXP, SEXP nameSEXP, SEXP role_nameSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type initial_value(initial_valueSEXP);
     Rcpp::traits::input_parameter< SEXP >::type name(nameSEXP);
-    Rcpp::traits::input_parameter< bool >::type trainable(trainableSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_variable(initial_value, name, trainable));
+    Rcpp::traits::input_parameter< SEXP >::type role_name(role_nameSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_variable(initial_value, name, role_name));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -333,6 +393,16 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
     Rcpp::traits::input_parameter< SEXP >::type xs(xsSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_gradients(y, xs));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_trainable_variables_of
+SEXP cpp_trainable_variables_of(SEXP tensor);
+RcppExport SEXP _tenterhook_cpp_trainable_variables_of(SEXP tensorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type tensor(tensorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_trainable_variables_of(tensor));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -399,6 +469,49 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type dtype(dtypeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_missing_rows(column, rows, dtype));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_iterator_new
+SEXP cpp_iterator_new(SEXP columns, SEXP table, SEXP seed);
+RcppExport SEXP _tenterhook_cpp_iterator_new(SEXP columnsSEXP, SEXP tableSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type table(tableSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_iterator_new(columns, table, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_iterator_batches
+double cpp_iterator_batches(SEXP iterator);
+RcppExport SEXP _tenterhook_cpp_iterator_batches(SEXP iteratorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type iterator(iteratorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_iterator_batches(iterator));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_iterator_next
+SEXP cpp_iterator_next(SEXP iterator);
+RcppExport SEXP _tenterhook_cpp_iterator_next(SEXP iteratorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type iterator(iteratorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_iterator_next(iterator));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_iterator_read
+SEXP cpp_iterator_read(SEXP iterator, SEXP graph);
+RcppExport SEXP _tenterhook_cpp_iterator_read(SEXP iteratorSEXP, SEXP graphSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type iterator(iteratorSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_iterator_read(iterator, graph));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -482,6 +595,146 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_monitor_new
+SEXP cpp_monitor_new(SEXP link, SEXP reads);
+RcppExport SEXP _tenterhook_cpp_monitor_new(SEXP linkSEXP, SEXP readsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type link(linkSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type reads(readsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_monitor_new(link, reads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_monitor_new_eager
+SEXP cpp_monitor_new_eager(SEXP seed);
+RcppExport SEXP _tenterhook_cpp_monitor_new_eager(SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_monitor_new_eager(seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_monitor_info
+SEXP cpp_monitor_info(SEXP monitor);
+RcppExport SEXP _tenterhook_cpp_monitor_info(SEXP monitorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type monitor(monitorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_monitor_info(monitor));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_monitor_adopt
+void cpp_monitor_adopt(SEXP monitor, SEXP variables);
+RcppExport SEXP _tenterhook_cpp_monitor_adopt(SEXP monitorSEXP, SEXP variablesSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type monitor(monitorSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type variables(variablesSEXP);
+    cpp_monitor_adopt(monitor, variables);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_monitor_unclaimed
+SEXP cpp_monitor_unclaimed(SEXP monitor);
+RcppExport SEXP _tenterhook_cpp_monitor_unclaimed(SEXP monitorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type monitor(monitorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_monitor_unclaimed(monitor));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_monitor_restore
+void cpp_monitor_restore(SEXP monitor, SEXP loaded);
+RcppExport SEXP _tenterhook_cpp_monitor_restore(SEXP monitorSEXP, SEXP loadedSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type monitor(monitorSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type loaded(loadedSEXP);
+    cpp_monitor_restore(monitor, loaded);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_monitor_is_exhausted
+bool cpp_monitor_is_exhausted(SEXP monitor);
+RcppExport SEXP _tenterhook_cpp_monitor_is_exhausted(SEXP monitorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type monitor(monitorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_monitor_is_exhausted(monitor));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_find_loss
+SEXP cpp_find_loss(SEXP graph, SEXP fetches);
+RcppExport SEXP _tenterhook_cpp_find_loss(SEXP graphSEXP, SEXP fetchesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type fetches(fetchesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_find_loss(graph, fetches));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_loop_open
+void cpp_loop_open(SEXP run);
+RcppExport SEXP _tenterhook_cpp_loop_open(SEXP runSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type run(runSEXP);
+    cpp_loop_open(run);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_loop_run
+double cpp_loop_run(SEXP link);
+RcppExport SEXP _tenterhook_cpp_loop_run(SEXP linkSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type link(linkSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_loop_run(link));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_loop_start
+void cpp_loop_start(SEXP link);
+RcppExport SEXP _tenterhook_cpp_loop_start(SEXP linkSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type link(linkSEXP);
+    cpp_loop_start(link);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_loop_step
+SEXP cpp_loop_step(SEXP link, SEXP fetches, SEXP feed_dict);
+RcppExport SEXP _tenterhook_cpp_loop_step(SEXP linkSEXP, SEXP fetchesSEXP, SEXP feed_dictSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type link(linkSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type fetches(fetchesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type feed_dict(feed_dictSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_loop_step(link, fetches, feed_dict));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_loop_finish
+void cpp_loop_finish(SEXP link);
+RcppExport SEXP _tenterhook_cpp_loop_finish(SEXP linkSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type link(linkSEXP);
+    cpp_loop_finish(link);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_loop_close
+void cpp_loop_close(SEXP link);
+RcppExport SEXP _tenterhook_cpp_loop_close(SEXP linkSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type link(linkSEXP);
+    cpp_loop_close(link);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_weight
 SEXP cpp_weight(SEXP graph, SEXP name, SEXP dtype, SEXP shape, SEXP options);
 RcppExport SEXP _tenterhook_cpp_weight(SEXP graphSEXP, SEXP nameSEXP, SEXP dtypeSEXP, SEXP shapeSEXP, SEXP optionsSEXP) {
@@ -509,26 +762,28 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_dense
-SEXP cpp_dense(SEXP x, SEXP scope, SEXP layer);
-RcppExport SEXP _tenterhook_cpp_dense(SEXP xSEXP, SEXP scopeSEXP, SEXP layerSEXP) {
+SEXP cpp_dense(SEXP home, SEXP x, SEXP scope, SEXP layer);
+RcppExport SEXP _tenterhook_cpp_dense(SEXP homeSEXP, SEXP xSEXP, SEXP scopeSEXP, SEXP layerSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
     Rcpp::traits::input_parameter< SEXP >::type layer(layerSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_dense(x, scope, layer));
+    rcpp_result_gen = Rcpp::wrap(cpp_dense(home, x, scope, layer));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_dropout
-SEXP cpp_dropout(SEXP x, double rate, SEXP seed);
-RcppExport SEXP _tenterhook_cpp_dropout(SEXP xSEXP, SEXP rateSEXP, SEXP seedSEXP) {
+SEXP cpp_dropout(SEXP home, SEXP x, double rate, SEXP seed);
+RcppExport SEXP _tenterhook_cpp_dropout(SEXP homeSEXP, SEXP xSEXP, SEXP rateSEXP, SEXP seedSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< double >::type rate(rateSEXP);
     Rcpp::traits::input_parameter< SEXP >::type seed(seedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_dropout(x, rate, seed));
+    rcpp_result_gen = Rcpp::wrap(cpp_dropout(home, x, rate, seed));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -614,6 +869,15 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_link_keep_session
+void cpp_link_keep_session(SEXP handle);
+RcppExport SEXP _tenterhook_cpp_link_keep_session(SEXP handleSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
+    cpp_link_keep_session(handle);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_session_close
 void cpp_session_close(SEXP link);
 RcppExport SEXP _tenterhook_cpp_session_close(SEXP linkSEXP) {
@@ -634,14 +898,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_session_run
-SEXP cpp_session_run(SEXP link, SEXP fetches, SEXP feed_dict);
-RcppExport SEXP _tenterhook_cpp_session_run(SEXP linkSEXP, SEXP fetchesSEXP, SEXP feed_dictSEXP) {
+SEXP cpp_session_run(SEXP link, SEXP fetches, SEXP feed_dict, SEXP reads);
+RcppExport SEXP _tenterhook_cpp_session_run(SEXP linkSEXP, SEXP fetchesSEXP, SEXP feed_dictSEXP, SEXP readsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type link(linkSEXP);
     Rcpp::traits::input_parameter< SEXP >::type fetches(fetchesSEXP);
     Rcpp::traits::input_parameter< SEXP >::type feed_dict(feed_dictSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_session_run(link, fetches, feed_dict));
+    Rcpp::traits::input_parameter< SEXP >::type reads(readsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_session_run(link, fetches, feed_dict, reads));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -673,6 +938,26 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type link(linkSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_run_epoch(link));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_run_epochs_completed
+double cpp_run_epochs_completed(SEXP link);
+RcppExport SEXP _tenterhook_cpp_run_epochs_completed(SEXP linkSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type link(linkSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_run_epochs_completed(link));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_run_stop_reason
+SEXP cpp_run_stop_reason(SEXP link);
+RcppExport SEXP _tenterhook_cpp_run_stop_reason(SEXP linkSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type link(linkSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_run_stop_reason(link));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -758,6 +1043,17 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_weights_check_same_model
+void cpp_weights_check_same_model(SEXP weights, SEXP stored, SEXP prefix);
+RcppExport SEXP _tenterhook_cpp_weights_check_same_model(SEXP weightsSEXP, SEXP storedSEXP, SEXP prefixSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type stored(storedSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type prefix(prefixSEXP);
+    cpp_weights_check_same_model(weights, stored, prefix);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_weights_step
 double cpp_weights_step(SEXP weights);
 RcppExport SEXP _tenterhook_cpp_weights_step(SEXP weightsSEXP) {
@@ -822,6 +1118,11 @@ END_RCPP
 
 static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_canned_spec", (DL_FUNC) &_tenterhook_cpp_canned_spec, 6},
+    {"_tenterhook_cpp_eager_graph", (DL_FUNC) &_tenterhook_cpp_eager_graph, 0},
+    {"_tenterhook_cpp_eager_layer_graph", (DL_FUNC) &_tenterhook_cpp_eager_layer_graph, 0},
+    {"_tenterhook_cpp_tensor_is_eager", (DL_FUNC) &_tenterhook_cpp_tensor_is_eager, 1},
+    {"_tenterhook_cpp_eager_value", (DL_FUNC) &_tenterhook_cpp_eager_value, 1},
+    {"_tenterhook_cpp_capture", (DL_FUNC) &_tenterhook_cpp_capture, 2},
     {"_tenterhook_cpp_engine_isa", (DL_FUNC) &_tenterhook_cpp_engine_isa, 0},
     {"_tenterhook_cpp_engine_processors", (DL_FUNC) &_tenterhook_cpp_engine_processors, 0},
     {"_tenterhook_cpp_engine_bytes", (DL_FUNC) &_tenterhook_cpp_engine_bytes, 0},
@@ -832,7 +1133,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_history_read", (DL_FUNC) &_tenterhook_cpp_history_read, 1},
     {"_tenterhook_cpp_list_checkpoints", (DL_FUNC) &_tenterhook_cpp_list_checkpoints, 1},
     {"_tenterhook_cpp_read_checkpoint", (DL_FUNC) &_tenterhook_cpp_read_checkpoint, 2},
-    {"_tenterhook_cpp_load_checkpoint", (DL_FUNC) &_tenterhook_cpp_load_checkpoint, 2},
+    {"_tenterhook_cpp_load_checkpoint", (DL_FUNC) &_tenterhook_cpp_load_checkpoint, 3},
     {"_tenterhook_cpp_read_events", (DL_FUNC) &_tenterhook_cpp_read_events, 1},
     {"_tenterhook_cpp_write_npy", (DL_FUNC) &_tenterhook_cpp_write_npy, 3},
     {"_tenterhook_cpp_read_npy", (DL_FUNC) &_tenterhook_cpp_read_npy, 1},
@@ -842,6 +1143,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_graph_set_scope", (DL_FUNC) &_tenterhook_cpp_graph_set_scope, 2},
     {"_tenterhook_cpp_graph_reserve_name", (DL_FUNC) &_tenterhook_cpp_graph_reserve_name, 2},
     {"_tenterhook_cpp_graph_alias", (DL_FUNC) &_tenterhook_cpp_graph_alias, 2},
+    {"_tenterhook_cpp_graph_alias_if_free", (DL_FUNC) &_tenterhook_cpp_graph_alias_if_free, 2},
     {"_tenterhook_cpp_graph_find", (DL_FUNC) &_tenterhook_cpp_graph_find, 2},
     {"_tenterhook_cpp_graph_collection", (DL_FUNC) &_tenterhook_cpp_graph_collection, 2},
     {"_tenterhook_cpp_graph_add_to_collection", (DL_FUNC) &_tenterhook_cpp_graph_add_to_collection, 2},
@@ -852,12 +1154,17 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_variable", (DL_FUNC) &_tenterhook_cpp_variable, 3},
     {"_tenterhook_cpp_op", (DL_FUNC) &_tenterhook_cpp_op, 4},
     {"_tenterhook_cpp_gradients", (DL_FUNC) &_tenterhook_cpp_gradients, 2},
+    {"_tenterhook_cpp_trainable_variables_of", (DL_FUNC) &_tenterhook_cpp_trainable_variables_of, 1},
     {"_tenterhook_cpp_tensor_graph", (DL_FUNC) &_tenterhook_cpp_tensor_graph, 1},
     {"_tenterhook_cpp_tensor_info", (DL_FUNC) &_tenterhook_cpp_tensor_info, 1},
     {"_tenterhook_cpp_graph_is_same", (DL_FUNC) &_tenterhook_cpp_graph_is_same, 2},
     {"_tenterhook_cpp_batch_declare", (DL_FUNC) &_tenterhook_cpp_batch_declare, 2},
     {"_tenterhook_cpp_batch_is_used", (DL_FUNC) &_tenterhook_cpp_batch_is_used, 3},
     {"_tenterhook_cpp_missing_rows", (DL_FUNC) &_tenterhook_cpp_missing_rows, 3},
+    {"_tenterhook_cpp_iterator_new", (DL_FUNC) &_tenterhook_cpp_iterator_new, 3},
+    {"_tenterhook_cpp_iterator_batches", (DL_FUNC) &_tenterhook_cpp_iterator_batches, 1},
+    {"_tenterhook_cpp_iterator_next", (DL_FUNC) &_tenterhook_cpp_iterator_next, 1},
+    {"_tenterhook_cpp_iterator_read", (DL_FUNC) &_tenterhook_cpp_iterator_read, 2},
     {"_tenterhook_cpp_handle_is_live", (DL_FUNC) &_tenterhook_cpp_handle_is_live, 1},
     {"_tenterhook_cpp_directory_lock", (DL_FUNC) &_tenterhook_cpp_directory_lock, 1},
     {"_tenterhook_cpp_directory_unlock", (DL_FUNC) &_tenterhook_cpp_directory_unlock, 1},
@@ -866,10 +1173,24 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_writer_new", (DL_FUNC) &_tenterhook_cpp_writer_new, 1},
     {"_tenterhook_cpp_writer_add", (DL_FUNC) &_tenterhook_cpp_writer_add, 3},
     {"_tenterhook_cpp_writer_flush", (DL_FUNC) &_tenterhook_cpp_writer_flush, 2},
+    {"_tenterhook_cpp_monitor_new", (DL_FUNC) &_tenterhook_cpp_monitor_new, 2},
+    {"_tenterhook_cpp_monitor_new_eager", (DL_FUNC) &_tenterhook_cpp_monitor_new_eager, 1},
+    {"_tenterhook_cpp_monitor_info", (DL_FUNC) &_tenterhook_cpp_monitor_info, 1},
+    {"_tenterhook_cpp_monitor_adopt", (DL_FUNC) &_tenterhook_cpp_monitor_adopt, 2},
+    {"_tenterhook_cpp_monitor_unclaimed", (DL_FUNC) &_tenterhook_cpp_monitor_unclaimed, 1},
+    {"_tenterhook_cpp_monitor_restore", (DL_FUNC) &_tenterhook_cpp_monitor_restore, 2},
+    {"_tenterhook_cpp_monitor_is_exhausted", (DL_FUNC) &_tenterhook_cpp_monitor_is_exhausted, 1},
+    {"_tenterhook_cpp_find_loss", (DL_FUNC) &_tenterhook_cpp_find_loss, 2},
+    {"_tenterhook_cpp_loop_open", (DL_FUNC) &_tenterhook_cpp_loop_open, 1},
+    {"_tenterhook_cpp_loop_run", (DL_FUNC) &_tenterhook_cpp_loop_run, 1},
+    {"_tenterhook_cpp_loop_start", (DL_FUNC) &_tenterhook_cpp_loop_start, 1},
+    {"_tenterhook_cpp_loop_step", (DL_FUNC) &_tenterhook_cpp_loop_step, 3},
+    {"_tenterhook_cpp_loop_finish", (DL_FUNC) &_tenterhook_cpp_loop_finish, 1},
+    {"_tenterhook_cpp_loop_close", (DL_FUNC) &_tenterhook_cpp_loop_close, 1},
     {"_tenterhook_cpp_weight", (DL_FUNC) &_tenterhook_cpp_weight, 5},
     {"_tenterhook_cpp_random", (DL_FUNC) &_tenterhook_cpp_random, 3},
-    {"_tenterhook_cpp_dense", (DL_FUNC) &_tenterhook_cpp_dense, 3},
-    {"_tenterhook_cpp_dropout", (DL_FUNC) &_tenterhook_cpp_dropout, 3},
+    {"_tenterhook_cpp_dense", (DL_FUNC) &_tenterhook_cpp_dense, 4},
+    {"_tenterhook_cpp_dropout", (DL_FUNC) &_tenterhook_cpp_dropout, 4},
     {"_tenterhook_cpp_input_layer", (DL_FUNC) &_tenterhook_cpp_input_layer, 3},
     {"_tenterhook_cpp_losses", (DL_FUNC) &_tenterhook_cpp_losses, 4},
     {"_tenterhook_cpp_class_ids", (DL_FUNC) &_tenterhook_cpp_class_ids, 2},
@@ -877,12 +1198,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_minimize", (DL_FUNC) &_tenterhook_cpp_minimize, 3},
     {"_tenterhook_cpp_session_new", (DL_FUNC) &_tenterhook_cpp_session_new, 3},
     {"_tenterhook_cpp_link_new", (DL_FUNC) &_tenterhook_cpp_link_new, 0},
+    {"_tenterhook_cpp_link_keep_session", (DL_FUNC) &_tenterhook_cpp_link_keep_session, 1},
     {"_tenterhook_cpp_session_close", (DL_FUNC) &_tenterhook_cpp_session_close, 1},
     {"_tenterhook_cpp_session_is_open", (DL_FUNC) &_tenterhook_cpp_session_is_open, 1},
-    {"_tenterhook_cpp_session_run", (DL_FUNC) &_tenterhook_cpp_session_run, 3},
+    {"_tenterhook_cpp_session_run", (DL_FUNC) &_tenterhook_cpp_session_run, 4},
     {"_tenterhook_cpp_session_assign", (DL_FUNC) &_tenterhook_cpp_session_assign, 3},
     {"_tenterhook_cpp_run_global_step", (DL_FUNC) &_tenterhook_cpp_run_global_step, 1},
     {"_tenterhook_cpp_run_epoch", (DL_FUNC) &_tenterhook_cpp_run_epoch, 1},
+    {"_tenterhook_cpp_run_epochs_completed", (DL_FUNC) &_tenterhook_cpp_run_epochs_completed, 1},
+    {"_tenterhook_cpp_run_stop_reason", (DL_FUNC) &_tenterhook_cpp_run_stop_reason, 1},
     {"_tenterhook_cpp_run_stop_requested", (DL_FUNC) &_tenterhook_cpp_run_stop_requested, 1},
     {"_tenterhook_cpp_run_request_stop", (DL_FUNC) &_tenterhook_cpp_run_request_stop, 2},
     {"_tenterhook_cpp_run_log_scalar", (DL_FUNC) &_tenterhook_cpp_run_log_scalar, 3},
@@ -891,6 +1215,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_weights_revive", (DL_FUNC) &_tenterhook_cpp_weights_revive, 1},
     {"_tenterhook_cpp_weights_set_metadata", (DL_FUNC) &_tenterhook_cpp_weights_set_metadata, 2},
     {"_tenterhook_cpp_weights_copy", (DL_FUNC) &_tenterhook_cpp_weights_copy, 3},
+    {"_tenterhook_cpp_weights_check_same_model", (DL_FUNC) &_tenterhook_cpp_weights_check_same_model, 3},
     {"_tenterhook_cpp_weights_step", (DL_FUNC) &_tenterhook_cpp_weights_step, 1},
     {"_tenterhook_cpp_weights_in_use", (DL_FUNC) &_tenterhook_cpp_weights_in_use, 1},
     {"_tenterhook_cpp_weights_are_finite", (DL_FUNC) &_tenterhook_cpp_weights_are_finite, 1},

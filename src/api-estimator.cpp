@@ -1,11 +1,11 @@
 #include <vector>
 
-#include "batch-handle.h"
 #include "engine.h"
 #include "estimator/estimator.h"
 #include "handles.h"
 #include "hook-factory.h"
 #include "r-arrays.h"
+#include "r-input.h"
 #include "r-values.h"
 #include "weights.h"
 
@@ -13,7 +13,7 @@ using namespace tenterhook;
 
 namespace {
 
-ModelSpec as_spec(const Graph& graph, SEXP spec) {
+ModelSpec as_spec(Graph& graph, SEXP spec) {
   ModelSpec result;
   result.loss = as_value(graph, field(spec, "loss"));
   result.train_op = as_value(graph, field(spec, "train_op"));
@@ -29,25 +29,14 @@ ModelSpec as_spec(const Graph& graph, SEXP spec) {
   return result;
 }
 
-TableSource as_source(SEXP input) {
-  const int64_t rows = as_integer(field(input, "rows"));
-  std::vector<ColumnData> data;
-  for (SEXP column : as_elements(field(input, "data")))
-    data.push_back(as_column_data(column, rows));
-  const Batching batching{
-      as_integer(field(input, "batch_size")),
-      as_optional_integer(field(input, "num_epochs")).value_or(Batching::kEndless),
-      as_integer(field(input, "shuffle")) != 0};
-  return {from_handle<BatchHandle>(field(input, "batch")).layout, std::move(data), rows, batching};
-}
-
 /// Owns what a Job refers to, and marks the weights as in use meanwhile. `run` is the list that R's
 /// prepare_run() makes.
 class Run {
  public:
   explicit Run(SEXP run)
       : run_(run),
-        source_(as_source(field(run, "input"))),
+        batch_(from_handle<BatchHandle>(field(run, "batch"))),
+        source_(as_source(batch_.layout, field(run, "input"))),
         weights_(as_weights(field(run, "weights"))) {
     ++weights_.runs;
   }
@@ -63,16 +52,18 @@ class Run {
     return {graph,
             as_spec(*graph, field(run_, "spec")),
             source_,
-            from_handle<BatchHandle>(field(field(run_, "input"), "batch")).blocks,
+            batch_.blocks,
             make_hooks(field(run_, "hooks"), field(run_, "objects")),
             session,
             host_,
             &weights_.memory,
-            as_integer(field(run_, "is_whole_model")) != 0};
+            as_integer(field(run_, "is_whole_model")) != 0,
+            as_integer(field(field(run_, "input"), "separates_epochs")) != 0};
   }
 
  private:
   SEXP run_;
+  const BatchHandle& batch_;
   TableSource source_;
   WeightsHandle& weights_;
   RHost host_;

@@ -24,16 +24,19 @@ Rcpp::RObject r_stored_array(const Tensor& tensor) {
                      : tensor);
 }
 
-Checkpoint find_checkpoint(const std::string& path, bool is_directory) {
+Checkpoint find_checkpoint(const std::string& path, bool is_directory,
+                           const std::string& series = "") {
   FileSystem& files = local_file_system();
   RHost host;
   std::optional<Checkpoint> checkpoint;
   if (is_directory) {
-    checkpoint = CheckpointDirectory(files, path).restore(host);
+    checkpoint = CheckpointDirectory(files, path).restore(host, series);
   } else if (bundle_exists(files, path)) {
     checkpoint = {path, read_bundle(files, path)};
   }
-  if (!checkpoint) fail(ErrorCode::kNotFound, "There is no checkpoint at `", path, "`.");
+  if (!checkpoint)
+    fail(ErrorCode::kNotFound, "There is no checkpoint ",
+         series.empty() ? "" : text("called `", series, "` "), "at `", path, "`.");
   return *std::move(checkpoint);
 }
 
@@ -63,9 +66,10 @@ SEXP cpp_read_checkpoint(SEXP path, bool is_directory) {
 
 // The same checkpoint as an estimator's `weights`, with its `metadata` and `prefix`.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_load_checkpoint(SEXP path, bool is_directory) {
+SEXP cpp_load_checkpoint(SEXP path, bool is_directory, SEXP series) {
   return guarded([&] {
-    Checkpoint checkpoint = find_checkpoint(as_string(path), is_directory);
+    Checkpoint checkpoint =
+        find_checkpoint(as_string(path), is_directory, Rf_isNull(series) ? "" : as_string(series));
     const RunMemory memory = unpack_checkpoint(checkpoint.tensors);
     return RList()
         .add("weights", r_weights(checkpoint.tensors, memory))

@@ -26,7 +26,7 @@ SEXP cpp_graph_info(SEXP graph) {
 
 // [[Rcpp::export(rng = false)]]
 void cpp_graph_finalize(SEXP graph) {
-  guarded([&] { as_graph(graph)->finalize(); });
+  guarded([&] { as_graph(graph)->set_finalized(true); });
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -42,6 +42,14 @@ SEXP cpp_graph_reserve_name(SEXP graph, SEXP name) {
 // [[Rcpp::export(rng = false)]]
 void cpp_graph_alias(SEXP tensor, SEXP name) {
   guarded([&] { graph_of(tensor)->alias(as_string(name), as_value(*graph_of(tensor), tensor)); });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_graph_alias_if_free(SEXP tensor, SEXP name) {
+  guarded([&] {
+    Graph& graph = *graph_of(tensor);
+    if (!graph.lookup(as_string(name))) graph.alias(as_string(name), as_value(graph, tensor));
+  });
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -98,10 +106,13 @@ SEXP cpp_placeholder(SEXP graph, SEXP dtype, SEXP shape, SEXP name) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_variable(SEXP initial_value, SEXP name, bool trainable) {
+SEXP cpp_variable(SEXP initial_value, SEXP name, SEXP role_name) {
   return guarded([&] {
     const GraphPtr& graph = graph_of(initial_value);
-    const VariableRole role = trainable ? VariableRole::kTrainable : VariableRole::kState;
+    const std::map<std::string, VariableRole> roles{{"trainable", VariableRole::kTrainable},
+                                                    {"state", VariableRole::kState},
+                                                    {"local", VariableRole::kLocal}};
+    const VariableRole role = roles.at(as_string(role_name));
     return r_tensor(graph, graph->variable(as_string(name), as_value(*graph, initial_value), role));
   });
 }
@@ -126,6 +137,14 @@ SEXP cpp_gradients(SEXP y, SEXP xs) {
       dense.push_back(to_dense(graph, gradient, inputs[dense.size()]));
     }
     return r_tensors(graph_of(y), dense);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_trainable_variables_of(SEXP tensor) {
+  return guarded([&] {
+    const GraphPtr& graph = graph_of(tensor);
+    return r_tensors(graph, graph->trainable_variables_of(as_value(*graph, tensor)));
   });
 }
 

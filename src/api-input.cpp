@@ -3,29 +3,18 @@
 #include <unordered_set>
 #include <vector>
 
-#include "batch-handle.h"
 #include "handles.h"
 #include "r-arrays.h"
+#include "r-input.h"
 #include "r-values.h"
 
 using namespace tenterhook;
 
-// `columns` is a list of `list(name, dtype, shape, group, dictionary)`. Gives the `handle` of their
-// layout and their `tensors`.
+// The `handle` of the columns' layout, and their `tensors`.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_batch_declare(SEXP graph, SEXP columns) {
   return guarded([&] {
-    std::vector<Column> declared;
-    for (SEXP column : as_elements(columns)) {
-      TensorType type{parse_dtype(as_string(field(column, "dtype"))),
-                      Shape(as_integers(field(column, "shape")))};
-      if (type.dtype == DType::kString) {
-        type.dictionary = std::make_shared<const Strings>(as_strings(field(column, "dictionary")));
-      }
-      declared.push_back({as_string(field(column, "name")), type,
-                          static_cast<int>(as_integer(field(column, "group")))});
-    }
-    const BatchLayout layout(std::move(declared));
+    const BatchLayout layout = as_layout(columns);
     const BatchValues values = declare_batch(*as_graph(graph), layout);
     return RList()
         .add("handle", make_handle(BatchHandle{layout, values.blocks}))

@@ -23,9 +23,9 @@ SEXP cpp_random(SEXP graph, SEXP op, SEXP settings) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_dense(SEXP x, SEXP scope, SEXP layer) {
+SEXP cpp_dense(SEXP home, SEXP x, SEXP scope, SEXP layer) {
   return guarded([&] {
-    const GraphPtr& graph = graph_of(x);
+    const GraphPtr& graph = as_graph(home);
     DenseOptions options{as_integer(field(layer, "units")),
                          as_transform(graph, field(layer, "activation")),
                          as_weight_options(field(layer, "kernel")), std::nullopt};
@@ -35,9 +35,9 @@ SEXP cpp_dense(SEXP x, SEXP scope, SEXP layer) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_dropout(SEXP x, double rate, SEXP seed) {
+SEXP cpp_dropout(SEXP home, SEXP x, double rate, SEXP seed) {
   return guarded([&] {
-    const GraphPtr& graph = graph_of(x);
+    const GraphPtr& graph = as_graph(home);
     return r_tensor(graph, dropout(*graph, as_value(*graph, x), rate, as_optional_integer(seed)));
   });
 }

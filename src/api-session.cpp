@@ -4,6 +4,7 @@
 #include "fetch-tree.h"
 #include "handles.h"
 #include "r-arrays.h"
+#include "r-input.h"
 #include "r-values.h"
 #include "session-link.h"
 
@@ -15,7 +16,7 @@ SEXP cpp_session_new(SEXP graph, double seed, int threads) {
     SessionLink link;
     const SessionOptions options{make_device(threads), nullptr,
                                  static_cast<uint64_t>(static_cast<int64_t>(seed))};
-    link.owned = std::make_unique<Session>(as_graph(graph), options);
+    link.owned = std::make_shared<Session>(as_graph(graph), options);
     return make_handle(std::move(link));
   });
 }
@@ -24,6 +25,15 @@ SEXP cpp_session_new(SEXP graph, double seed, int threads) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_link_new() {
   return guarded([] { return make_handle(SessionLink()); });
+}
+
+// Keeps the run's session open once the run is over.
+// [[Rcpp::export(rng = false)]]
+void cpp_link_keep_session(SEXP handle) {
+  guarded([&] {
+    SessionLink& link = from_handle<SessionLink>(handle);
+    link.owned = link.session().shared_from_this();
+  });
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -39,13 +49,15 @@ bool cpp_session_is_open(SEXP link) {
   });
 }
 
+// Takes a batch for each of `reads` that the fetches need.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_session_run(SEXP link, SEXP fetches, SEXP feed_dict) {
+SEXP cpp_session_run(SEXP link, SEXP fetches, SEXP feed_dict, SEXP reads) {
   return guarded([&] {
     Session& session = from_handle<SessionLink>(link).session();
     FetchTree tree(*session.graph(), fetches);
-    const std::vector<Tensor> results =
-        session.run(tree.values(), as_feeds(*session.graph(), feed_dict));
+    RHost host;
+    const std::vector<Tensor> results = run_on_batches(
+        session, as_batch_reads(reads), tree.values(), as_feeds(*session.graph(), feed_dict), host);
     tree.receive([&results](size_t i) -> const Tensor& { return results[i]; });
     return r_protect([&tree] { return tree.unprotected_results(); });
   });
@@ -69,6 +81,17 @@ double cpp_run_global_step(SEXP link) {
 // [[Rcpp::export(rng = false)]]
 double cpp_run_epoch(SEXP link) {
   return guarded([&] { return static_cast<double>(from_handle<SessionLink>(link).run().epoch()); });
+}
+
+// [[Rcpp::export(rng = false)]]
+double cpp_run_epochs_completed(SEXP link) {
+  return guarded(
+      [&] { return static_cast<double>(from_handle<SessionLink>(link).run().epochs_completed()); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_run_stop_reason(SEXP link) {
+  return guarded([&] { return r_string(from_handle<SessionLink>(link).run().stop_reason()); });
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -41,11 +41,9 @@ SEXP FetchTree::rebuild(SEXP node, const Leaf*& next) {
   return list;
 }
 
-FetchTree::FetchTree(const Graph& graph, SEXP fetches) : tree_(fetches) {
-  flatten(graph, fetches, 0);
-}
+FetchTree::FetchTree(Graph& graph, SEXP fetches) : tree_(fetches) { flatten(graph, fetches, 0); }
 
-void FetchTree::flatten(const Graph& graph, SEXP node, int depth) {
+void FetchTree::flatten(Graph& graph, SEXP node, int depth) {
   require(depth <= kMaxDepth, "Fetches can be nested at most ", kMaxDepth, " lists deep.");
   if (TYPEOF(node) == VECSXP) {
     for (SEXP child : as_elements(node)) flatten(graph, child, depth + 1);
@@ -83,7 +81,7 @@ SEXP FetchTree::unprotected_results() const {
   return rebuild(tree_, next);
 }
 
-Feeds as_feeds(const Graph& graph, SEXP feed_dict) {
+Feeds as_feeds(Graph& graph, SEXP feed_dict) {
   if (Rf_isNull(feed_dict)) return {};
   const std::vector<SEXP> values = as_elements(feed_dict);
   const Strings names = names_of(feed_dict);

@@ -17,7 +17,7 @@ class FetchTree {
   static constexpr int kMaxDepth = 50;
 
   FetchTree() = default;
-  FetchTree(const Graph& graph, SEXP fetches);
+  FetchTree(Graph& graph, SEXP fetches);
 
   const Values& values() const { return values_; }
 
@@ -39,7 +39,7 @@ class FetchTree {
     SEXP unprotected_result() const;
   };
 
-  void flatten(const Graph& graph, SEXP node, int depth);
+  void flatten(Graph& graph, SEXP node, int depth);
   void add_leaf(const Value& value);
   static SEXP rebuild(SEXP node, const Leaf*& next);
 
@@ -49,6 +49,6 @@ class FetchTree {
 };
 
 /// From a list of R values, named by the tensors that they feed.
-Feeds as_feeds(const Graph& graph, SEXP feed_dict);
+Feeds as_feeds(Graph& graph, SEXP feed_dict);
 
 }  // namespace tenterhook

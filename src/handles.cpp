@@ -1,5 +1,6 @@
 #include "handles.h"
 
+#include "r-eager.h"
 #include "r-values.h"
 
 namespace tenterhook {
@@ -13,18 +14,21 @@ TensorRef as_tensor_ref(SEXP x) {
   return from_handle<TensorHandle>(x).value;
 }
 
-Value as_value(const Graph& graph, SEXP x) {
+Value as_value(Graph& graph, SEXP x) {
   return Rf_isNull(x) ? Value() : as_tensor_ref(x).resolve(graph);
 }
 
-Values as_values(const Graph& graph, SEXP list) {
+Values as_values(Graph& graph, SEXP list) {
   Values values;
   for (SEXP element : as_elements(list)) values.push_back(as_tensor_ref(element).resolve(graph));
   return values;
 }
 
 Rcpp::RObject r_tensor(const GraphPtr& graph, const Value& value) {
-  return value ? make_handle(TensorHandle{graph, value}, "tenterhook_tensor") : Rcpp::RObject();
+  if (!value) return {};
+  if (!graph->is_eager()) return make_handle(TensorHandle{graph, value}, "tenterhook_tensor");
+  collect_eager_garbage();
+  return make_handle(TensorHandle{eager_graph(), value}, "tenterhook_tensor");
 }
 
 Rcpp::RObject r_tensors(const GraphPtr& graph, const Values& values) {

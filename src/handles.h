@@ -62,8 +62,8 @@ const GraphPtr& as_graph(SEXP x);
 /// The graph of a tensor.
 const GraphPtr& graph_of(SEXP tensor);
 /// A tensor of `graph`, or its name there. NULL gives an empty Value.
-Value as_value(const Graph& graph, SEXP x);
-Values as_values(const Graph& graph, SEXP list);
+Value as_value(Graph& graph, SEXP x);
+Values as_values(Graph& graph, SEXP list);
 TensorRef as_tensor_ref(SEXP x);
 
 /// An empty Value gives NULL.

@@ -2,6 +2,7 @@
 #include "hook-factory.h"
 #include "hooks/checkpoint_saver.h"
 #include "hooks/csv_logger.h"
+#include "hooks/epoch_loss.h"
 #include "hooks/evaluation.h"
 #include "hooks/metric_watchers.h"
 #include "hooks/profiler.h"
@@ -57,6 +58,7 @@ HookPtr checkpoint_saver(const HookArgs& args) {
   for (SEXP listener : as_elements(args["listeners"]))
     options.listeners.push_back(as_listener(args, listener));
   options.start_is_saved = as_optional_integer(args["start_is_saved"]).value_or(0) != 0;
+  options.model_may_grow = as_optional_integer(args["model_may_grow"]).value_or(0) != 0;
   return std::make_shared<CheckpointSaverHook>(directory_of(args),
                                                args.timer("save_steps", "save_secs"), options);
 }
@@ -104,6 +106,8 @@ HookPtr reduce_lr_on_plateau(const HookArgs& args) {
   return std::make_shared<ReduceRateOnPlateauHook>(goal_of(args), options);
 }
 
+HookPtr epoch_loss(const HookArgs& /*args*/) { return std::make_shared<EpochLossHook>(); }
+
 HookPtr evaluation(const HookArgs& args) {
   const EvaluationHook::Interval interval{as_optional_number(args["steps"]),
                                           as_number(args["first_secs"]), as_number(args["secs"])};
@@ -126,6 +130,7 @@ void register_recording_hooks(HookFactories& factories) {
                     {"early_stopping", early_stopping},
                     {"best_checkpoint", best_checkpoint},
                     {"reduce_lr_on_plateau", reduce_lr_on_plateau},
+                    {"epoch_loss", epoch_loss},
                     {"evaluation", evaluation}});
 }
 

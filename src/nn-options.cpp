@@ -38,7 +38,7 @@ FeatureColumns as_feature_columns(const GraphPtr& graph, SEXP columns) {
   return result;
 }
 
-Features as_features(const Graph& graph, SEXP named_tensors) {
+Features as_features(Graph& graph, SEXP named_tensors) {
   const Strings names = names_of(named_tensors);
   const Values values = as_values(graph, named_tensors);
   Features features;

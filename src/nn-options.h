@@ -15,6 +15,6 @@ WeightOptions as_weight_options(SEXP options);
 Optimizer as_optimizer(SEXP optimizer);
 /// The columns call their R normalizers, so `columns` must outlive them.
 FeatureColumns as_feature_columns(const GraphPtr& graph, SEXP columns);
-Features as_features(const Graph& graph, SEXP named_tensors);
+Features as_features(Graph& graph, SEXP named_tensors);
 
 }  // namespace tenterhook

@@ -5,7 +5,9 @@
 #include <limits>
 #include <type_traits>
 
+#include "handles.h"
 #include "r-calls.h"
+#include "r-eager.h"
 #include "r-values.h"
 
 namespace tenterhook {
@@ -105,6 +107,10 @@ Tensor as_tensor(SEXP x, DType dtype) {
 }
 
 Tensor as_tensor_for(const Value& target, SEXP x) {
+  if (TYPEOF(x) == EXTPTRSXP && graph_of(x)->is_eager()) {
+    EagerGraph& eager = *eager_graph();
+    return eager.read(eager.cast(as_value(eager, x), target.dtype()));
+  }
   const Shape& wanted = target.shape();
   Shape shape = dims_of(x);
   if (shape.rank() == 1 && wanted.rank() == 0 && shape[0] == 1) shape = {};

@@ -15,7 +15,8 @@ namespace tenterhook {
 /// rounding aside.
 Tensor as_tensor(SEXP x, DType dtype);
 
-/// A value to feed or assign to `target`. A plain vector may stand for a matrix of one column.
+/// A value to feed or assign to `target`. A plain vector may stand for a matrix of one column, and
+/// an eager tensor for its value.
 Tensor as_tensor_for(const Value& target, SEXP x);
 
 /// Points into a double, integer or logical vector or array whose first dimension is the row.

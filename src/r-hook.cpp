@@ -79,7 +79,7 @@ void RHook::before_run(RunContext& context, RunRequest& request) {
   request.fetches = fetches_.values();
 }
 
-void RHook::add_asked(const Graph& graph, SEXP args, RunRequest& request) {
+void RHook::add_asked(Graph& graph, SEXP args, RunRequest& request) {
   require(Rf_isNull(args) || Rf_inherits(args, "tenterhook_run_args"),
           "`before_run` must return NULL or session_run_args(), not a value of type ",
           Rf_type2char(TYPEOF(args)), ".\nEnd the function with `NULL` if it asks for nothing.");
@@ -113,6 +113,16 @@ void RHook::after_run(RunContext& /*context*/, const RunValues& values) {
   trace_ = values.trace() == nullptr ? Rcpp::RObject() : r_trace(*values.trace());
   r_call_with(after_run_, context_, [this] { return unprotected_values(); });
   leave();
+}
+
+Due RHook::next_check(RunContext& /*context*/) {
+  return Rf_isNull(field(spec_, "after_step")) ? Due::never() : Due::always();
+}
+
+void RHook::on_scalar(RunContext& context, const std::string& name, double value) {
+  if (Rf_isNull(field(spec_, "on_scalar"))) return;
+  const int64_t step = context.global_step();
+  call("on_scalar", step, {r_string(name), r_number(value), r_number(static_cast<double>(step))});
 }
 
 void RHook::after_evaluate(RunContext& context, const Metrics& metrics) {

@@ -9,8 +9,9 @@
 
 namespace tenterhook {
 
-/// Adapts the closures of session_run_hook() to the engine's Hook. An event with no closure does
-/// not enter R. The caller keeps `spec` and `objects` from the collector while the hook lives.
+/// Adapts the closures of session_run_hook(), and of a trainer's callbacks, to the engine's Hook.
+/// An event with no closure does not enter R. The caller keeps `spec` and `objects` from the
+/// collector while the hook lives.
 class RHook final : public Hook {
  public:
   /// `objects` holds the run's `link`, and the `context`, `session` and `coord` made over it.
@@ -21,6 +22,11 @@ class RHook final : public Hook {
   Due next_due(RunContext& context) override;
   void before_run(RunContext& context, RunRequest& request) override;
   void after_run(RunContext& context, const RunValues& values) override;
+  Due next_check(RunContext& context) override;
+  void after_step(RunContext& context) override { call("after_step", context.global_step()); }
+  void before_epoch(RunContext& context) override { call("before_epoch", context.global_step()); }
+  void after_epoch(RunContext& context) override { call("after_epoch", context.global_step()); }
+  void on_scalar(RunContext& context, const std::string& name, double value) override;
   void after_evaluate(RunContext& context, const Metrics& metrics) override;
   void end(RunContext& context) override;
 
@@ -33,7 +39,7 @@ class RHook final : public Hook {
   void leave() { link_.callback = {}; }
   /// Calls the closure for `event`, if the hook has one.
   Rcpp::RObject call(const char* event, int64_t step, std::initializer_list<SEXP> arguments = {});
-  void add_asked(const Graph& graph, SEXP args, RunRequest& request);
+  void add_asked(Graph& graph, SEXP args, RunRequest& request);
   SEXP unprotected_values() const;
 
   SEXP spec_;

@@ -6,9 +6,17 @@
 #include <utility>
 
 #include "core/error.h"
-#include "hooks/hook.h"
+#include "monitor/monitor.h"
+#include "r-calls.h"
 
 namespace tenterhook {
+
+/// A monitor's run, which R keeps open from one call to the next.
+struct OpenRun {
+  std::shared_ptr<Monitor> monitor;
+  RHost host;
+  std::unique_ptr<MonitoredSession> loop;
+};
 
 /// What R's session, context and coordinator objects point to: a session of the user's own, or the
 /// run in progress. R can keep those objects for ever, so the link outlives what it links to.
@@ -25,7 +33,7 @@ struct SessionLink {
     return *context;
   }
 
-  std::unique_ptr<Session> owned;
+  std::shared_ptr<Session> owned;
   RunContext* context = nullptr;
 
   /// The user's callback that is running, or that failed, so that R can say where an error arose.
@@ -34,6 +42,9 @@ struct SessionLink {
     const char* event = "";
     int64_t step = 0;
   } callback;
+
+  /// Last, because its hooks refer to the link until they are destroyed.
+  std::unique_ptr<OpenRun> open_run;
 
   /// Runs `body` as `running`. If it throws, `callback` goes on naming it.
   template <typename Body>

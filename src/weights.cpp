@@ -5,6 +5,7 @@
 #include "engine.h"
 #include "estimator/estimator.h"
 #include "handles.h"
+#include "hooks/same_model.h"
 #include "r-arrays.h"
 #include "r-values.h"
 
@@ -85,6 +86,15 @@ void cpp_weights_copy(SEXP from, SEXP to, SEXP names) {
     const NamedTensors variables = as_weights(from).store->on_host();
     for (const std::string& name : as_strings(names))
       as_weights(to).store->insert(name, variables.at(name));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_weights_check_same_model(SEXP weights, SEXP stored, SEXP prefix) {
+  guarded([&] {
+    check_same_model(types_of(as_weights(weights).store->on_host()),
+                     types_of(as_weights(stored).store->on_host()),
+                     checkpoint_belongs(as_string(prefix)));
   });
 }
 

@@ -34,7 +34,7 @@ TEST(Graph, RefusesChangesOnceFinalAndValuesOfOtherGraphs) {
   const auto graph = make_graph();
   const Value x = graph->placeholder(kScalar, "x");
   EXPECT_ERROR(kInvalidArgument, "another graph", make_graph()->add(x, 1));
-  graph->finalize();
+  graph->set_finalized(true);
   EXPECT_ERROR(kInvalidArgument, "final", graph->add(x, x));
   EXPECT_ERROR(kInvalidArgument, "final", graph->add_to_collection("extra", x));
 }

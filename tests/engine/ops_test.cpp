@@ -41,7 +41,7 @@ class BuiltCase {
     fetches = {op_case.build(*graph, inputs_)};
     if (!op_case.is_smooth || !is_float(fetches[0].dtype())) return;
     const Value weights =
-        graph->op("RandomUniform", {graph->random_state(), fetches[0]},
+        graph->op("RandomUniform", {graph->random_source("test", true).state, fetches[0]},
                   {{"dtype", fetches[0].dtype()}, {"scale", 1.0}, {"offset", 0.25}, {"key", 1}});
     objective = graph->sum(graph->mul(fetches[0], weights));
     for (size_t i = 0; i < inputs_.size(); ++i) {

@@ -70,3 +70,9 @@ test_that("an evaluation that can't give an answer is refused", {
   expect_refused(evaluate(cars_model(), cars_input()), "no trained weights", "not_found")
   expect_refused(evaluate(1), "an estimator")
 })
+
+test_that("hooks that can't stop an endless evaluation don't let it start", {
+  for (hook in list(hook_feed(function() list()), hook_final_ops("loss"))) {
+    expect_refused(evaluate(trained_cars_model(), cars_input(NULL), hooks = hook), "never end")
+  }
+})

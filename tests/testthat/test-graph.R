@@ -18,7 +18,7 @@ test_that("with_graph() restores the outer graph after an error", {
     constant(1)
   })
   expect_equal(value, 1)
-  expect_refused(constant(1), "no graph")
+  expect_true(executing_eagerly())
   expect_refused(with_graph(new_graph, 1), "forget to call it")
 })
 

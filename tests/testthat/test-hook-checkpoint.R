@@ -117,3 +117,29 @@ test_that("the saver's arguments are checked", {
   hook <- hook_checkpoint_saver("a", 1)
   expect_refused(evaluate(trained_cars_model(), cars_input(), hooks = hook), "Only training")
 })
+
+test_that("a saver displaces only its own model's checkpoints of its own base name", {
+  other <- trained(iris_model(config = every_steps(1)), iris_input())
+  before <- tools::md5sum(list.files(model_dir(other), "ckpt", full.names = TRUE))
+  intruder <- hook_checkpoint_saver(model_dir(other), save_steps = 1, saver = saver(1))
+  expect_refused(
+    train(cars_model(), cars_input(), hooks = intruder), "another model", "checkpoint_mismatch"
+  )
+  guest <- hook_checkpoint_saver(
+    model_dir(other), save_steps = 1, saver = saver(1), checkpoint_basename = "guest"
+  )
+  train(cars_model(), cars_input(), hooks = guest)
+  expect_identical(tools::md5sum(names(before)), before)
+  expect_identical(
+    basename(list_checkpoints(model_dir(other))), c(paste0("model.ckpt-", 0:2), "guest-4")
+  )
+})
+
+test_that("a model does not save into a directory that another has refilled", {
+  directory <- withr::local_tempdir()
+  model <- trained_cars_model(model_dir = directory)
+  unlink(directory, recursive = TRUE)
+  train(iris_model(model_dir = directory), iris_input())
+  expect_refused(train(model, cars_input()), "another model", "checkpoint_mismatch")
+  expect_identical(saved_steps(directory), c(0, 2))
+})

@@ -98,3 +98,25 @@ test_that("a run that fails in or just before any evaluation resumes exactly", {
     expect_identical(max(saved_steps(model_dir(model))), 22)
   }
 })
+
+test_that("a later run must beat the best checkpoint of an earlier one", {
+  model <- cars_model()
+  hooks <- list(scoring(c(3, 1, 2, 4, 5, 2, 3, 4, 2, 0.5, 3, 3)), hook_best_checkpoint("score"))
+  best <- vapply(1:3, function(run) {
+    train(model, cars_input(), hooks = hooks)
+    saved_steps(file.path(model_dir(model), "best"))
+  }, numeric(1))
+  expect_identical(best, c(2, 2, 10))
+})
+
+test_that("early stopping with too few evaluations to fire says so at the start", {
+  run <- function(model, ...) {
+    training <- train_spec(cars_input(3), hooks = hook_early_stopping(...))
+    train_and_evaluate(model, training, eval_spec(cars_input(), every_n_steps = 5))
+  }
+  model <- cars_model()
+  expect_refused(run(model, patience = 3, restore_best = FALSE), "has 3 evaluations")
+  expect_output(print(model), "not yet")
+  expect_message(run(cars_model(), patience = 3), "can never stop")
+  expect_silent(run(cars_model(), patience = 2, restore_best = FALSE))
+})

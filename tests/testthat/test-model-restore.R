@@ -105,9 +105,9 @@ test_that("a checkpoint of another model is refused", {
     dnn_classifier(units, column_numeric(names(iris)[1:4]), directory, n_classes = 3, ...)
   }
   mismatch <- "checkpoint_mismatch"
-  expect_refused(train(other(9), iris_input()), "(4, 8), but the model now makes it", mismatch)
+  expect_refused(train(other(9), iris_input()), "(4, 8) there and float32 (4, 9) here", mismatch)
   expect_refused(train(other(c(8, 8)), iris_input()), "dnn/hiddenlayer_1/kernel", mismatch)
-  expect_refused(predict(other(numeric()), iris_input()), "which this model lacks", mismatch)
+  expect_refused(predict(other(numeric()), iris_input()), "there and absent here", mismatch)
   relabelled <- other(8, label_vocabulary = rev(levels(iris$Species)))
   expect_refused(evaluate(relabelled, iris_input()), "has the labels", mismatch)
   expect_identical(saved_steps(directory), c(0, 2))
@@ -119,8 +119,8 @@ test_that("a model in memory loads a later checkpoint, but not another model's",
   quietly(trained_cars_model(model_dir = directory))
   expect_message(expect_identical(steps_of(early), 8), "Loaded the checkpoint")
 
-  hook <- hook_checkpoint_saver(directory, save_steps = 100)
-  train(iris_model(), iris_input(num_epochs = 10), hooks = hook)
+  unlink(directory, recursive = TRUE)
+  train(iris_model(model_dir = directory), iris_input(num_epochs = 10))
   expect_refused(steps_of(early), "belongs to another model", "checkpoint_mismatch")
   unlink(directory, recursive = TRUE)
   expect_identical(steps_of(early), 8)

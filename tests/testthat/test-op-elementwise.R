@@ -100,5 +100,4 @@ test_that("operands that don't fit are refused as the graph is built", {
   expect_refused(in_graph(op_exp(factor("a"))), "factor")
   expect_refused(in_graph(op_softmax(1:3, axis = 2)), "`axis`")
   expect_refused(in_graph(constant(1)) + in_graph(constant(2)), "graph")
-  expect_refused(op_add(1, 2), "no graph")
 })

@@ -44,6 +44,8 @@ class CpuDevice final : public Device {
 
   const Tensor& download(const Tensor& tensor, Tensor& /*staging*/) override { return tensor; }
 
+  Tensor take_from_host(const Tensor& from) override { return from; }
+
   bool has_kernel(const OpDef& op) const override {
     if (op.kind != OpKind::kElementwise) return factories().count(op.name) > 0;
     const char* op_name = op.name.c_str();

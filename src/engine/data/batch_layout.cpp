@@ -27,21 +27,25 @@ BatchLayout::BatchLayout(std::vector<Column> columns)
   }
 }
 
-BatchValues declare_batch(Graph& graph, const BatchLayout& layout) {
-  const NameScope scope(graph, "input");
-  const auto batched = [](const Shape& row) { return Shape{kUnknown}.followed_by(row); };
-  BatchValues values;
-  for (const TensorType& block : layout.blocks()) {
-    values.blocks.push_back(graph.source("Placeholder", block.with_shape(batched(block.shape)),
-                                         "batch", {{"is_batch", true}}));
-  }
+Values columns_of(Builder& b, const BatchLayout& layout, const Values& blocks) {
+  Values columns;
   for (size_t i = 0; i < layout.columns().size(); ++i) {
     const Shape& row = layout.columns()[i].type.shape;
     const auto [block, offset] = layout.place(i);
-    const Value flat = graph.slice(values.blocks[block], 1, offset, row.elements());
-    values.columns.push_back(graph.reshape(flat, batched(row)));
+    const Value flat = b.slice(blocks[block], 1, offset, row.elements());
+    columns.push_back(b.reshape(flat, Shape{kUnknown}.followed_by(row)));
   }
-  return values;
+  return columns;
+}
+
+BatchValues declare_batch(Graph& graph, const BatchLayout& layout) {
+  const NameScope scope(graph, "input");
+  Values blocks;
+  for (const TensorType& block : layout.blocks()) {
+    const TensorType batch = block.with_shape(Shape{kUnknown}.followed_by(block.shape));
+    blocks.push_back(graph.source("Placeholder", batch, "batch", {{"is_batch", true}}));
+  }
+  return {blocks, columns_of(graph, layout, blocks)};
 }
 
 }  // namespace tenterhook

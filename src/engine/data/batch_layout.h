@@ -49,6 +49,9 @@ struct BatchValues {
   Values columns;  ///< Each with a leading dimension of unknown size.
 };
 
+/// Each column, cut out of the values of its layout's blocks.
+Values columns_of(Builder& b, const BatchLayout& layout, const Values& blocks);
+
 BatchValues declare_batch(Graph& graph, const BatchLayout& layout);
 
 }  // namespace tenterhook

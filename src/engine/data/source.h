@@ -26,6 +26,11 @@ class Source {
   /// batch as it is. Does not allocate.
   virtual int64_t next() = 0;
 
+  /// Whether next() would give a batch.
+  virtual bool has_next() = 0;
+  /// Whether the batch's last row is the last of its pass over the data.
+  virtual bool ends_epoch() = 0;
+
   /// The memory that next() fills, one tensor for each block, with room for a full batch. It stays
   /// at the same address, so that plans can read it in place.
   virtual const std::vector<Tensor>& blocks() const = 0;

@@ -47,6 +47,7 @@ TableSource::TableSource(BatchLayout layout, std::vector<ColumnData> data, int64
   if (batching.epochs != Batching::kEndless && total < static_cast<double>(batching.batch_size)) {
     batching_.batch_size = static_cast<int64_t>(total);
   }
+  if (batching.separates_epochs) batching_.batch_size = std::min(batching_.batch_size, rows);
   for (const TensorType& row : layout_.blocks()) {
     blocks_.emplace_back(row.with_shape({batching_.batch_size, row.shape[0]}));
     batch_.push_back({blocks_.back().raw(), row.bytes()});
@@ -107,6 +108,10 @@ void TableSource::skip(int64_t batches) {
   const bool overflows = __builtin_mul_overflow(batches, batching_.batch_size, &done);
   require(batches >= 0 && !overflows, "Can't skip ", batches, " batches.");
   if (done == 0 || rows_ == 0) return;
+  if (batching_.separates_epochs) {
+    const int64_t per_epoch = (rows_ + batching_.batch_size - 1) / batching_.batch_size;
+    done = batches / per_epoch * rows_ + batches % per_epoch * batching_.batch_size;
+  }
   if (batching_.epochs != Batching::kEndless && done / rows_ >= batching_.epochs) {
     done = batching_.epochs * rows_;
   }
@@ -117,8 +122,8 @@ void TableSource::skip(int64_t batches) {
 
 uint64_t TableSource::fingerprint() {
   if (fingerprint_) return *fingerprint_;
-  uint64_t hash = hash_bytes(
-      text(rows_, " ", batching_.batch_size, " ", batching_.epochs, " ", batching_.shuffle));
+  uint64_t hash = hash_bytes(text(rows_, " ", batching_.batch_size, " ", batching_.epochs, " ",
+                                  batching_.shuffle, batching_.separates_epochs ? " apart" : ""));
   for (size_t i = 0; i < data_.size(); ++i) {
     hash = hash_bytes(text(layout_.columns()[i].name, layout_.columns()[i].type), hash);
     const auto bytes = static_cast<size_t>(rows_ * size_of(data_[i].stored_as));
@@ -170,11 +175,16 @@ void TableSource::gather_rows(int64_t count, int64_t filled) {
   }
 }
 
+bool TableSource::has_next() {
+  const bool has_epoch_left = batching_.epochs == Batching::kEndless || epoch_ < batching_.epochs;
+  return rows_ > 0 && (position_ < rows_ || has_epoch_left);
+}
+
 int64_t TableSource::next() {
   int64_t filled = 0;
   while (rows_ > 0 && filled < batching_.batch_size) {
     if (position_ == rows_) {
-      if (epoch_ == batching_.epochs && batching_.epochs != Batching::kEndless) break;
+      if (!has_next() || (batching_.separates_epochs && filled > 0)) break;
       begin_epoch();
     }
     const int64_t count = std::min(batching_.batch_size - filled, rows_ - position_);

@@ -23,9 +23,11 @@ struct Batching {
   int64_t batch_size = 128;
   int64_t epochs = 1;
   bool shuffle = false;
+  /// Whether each epoch ends its batch, which may then be short.
+  bool separates_epochs = false;
 };
 
-/// Batches from a table in memory. Batches run on across epochs, and only the last may be short.
+/// Batches from a table in memory. By default they run on across epochs, so only the last is short.
 /// A table that is shuffled or repeated is packed into rows once; a single pass in order converts
 /// each batch as it goes and needs no copy.
 class TableSource final : public Source {
@@ -36,6 +38,8 @@ class TableSource final : public Source {
   void skip(int64_t batches) override;
   uint64_t fingerprint() override;
   int64_t next() override;
+  bool has_next() override;
+  bool ends_epoch() override { return epoch_ > 0 && position_ == rows_; }
   const std::vector<Tensor>& blocks() const override { return blocks_; }
   int64_t epoch() const override { return epoch_; }
 

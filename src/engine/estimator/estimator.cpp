@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "io/file_system.h"
+#include "hooks/same_model.h"
 
 namespace tenterhook {
 namespace {
@@ -19,32 +19,18 @@ Value published_loss(Graph& graph, const Value& given) {
   return loss;
 }
 
-/// Refuses the weights of a model with other layers. Slots may differ, as they do when the
-/// optimizer is changed, and the session itself compares shapes.
-void check_same_layers(const Graph& graph, const VariableStore& store) {
-  if (store.find("global_step") == nullptr) return;
-  for (const Value& variable : graph.collection(collections::kTrainableVariables)) {
-    if (store.find(variable.name()) != nullptr) continue;
-    fail(ErrorCode::kCheckpointMismatch, "The trained weights have no variable `", variable.name(),
-         "`.\nThey belong to another model.");
-  }
-  for (const auto& [name, value] : store.on_host()) {
-    const std::string last = base_name(name);
-    if ((last != "kernel" && last != "weights") || graph.lookup(name)) continue;
-    fail(ErrorCode::kCheckpointMismatch, "The trained weights have the variable `", name,
-         "`, which this model lacks.\nThey belong to another model.");
-  }
-}
-
 MonitoredSession open_session(Job& job, Mode mode, Values fetches, Value loss) {
   job.session.may_create_variables = mode == Mode::kTrain;
-  if (mode == Mode::kTrain || job.is_whole_model)
-    check_same_layers(*job.graph, *job.session.variables);
+  const NamedTypes stored = types_of(job.session.variables->on_host());
+  if ((mode == Mode::kTrain || job.is_whole_model) && stored.count("global_step") > 0) {
+    check_same_model(*job.graph, stored, "The trained weights belong");
+  }
   for (const auto& [key, value] : job.spec.predictions) {
     if (!job.graph->lookup(key)) job.graph->alias(key, value);
   }
   Step step{mode,        std::move(fetches), std::move(loss),
             &job.source, job.batch_blocks,   mode == Mode::kTrain ? job.memory : nullptr};
+  step.counts_epochs = job.counts_epochs;
   return {job.graph, std::move(step), job.hooks, job.session, job.host};
 }
 

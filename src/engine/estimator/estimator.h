@@ -26,6 +26,8 @@ struct Job {
   RunMemory* memory = nullptr;
   /// Whether the graph has all the model's layers. In training it always has.
   bool is_whole_model = false;
+  /// See Step.
+  bool counts_epochs = false;
 };
 
 /// The global step of the weights in `variables`; 0 if there are none.

@@ -42,6 +42,11 @@ std::unordered_set<Value, ValueHash> varying_values(const std::vector<const Node
   return varying;
 }
 
+/// The variable of which `value` is an eager copy, so that a sparse gradient reaches it as it is.
+const Value& origin(const Value& value) {
+  return value.node->attrs.flag("is_read") ? value.node->input(0) : value;
+}
+
 }  // namespace
 
 Value to_dense(Builder& b, const Gradient& gradient, const Value& x) {
@@ -78,7 +83,7 @@ std::vector<Gradient> gradients(Builder& b, const Value& y, const Values& xs) {
       require(bool(node.op.differentiate), "The op ", node.op.name, " has no gradient.");
       if (!grad) grad = to_dense(b, total(node.output()), node.output());
       Gradient part = node.op.differentiate(b, node, grad, i);
-      if (part) parts[node.inputs[i]].push_back(std::move(part));
+      if (part) parts[origin(node.inputs[i])].push_back(std::move(part));
     }
   }
 

@@ -1,8 +1,10 @@
 #include "graph/graph.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/error.h"
+#include "core/random.h"
 
 namespace tenterhook {
 
@@ -27,13 +29,24 @@ Value Graph::variable(const std::string& name, const Value& initial_value, Varia
   require(type.dtype != DType::kString, "The variable `", name, "` can't hold strings.");
   require(role != VariableRole::kTrainable || is_float(type.dtype), "The variable `", name, "` is ",
           type.dtype, ", but only floating-point variables can be trained.");
-  Value made = source("Variable", type, name, {{"local", role == VariableRole::kLocal}});
+  return add_variable(name, initial_value, role);
+}
+
+Value Graph::add_variable(const std::string& name, const Value& initial_value, VariableRole role) {
+  Value made =
+      source("Variable", initial_value.type(), name, {{"local", role == VariableRole::kLocal}});
   variables_.push_back({made, initial_value, role});
   add_to_collection(
       role == VariableRole::kLocal ? collections::kLocalVariables : collections::kGlobalVariables,
       made);
   if (role == VariableRole::kTrainable) add_to_collection(collections::kTrainableVariables, made);
   return made;
+}
+
+Value Graph::slot(const Value& owner, const std::string& suffix, const TensorType& type,
+                  double initial_value) {
+  return variable(owner ? owner.name() + suffix : suffix, fill(type, initial_value),
+                  VariableRole::kState);
 }
 
 Value Graph::global_step() {
@@ -45,9 +58,10 @@ Value Graph::global_step() {
   return global_step_;
 }
 
-Value Graph::random_state() {
+Graph::RandomSource Graph::random_source(const std::string& name, bool has_own_seed) {
+  const uint64_t key = has_own_seed ? 0 : random_key(reserve_name(name));
   if (!random_state_) random_state_ = source("RandomState", {DType::kInt64, {2}}, "");
-  return random_state_;
+  return {random_state_, key};
 }
 
 std::string Graph::reserve_name(const std::string& name) {
@@ -75,17 +89,29 @@ std::optional<Value> Graph::lookup(const std::string& name) const {
   return node.output(index);
 }
 
-Value Graph::find(const std::string& name) const {
+Value Graph::find(const std::string& name) {
   if (std::optional<Value> found = lookup(name)) return *std::move(found);
   Strings known;
   known.reserve(names_.size());
   for (const auto& entry : names_) known.push_back(entry.first);
+  fail_to_find(text("The graph has no tensor called `", name, "`."), name, std::move(known));
+}
+
+void fail_to_find(const std::string& problem, const std::string& name, Strings known) {
   const std::string nearest = join(nearest_names(name, std::move(known), 3), "`, `");
-  fail(ErrorCode::kNotFound, "The graph has no tensor called `", name, "`.",
+  fail(ErrorCode::kNotFound, problem,
        nearest.empty() ? "" : text("\nThe nearest names are `", nearest, "`."));
 }
 
+Value Graph::resolve(const Value& value) {
+  check_owns(value);
+  return value;
+}
+
 void Graph::check_owns(const Value& value) const {
+  require(!value.node->eager, "`", value.node->name,
+          "` was made in eager mode, so it is not part of this graph.\nMake it inside with_graph() "
+          "or the model function.");
   require(nodes_.count(value.node) > 0, "`", value.node->name,
           "` belongs to another graph.\nEach call of train(), evaluate() or predict() builds a new "
           "graph. Refer to its tensors by name.");
@@ -100,6 +126,26 @@ void Graph::add_to_collection(const std::string& key, const Value& value) {
 Values Graph::collection(const std::string& key) const {
   const auto entry = collections_.find(key);
   return entry == collections_.end() ? Values() : entry->second;
+}
+
+Values Graph::trainable_variables_of(const Value& value) const {
+  const Values all = collection(collections::kTrainableVariables);
+  Values found;
+  for (const Node* node : dependencies({value})) {
+    if (std::find(all.begin(), all.end(), node->output()) != all.end())
+      found.push_back(node->output());
+  }
+  return found;
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): an override keeps it.
+void Graph::add_penalty(const Value& variable, Penalty penalty) {
+  for (const Value& term : penalty(*this, variable))
+    add_to_collection(collections::kRegularizationLosses, term);
+}
+
+Values Graph::penalties(const Values& /*variables*/) {
+  return collection(collections::kRegularizationLosses);
 }
 
 void Graph::check_open() const {

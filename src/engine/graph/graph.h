@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "graph/builder.h"
@@ -18,6 +20,7 @@ constexpr const char* kGlobalStep = "global_step";
 constexpr const char* kGlobalVariables = "variables";
 constexpr const char* kLocalVariables = "local_variables";
 constexpr const char* kLosses = "losses";
+constexpr const char* kMinimizedLosses = "minimized_losses";
 constexpr const char* kRegularizationLosses = "regularization_losses";
 constexpr const char* kSummaries = "summaries";
 constexpr const char* kTrainableVariables = "trainable_variables";
@@ -36,46 +39,69 @@ struct VariableDef {
   VariableRole role;
 };
 
+/// Builds the terms that a variable adds to the loss.
+using Penalty = std::function<Values(Builder& b, const Value& variable)>;
+
 /// A Builder that keeps its nodes and gives them unique names. A graph describes a computation
-/// and holds no variable's value. Not thread-safe.
+/// and holds no variable's value; EagerGraph overrides what differs in eager mode. Not thread-safe.
 class Graph : public Builder {
  public:
   using Builder::Builder;
+
+  virtual bool is_eager() const { return false; }
 
   Value placeholder(const TensorType& type, const std::string& name);
   /// Adds a variable, in the current scope, under `name` or the first free `name_<n>`.
   Value variable(const std::string& name, const Value& initial_value, VariableRole role);
   const std::vector<VariableDef>& variables() const { return variables_; }
+  /// An optimizer's variable, named after any `owner` and `suffix`. In eager mode the owner keeps
+  /// it, and asking again gives the same one.
+  virtual Value slot(const Value& owner, const std::string& suffix, const TensorType& type,
+                     double initial_value);
   /// The int64 count of training steps, made on first use.
-  Value global_step();
-  /// The session's seed and random counter, which every random op takes as its first input.
-  Value random_state();
+  virtual Value global_step();
+
+  struct RandomSource {
+    Value state;  ///< The seed and the random counter: the first input of every random op.
+    uint64_t key;
+  };
+  /// A stream that depends on a name reserved from `name`, and not on what else the graph holds.
+  virtual RandomSource random_source(const std::string& name, bool has_own_seed);
 
   /// The prefix of new names: empty, or ending in a slash.
   const std::string& scope() const { return scope_; }
   void set_scope(std::string scope) { scope_ = std::move(scope); }
   /// Takes and returns the first of `name`, `name_1`, ... that is free in the current scope.
-  std::string reserve_name(const std::string& name);
+  virtual std::string reserve_name(const std::string& name);
 
   /// Makes `name` stand for `value`, in place of whatever it stood for.
-  void alias(const std::string& name, const Value& value);
+  virtual void alias(const std::string& name, const Value& value);
   /// The value called `name` or `name:<output>`.
-  std::optional<Value> lookup(const std::string& name) const;
+  virtual std::optional<Value> lookup(const std::string& name) const;
   /// Like lookup(), but throws a not-found error that offers the nearest names.
-  Value find(const std::string& name) const;
+  virtual Value find(const std::string& name);
+  /// What stands for `value` in this graph: here itself, after check_owns().
+  virtual Value resolve(const Value& value);
   /// Throws unless `value` was built in this graph.
-  void check_owns(const Value& value) const;
+  virtual void check_owns(const Value& value) const;
   size_t size() const { return nodes_.size(); }
 
-  void add_to_collection(const std::string& key, const Value& value);
-  Values collection(const std::string& key) const;
+  virtual void add_to_collection(const std::string& key, const Value& value);
+  virtual Values collection(const std::string& key) const;
+  /// Those from which `value` is computed, oldest first.
+  virtual Values trainable_variables_of(const Value& value) const;
+  virtual void add_penalty(const Value& variable, Penalty penalty);
+  /// The penalties that apply when `variables` are trained: here, all the graph's.
+  virtual Values penalties(const Values& variables);
 
-  /// From now on, adding to the graph throws.
-  void finalize() { finalized_ = true; }
+  /// Adding to a graph that is final throws.
+  void set_finalized(bool finalized) { finalized_ = finalized; }
   bool is_finalized() const { return finalized_; }
 
  protected:
   Values emit(const std::shared_ptr<Node>& node) override;
+  virtual Value add_variable(const std::string& name, const Value& initial_value,
+                             VariableRole role);
 
  private:
   void check_open() const;
@@ -90,6 +116,24 @@ class Graph : public Builder {
   std::string scope_;
   bool finalized_ = false;
 };
+
+/// Makes a graph final, or open, until it is destroyed.
+class FinalityScope {
+ public:
+  FinalityScope(Graph& graph, bool finalized) : graph_(graph), outer_(graph.is_finalized()) {
+    graph.set_finalized(finalized);
+  }
+  ~FinalityScope() { graph_.set_finalized(outer_); }
+  FinalityScope(const FinalityScope&) = delete;
+  FinalityScope& operator=(const FinalityScope&) = delete;
+
+ private:
+  Graph& graph_;
+  bool outer_;
+};
+
+/// Throws a not-found error: `problem`, and those of `known` that are nearest to `name`.
+[[noreturn]] void fail_to_find(const std::string& problem, const std::string& name, Strings known);
 
 /// Sets a graph's scope until it is destroyed. `scope` is a whole path, without the last slash.
 class NameScope {

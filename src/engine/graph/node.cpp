@@ -76,4 +76,9 @@ std::vector<const Node*> dependencies(const Values& roots,
   return found;
 }
 
+bool depends_on(const Values& roots, const Value& value) {
+  const std::vector<const Node*> nodes = dependencies(roots);
+  return std::find(nodes.begin(), nodes.end(), value.node.get()) != nodes.end();
+}
+
 }  // namespace tenterhook

@@ -12,6 +12,7 @@
 
 namespace tenterhook {
 
+struct EagerState;
 struct Node;
 struct OpDef;
 using NodePtr = std::shared_ptr<const Node>;
@@ -63,6 +64,8 @@ struct Node : std::enable_shared_from_this<Node> {
   Attrs attrs;
   std::vector<TensorType> types;
   std::string name;
+  /// Null unless the node was made, and run, in eager mode.
+  std::shared_ptr<EagerState> eager;
   /// Rises with each node made, so sorting by it puts inputs first and keeps the author's order.
   const uint64_t serial;
 };
@@ -71,5 +74,8 @@ struct Node : std::enable_shared_from_this<Node> {
 /// through, or list the node of, a value for which `is_given` is true.
 std::vector<const Node*> dependencies(const Values& roots,
                                       const std::function<bool(const Value&)>& is_given = nullptr);
+
+/// Whether `value` is one of `roots`, or any of them is computed from it.
+bool depends_on(const Values& roots, const Value& value);
 
 }  // namespace tenterhook

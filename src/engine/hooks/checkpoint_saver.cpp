@@ -1,6 +1,7 @@
 #include "hooks/checkpoint_saver.h"
 
 #include "core/error.h"
+#include "hooks/same_model.h"
 
 namespace tenterhook {
 
@@ -13,6 +14,12 @@ void CheckpointSaverHook::begin(RunSetup& setup) {
 }
 
 void CheckpointSaverHook::after_create_session(RunContext& context) {
+  if (!options_.model_may_grow) {
+    directory_.check_newest(
+        options_.base_name, [&](const std::string& prefix, const NamedTypes& stored) {
+          check_same_model(*context.session().graph(), stored, checkpoint_belongs(prefix));
+        });
+  }
   timer_.fire(context);
   next_spared_time_ = context.host().now() + options_.retention.spare_every_seconds;
   save(context, true, !options_.start_is_saved);

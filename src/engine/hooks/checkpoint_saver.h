@@ -28,7 +28,7 @@ struct Retention {
 };
 
 /// Saves when a run starts, on a timer, and after every hook's end(). Saving is synchronous.
-/// Weights that are not finite are never saved.
+/// Weights that are not finite are never saved, and another model's checkpoints never displaced.
 class CheckpointSaverHook final : public BetweenStepsHook {
  public:
   struct Options {
@@ -37,6 +37,8 @@ class CheckpointSaverHook final : public BetweenStepsHook {
     std::vector<CheckpointListener> listeners = {};
     /// Set if the directory is known to hold the weights that the run starts from.
     bool start_is_saved = false;
+    /// Set if steps may add variables, so that the model can't be compared with a checkpoint.
+    bool model_may_grow = false;
   };
 
   CheckpointSaverHook(CheckpointDirectory directory, StepTimer timer, Options options)

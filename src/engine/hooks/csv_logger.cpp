@@ -32,7 +32,8 @@ std::string lead_in(FileSystem& files, const std::string& path) {
 }  // namespace
 
 void CsvLoggerHook::begin(RunSetup& setup) {
-  require(setup.mode == Mode::kTrain && setup.loss, "A CSV logger works only in training.");
+  require(setup.mode == Mode::kTrain && setup.loss,
+          "A CSV logger works only in training, with a loss.");
   timer_.reset();
   logged_after_ = 0;
   loss_ = setup.watch(setup.loss);
@@ -50,7 +51,7 @@ void CsvLoggerHook::add_row(RunContext& context, const char* source, const std::
 void CsvLoggerHook::after_step(RunContext& context) {
   timer_.fire(context);
   logged_after_ = context.steps_run();
-  add_row(context, "train", "loss", context.watched(loss_));
+  if (context.has_loss()) add_row(context, "train", "loss", context.watched(loss_));
 }
 
 void CsvLoggerHook::on_scalar(RunContext& context, const std::string& name, double value) {
@@ -62,7 +63,7 @@ void CsvLoggerHook::after_evaluate(RunContext& context, const Metrics& metrics) 
 }
 
 void CsvLoggerHook::end(RunContext& context) {
-  if (logged_after_ != context.steps_run()) after_step(context);
+  if (timer_.has_interval() && logged_after_ != context.steps_run()) after_step(context);
 }
 
 }  // namespace tenterhook

@@ -1,6 +1,7 @@
 #include "hooks/history_saver.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/error.h"
 
@@ -50,6 +51,7 @@ Due HistorySaverHook::next_due(RunContext& context) {
 void HistorySaverHook::record(RunContext& context) {
   std::vector<History::Record>& records = history_->records;
   const int64_t done = context.steps_run();
+  if (std::isnan(context.watched(total_loss_)) && !context.has_loss()) return;
   if (done == (records.empty() ? 0 : records.back().run_step)) return;
   if (records.size() == kMaxRecords) {
     interval_ *= 2;

@@ -25,11 +25,7 @@ class TensorRef {
   TensorRef(const char* name) : name_(name) {}
 
   std::string name() const { return value_ ? value_.name() : name_; }
-  Value resolve(const Graph& graph) const {
-    if (!value_) return graph.find(name_);
-    graph.check_owns(value_);
-    return value_;
-  }
+  Value resolve(Graph& graph) const { return value_ ? graph.resolve(value_) : graph.find(name_); }
 
  private:
   Value value_;
@@ -44,8 +40,8 @@ struct RunSetup {
   Value loss;
   Values watched;
 
-  /// Asks the loop to keep a scalar's value from every step, whether or not the hook is due.
-  /// Returns the index for RunContext::watched().
+  /// Asks the loop to keep a scalar's value from every step that has a loss, whether or not the
+  /// hook is due. Returns the index for RunContext::watched().
   size_t watch(const Value& scalar) {
     watched.push_back(scalar);
     return watched.size() - 1;
@@ -69,7 +65,15 @@ class RunContext {
   virtual int64_t global_step() = 0;
   /// The pass over the input, from 1.
   virtual int64_t epoch() const = 0;
-  /// A watched scalar's value in the last completed step.
+  /// The epochs that every hook has seen end, in a run that counts them.
+  virtual int64_t epochs_completed() const = 0;
+  /// The rows of the source's batch.
+  virtual int64_t batch_rows() const = 0;
+  /// Whether the step computes the loss. In a monitor, one step may and the next not.
+  virtual bool has_loss() const = 0;
+  /// What an eager step has summarised, encoded.
+  virtual std::string computed_summary() = 0;
+  /// A watched scalar's value in the last completed step that had a loss.
   virtual double watched(size_t index) const = 0;
 
   /// Each of these reaches every hook at once.
@@ -150,6 +154,11 @@ class Hook {
   virtual Due next_check(RunContext& /*context*/) { return Due::never(); }
   /// A step is complete, and every after_run() for it has returned.
   virtual void after_step(RunContext& /*context*/) {}
+
+  /// In a run that counts epochs: before any before_run() of an epoch's first step, and after every
+  /// after_step() of its last.
+  virtual void before_epoch(RunContext& /*context*/) {}
+  virtual void after_epoch(RunContext& /*context*/) {}
 
   virtual void on_scalar(RunContext& /*context*/, const std::string& /*name*/, double /*value*/) {}
   virtual void after_evaluate(RunContext& /*context*/, const Metrics& /*metrics*/) {}

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "hooks/monitored_session.h"
 #include "hooks/run_memory.h"
+#include "hooks/same_model.h"
 
 namespace tenterhook {
 
@@ -102,16 +103,40 @@ void EarlyStoppingHook::restore_state(const NamedTensors& state) {
   if (restores_best_) best_variables_ = entries_under(state, "best/");
 }
 
+std::string BestCheckpointHook::score_name() const {
+  return text("tenterhook/best/", goal_.maximize ? "max/" : "min/", goal_.metric);
+}
+
+// A checkpoint that is ahead of the model comes from steps that are about to be run again.
+void BestCheckpointHook::after_create_session(RunContext& context) {
+  directory_.check_newest("", [&](const std::string& prefix, const NamedTypes& stored) {
+    check_same_model(types_of(context.session().variables().on_host()), stored,
+                     checkpoint_belongs(prefix));
+  });
+  const std::optional<int64_t> step = directory_.latest_step();
+  if (!step || *step > context.global_step()) return;
+  try {
+    const std::optional<Checkpoint> best = directory_.restore(context.host());
+    if (!best || best->tensors.count(score_name()) == 0) return;
+    best_score_ = std::max(best_score_, stored_number(best->tensors, score_name()));
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kDataLoss) throw;
+    context.host().log(LogLevel::kWarning, error.what());
+  }
+}
+
 void BestCheckpointHook::on_better(RunContext& context) {
   if (!context.session().variables().is_finite()) return;
-  directory_.save(text("model.ckpt-", context.global_step()), context.checkpoint_contents(false),
-                  keep_);
+  NamedTensors contents = context.checkpoint_contents(false);
+  contents[score_name()] = Tensor::scalar(DType::kFloat64, best_score_);
+  directory_.save(text("model.ckpt-", context.global_step()), contents, keep_);
 }
 
 void ReduceRateOnPlateauHook::begin(RunSetup& setup) {
   MetricWatcher::begin(setup);
   rate_ = setup.graph.find("learning_rate");
-  require(rate_.is("Variable"), "Can't reduce a learning rate that follows a schedule.");
+  require(rate_.is("Variable"),
+          "Can't reduce a learning rate that follows a schedule, or that of an eager step.");
 }
 
 void ReduceRateOnPlateauHook::on_no_better(RunContext& context) {

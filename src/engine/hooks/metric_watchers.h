@@ -34,11 +34,11 @@ class MetricWatcher : public BetweenStepsHook {
   /// `waited_` counts the values since the last better one.
   virtual void on_no_better(RunContext& /*context*/) {}
 
+  Goal goal_;
+  double best_score_ = 0;  ///< Higher is better.
   int64_t waited_ = 0;
 
  private:
-  Goal goal_;
-  double best_score_ = 0;  ///< Higher is better.
   bool has_seen_ = false;
 };
 
@@ -67,16 +67,19 @@ class EarlyStoppingHook final : public MetricWatcher {
   NamedTensors best_variables_;
 };
 
-/// Saves a checkpoint at each better value, and keeps the last `keep`, which are the best.
+/// Saves a checkpoint at each better value, and keeps the last `keep`, which are the best. Each
+/// holds its score, so a model that trains on must beat those of its earlier runs.
 class BestCheckpointHook final : public MetricWatcher {
  public:
   BestCheckpointHook(Goal goal, CheckpointDirectory directory, size_t keep)
       : MetricWatcher(std::move(goal)), directory_(std::move(directory)), keep_(keep) {}
 
+  void after_create_session(RunContext& context) override;
   const char* stateful_kind() const override { return "best_checkpoint"; }
 
  private:
   void on_better(RunContext& context) override;
+  std::string score_name() const;
 
   CheckpointDirectory directory_;
   size_t keep_;

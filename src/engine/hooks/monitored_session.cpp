@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <limits>
 #include <utility>
 
 #include "core/error.h"
@@ -18,14 +19,26 @@ void append(std::vector<T>& to, const std::vector<T>& from) {
 
 MonitoredSession::MonitoredSession(const std::shared_ptr<Graph>& graph, Step step,
                                    const Hooks& hooks, const SessionOptions& options, Host& host)
-    : step_(std::move(step)),
-      host_(host),
-      pacer_(host),
-      seed_(options.seed),
-      global_step_(graph->global_step()),
-      standing_fetches_(step_.fetches) {
-  if (step_.mode == Mode::kTrain) add_training_ops(*graph);
-  RunSetup setup{*graph, step_.mode, step_.loss, {}};
+    : step_(std::move(step)), host_(host), pacer_(host) {
+  set_up(*graph, hooks);
+  graph->set_finalized(true);
+  session_ = std::make_shared<Session>(graph, options);
+}
+
+MonitoredSession::MonitoredSession(std::shared_ptr<Session> session, Step step, const Hooks& hooks,
+                                   Host& host)
+    : step_(std::move(step)), host_(host), pacer_(host), session_(std::move(session)) {
+  Graph& graph = *session_->graph();
+  finality_.emplace(graph, false);
+  set_up(graph, hooks);
+  graph.set_finalized(true);
+  if (diverged_) session_->assign(diverged_, Tensor::scalar(DType::kBool, 0));
+}
+
+void MonitoredSession::set_up(Graph& graph, const Hooks& hooks) {
+  global_step_ = graph.global_step();
+  if (step_.mode == Mode::kTrain) add_training_ops(graph);
+  RunSetup setup{graph, step_.mode, step_.loss, {}};
   for (const auto& hook : hooks) {
     hooks_.push_back({hook});
     hook->begin(setup);
@@ -34,25 +47,47 @@ MonitoredSession::MonitoredSession(const std::shared_ptr<Graph>& graph, Step ste
     require(scalar.shape().elements() == 1, "Can't watch `", scalar.name(), "`, which has shape ",
             scalar.shape(), ".");
   }
-  append(standing_fetches_, setup.watched);
-  watched_.resize(setup.watched.size());
-  graph->finalize();
-  session_.emplace(graph, options);
+  watched_scalars_ = setup.watched;
+  watched_.assign(setup.watched.size(), std::numeric_limits<double>::quiet_NaN());
+  choose_standing_fetches(bool(step_.loss));
 }
 
+// A graph that is run again keeps these, and so its plans.
 void MonitoredSession::add_training_ops(Graph& graph) {
   const NameScope scope(graph, "loop");
-  const Value increment = graph.op("AssignAdd", {global_step_, graph.scalar(DType::kInt64, 1)});
-  if (!step_.loss) {
-    standing_fetches_.push_back(increment);
-    return;
+  const auto once = [&graph](const std::string& name, const auto& make) {
+    if (!graph.lookup("loop/" + name)) graph.alias("loop/" + name, make());
+    return graph.find("loop/" + name);
+  };
+  increment_ = once("increment", [&] {
+    return graph.op("AssignAdd", {global_step_, graph.scalar(DType::kInt64, 1)});
+  });
+  if (!step_.loss) return;
+  diverged_ = once("diverged", [&] {
+    return graph.variable("diverged", graph.scalar(DType::kBool, 0), VariableRole::kLocal);
+  });
+  guard_ = once("guard/" + step_.loss.name(), [&] {
+    return graph.op("FlagNonFinite", {diverged_, step_.loss});
+  });
+}
+
+void MonitoredSession::choose_standing_fetches(bool has_loss) {
+  has_loss_ = has_loss;
+  standing_plan_.reset();
+  divergence_flag_.reset();
+  standing_fetches_ = step_.fetches;
+  if (increment_) standing_fetches_.push_back(increment_);
+  if (!has_loss) return;
+  if (guard_) {
+    append(standing_fetches_, {guard_, diverged_});
+    divergence_flag_ = standing_fetches_.size() - 1;
   }
-  const Value flag =
-      graph.variable("diverged", graph.scalar(DType::kBool, 0), VariableRole::kLocal);
-  standing_fetches_.push_back(
-      graph.group({graph.op("FlagNonFinite", {flag, step_.loss}), increment}));
-  divergence_flag_ = standing_fetches_.size();
-  standing_fetches_.push_back(flag);
+  append(standing_fetches_, watched_scalars_);
+}
+
+int64_t MonitoredSession::epoch() const {
+  if (step_.source != nullptr) return step_.source->epoch();
+  return step_.driver == nullptr ? 0 : step_.driver->epoch();
 }
 
 int64_t MonitoredSession::global_step() { return *session_->read(global_step_).data<int64_t>(); }
@@ -67,12 +102,7 @@ void MonitoredSession::run(const StepCallback& on_step) {
   try {
     start();
     while (stop_reason_.empty()) step(on_step);
-    for (const HookState& state : hooks_) state.hook->before_end(*this);
-    can_record_progress_ = false;
-    if (step_.memory != nullptr) step_.memory->progress.clear();
-    for (const HookState& state : hooks_) state.hook->end(*this);
-    for (const HookState& state : hooks_) state.hook->after_end(*this);
-    return;
+    return finish();
   } catch (...) {
     failure = std::current_exception();
   }
@@ -83,6 +113,14 @@ void MonitoredSession::run(const StepCallback& on_step) {
     if (stop_reason_ != stop_reasons::kNanLoss) step_.memory->progress = progress();
   }
   std::rethrow_exception(failure);
+}
+
+void MonitoredSession::finish() {
+  for (const HookState& state : hooks_) state.hook->before_end(*this);
+  can_record_progress_ = false;
+  if (step_.memory != nullptr) step_.memory->progress.clear();
+  for (const HookState& state : hooks_) state.hook->end(*this);
+  for (const HookState& state : hooks_) state.hook->after_end(*this);
 }
 
 void MonitoredSession::log_scalar(const std::string& name, double value) {
@@ -98,12 +136,14 @@ void MonitoredSession::start() {
   first_random_counter_ = global_step();
   if (step_.memory != nullptr) resume();
   if (step_.source != nullptr) {
-    step_.source->start(host_, seed_, first_random_counter_ - resumed_position_);
+    step_.source->start(host_, session_->seed(), first_random_counter_ - resumed_position_);
     step_.source->skip(resumed_position_);
+    epochs_begun_ = step_.source->epoch();
   }
   for (const HookState& state : hooks_) state.hook->after_create_session(*this);
   if (resumed_position_ > 0) {
     for (const HookState& state : hooks_) state.hook->after_resume(*this);
+    if (step_.counts_epochs) end_epoch();
   }
   for (HookState& state : hooks_) {
     state.due = state.hook->next_due(*this);
@@ -112,45 +152,97 @@ void MonitoredSession::start() {
   update_earliest_due();
 }
 
+void MonitoredSession::step_with(const Values& fetches, Feeds feeds, const StepCallback& on_step) {
+  if (fetches != step_.fetches || steps_run_ == 0) {
+    step_.fetches = fetches;
+    choose_standing_fetches(step_.loss && depends_on(fetches, step_.loss));
+  }
+  step_feeds_ = std::move(feeds);
+  step(on_step);
+  session_->release_random_counter();
+}
+
 void MonitoredSession::step(const StepCallback& on_step) {
   pacer_.tick();
-  if (!load_batch()) {
-    request_stop(stop_reasons::kEndOfInput);
-    return;
-  }
+  if (!load_batch()) return request_stop(stop_reasons::kEndOfInput);
   session_->set_random_counter(first_random_counter_ + steps_run_);
+  if (step_.counts_epochs) begin_epoch();
   const bool hooks_are_due = is_due(earliest_due_, pacer_.now());
-  if (hooks_are_due) collect_requests();
 
   // Held here, because a hook's own runs could push the plan out of the session's cache.
   std::shared_ptr<Plan> extended_plan;
-  if (hooks_are_due && (!request_.fetches.empty() || !request_.feeds.empty())) {
-    extended_plan = session_->prepare(request_.fetches, standing_fetches_.size(), request_.feeds);
-  } else if (!standing_plan_) {
-    standing_plan_ = session_->prepare(standing_fetches_, standing_fetches_.size(), {});
+  try {
+    if (hooks_are_due) ask_hooks();
+    if (step_.driver != nullptr && !drive()) return request_stop(stop_reasons::kEndOfInput);
+    extended_plan = run_plan(hooks_are_due);
+  } catch (...) {
+    if (step_.driver != nullptr) step_.driver->unload(*this);
+    throw;
   }
   Plan& plan = extended_plan ? *extended_plan : *standing_plan_;
-  if (hooks_are_due && request_.trace) {
-    session_->execute(plan, &host_, &trace_);
-  } else {
-    session_->execute(plan, pacer_.steps_are_slow() ? &host_ : nullptr);
-  }
 
   const bool completed = record_step(plan);
   if (on_step) on_step({plan, 0, step_.fetches.size()}, batch_rows_);
   if (!completed) request_stop(stop_reasons::kNanLoss);
   if (hooks_are_due) deliver_values(plan);
-  if (completed) return run_checks();
-  for (const HookState& state : hooks_) state.hook->on_divergence(*this);
+  if (!completed) {
+    for (const HookState& state : hooks_) state.hook->on_divergence(*this);
+    return;
+  }
+  run_checks();
+  if (step_.counts_epochs) end_epoch();
+}
+
+/// Returns false at the end of the input.
+bool MonitoredSession::drive() {
+  using Outcome = StepDriver::Outcome;
+  const Outcome outcome = step_.driver->compute(*this);
+  if (outcome == Outcome::kComputedLoss || outcome == Outcome::kComputedNoLoss) {
+    choose_standing_fetches(outcome == Outcome::kComputedLoss);
+  }
+  return outcome != Outcome::kEndOfInput;
+}
+
+/// Returns the plan, unless it is the standing one.
+std::shared_ptr<Plan> MonitoredSession::run_plan(bool hooks_are_due) {
+  std::shared_ptr<Plan> extended;
+  const bool may_ask = hooks_are_due || !step_feeds_.empty();
+  if (may_ask) collect_requests(hooks_are_due);
+  if (may_ask && !request_.fetches.empty()) {
+    extended = session_->prepare(request_.fetches, standing_fetches_.size(), request_.feeds);
+  } else if (!standing_plan_ || standing_plan_inputs_ != session_->input_version()) {
+    standing_plan_ = session_->prepare(standing_fetches_, standing_fetches_.size(), {});
+    standing_plan_inputs_ = session_->input_version();
+  }
+  Plan& plan = extended ? *extended : *standing_plan_;
+  if (may_ask && request_.trace) {
+    session_->execute(plan, &host_, &trace_);
+  } else {
+    session_->execute(plan, pacer_.steps_are_slow() ? &host_ : nullptr);
+  }
+  return extended;
+}
+
+void MonitoredSession::begin_epoch() {
+  if (epochs_begun_ == epoch()) return;
+  epochs_begun_ = epoch();
+  for (const HookState& state : hooks_) state.hook->before_epoch(*this);
+}
+
+// A failure in a hook leaves the epoch open, for a resumed run to end.
+void MonitoredSession::end_epoch() {
+  if (!step_.source->ends_epoch() || epochs_completed_ == epoch()) return;
+  for (const HookState& state : hooks_) state.hook->after_epoch(*this);
+  epochs_completed_ = epoch();
 }
 
 bool MonitoredSession::load_batch() {
+  if (step_.driver != nullptr) return step_.driver->load(*this, step_.fetches, step_feeds_);
   if (step_.source == nullptr) return true;
   const int64_t rows = step_.source->next();
   if (rows == 0) return false;
   if (rows == batch_rows_) return true;
   batch_rows_ = rows;
-  standing_plan_.reset();
   for (size_t i = 0; i < step_.batch_blocks.size(); ++i) {
     const Tensor& block = step_.source->blocks()[i];
     session_->attach(step_.batch_blocks[i],
@@ -163,11 +255,7 @@ bool MonitoredSession::is_due(const Due& due, double now) const {
   return steps_run_ >= due.steps_run || now >= due.time;
 }
 
-/// Leaves in `request_` the standing fetches and then the hooks', or nothing if no hook wants any.
-void MonitoredSession::collect_requests() {
-  request_.fetches.clear();
-  request_.feeds.clear();
-  request_.trace = false;
+void MonitoredSession::ask_hooks() {
   for (HookState& state : hooks_) {
     state.is_active = is_due(state.due, pacer_.now());
     if (!state.is_active) continue;
@@ -175,6 +263,18 @@ void MonitoredSession::collect_requests() {
     state.request.feeds.clear();
     state.request.trace = false;
     state.hook->before_run(*this, state.request);
+  }
+}
+
+/// Leaves in `request_` the standing fetches and then the hooks', or no fetches if the standing
+/// plan will do.
+void MonitoredSession::collect_requests(bool hooks_are_due) {
+  request_.fetches.clear();
+  request_.feeds = step_feeds_;
+  request_.trace = false;
+  if (!step_feeds_.empty()) append(request_.fetches, standing_fetches_);
+  for (const HookState& state : hooks_) {
+    if (!hooks_are_due || !state.is_active) continue;
     request_.trace = request_.trace || state.request.trace;
     if (state.request.fetches.empty() && state.request.feeds.empty()) continue;
     if (request_.fetches.empty()) append(request_.fetches, standing_fetches_);
@@ -187,7 +287,8 @@ void MonitoredSession::collect_requests() {
 bool MonitoredSession::record_step(Plan& plan) {
   if (divergence_flag_ && *plan.result(*divergence_flag_).data<uint8_t>() != 0) return false;
   const size_t first = standing_fetches_.size() - watched_.size();
-  for (size_t i = 0; i < watched_.size(); ++i) watched_[i] = plan.result(first + i).at(0);
+  for (size_t i = 0; has_loss_ && i < watched_.size(); ++i)
+    watched_[i] = plan.result(first + i).at(0);
   ++steps_run_;
   return true;
 }

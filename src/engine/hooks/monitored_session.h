@@ -10,6 +10,7 @@
 #include "hooks/hook.h"
 #include "hooks/pacer.h"
 #include "hooks/run_memory.h"
+#include "hooks/step_driver.h"
 
 namespace tenterhook {
 
@@ -30,13 +31,16 @@ struct Step {
   Values batch_blocks = {};
   /// The run resumes from its progress, and leaves its own there if it fails. May be null.
   RunMemory* memory = nullptr;
+  StepDriver* driver = nullptr;
+  /// Whether hooks hear of epochs, which the source must then keep in separate batches.
+  bool counts_epochs = false;
 };
 
 /// The one loop: loads a batch, asks the hooks that are due what they want, runs one plan for the
 /// step and all their fetches, and hands out the values. In training it advances the global step.
 /// Once its plans are compiled, a step allocates nothing that its hooks don't.
 ///
-/// The source and the host must outlive it. Hooks must not call run() or step() again.
+/// The source and the host must outlive it. Hooks must not start a run or a step of it.
 class MonitoredSession final : public RunContext {
  public:
   /// Receives the values of the step's own fetches, and the rows of its batch.
@@ -45,9 +49,20 @@ class MonitoredSession final : public RunContext {
   /// Calls each hook's begin(), finalizes the graph and initialises the variables.
   MonitoredSession(const std::shared_ptr<Graph>& graph, Step step, const Hooks& hooks,
                    const SessionOptions& options, Host& host);
+  /// Runs in a session that exists already. Its graph is final only while the loop lives.
+  MonitoredSession(std::shared_ptr<Session> session, Step step, const Hooks& hooks, Host& host);
+  ~MonitoredSession() { session_->release_random_counter(); }
+  MonitoredSession(const MonitoredSession&) = delete;
+  MonitoredSession& operator=(const MonitoredSession&) = delete;
 
   /// Runs steps until the input ends or a stop is requested, and then ends the hooks.
   void run(const StepCallback& on_step = nullptr);
+
+  /// The parts of run(), for a caller that chooses each step. A step that fails does not end the
+  /// run, and one that finds no batch stops it without calling `on_step`.
+  void start();
+  void step_with(const Values& fetches, Feeds feeds, const StepCallback& on_step);
+  void finish();
 
   Session& session() override { return *session_; }
   Host& host() override { return host_; }
@@ -56,7 +71,13 @@ class MonitoredSession final : public RunContext {
   int64_t steps_run() const override { return steps_run_; }
   int64_t position() const override { return resumed_position_ + steps_run_; }
   int64_t global_step() override;
-  int64_t epoch() const override { return step_.source == nullptr ? 0 : step_.source->epoch(); }
+  int64_t epoch() const override;
+  int64_t epochs_completed() const override { return epochs_completed_; }
+  int64_t batch_rows() const override { return batch_rows_; }
+  bool has_loss() const override { return has_loss_; }
+  std::string computed_summary() override {
+    return step_.driver == nullptr ? "" : step_.driver->computed_summary();
+  }
   double watched(size_t index) const override { return watched_[index]; }
   void log_scalar(const std::string& name, double value) override;
   void report_evaluation(const Metrics& metrics) override;
@@ -73,12 +94,18 @@ class MonitoredSession final : public RunContext {
     RunRequest request = {};
   };
 
+  void set_up(Graph& graph, const Hooks& hooks);
   void add_training_ops(Graph& graph);
-  void start();
+  void choose_standing_fetches(bool has_loss);
   void step(const StepCallback& on_step);
   bool load_batch();
   bool is_due(const Due& due, double now) const;
-  void collect_requests();
+  std::shared_ptr<Plan> run_plan(bool hooks_are_due);
+  void ask_hooks();
+  bool drive();
+  void collect_requests(bool hooks_are_due);
+  void begin_epoch();
+  void end_epoch();
   bool record_step(Plan& plan);
   void deliver_values(Plan& plan);
   void run_checks();
@@ -93,16 +120,23 @@ class MonitoredSession final : public RunContext {
   Host& host_;
   Pacer pacer_;
   std::vector<HookState> hooks_;
-  std::optional<Session> session_;
-  uint64_t seed_;
+  std::shared_ptr<Session> session_;
+  std::optional<FinalityScope> finality_;
   Value global_step_;
+  Value increment_;
+  Value guard_;
+  Value diverged_;
+  Values watched_scalars_;
+  Feeds step_feeds_;
+  bool has_loss_ = false;
 
-  /// What every step fetches: the step's own fetches, then in training the guarded increment of the
-  /// global step and the divergence flag, then the watched scalars.
+  /// What every step fetches: its own fetches; in training the increment of the global step; and
+  /// with a loss, in training the guard and the divergence flag, and then the watched scalars.
   Values standing_fetches_;
   std::optional<size_t> divergence_flag_;
   std::vector<double> watched_;
   std::shared_ptr<Plan> standing_plan_;
+  uint64_t standing_plan_inputs_ = 0;
   RunRequest request_;
 
   Trace trace_;
@@ -117,6 +151,8 @@ class MonitoredSession final : public RunContext {
   int64_t batch_rows_ = 0;
   int64_t first_random_counter_ = 0;
   int64_t steps_run_ = 0;
+  int64_t epochs_begun_ = 0;
+  int64_t epochs_completed_ = 0;
   std::string stop_reason_;
 };
 

@@ -28,13 +28,14 @@ void MonitoredSession::each_stateful_hook(
 }
 
 void MonitoredSession::resume() {
-  const Graph& graph = *session_->graph();
+  Graph& graph = *session_->graph();
   for (const Value& local : graph.collection(collections::kLocalVariables)) {
     initial_locals_[local.name()] = session_->read(local).clone();
   }
   const NamedTensors& saved = step_.memory->progress;
   if (saved.count("input") > 0 && saved.at("input").is_identical_to(fingerprint_of(step_.source))) {
     resumed_position_ = convert<int64_t>(stored_number(saved, "position"));
+    if (step_.counts_epochs) epochs_completed_ = convert<int64_t>(stored_number(saved, "epochs"));
     for (const auto& [name, value] : entries_under(saved, "local/")) {
       if (initial_locals_.count(name) > 0) session_->assign(graph.find(name), value);
     }
@@ -54,6 +55,8 @@ NamedTensors MonitoredSession::progress() {
   if (position() == 0) return {};
   NamedTensors saved{{"position", Tensor::scalar(DType::kInt64, static_cast<double>(position()))},
                      {"input", fingerprint_of(step_.source)}};
+  if (step_.counts_epochs)
+    saved["epochs"] = Tensor::scalar(DType::kInt64, static_cast<double>(epochs_completed_));
   for (const Value& local : session_->graph()->collection(collections::kLocalVariables)) {
     const Tensor& value = session_->read(local);
     if (!value.is_identical_to(initial_locals_.at(local.name())))
@@ -72,6 +75,7 @@ NamedTensors MonitoredSession::checkpoint_contents(bool resumable) {
   RunMemory memory;
   if (step_.memory != nullptr) memory.metadata = step_.memory->metadata;
   if (resumable && can_record_progress_) memory.progress = progress();
+  if (step_.driver != nullptr) memory.iterators = step_.driver->places(resumable);
   return pack_checkpoint(session_->variables().on_host(), memory);
 }
 

@@ -37,6 +37,7 @@ NamedTensors pack_checkpoint(NamedTensors variables, const RunMemory& memory) {
   NamedTensors ours{{"format_version", Tensor::scalar(DType::kInt64, kFormatVersion)}};
   add_under(ours, "metadata/", memory.metadata);
   add_under(ours, "progress/", memory.progress);
+  add_under(ours, "iterators/", memory.iterators);
   add_under(variables, kOurs, ours);
   return variables;
 }
@@ -50,7 +51,8 @@ RunMemory unpack_checkpoint(NamedTensors& contents) {
          ", which this tenterhook can't read.\nInstall a newer tenterhook.");
   }
   for (const auto& entry : ours) contents.erase(kOurs + entry.first);
-  return {entries_under(ours, "metadata/"), entries_under(ours, "progress/")};
+  return {entries_under(ours, "metadata/"), entries_under(ours, "progress/"),
+          entries_under(ours, "iterators/")};
 }
 
 }  // namespace tenterhook

@@ -13,6 +13,9 @@
 //   tenterhook/progress/input                    int64: the input's fingerprint
 //   tenterhook/progress/local/<variable>         local variables that the run had changed
 //   tenterhook/progress/hooks/<kind>/<n>/...     the state of the n-th hook of that kind, from 1
+//   tenterhook/progress/epochs                   int64: those that the hooks have seen end
+//   tenterhook/iterators/<fingerprint>/<n>       int64[2]: an iterator's seed, and batches taken
+//   tenterhook/best/<min or max>/<metric>        float64: a best checkpoint's score, negated if min
 //
 // A checkpoint of a finished run has no progress, and one of TensorFlow's has none of this.
 
@@ -22,6 +25,7 @@ struct RunMemory {
   NamedTensors metadata;
   /// Empty unless a run is unfinished.
   NamedTensors progress;
+  NamedTensors iterators = {};
 };
 
 NamedTensors pack_checkpoint(NamedTensors variables, const RunMemory& memory);

@@ -16,7 +16,7 @@ void StepTimer::resume(int64_t position) {
 }
 
 Due StepTimer::next_due() const {
-  if (!every_steps_ && !every_seconds_) return Due::never();
+  if (!has_interval()) return Due::never();
   if (!last_) return Due::always();
   return every_steps_ ? Due::after_steps(last_->steps_run + *every_steps_)
                       : Due::at_time(last_->time + *every_seconds_);

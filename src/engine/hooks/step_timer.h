@@ -13,6 +13,7 @@ class StepTimer {
   /// At most one of the two may be given. With neither, the timer never fires.
   StepTimer(std::optional<int64_t> every_steps, std::optional<double> every_seconds);
 
+  bool has_interval() const { return every_steps_ || every_seconds_; }
   void reset() { last_.reset(); }
   /// Keeps to the beat of a run that had reached `position` steps before this one started.
   void resume(int64_t position);

@@ -14,7 +14,7 @@ void SummarySaverHook::begin(RunSetup& setup) {
 
 // Not in begin(), because later hooks may add summaries there.
 void SummarySaverHook::after_create_session(RunContext& context) {
-  const Graph& graph = *context.session().graph();
+  Graph& graph = *context.session().graph();
   Values chosen = summaries_ ? Values() : graph.collection(collections::kSummaries);
   if (summaries_) {
     for (const TensorRef& summary : *summaries_) chosen.push_back(summary.resolve(graph));
@@ -29,16 +29,21 @@ void SummarySaverHook::after_create_session(RunContext& context) {
 }
 
 void SummarySaverHook::before_run(RunContext& context, RunRequest& request) {
-  timer_.fire(context);
   steps_before_ = context.steps_run();
+  // A step that does not compute the loss may lack the feeds of the model's summaries.
+  is_fetching_ = summaries_ || !loss_ || context.has_loss() || parts_.empty();
+  if (!is_fetching_) return;
+  timer_.fire(context);
   request.fetches = parts_;
 }
 
 void SummarySaverHook::after_run(RunContext& context, const RunValues& values) {
-  if (context.steps_run() == steps_before_) return;  // The step diverged.
+  const bool diverged = context.steps_run() == steps_before_;
+  if (diverged || !is_fetching_) return;
   std::string summary =
       encode_summaries(parts_, [&values](size_t i) -> const Tensor& { return values[i]; });
-  if (loss_) summary += scalar_summary("loss", context.watched(*loss_));
+  if (!summaries_) summary += context.computed_summary();
+  if (loss_ && context.has_loss()) summary += scalar_summary("loss", context.watched(*loss_));
   writer_->add_summary(context.host(), context.global_step(), summary);
 }
 

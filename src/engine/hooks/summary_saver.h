@@ -32,6 +32,7 @@ class SummarySaverHook final : public Hook {
   Values parts_;
   std::optional<size_t> loss_;
   int64_t steps_before_ = 0;
+  bool is_fetching_ = false;
 };
 
 /// Measures the steps per second, from a run's first step on, as `global_step/sec`.

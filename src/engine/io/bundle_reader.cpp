@@ -106,6 +106,14 @@ class BundleReader {
     return tensors;
   }
 
+  NamedTypes read_types() const {
+    NamedTypes types;
+    for (const auto& [name, message] : index_) {
+      if (!name.empty() && name[0] != '\0') types[name] = type_of(name, ProtoReader(message));
+    }
+    return types;
+  }
+
  private:
   ProtoReader entry(const std::string& key) const {
     expect_intact(index_.count(key) > 0, "an entry is missing from its index");
@@ -204,6 +212,11 @@ class BundleReader {
 
 bool bundle_exists(FileSystem& files, const std::string& prefix) {
   return files.exists(index_path(prefix)) || is_half_renamed(files, prefix);
+}
+
+NamedTypes read_bundle_types(FileSystem& files, const std::string& prefix) {
+  return describing_damage(text("The checkpoint `", prefix, "`"),
+                           [&] { return BundleReader(files, prefix).read_types(); });
 }
 
 NamedTensors read_bundle(FileSystem& files, const std::string& prefix) {

@@ -58,6 +58,8 @@ std::optional<int64_t> step_in(const std::string& name) {
   return is_whole && step >= 0 ? std::optional(step) : std::nullopt;
 }
 
+std::string series_of(const std::string& name) { return name.substr(0, name.rfind('-')); }
+
 void move_to_end(std::vector<std::string>& names, const std::string& name) {
   names.erase(std::remove(names.begin(), names.end(), name), names.end());
   names.push_back(name);
@@ -114,14 +116,17 @@ std::vector<std::string> CheckpointDirectory::names() const {
   return listed.empty() ? existing(names_by_step()) : listed;
 }
 
-std::vector<std::string> CheckpointDirectory::prefixes() const {
-  std::vector<std::string> paths = names();
-  for (std::string& name : paths) name = join_path(path_, name);
+std::vector<std::string> CheckpointDirectory::prefixes(const std::string& series) const {
+  std::vector<std::string> paths;
+  for (const std::string& name : names()) {
+    if (series.empty() || series_of(name) == series) paths.push_back(join_path(path_, name));
+  }
   return paths;
 }
 
-std::optional<Checkpoint> CheckpointDirectory::restore(Host& host) const {
-  const std::vector<std::string> all = prefixes();
+std::optional<Checkpoint> CheckpointDirectory::restore(Host& host,
+                                                       const std::string& series) const {
+  const std::vector<std::string> all = prefixes(series);
   std::vector<std::string> problems;
   for (auto prefix = all.rbegin(); prefix != all.rend(); ++prefix) {
     Checkpoint checkpoint{*prefix, {}};
@@ -139,6 +144,20 @@ std::optional<Checkpoint> CheckpointDirectory::restore(Host& host) const {
   }
   if (all.empty()) return std::nullopt;
   fail(ErrorCode::kDataLoss, "No checkpoint in `", path_, "` is intact.\n", join(problems, "\n"));
+}
+
+void CheckpointDirectory::check_newest(
+    const std::string& series,
+    const std::function<void(const std::string&, const NamedTypes&)>& check) const {
+  const std::vector<std::string> all = prefixes(series);
+  for (auto prefix = all.rbegin(); prefix != all.rend(); ++prefix) {
+    if (step_in(*prefix) == 0) continue;
+    try {
+      return check(*prefix, read_bundle_types(files_, *prefix));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kDataLoss) throw;
+    }
+  }
 }
 
 // The index goes first, so that what a failure leaves is never taken for a checkpoint.
@@ -160,13 +179,23 @@ void CheckpointDirectory::save(const std::string& name, const NamedTensors& tens
   write_bundle(files_, join_path(path_, name), tensors);
 
   move_to_end(all, name);
-  const size_t dropped = keep == 0 ? 0 : all.size() - std::min(keep, all.size());
+  const auto is_in_series = [&name](const std::string& other) {
+    return series_of(other) == series_of(name);
+  };
+  auto left = static_cast<size_t>(std::count_if(all.begin(), all.end(), is_in_series));
+  std::vector<std::string> dropped;
   std::string list = text(kNewestKey, ": ", quoted(name), "\n");
-  for (size_t i = dropped; i < all.size(); ++i) list += text(kEachKey, ": ", quoted(all[i]), "\n");
+  for (const std::string& each : all) {
+    if (keep > 0 && is_in_series(each) && left-- > keep) {
+      dropped.push_back(each);
+    } else {
+      list += text(kEachKey, ": ", quoted(each), "\n");
+    }
+  }
   publish_file(files_, join_path(path_, kListFile),
                [&list](WritableFile& file) { file.append(list); });
-  for (size_t i = 0; i < dropped; ++i) {
-    if (!is_spared || !is_spared(all[i])) remove_bundle(all[i]);
+  for (const std::string& old : dropped) {
+    if (!is_spared || !is_spared(old)) remove_bundle(old);
   }
 }
 

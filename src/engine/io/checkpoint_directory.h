@@ -23,21 +23,29 @@ struct Checkpoint {
 ///   all_model_checkpoint_paths: "model.ckpt-20"
 ///
 /// Only the last part of each path is used, so a directory that was moved or copied finds its own.
+/// The checkpoints whose names differ only in their steps are a series; `model.ckpt` is one.
 class CheckpointDirectory {
  public:
   CheckpointDirectory(FileSystem& files, std::string path)
       : files_(files), path_(std::move(path)) {}
 
   /// The prefixes of the checkpoints that exist, oldest first. If the list is lost or names none of
-  /// them, every `<name>-<step>` bundle in the directory, by step.
-  std::vector<std::string> prefixes() const;
+  /// them, every `<name>-<step>` bundle in the directory, by step. Here and below, an empty
+  /// `series` stands for all.
+  std::vector<std::string> prefixes(const std::string& series = "") const;
 
   /// The newest checkpoint that is intact, with a warning for each newer one that is not; nothing
   /// if there is none at all. Throws a data-loss error if all are damaged. Changes no file.
-  std::optional<Checkpoint> restore(Host& host) const;
+  std::optional<Checkpoint> restore(Host& host, const std::string& series = "") const;
 
-  /// Writes a bundle, lists it as the newest, and only then deletes all but the last `keep`. A
-  /// `keep` of 0 deletes nothing, and a bundle that `is_spared` only leaves the list.
+  /// Shows `check` the newest checkpoint of the series that is past step 0 and whose index is
+  /// intact.
+  void check_newest(
+      const std::string& series,
+      const std::function<void(const std::string& prefix, const NamedTypes& types)>& check) const;
+
+  /// Writes a bundle, lists it as the newest, and only then deletes all but the last `keep` of its
+  /// series. A `keep` of 0 deletes nothing, and a bundle that `is_spared` only leaves the list.
   void save(const std::string& name, const NamedTensors& tensors, size_t keep,
             const std::function<bool(const std::string& name)>& is_spared = nullptr) const;
 

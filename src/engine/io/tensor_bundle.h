@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "io/file_system.h"
@@ -24,6 +25,11 @@ void write_bundle(FileSystem& files, const std::string& prefix, const NamedTenso
 
 /// Reads and verifies every tensor. Damage is a data-loss error that names the prefix.
 NamedTensors read_bundle(FileSystem& files, const std::string& prefix);
+
+using NamedTypes = std::map<std::string, TensorType>;
+
+/// Like read_bundle(), but reads only the index.
+NamedTypes read_bundle_types(FileSystem& files, const std::string& prefix);
 
 bool bundle_exists(FileSystem& files, const std::string& prefix);
 

@@ -27,13 +27,12 @@ Value add_weight(Graph& graph, const std::string& name, const TensorType& type,
   Value weight =
       graph.variable(name, initial_value(graph, options.initializer, type, name),
                      options.trainable ? VariableRole::kTrainable : VariableRole::kState);
-  const auto penalize = [&](const char* op_name, double strength) {
-    if (strength == 0) return;
-    graph.add_to_collection(collections::kRegularizationLosses,
-                            graph.mul(graph.sum(graph.op(op_name, {weight})), strength));
-  };
-  penalize("Abs", options.regularizer.l1);
-  penalize("Square", options.regularizer.l2);
+  graph.add_penalty(weight, [strengths = options.regularizer](Builder& b, const Value& w) {
+    Values terms;
+    if (strengths.l1 != 0) terms.push_back(b.mul(b.sum(b.op("Abs", {w})), strengths.l1));
+    if (strengths.l2 != 0) terms.push_back(b.mul(b.sum(b.op("Square", {w})), strengths.l2));
+    return terms;
+  });
   return weight;
 }
 

@@ -8,6 +8,7 @@
 #include "graph/autodiff.h"
 #include "nn/schedules.h"
 #include "nn/update_rules.h"
+#include "runtime/eager.h"
 
 namespace tenterhook {
 namespace {
@@ -65,23 +66,32 @@ void clip_gradients(Builder& b, const Attrs& settings, std::vector<Trained>& tra
   }
 }
 
-Value learning_rate_of(Graph& graph, const Optimizer& optimizer) {
-  if (!optimizer.schedule) {
-    return graph.variable("learning_rate", graph.scalar(DType::kFloat32, optimizer.learning_rate),
-                          VariableRole::kLocal);
+// An eager update has no graph to keep its state, so the variable that it moves, `owner`, does.
+// In a graph, `owner` is empty.
+Value learning_rate_of(Graph& graph, const Optimizer& optimizer, const Value& owner) {
+  const Value fixed =
+      optimizer.schedule ? Value() : graph.scalar(DType::kFloat32, optimizer.learning_rate);
+  if (fixed && !owner) return graph.variable("learning_rate", fixed, VariableRole::kLocal);
+  Value rate = fixed;
+  if (!fixed) {
+    const Value step =
+        owner ? graph.slot(owner, "/updates", {DType::kInt64, {}}, 0) : graph.global_step();
+    rate = scheduled_rate(graph, *optimizer.schedule, step);
+    if (owner) graph.op("AssignAdd", {step, graph.scalar(DType::kInt64, 1)});
   }
-  Value rate = scheduled_rate(graph, *optimizer.schedule, graph.global_step());
   graph.alias(graph.reserve_name("learning_rate"), rate);
   return rate;
 }
 
 /// Adam's rate, corrected for moments that start at zero. Adds the updates of the powers.
-Value correct_bias(Graph& graph, const Attrs& settings, const Value& rate, Values& updates) {
+Value correct_bias(Graph& graph, const Attrs& settings, const Value& rate, const Value& owner,
+                   Values& updates) {
   const auto one_minus_power = [&](const char* name, double beta) {
     const Value power =
-        graph.variable(name, graph.scalar(DType::kFloat32, beta), VariableRole::kState);
+        graph.slot(owner, text(owner ? "/" : "", name), {DType::kFloat32, {}}, beta);
+    Value complement = graph.sub(1, power);
     updates.push_back(graph.op("Assign", {power, graph.mul(power, beta)}));
-    return graph.sub(1, power);
+    return complement;
   };
   const Value first = one_minus_power("beta1_power", settings.number("beta_1"));
   const Value second = one_minus_power("beta2_power", settings.number("beta_2"));
@@ -94,23 +104,17 @@ struct UpdateInputs {
   Values gradients;
 };
 
-}  // namespace
-
-Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& variables,
-                      const std::vector<Gradient>& gradients) {
-  const NameScope root(graph, "");
+Value update(Graph& graph, const Optimizer& optimizer, const std::vector<Trained>& trained,
+             const Value& owner) {
   const Attrs& settings = optimizer.method.settings;
   const UpdateRule rule = update_rule_of(optimizer.method);
-  std::vector<Trained> trained = with_gradients(graph, optimizer.method, variables, gradients);
-  clip_gradients(graph, settings, trained);
-
   Values updates;
-  Value rate = learning_rate_of(graph, optimizer);
+  Value rate = learning_rate_of(graph, optimizer, owner);
   const double decay = settings.number("weight_decay", 0);
   const Value shrink = decay == 0
                            ? graph.scalar(DType::kFloat64, 1)
                            : graph.sub(1, graph.mul(graph.cast(rate, DType::kFloat64), decay));
-  if (optimizer.method.kind == "adam") rate = correct_bias(graph, settings, rate, updates);
+  if (optimizer.method.kind == "adam") rate = correct_bias(graph, settings, rate, owner, updates);
 
   const auto add_update = [&](const char* op_name, const UpdateInputs& parts) {
     Values inputs = parts.targets;
@@ -129,9 +133,8 @@ Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& va
     UpdateInputs& parts = gradient.ids ? sparse : dense[variable.dtype()];
     parts.targets.push_back(variable);
     for (const Slot& slot : rule.slots) {
-      parts.targets.push_back(graph.variable(variable.name() + optimizer.slot_infix + slot.suffix,
-                                             graph.fill(variable.type(), slot.initial_value),
-                                             VariableRole::kState));
+      parts.targets.push_back(graph.slot(variable, optimizer.slot_infix + slot.suffix,
+                                         variable.type(), slot.initial_value));
     }
     parts.gradients.push_back(gradient.values);
     if (!gradient.ids) continue;
@@ -142,13 +145,32 @@ Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& va
   return graph.group(updates);
 }
 
+}  // namespace
+
+Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& variables,
+                      const std::vector<Gradient>& gradients) {
+  const NameScope root(graph, "");
+  std::vector<Trained> trained = with_gradients(graph, optimizer.method, variables, gradients);
+  clip_gradients(graph, optimizer.method.settings, trained);
+  if (!graph.is_eager()) return update(graph, optimizer, trained, {});
+  for (const Trained& entry : trained) update(graph, optimizer, {entry}, entry.variable);
+  return graph.group({});
+}
+
 Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
                const Values& variables) {
   require(is_float(loss.dtype()) && loss.shape().elements() == 1,
           "The loss must be one floating-point number, not ", loss.type(), ".");
+  graph.add_to_collection(collections::kMinimizedLosses, loss);
+  // In a graph, the loop's guard does this.
+  if (graph.is_eager() && !static_cast<EagerGraph&>(graph).read(loss).is_finite()) {
+    fail(ErrorCode::kNanLoss,
+         "The loss is NaN or infinite, so no variable was changed.\nLower the learning rate, or "
+         "scale the features.");
+  }
   const std::vector<const Node*> included = dependencies({loss});
   Value objective = loss;
-  for (const Value& penalty : graph.collection(collections::kRegularizationLosses)) {
+  for (const Value& penalty : graph.penalties(variables)) {
     if (std::find(included.begin(), included.end(), penalty.node.get()) != included.end()) continue;
     objective = graph.add(objective, graph.cast(graph.sum(penalty), loss.dtype()));
   }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/error.h"
-#include "core/random.h"
 
 namespace tenterhook {
 namespace {
@@ -53,9 +52,9 @@ Distribution distribution_of(const Recipe& initializer, const Shape& shape) {
 
 Value draw(Graph& graph, std::string_view op_name, const std::string& name, Attrs settings,
            const Value& like) {
-  const uint64_t key = settings.has("seed") ? 0 : random_key(graph.reserve_name(name));
+  const auto [state, key] = graph.random_source(name, settings.has("seed"));
   settings.set({"key", static_cast<int64_t>(key)});
-  Values inputs{graph.random_state()};
+  Values inputs{state};
   if (like) inputs.push_back(like);
   return graph.op(op_name, std::move(inputs), std::move(settings));
 }

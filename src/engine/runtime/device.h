@@ -38,6 +38,9 @@ class Device {
   /// the host can read it, and otherwise a copy, made in `staging`.
   virtual const Tensor& download(const Tensor& tensor, Tensor& staging) = 0;
 
+  /// A host tensor that nobody will change, on this device: itself if the kernels can read it.
+  virtual Tensor take_from_host(const Tensor& from) { return copy_from_host(from); }
+
   virtual bool has_kernel(const OpDef& op) const = 0;
   virtual Kernel bind(const KernelArgs& args) = 0;
 

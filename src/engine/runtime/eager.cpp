@@ -1,27 +1,220 @@
 #include "runtime/eager.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
 #include "core/platform.h"
-#include "graph/op.h"
+#include "core/random.h"
 
 namespace tenterhook {
+namespace {
 
-std::vector<Tensor> evaluate_node(Device& device, const Node& node,
-                                  const std::vector<Tensor>& inputs) {
+const Tensor& result_of(const Value& value) { return value.node->eager->results.at(value.index); }
+
+/// Whether a node's inputs can go once it has run, because no gradient passes through it.
+bool ends_history(const Node& node) {
+  if (node.types.empty()) return node.op.name != "MergeSummary";
+  const bool leaves_floats =
+      !node.inputs.empty() && is_float(node.inputs[0].dtype()) && !is_float(node.types[0].dtype);
+  return leaves_floats || node.op.name == "StopGradient";
+}
+
+}  // namespace
+
+std::vector<Tensor> run_node(Device& device, const Node& node, std::vector<Tensor> inputs) {
   if (node.op.view_offset) {
     if (const auto offset = node.op.view_offset(node)) {
       return {inputs[0].view(node.types[0], *offset)};
     }
   }
-  KernelArgs args{node, {}, {}, {}};
-  for (const Tensor& input : inputs) args.inputs.push_back(device.copy_from_host(input));
+  KernelArgs args{node, std::move(inputs), {}, {}};
   for (const TensorType& type : node.types) args.outputs.push_back(device.make_tensor(type));
   const Kernel kernel = device.bind(args);
-  {
-    const FlushDenormals flush;
-    kernel();
-  }
-  for (Tensor& output : args.outputs) output = device.copy_to_host(output);
+  const FlushDenormals flush;
+  kernel();
   return args.outputs;
+}
+
+Values EagerGraph::trainable_variables_of(const Value& value) const {
+  Values variables;
+  for (const Node* node : dependencies({value})) {
+    if (node->eager->role == VariableRole::kTrainable) variables.push_back(node->output());
+  }
+  return variables;
+}
+
+std::shared_ptr<EagerGraph> EagerGraph::for_layer() const {
+  auto graph = std::make_shared<EagerGraph>(registry(), context_);
+  graph->is_layer_ = true;
+  return graph;
+}
+
+Values EagerGraph::emit(const std::shared_ptr<Node>& draft) {
+  require(draft->op.name != "Placeholder",
+          "A placeholder needs a graph.\nIn eager mode, pass the value itself.");
+  const size_t targets = draft->op.writes_variables() ? target_count(*draft) : 0;
+  Values inputs;
+  for (const Value& input : draft->inputs) {
+    check_owns(input);
+    if (inputs.size() < targets) use(input);
+    inputs.push_back(inputs.size() < targets ? input : current_value(input));
+  }
+  // Made anew, because a node must be younger than the copies that it reads.
+  const auto node = std::make_shared<Node>(draft->op, std::move(inputs), std::move(draft->attrs));
+  node->types = std::move(draft->types);
+  node->name = node->op.name;
+  node->eager = std::make_shared<EagerState>(EagerState{compute(*node)});
+  if (ends_history(*node)) node->inputs.clear();
+  return node->outputs();
+}
+
+std::vector<Tensor> EagerGraph::compute(const Node& node) {
+  if (node.op.kind == OpKind::kGroup) return {};
+  const std::shared_ptr<Device> device = context_->device();
+  if (node.op.name == "Constant") return {device->take_from_host(node.attrs.tensor("value"))};
+  if (node.op.lower) {
+    if (const Value lowered = node.op.lower(*this, node)) return {result_of(lowered)};
+  }
+  std::vector<Tensor> inputs;
+  inputs.reserve(node.inputs.size());
+  for (const Value& input : node.inputs) inputs.push_back(result_of(input));
+  return run_node(*device, node, std::move(inputs));
+}
+
+void EagerGraph::use(const Value& variable) const {
+  if (context_->observer != nullptr) context_->observer->on_use(variable);
+}
+
+Value EagerGraph::current_value(const Value& value) {
+  if (!value.is("Variable")) return value;
+  use(value);
+  const std::shared_ptr<Device> device = context_->device();
+  Tensor staging;
+  const Tensor& now = device->download(result_of(value), staging);
+  if (const NodePtr last = value.node->eager->last_read.lock()) {
+    Tensor last_staging;
+    const Tensor& before = device->download(result_of(last->output()), last_staging);
+    if (before.is_identical_to(now)) return last->output();
+  }
+  const auto copy =
+      std::make_shared<Node>(registry().find("Identity"), Values{value}, Attrs{{"is_read", true}});
+  copy->types = {value.type()};
+  copy->name = value.name();
+  copy->eager = std::make_shared<EagerState>(EagerState{{device->copy_from_host(now)}});
+  value.node->eager->last_read = copy;
+  return copy->output();
+}
+
+Tensor EagerGraph::read(const Value& value) {
+  check_owns(value);
+  require(!value.is_operation(), "`", value.name(), "` is an operation and has no value.");
+  Tensor staging;
+  return context_->device()->download(result_of(current_value(value)), staging);
+}
+
+Value EagerGraph::stateful_source(const char* op_name, const Tensor& memory,
+                                  const std::string& name) {
+  const auto node = std::make_shared<Node>(registry().find(op_name), Values(), Attrs());
+  node->types = {memory.type()};
+  node->name = name;
+  node->eager =
+      std::make_shared<EagerState>(EagerState{{context_->device()->copy_from_host(memory)}});
+  return node->output();
+}
+
+Value EagerGraph::add_variable(const std::string& name, const Value& initial_value,
+                               VariableRole role) {
+  Value made = stateful_source("Variable", read(initial_value), scope() + name);
+  made.node->eager->role = role;
+  if (role == VariableRole::kLocal) return made;
+  if (is_layer_) kept_[made.name()] = made;
+  auto& all = context_->variables;
+  if (all.size() == all.capacity()) {
+    const auto is_gone = [](const auto& variable) { return variable.expired(); };
+    all.erase(std::remove_if(all.begin(), all.end(), is_gone), all.end());
+    all.reserve(2 * all.size());
+  }
+  all.push_back(made.node);
+  if (context_->observer != nullptr) context_->observer->on_new_variable(made);
+  return made;
+}
+
+Value EagerGraph::slot(const Value& owner, const std::string& suffix, const TensorType& type,
+                       double initial_value) {
+  Value& kept = owner.node->eager->slots[suffix];
+  if (!kept) {
+    kept = stateful_source("Variable", Tensor::filled(type, initial_value), owner.name() + suffix);
+    kept.node->eager->role = VariableRole::kState;
+    kept.node->eager->owner = owner.node;
+  }
+  return kept;
+}
+
+Value EagerGraph::global_step() {
+  if (context_->global_step) return context_->global_step;
+  return stateful_source("Variable", Tensor::scalar(DType::kInt64, 0), "global_step");
+}
+
+Graph::RandomSource EagerGraph::random_source(const std::string& name, bool has_own_seed) {
+  EagerObserver::Stream stream{0, is_layer_ ? draws_++ : 0, 0};
+  if (context_->observer != nullptr) {
+    stream = context_->observer->next_stream(scope() + name);
+  } else if (!has_own_seed) {
+    stream.seed = context_->draw_seed();
+  }
+  const Tensor state({DType::kInt64, {2}});
+  state.data<uint64_t>()[0] = stream.seed;
+  state.data<int64_t>()[1] = stream.counter;
+  return {stateful_source("RandomState", state, "RandomState"),
+          has_own_seed ? 0 : random_key(text(scope(), name, "#", stream.ordinal))};
+}
+
+void EagerGraph::alias(const std::string& name, const Value& value) {
+  if (context_->observer != nullptr) context_->observer->on_name(name, value);
+}
+
+std::optional<Value> EagerGraph::lookup(const std::string& name) const {
+  const auto entry = kept_.find(name);
+  return entry == kept_.end() ? std::nullopt : std::optional(entry->second);
+}
+
+void EagerGraph::check_owns(const Value& value) const {
+  require(value.node->eager != nullptr, "`", value.node->name,
+          "` belongs to a graph, so it can't be used with an eager tensor.\nCombine them inside "
+          "with_graph().");
+}
+
+void EagerGraph::add_to_collection(const std::string& key, const Value& value) {
+  if (context_->observer != nullptr) context_->observer->on_collect(key, value);
+}
+
+Values EagerGraph::collection(const std::string& key) const {
+  const bool wants_all = key == collections::kGlobalVariables;
+  require(wants_all || key == collections::kTrainableVariables, "The collection `", key,
+          "` exists only in a graph.");
+  Values alive;
+  for (const auto& variable : context_->variables) {
+    const NodePtr node = variable.lock();
+    if (node && (wants_all || node->eager->role == VariableRole::kTrainable)) {
+      alive.push_back(node->output());
+    }
+  }
+  return alive;
+}
+
+void EagerGraph::add_penalty(const Value& variable, Penalty penalty) {
+  variable.node->eager->penalty = std::move(penalty);
+}
+
+Values EagerGraph::penalties(const Values& variables) {
+  Values all;
+  for (const Value& variable : variables) {
+    const Penalty& penalty = variable.node->eager->penalty;
+    if (!penalty) continue;
+    for (const Value& term : penalty(*this, variable)) all.push_back(term);
+  }
+  return all;
 }
 
 }  // namespace tenterhook

@@ -55,10 +55,12 @@ class SimplifyingBuilder final : public Builder {
     if (!is_foldable(node)) return node.outputs();
     std::vector<Tensor> inputs;
     inputs.reserve(node.inputs.size());
-    for (const Value& input : node.inputs) inputs.push_back(input.node->attrs.tensor("value"));
+    for (const Value& input : node.inputs) {
+      inputs.push_back(device_.take_from_host(input.node->attrs.tensor("value")));
+    }
     Values folded;
-    for (const Tensor& output : evaluate_node(device_, node, inputs)) {
-      folded.push_back(constant(output));
+    for (const Tensor& output : run_node(device_, node, std::move(inputs))) {
+      folded.push_back(constant(device_.copy_to_host(output)));
     }
     return folded;
   }

@@ -21,6 +21,7 @@ bool is_same_memory(const Feed& a, const Feed& b) {
 }
 
 void check_fits(const Value& target, const Tensor& value) {
+  if (target.node->attrs.flag("takes_any_type")) return;
   require(value.dtype() == target.dtype() && value.shape().is_compatible_with(target.shape()), "`",
           target.name(), "` is ", target.type(), ", so it can't take a value that is ",
           value.type(), ".");
@@ -34,7 +35,7 @@ Session::Session(std::shared_ptr<Graph> graph, SessionOptions options)
       local_variables_(options_.device),
       random_state_(Tensor::filled({DType::kInt64, {2}}, 0)) {
   if (!options_.variables) options_.variables = std::make_shared<VariableStore>(options_.device);
-  random_state_.data<uint64_t>()[kSeedPosition] = options_.seed;
+  set_seed(options_.seed);
   device_random_state_ = options_.device->copy_from_host(random_state_);
   initialize_new_variables();
 }
@@ -104,6 +105,12 @@ Session::CachedPlan Session::compile(const Values& fetches, size_t step_fetches,
 
 const std::shared_ptr<Plan>& Session::prepare(const Values& fetches, size_t step_fetches,
                                               const Feeds& feeds) {
+  if (!options_.supply) return plan_for(fetches, step_fetches, feeds);
+  return plan_for(fetches, step_fetches, options_.supply(fetches, feeds));
+}
+
+const std::shared_ptr<Plan>& Session::plan_for(const Values& fetches, size_t step_fetches,
+                                               const Feeds& feeds) {
   const auto found = std::find_if(plans_.begin(), plans_.end(), [&](const CachedPlan& entry) {
     return entry.fetches == fetches && entry.step_fetches == step_fetches &&
            std::equal(feeds.begin(), feeds.end(), entry.feeds.begin(), entry.feeds.end(),
@@ -138,6 +145,7 @@ void Session::execute(Plan& plan, Host* host, Trace* trace) {
     plan.run();
   }
   if (plan.has_updates()) options_.variables->mark_changed();
+  if (options_.supply) ++input_version_;
 }
 
 std::vector<Tensor> Session::run(const Values& fetches, const Feeds& feeds) {
@@ -153,13 +161,14 @@ std::vector<Tensor> Session::run(const Values& fetches, const Feeds& feeds) {
 }
 
 void Session::attach(const Value& placeholder, const Tensor& tensor) {
+  const auto entry = std::find_if(attached_.begin(), attached_.end(),
+                                  [&](const Feed& feed) { return feed.target == placeholder; });
+  const Feed feed{placeholder, tensor};
+  if (entry != attached_.end() && is_same_memory(*entry, feed)) return;
   check_fits(placeholder, tensor);
-  for (Feed& entry : attached_) {
-    if (entry.target != placeholder) continue;
-    entry.value = tensor;
-    return;
-  }
-  attached_.push_back({placeholder, tensor});
+  ++input_version_;
+  if (entry == attached_.end()) return attached_.push_back(feed);
+  *entry = feed;
 }
 
 const Tensor& Session::memory_of(const Value& variable) {
@@ -183,6 +192,31 @@ void Session::assign(const Value& variable, const Tensor& value) {
   check_fits(variable, value);
   options_.device->upload(value, memory);
   options_.variables->mark_changed();
+}
+
+void Session::restore(const NamedTensors& variables) {
+  for (const auto& [name, value] : variables) {
+    const Tensor* memory = options_.variables->find(name);
+    if (memory == nullptr) {
+      options_.variables->insert(name, value);
+      continue;
+    }
+    require(memory->type() == value.type(), "`", name, "` is ", memory->type(), ", not ",
+            value.type(), ".");
+    options_.device->upload(value, *memory);
+  }
+  options_.variables->mark_changed();
+}
+
+void Session::set_seed(uint64_t seed) {
+  random_state_.data<uint64_t>()[kSeedPosition] = options_.seed = seed;
+}
+
+void Session::release_random_counter() {
+  constexpr int kBitsForRuns = 24;
+  if (std::exchange(counts_runs_, true)) return;
+  uint64_t& counter = random_state_.data<uint64_t>()[kCounterPosition];
+  counter = ~counter << kBitsForRuns;
 }
 
 void Session::set_random_counter(int64_t counter) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <vector>
@@ -25,11 +26,13 @@ struct SessionOptions {
   uint64_t seed = 0;
   /// If false, a variable that the store lacks is an error instead of being initialised.
   bool may_create_variables = true;
+  /// If set, gives each run's feeds, from its fetches and the feeds that it was given.
+  std::function<Feeds(const Values& fetches, const Feeds& feeds)> supply = nullptr;
 };
 
 /// Runs parts of a graph on a device. Compiles a plan for each set of fetches and input shapes, and
 /// keeps the most recently used. Not thread-safe.
-class Session {
+class Session : public std::enable_shared_from_this<Session> {
  public:
   static constexpr size_t kMaxPlans = 32;
 
@@ -54,12 +57,22 @@ class Session {
   /// From now on every plan reads `placeholder`, unless it is fed, from `tensor`, in place.
   void attach(const Value& placeholder, const Tensor& tensor);
 
+  /// Changes when a plan that was prepared earlier can no longer be run again as it is.
+  uint64_t input_version() const { return input_version_; }
+
   /// A variable's value on the host, valid until the next run or read.
   const Tensor& read(const Value& variable);
   void assign(const Value& variable, const Tensor& value);
 
-  /// Fixes the counter of random ops. Until this is called, it advances with each run.
+  /// Sets the variables that are not local. Those that the session has must keep their types.
+  void restore(const NamedTensors& variables);
+
+  uint64_t seed() const { return options_.seed; }
+  void set_seed(uint64_t seed);
+  /// Fixes the counter of random ops, which otherwise advances with each run.
   void set_random_counter(int64_t counter);
+  /// Lets the counter advance again, over values that no fixed counter takes.
+  void release_random_counter();
 
   size_t cached_plans() const { return plans_.size(); }
 
@@ -74,6 +87,8 @@ class Session {
 
   void check_room_for_new_variables();
   void initialize_new_variables();
+  const std::shared_ptr<Plan>& plan_for(const Values& fetches, size_t step_fetches,
+                                        const Feeds& feeds);
   CachedPlan compile(const Values& fetches, size_t step_fetches, const Feeds& feeds);
   VariableStore& store_of(const Node& variable);
   const Tensor& memory_of(const Value& variable);
@@ -83,6 +98,7 @@ class Session {
   VariableStore local_variables_;
   size_t initialized_variables_ = 0;
   Feeds attached_;
+  uint64_t input_version_ = 0;
   std::list<CachedPlan> plans_;
   Tensor random_state_;
   Tensor device_random_state_;

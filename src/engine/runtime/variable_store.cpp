@@ -14,6 +14,13 @@ void VariableStore::insert(const std::string& name, const Tensor& value) {
   mark_changed();
 }
 
+void VariableStore::move_into(const std::string& name, const Tensor& memory) {
+  Tensor staging;
+  if (const Tensor* old = find(name)) device_->upload(device_->download(*old, staging), memory);
+  variables_.insert_or_assign(name, memory);
+  mark_changed();
+}
+
 void VariableStore::clear() {
   variables_.clear();
   mark_changed();

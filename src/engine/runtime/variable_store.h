@@ -19,6 +19,9 @@ class VariableStore {
   const Tensor* find(const std::string& name) const;
   /// Adds a variable with the value of a host tensor, in place of any of that name.
   void insert(const std::string& name, const Tensor& value);
+  /// Makes `memory`, which is on the device, the variable's own, and gives it any value that the
+  /// variable had, which must be of its type. Only for a variable that no plan uses yet.
+  void move_into(const std::string& name, const Tensor& memory);
   void clear();
 
   /// Every variable on the host. The tensors may share memory with the live variables.

@@ -1,0 +1,75 @@
+#' Eager mode
+#'
+#' Outside [with_graph()] and model functions, the functions that would build a graph
+#' compute at once. `as.array()`, `as.matrix()`, `as.double()`, `as.integer()` and
+#' `as.logical()` read the result. It is for trying things out, and for steps that need
+#' R's control flow: every op costs an R call, so a graph trains far faster.
+#'
+#' * A tensor keeps the history of how it was computed, so [gradients()] and
+#'   [minimize()] need no tape. [op_stop_gradient()] drops that history, and so does
+#'   assigning the tensor to a variable or reading it. Do one of these with a running
+#'   total, or it holds every step in memory.
+#' * An op reads a variable as it is at that moment. A later assignment changes neither
+#'   the result nor its gradients.
+#' * `layer_dense(x, ...)` makes new weights on each call. To train a layer, make it once
+#'   without `x`, and call the function that you get.
+#' * An optimizer's state is kept with each variable, and a [schedule][schedules] counts
+#'   that variable's updates. A loss that is not finite is an error, and changes nothing.
+#' * Random numbers follow `set.seed()`, and a metric covers only its own arguments.
+#' * There are no placeholders. The only collections are those of the variables, which
+#'   list every one that R has not yet freed.
+#' * In a graph, an eager tensor is a constant. An eager variable is refused there.
+#'
+#' [monitor()] runs an eager step with hooks and checkpoints.
+#'
+#' @returns A flag.
+#' @examples
+#' executing_eagerly()
+#' x <- constant(c(1, 2, 3))
+#' gradients(sum(x^2), x)
+#'
+#' w <- variable(0)
+#' for (i in 1:30) minimize(optimizer_sgd(0.25), (w - 3)^2)
+#' as.double(w)
+#' @export
+executing_eagerly <- function() is.null(the$graph)
+
+eager_graph <- function() the$eager_graph %||% (the$eager_graph <- cpp_eager_graph())
+
+is_eager <- function(x) is_tensor(x) && cpp_tensor_is_eager(x)
+
+eager_value <- function(x) {
+  if (!cpp_tensor_is_eager(x)) {
+    abort_argument(c(
+      "A tensor has no value until its graph runs.",
+      i = "Fetch it in a hook or a session, or change its dtype with {.fn op_cast}."
+    ))
+  }
+  cpp_eager_value(if (cpp_tensor_info(x)$op == "Summary") op_identity(x) else x)
+}
+
+# An eager operation has acted already, so there is nothing to show.
+as_operation <- function(operation) if (is_eager(operation)) invisible(operation) else operation
+
+#' @export
+as.array.tenterhook_tensor <- function(x, ...) {
+  check_dots_unused(...)
+  eager_value(x)
+}
+
+#' @export
+as.matrix.tenterhook_tensor <- function(x, ...) as.matrix(as.array(x, ...))
+
+#' @export
+as.double.tenterhook_tensor <- function(x, ...) as.double(as.array(x, ...))
+
+#' @export
+as.integer.tenterhook_tensor <- function(x, ...) as.integer(as.array(x, ...))
+
+#' @export
+as.logical.tenterhook_tensor <- function(x, ...) as.logical(as.array(x, ...))
+
+#' @export
+as.character.tenterhook_tensor <- function(x, ...) {
+  if (is_eager(x)) as.character(as.array(x, ...)) else format(x)
+}

@@ -1,0 +1,68 @@
+# Hands a run's hooks to the engine, and their errors to the user.
+
+# Calls one of the engine's entry points with `hooks`, then each of the defaults that they lack.
+execute_run <- function(run, entry_point, hooks, defaults = list()) {
+  run <- attach_hooks(run, hooks, defaults)
+  with_hooks(run, entry_point(run))
+}
+
+# Gives `run` its `hooks` and the `objects` that they are called with. What they hold open is closed
+# when `frame` exits.
+attach_hooks <- function(run, hooks, defaults, frame = parent.frame()) {
+  hooks <- with_default_hooks(hooks, defaults)
+  if ("global_step_waiter" %in% hook_kinds(hooks)) {
+    abort_argument("Give {.fn hook_global_step_waiter} to the verb, not in a spec.")
+  }
+  if (!shows_progress()) hooks <- hooks[hook_kinds(hooks) != "progress_bar"]
+  run$hooks <- place_hooks(hooks, run$output_dir, frame)
+  run$objects <- c(new_run_objects(run$graph_object, run$mode), history = run$history)
+  if ("progress_bar" %in% hook_kinds(hooks)) {
+    run$objects$draw_progress <- local_progress_bar(run$mode, run$batches, frame)
+  }
+  run
+}
+
+# Evaluates `code`, which calls the run's hooks. If it fails, says in which, and tells them all.
+with_hooks <- function(run, code) {
+  failure <- NULL
+  on.exit(if (!is.null(failure)) report_failure(run$hooks, failure))
+  result <- withCallingHandlers(
+    with_current_graph(if (is.null(run[["body"]])) run$graph_object, code),
+    error = function(error) {
+      blamed <- blame_hook(error, run$objects$link, run$hooks)
+      failure <<- blamed %||% error
+      if (!is.null(blamed)) stop(blamed)
+    },
+    interrupt = function(interrupt) failure <<- interrupt
+  )
+  failure <- NULL
+  result
+}
+
+report_failure <- function(hooks, condition) {
+  for (hook in hooks) if (!is.null(hook[["on_error"]])) hook$on_error(condition)
+}
+
+# If the error arose in a hook's callback, gives it back saying where; otherwise gives NULL.
+blame_hook <- function(error, link, hooks) {
+  callback <- cpp_run_callback(link)
+  if (is.null(callback) || !is.list(error)) return(NULL)
+  name <- rlang::names2(hooks)[[callback$hook]]
+  # Counted as the user gave them, without ours that go before.
+  is_ours <- vapply(hooks[seq_len(callback$hook)], function(hook) isTRUE(hook[["is_ours"]]), NA)
+  if (is_ours[[callback$hook]]) return(NULL)
+  number <- sum(!is_ours)
+  error$hook <- if (nzchar(name)) name else number
+  error$event <- hooks[[callback$hook]][["event_names"]][[callback$event]] %||% callback$event
+  error$step <- callback$step
+  where <- paste0(
+    "In `", error$event, "` of hook ", if (nzchar(name)) dQuote(name, FALSE) else number,
+    if (callback$step > 0) paste0(", at step ", format_count(callback$step)), "."
+  )
+  if (inherits(error, "rlang_error") && !is.function(error$footer)) {
+    error$footer <- c(error$footer, i = where)
+  } else {
+    error$message <- paste0(error$message, "\n", where)
+  }
+  error
+}

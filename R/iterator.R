@@ -1,0 +1,65 @@
+#' Take batches by hand
+#'
+#' An iterator gives an input's batches one at a time, as tensors. After the last,
+#' asking for another is an error of class `tenterhook_out_of_range`, which ends
+#' [run_steps()] quietly.
+#'
+#' In [eager mode][executing_eagerly], each call of `next_batch()` takes a batch. In a
+#' graph, call it once: each run that needs its tensors then takes a batch, without
+#' entering R.
+#'
+#' @param input A function from [input_fn()], with no missing numbers or labels. Its
+#'   shuffling follows `set.seed()`.
+#' @param iterator An iterator.
+#' @returns `as_iterator()` returns an iterator. `next_batch()` returns a list of
+#'   `features` and `labels`, as a [model function][estimator] gets them.
+#' @examples
+#' iterator <- as_iterator(input_fn(mpg ~ wt + hp, data = mtcars, batch_size = 3, shuffle = FALSE))
+#' batch <- next_batch(iterator)
+#' batch$features$wt
+#' as.array(batch$labels)
+#' @export
+as_iterator <- function(input) {
+  input <- resolve_input(input, NULL, "input")
+  collect_garbage_if_grown()
+  columns <- encode_as_given(input, has_labels = length(input$response) > 0)
+  for (column in flatten_parts(columns)) check_complete(column, can_have_default = FALSE)
+  seed <- if (input$shuffle) draw_seed() else 0
+  handle <- cpp_iterator_new(flatten_parts(columns), table_of(input, columns), seed)
+  parts <- list(features = names(columns$features), has_labels = !is.null(columns$labels))
+  new_object(
+    list(.handle = handle, .parts = parts, .total = count_batches(input)), "tenterhook_iterator"
+  )
+}
+
+#' @rdname as_iterator
+#' @export
+next_batch <- function(iterator) {
+  check_inherits(iterator, "tenterhook_iterator", "an iterator from `as_iterator()`")
+  tensors <- if (executing_eagerly()) cpp_iterator_next(iterator$.handle) else read_batch(iterator)
+  names <- iterator$.parts$features
+  list(
+    features = new_features(stats::setNames(tensors[seq_along(names)], names)),
+    labels = if (iterator$.parts$has_labels) tensors[[length(tensors)]]
+  )
+}
+
+read_batch <- function(iterator) {
+  notes <- the$graph$.notes
+  if (isTRUE(notes$has_input)) {
+    abort_argument("An estimator or a trainer loads its own batches, so it can't use an iterator.")
+  }
+  read <- cpp_iterator_read(iterator$.handle, current_graph())
+  notes$batch_reads <- c(notes$batch_reads, list(read$handle))
+  read$tensors
+}
+
+#' @export
+print.tenterhook_iterator <- function(x, ...) {
+  total <- if (is.finite(x$.total)) paste("of", format_count(x$.total))
+  print_summary("iterator", format_settings(list(
+    features = x$.parts$features,
+    "batches taken" = paste(c(format_count(cpp_iterator_batches(x$.handle)), total), collapse = " ")
+  )))
+  invisible(x)
+}

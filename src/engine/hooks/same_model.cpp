@@ -1,0 +1,68 @@
+#include "hooks/same_model.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+
+namespace tenterhook {
+namespace {
+
+bool is_layer(const std::string& name) {
+  const std::string last = base_name(name);
+  return (last == "kernel" || last == "weights") && name.rfind("tenterhook/", 0) != 0;
+}
+
+std::string describe(const NamedTypes& types, const std::string& name) {
+  return types.count(name) == 0 ? "absent" : to_string(types.at(name));
+}
+
+/// `needed` must be on both sides; any other variable may be on one.
+void compare(const NamedTypes& ours, const NamedTypes& stored, std::set<std::string> needed,
+             const std::string& subject) {
+  for (const auto& entry : stored) {
+    if (is_layer(entry.first) || ours.count(entry.first) > 0) needed.insert(entry.first);
+  }
+  // A kernel says more about the difference than its bias or its slots do.
+  Strings names(needed.begin(), needed.end());
+  std::stable_partition(names.begin(), names.end(), is_layer);
+  for (const std::string& name : names) {
+    if (describe(stored, name) == describe(ours, name)) continue;
+    fail(ErrorCode::kCheckpointMismatch, subject, " to another model.\n`", name, "` is ",
+         describe(stored, name), " there and ", describe(ours, name), " here.");
+  }
+}
+
+}  // namespace
+
+NamedTypes types_of(const NamedTensors& tensors) {
+  NamedTypes types;
+  for (const auto& [name, tensor] : tensors) types[name] = tensor.type();
+  return types;
+}
+
+void check_same_model(const NamedTypes& ours, const NamedTypes& stored,
+                      const std::string& subject) {
+  std::set<std::string> layers;
+  for (const auto& entry : ours) {
+    if (is_layer(entry.first)) layers.insert(entry.first);
+  }
+  compare(ours, stored, layers, subject);
+}
+
+void check_same_model(const Graph& graph, const NamedTypes& stored, const std::string& subject) {
+  NamedTypes ours;
+  std::set<std::string> trained;
+  for (const VariableDef& definition : graph.variables()) {
+    const std::string name = definition.variable.name();
+    if (definition.role != VariableRole::kLocal) ours[name] = definition.variable.type();
+    if (definition.role == VariableRole::kTrainable) trained.insert(name);
+  }
+  compare(ours, stored, trained, subject);
+}
+
+std::string checkpoint_belongs(const std::string& prefix) {
+  return text("The checkpoint `", prefix, "` belongs");
+}
+
+}  // namespace tenterhook

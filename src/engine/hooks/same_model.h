@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "graph/graph.h"
+#include "io/tensor_bundle.h"
+
+// Checks that throw a checkpoint-mismatch error, which names the variable and both its types, if
+// stored variables are another model's. An optimizer's slots may come and go. `subject` starts the
+// message: "The checkpoint `path` belongs".
+
+namespace tenterhook {
+
+NamedTypes types_of(const NamedTensors& tensors);
+
+/// With no graph to say what is trained, layers are known by their names: `kernel` and `weights`.
+void check_same_model(const NamedTypes& ours, const NamedTypes& stored, const std::string& subject);
+
+void check_same_model(const Graph& graph, const NamedTypes& stored, const std::string& subject);
+
+std::string checkpoint_belongs(const std::string& prefix);
+
+}  // namespace tenterhook
