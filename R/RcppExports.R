@@ -21,8 +21,8 @@ cpp_eager_value <- function(tensor) {
     .Call(`_tenterhook_cpp_eager_value`, tensor)
 }
 
-cpp_capture <- function(graph, tensor) {
-    .Call(`_tenterhook_cpp_capture`, graph, tensor)
+cpp_as_operand <- function(tensor, graph) {
+    .Call(`_tenterhook_cpp_as_operand`, tensor, graph)
 }
 
 cpp_engine_isa <- function() {
@@ -131,6 +131,10 @@ cpp_graph_initializer <- function(graph) {
 
 cpp_constant <- function(graph, value, dtype) {
     .Call(`_tenterhook_cpp_constant`, graph, value, dtype)
+}
+
+cpp_string_constant <- function(graph, codes, dictionary) {
+    .Call(`_tenterhook_cpp_string_constant`, graph, codes, dictionary)
 }
 
 cpp_placeholder <- function(graph, dtype, shape, name) {
@@ -249,6 +253,10 @@ cpp_monitor_restore <- function(monitor, loaded) {
     invisible(.Call(`_tenterhook_cpp_monitor_restore`, monitor, loaded))
 }
 
+cpp_monitor_is_finite <- function(monitor) {
+    .Call(`_tenterhook_cpp_monitor_is_finite`, monitor)
+}
+
 cpp_monitor_is_exhausted <- function(monitor) {
     .Call(`_tenterhook_cpp_monitor_is_exhausted`, monitor)
 }
@@ -311,6 +319,10 @@ cpp_class_ids <- function(labels, scores) {
 
 cpp_metric <- function(metric, labels, values, weights) {
     .Call(`_tenterhook_cpp_metric`, metric, labels, values, weights)
+}
+
+cpp_scheduled_rate <- function(graph, schedule) {
+    .Call(`_tenterhook_cpp_scheduled_rate`, graph, schedule)
 }
 
 cpp_minimize <- function(optimizer, loss, variables) {

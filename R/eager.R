@@ -2,7 +2,7 @@
 #'
 #' Outside [with_graph()] and model functions, the functions that would build a graph
 #' compute at once. `as.array()`, `as.matrix()`, `as.double()`, `as.integer()` and
-#' `as.logical()` read the result. It is for trying things out, and for steps that need
+#' `as.logical()` read the result, so a condition is `if (as.logical(x > 0))`. It is for trying things out, and for steps that need
 #' R's control flow: every op costs an R call, so a graph trains far faster.
 #'
 #' * A tensor keeps the history of how it was computed, so [gradients()] and
@@ -13,8 +13,10 @@
 #'   the result nor its gradients.
 #' * `layer_dense(x, ...)` makes new weights on each call. To train a layer, make it once
 #'   without `x`, and call the function that you get.
-#' * An optimizer's state is kept with each variable, and a [schedule][schedules] counts
-#'   that variable's updates. A loss that is not finite is an error, and changes nothing.
+#' * An optimizer is only a description, so its state, such as momentum, is kept with each
+#'   variable. Two optimizers of one kind share it, and a new one does not reset it. A
+#'   [schedule][schedules] counts the variable's updates.
+#' * Minimizing a loss that is not finite is an error, and changes nothing.
 #' * Random numbers follow `set.seed()`, and a metric covers only its own arguments.
 #' * There are no placeholders. The only collections are those of the variables, which
 #'   list every one that R has not yet freed.
@@ -51,12 +53,19 @@ eager_value <- function(x) {
 # An eager operation has acted already, so there is nothing to show.
 as_operation <- function(operation) if (is_eager(operation)) invisible(operation) else operation
 
+#' @rawNamespace S3method(as.array, tenterhook_features, as.array.tenterhook_tensor)
 #' @export
 as.array.tenterhook_tensor <- function(x, ...) {
   check_dots_unused(...)
-  eager_value(x)
+  eager_value(if (is_features(x)) features_matrix(x) else x)
 }
 
+#' @export
+as.vector.tenterhook_tensor <- function(x, mode = "any") {
+  if (mode == "list") list(x) else as.vector(as.array(x), mode)
+}
+
+#' @rawNamespace S3method(as.matrix, tenterhook_features, as.matrix.tenterhook_tensor)
 #' @export
 as.matrix.tenterhook_tensor <- function(x, ...) as.matrix(as.array(x, ...))
 

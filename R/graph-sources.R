@@ -14,8 +14,8 @@
 #'   dimension that may differ from run to run, and `NULL` is a scalar.
 #' @param name A string, or `NULL` for an automatic name. A name that is taken
 #'   gets a number after it.
-#' @param value A numeric or logical vector or array.
-#' @param initial_value Such a value, a tensor, or an [initializer][initializers]
+#' @param value A numeric, logical or character vector or array.
+#' @param initial_value Numbers or logicals, a tensor, or an [initializer][initializers]
 #'   together with `shape`.
 #' @param trainable A flag: whether [minimize()] changes the variable by default.
 #' @param regularizer A [regularizer][regularizer_l2] or `NULL`.
@@ -41,6 +41,11 @@ placeholder <- function(dtype = tf$float32, shape = NULL, name = NULL) {
 #' @rdname placeholder
 #' @export
 constant <- function(value, dtype = NULL, name = NULL) {
+  if (is.character(value)) {
+    if (!is.null(dtype)) as_dtype_name(dtype, "string")
+    column <- encode_strings(value, "value")
+    return(named(cpp_string_constant(current_graph(), column$values, column$dictionary), name))
+  }
   check_plain_numbers(value)
   dtype <- as_dtype_name(dtype %||% default_dtype(value), arg = "dtype")
   named(cpp_constant(current_graph(), value, dtype), name)

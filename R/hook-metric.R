@@ -41,7 +41,7 @@ hook_early_stopping <- function(metric = "loss", patience = 5, min_delta = 0, mo
 #' @export
 hook_best_checkpoint <- function(metric = "loss", keep = 1, mode = "auto") {
   check_count(keep)
-  new_metric_hook("best_checkpoint", metric, mode, 0, keep = keep)
+  new_metric_hook("best_checkpoint", metric, mode, 0, keep = keep, base_name = default_series)
 }
 
 #' @rdname hook_early_stopping

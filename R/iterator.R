@@ -4,9 +4,12 @@
 #' asking for another is an error of class `tenterhook_out_of_range`, which ends
 #' [run_steps()] quietly.
 #'
-#' In [eager mode][executing_eagerly], each call of `next_batch()` takes a batch. In a
-#' graph, call it once: each run that needs its tensors then takes a batch, without
-#' entering R.
+#' In [eager mode][executing_eagerly], and in a hook or a callback, each call of
+#' `next_batch()` takes a batch. In a graph, call it once: each run that needs its tensors
+#' then takes a batch, without entering R.
+#'
+#' Labels arrive as ids, by a factor's levels or by the sorted words of this input alone. So
+#' that two iterators agree, give them factors with the same levels.
 #'
 #' @param input A function from [input_fn()], with no missing numbers or labels. Its
 #'   shuffling follows `set.seed()`.
@@ -27,6 +30,7 @@ as_iterator <- function(input) {
   seed <- if (input$shuffle) draw_seed() else 0
   handle <- cpp_iterator_new(flatten_parts(columns), table_of(input, columns), seed)
   parts <- list(features = names(columns$features), has_labels = !is.null(columns$labels))
+  parts$levels <- columns$labels$levels
   new_object(
     list(.handle = handle, .parts = parts, .total = count_batches(input)), "tenterhook_iterator"
   )
@@ -36,7 +40,8 @@ as_iterator <- function(input) {
 #' @export
 next_batch <- function(iterator) {
   check_inherits(iterator, "tenterhook_iterator", "an iterator from `as_iterator()`")
-  tensors <- if (executing_eagerly()) cpp_iterator_next(iterator$.handle) else read_batch(iterator)
+  is_building <- !executing_eagerly() && !cpp_graph_info(current_graph())$finalized
+  tensors <- if (is_building) read_batch(iterator) else cpp_iterator_next(iterator$.handle)
   names <- iterator$.parts$features
   list(
     features = new_features(stats::setNames(tensors[seq_along(names)], names)),
@@ -58,7 +63,7 @@ read_batch <- function(iterator) {
 print.tenterhook_iterator <- function(x, ...) {
   total <- if (is.finite(x$.total)) paste("of", format_count(x$.total))
   print_summary("iterator", format_settings(list(
-    features = x$.parts$features,
+    features = x$.parts$features, labels = x$.parts$levels,
     "batches taken" = paste(c(format_count(cpp_iterator_batches(x$.handle)), total), collapse = " ")
   )))
   invisible(x)

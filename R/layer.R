@@ -49,13 +49,18 @@ layer_dense <- function(x, units, activation = NULL, use_bias = TRUE,
     kernel = weight_options(kernel_initializer, kernel_regularizer, trainable),
     bias = if (use_bias) weight_options(bias_initializer, bias_regularizer, trainable)
   )
-  home_for <- layer_home(name %||% "dense")
-  layer <- function(x) {
+  layer <- dense_layer(options, name %||% "dense")
+  if (missing(x)) layer else layer(x)
+}
+
+dense_layer <- function(options, name, kernel_name = "kernel", bias_name = "bias") {
+  options$names <- list(kernel = kernel_name, bias = bias_name)
+  home_for <- layer_home(name)
+  function(x) {
     x <- as_float_tensor(x)
     home <- home_for(x)
     cpp_dense(home$graph, x, home$name, options)
   }
-  if (missing(x)) layer else layer(x)
 }
 
 #' @rdname layer_dense

@@ -70,7 +70,7 @@ wait_for_model <- function(object, hooks) {
 }
 
 # The hooks that record a training run in `directory`, less those that `hooks` replace.
-default_recording_hooks <- function(config, directory, hooks, series = NULL) {
+default_recording_hooks <- function(config, directory, hooks) {
   if (is.null(directory)) return(list())
   interval <- function(steps) if (isTRUE(steps > 0)) steps
   counts <- !"step_counter" %in% hook_kinds(hooks) && isTRUE(config$log_step_count_steps > 0)
@@ -81,10 +81,18 @@ default_recording_hooks <- function(config, directory, hooks, series = NULL) {
       new_saver_hook(
         directory, config$save_checkpoints_steps, config$save_checkpoints_secs,
         saver(config$keep_checkpoint_max, config$keep_checkpoint_every_n_hours),
-        series %||% default_series
+        default_series
       )
     }
   ))
+}
+
+# Gives the checkpoints in and under `directory` the name `series`, unless they have their own.
+name_checkpoints <- function(hooks, directory, series) {
+  for (i in which(saves_to(directory, hooks) | hook_kinds(hooks) == "best_checkpoint")) {
+    if (hooks[[i]]$base_name == default_series) hooks[[i]]$base_name <- series
+  }
+  hooks
 }
 
 saves_to <- function(directory, hooks) {

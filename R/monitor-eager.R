@@ -17,16 +17,32 @@ set_up_eager_monitor <- function(state, session, initialize, variables) {
 }
 
 # Gives the tensors that the step names, or NULL at the end of its input.
-take_eager_step <- function(.step, ...) {
+take_eager_step <- function(.state, ...) {
+  pass_on_interrupt(.state)
   outer <- the$in_eager_step
   the$in_eager_step <- TRUE
   on.exit(the$in_eager_step <- outer)
   tryCatch(
-    named_results(.step(...)),
+    withCallingHandlers(
+      named_results(.state$step(...)),
+      interrupt = function(condition) hold_interrupt(.state)
+    ),
     tenterhook_out_of_range = function(error) NULL,
     # The run's hooks decide whether that is an error.
     tenterhook_nan_loss = function(error) list(loss = constant(NaN))
   )
+}
+
+# Half a step could not be resumed. A second interrupt goes through, in case the step never ends.
+hold_interrupt <- function(state) {
+  state$is_interrupted <- !isTRUE(state$is_interrupted) && !is.null(findRestart("resume"))
+  if (state$is_interrupted) invokeRestart("resume")
+}
+
+pass_on_interrupt <- function(state) {
+  if (!isTRUE(state$is_interrupted)) return(invisible())
+  state$is_interrupted <- FALSE
+  rlang::interrupt()
 }
 
 named_results <- function(value) {

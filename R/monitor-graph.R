@@ -20,7 +20,7 @@ set_up_graph_monitor <- function(state, session, initialize, variables) {
   }
   state$session <- session
   state$graph <- session$graph
-  state$initialize <- initialize
+  state$session$run(tensors_in(if (is.function(initialize)) initialize() else initialize))
   if (length(formals(state$step)) == 0) build_step(state)
 }
 
@@ -47,9 +47,6 @@ build_step <- function(.state, ...) {
   named <- if (is.list(fetches)) fetches[nzchar(rlang::names2(fetches))]
   for (name in names(Filter(is_tensor, named))) cpp_graph_alias_if_free(named[[name]], name)
   state$loss <- publish_loss(cpp_find_loss(state$graph$.handle, fetches))
-  initialize <- state$initialize
-  if (is.function(initialize)) initialize <- with_graph(state$graph, initialize())
-  state$session$run(tensors_in(initialize))
 
   state$monitor <- cpp_monitor_new(state$session$.link, notes$batch_reads)
   restore_new_monitor(state)

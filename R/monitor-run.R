@@ -32,7 +32,20 @@ restore_monitor <- function(state, after_step = monitor_step(state)) {
   loaded <- load_checkpoint(directory)
   if (loaded$step <= after_step) return(invisible())
   cpp_monitor_restore(state$monitor, loaded)
-  inform_user("Loaded the checkpoint {.path {loaded$prefix}}.")
+  inform_user(c(
+    "Loaded the checkpoint {.path {loaded$prefix}}.",
+    i = if (is.null(state$session)) "Each variable takes its value when a step first uses it."
+  ))
+}
+
+# Weights that are not finite were not saved, so the last checkpoint is still good.
+fall_back_monitor <- function(state) {
+  if (cpp_monitor_is_finite(state$monitor)) return(invisible())
+  restore_monitor(state, after_step = 0)
+  warn_user(paste0(
+    "Training left variables that are not finite, which were not saved.",
+    if (cpp_monitor_is_finite(state$monitor)) " They go back to the last checkpoint."
+  ))
 }
 
 # Waits as `hooks` ask, claims the directories until `frame` exits, and returns the other hooks.

@@ -20,12 +20,14 @@
 #' that share a name are numbered in that order, so name them if the order can vary.
 #'
 #' An eager step can't be fed or traced, and its learning rate is out of a hook's reach. It
-#' finds the end of its input only after `before_run`.
+#' finds the end of its input only after `before_run`. A first Ctrl-C waits for the step to end.
+#' A step that is cut short keeps what it has changed, and is not counted; if it has changed
+#' nothing, its batches come again.
 #'
 #' @param step A function. See the sections below.
 #' @param session A session of the current graph. In eager mode it must be `NULL`.
-#' @param initialize A function of no arguments, or `NULL`. It is called once, before any
-#'   checkpoint is loaded. In a graph, the operations that it returns are run, and it may be
+#' @param initialize A function of no arguments, or `NULL`. It is called once, before `step`
+#'   and before any checkpoint is loaded. In a graph, the operations that it returns are run, and it may be
 #'   such an operation itself.
 #' @param hooks A hook, a list of hooks, or `NULL`.
 #' @param checkpoint_dir A string, or `NULL` to write nothing. The monitor starts from the newest
@@ -34,11 +36,11 @@
 #' @param config A [run_config()] for the intervals of saving and, in eager mode, the seed; or
 #'   `NULL`.
 #' @param variables In eager mode, a variable or a list of them to restore at once and to save
-#'   whether or not a step uses them; or `NULL`.
+#'   whether or not a step uses them; or `NULL`. A layer's are `trainable_variables(layer(x))`.
 #' @param monitor A monitor.
 #' @param num_steps A whole number: the most steps to run now. `NULL` runs until the input ends
 #'   or a hook asks to stop.
-#' @param ... Arguments for `step`.
+#' @param ... Arguments for `step`. Name `num_steps` too if one of them is called `n`.
 #' @returns `monitor()` returns a monitor, which has `$global_step`; [training_history()] gives
 #'   the losses of its last run. `run_steps()` returns the number of steps that it ran.
 #' @examples
@@ -88,6 +90,7 @@ run_steps <- function(monitor, num_steps = NULL, ...) {
   check_count(num_steps, min = 0, allow_null = TRUE)
   state <- monitor$.state
   local_busy(state)
+  state$is_interrupted <- FALSE
   runs_eagerly <- is.null(state$session)
   check_step_arguments(state, ...)
   if (!runs_eagerly) build_step(state, ...)
@@ -97,20 +100,24 @@ run_steps <- function(monitor, num_steps = NULL, ...) {
   run <- prepare_monitor_run(
     state, c(hooks, if (!is.null(num_steps)) list(hook_stop_at_step(num_steps))),
     state$fetches, if (runs_eagerly) "loss" else state$loss,
-    body = if (runs_eagerly) function() take_eager_step(state$step, ...),
+    body = if (runs_eagerly) function() take_eager_step(state, ...),
     batches = num_steps %||% Inf, defaults = list(hook_progress_bar()),
     saved_step = monitor_step(state)
   )
   steps <- run_monitor(state, run)
-  if (runs_eagerly) warn_of_unclaimed(state)
+  if (runs_eagerly) {
+    warn_of_unclaimed(state)
+    pass_on_interrupt(state)
+  }
   steps
 }
 
 run_monitor <- function(state, run) {
   failure <- "error"
-  if (!is.null(run$loss)) {
-    on.exit(suspendInterrupts(state$history <- read_history(run$history, failure)))
-  }
+  on.exit(suspendInterrupts({
+    if (!is.null(run$loss)) state$history <- read_history(run$history, failure)
+    fall_back_monitor(state)
+  }))
   steps <- withCallingHandlers(
     with_hooks(run, {
       cpp_loop_open(run)

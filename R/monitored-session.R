@@ -5,8 +5,8 @@
 #' until it closes.
 #'
 #' * `$run(fetches, feed_dict = NULL)` is that of a [session][new_session]. Once the run has
-#'   stopped it is an error of class `tenterhook_out_of_range`. Any other error leaves the
-#'   session usable.
+#'   stopped it is an error of class `tenterhook_out_of_range`. A loss that is not finite
+#'   changes no variable and stops the run; any other error leaves it going.
 #' * `$should_stop()` says whether a hook has asked to stop, or an [iterator][as_iterator] has
 #'   no batch left.
 #' * `$run_step_fn(step_fn, ...)` returns `step_fn(step_context, ...)`, for a step of several
@@ -16,12 +16,12 @@
 #' * `$session` is the same session without hooks, and `$global_step` the count of steps.
 #'
 #' Hooks can fetch the graph's loss as `"loss"`. Unless a tensor has that name, it is the first
-#' that [minimize()] was given. A step whose loss is not finite changes no variable.
+#' that [minimize()] was given.
 #'
 #' @section Recovery:
 #' With a `checkpoint_dir`, the session starts from the newest checkpoint there, and writes
-#' checkpoints and summaries as [train()] does. If `step_fn` fails with an error of class
-#' `tenterhook_unavailable`, the session goes back to its last checkpoint, calls each hook's
+#' checkpoints and summaries as [train()] does. If `step_fn` signals an error of class
+#' `tenterhook_unavailable`, say for a data source that is away, the session goes back to its last checkpoint, calls each hook's
 #' `after_create_session` again, and retries, up to three times.
 #'
 #' A new monitored session takes over the directory of one that this R process left open. The
@@ -148,7 +148,7 @@ run_step_fn <- function(.state, step_fn, ...) {
       return(call_step_fn(.state, step_fn, ...)),
       tenterhook_unavailable = identity
     )
-    if (is.null(.state$run)) stop(failure)
+    if (is.null(.state$run) || isFALSE(failure$can_recover)) stop(failure)
     inform_user("Recovering from a failed step: {conditionMessage(failure)}")
     abandon_run(.state)
     open_monitored_session(.state, .state$hooks)
@@ -158,6 +158,8 @@ run_step_fn <- function(.state, step_fn, ...) {
 
 call_step_fn <- function(.state, .step_fn, ...) {
   coord <- .state$run$objects$coord
+  is_running <- TRUE
+  on.exit(is_running <- FALSE)
   callCC(function(leave) {
     step_context <- new_object(class = "tenterhook_step_context", list(
       session = .state$session,
@@ -166,7 +168,7 @@ call_step_fn <- function(.state, .step_fn, ...) {
       },
       request_stop = function(reason = "requested by the step") {
         coord$request_stop(reason)
-        leave(NULL)
+        if (is_running) leave(NULL)
       }
     ))
     .step_fn(step_context, ...)
@@ -181,6 +183,7 @@ close_monitored_session <- function(state) {
   run$objects$coord$request_stop("closed")
   with_hooks(run, cpp_loop_finish(run$objects$link))
   if (!is.null(run$loss)) state$history <- read_history(run$history)
+  fall_back_monitor(state)
   state$session$close()
 }
 

@@ -9,7 +9,7 @@
 #' When a gradient is sparse, as that of [op_gather()] is, only the rows that were
 #' used move or decay. Adam alone moves every row, unless `lazy` is `TRUE`.
 #'
-#' @param learning_rate A number, at least 0, or a [schedule][schedules].
+#' @param learning_rate A number, at least 0, a [schedule][schedules] or a scalar tensor.
 #' @param momentum,rho,beta_1,beta_2 Numbers, at least 0 and below 1.
 #' @param nesterov,amsgrad,centered,lazy Flags.
 #' @param epsilon A positive number that keeps denominators from zero.
@@ -35,7 +35,7 @@ NULL
 new_optimizer <- function(kind, ..., frame = parent.frame()) {
   shared <- mget(c("learning_rate", "weight_decay", "clipnorm", "clipvalue", "global_clipnorm"),
                  frame)
-  if (!inherits(shared$learning_rate, "tenterhook_schedule")) {
+  if (!is_schedule(shared$learning_rate) && !is_tensor(shared$learning_rate)) {
     check_number(shared$learning_rate, min = 0, arg = "learning_rate")
   }
   check_number(shared$weight_decay, min = 0, allow_null = TRUE, arg = "weight_decay")
@@ -191,6 +191,7 @@ minimize <- function(optimizer, loss, var_list = NULL) {
   check_inherits(optimizer, "tenterhook_optimizer", "an optimizer")
   check_tensor(loss)
   loss <- as_tensor(loss)
+  if (is_tensor(optimizer$learning_rate)) optimizer$learning_rate <- as_tensor(optimizer$learning_rate)
   var_list <- var_list %||% if (is_eager(loss)) {
     cpp_trainable_variables_of(loss)
   } else {

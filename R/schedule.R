@@ -111,3 +111,5 @@ learning_rate_schedule_piecewise_constant_decay <- function(boundaries, values) 
   )
   new_recipe("schedule", "piecewise", boundaries = array(boundaries), values = array(values))
 }
+
+is_schedule <- function(x) inherits(x, "tenterhook_schedule")

@@ -46,7 +46,7 @@ summary_image <- function(name, tensor, max_outputs = 3) {
 #' @rdname summary_scalar
 #' @export
 summary_text <- function(name, tensor) {
-  if (is.character(tensor)) tensor <- cpp_constant(current_graph(), tensor, "string")
+  if (is.character(tensor)) tensor <- constant(array(tensor))
   new_summary("text", name, as_tensor(tensor))
 }
 

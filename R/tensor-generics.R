@@ -33,6 +33,7 @@
 #' @export
 `[.tenterhook_tensor` <- function(x, ..., drop = TRUE) {
   check_flag(drop)
+  x <- as_tensor(x)
   indices <- rlang::dots_list(..., .preserve_empty = TRUE, .ignore_empty = "none")
   if (length(indices) != rank_of(x)) {
     abort_argument(

@@ -35,14 +35,19 @@ default_dtype <- function(value) {
   switch(typeof(value), logical = "bool", integer = "int32", "float32")
 }
 
-# A tensor from a tensor, a model's features, or an R value, which becomes a constant in the graph
+# rlang::caller_arg() would deparse a call, which takes longer than most eager ops.
+tensor_label <- function(code) if (is.symbol(code)) as.character(code) else "x"
+
+# A tensor from a tensor, a model's features, a schedule, or an R value,
+# which becomes a constant in the graph
 # of `beside` or else the current one.
-as_tensor <- function(x, dtype = NULL, beside = NULL, arg = rlang::caller_arg(x)) {
+as_tensor <- function(x, dtype = NULL, beside = NULL, arg = tensor_label(substitute(x))) {
   force(arg)
   check_given(x, arg)
   if (is_features(x)) x <- features_matrix(x)
+  if (is_schedule(x)) x <- cpp_scheduled_rate(current_graph(), x)
   if (is_tensor(x)) {
-    if (!executing_eagerly()) x <- cpp_capture(current_graph(), x)
+    x <- cpp_as_operand(x, the$graph$.handle)
     return(if (is.null(dtype)) x else cast_to(x, dtype))
   }
   check_that(x, is_plain_numbers(x), "a tensor, or a numeric or logical value", arg)
@@ -57,7 +62,9 @@ cast_to <- function(x, dtype) {
 # Brings operands to one dtype that is at least `lowest`, in the order bool, int32, int64, float32,
 # float64. R's own numbers follow the tensors beside them wherever they fit.
 promote <- function(operands, lowest = "bool") {
-  operands <- lapply(operands, function(x) if (is_features(x)) features_matrix(x) else x)
+  operands <- lapply(operands, function(x) {
+    if (is_features(x) || is_schedule(x)) as_tensor(x) else x
+  })
   tensors <- Filter(is_tensor, operands)
   dtypes <- vapply(operands, function(x) {
     if (is_tensor(x)) return(dtype_of(x))
@@ -71,7 +78,7 @@ promote <- function(operands, lowest = "bool") {
   Map(function(x, arg) as_tensor(x, dtype, beside, arg), operands, labels, USE.NAMES = FALSE)
 }
 
-as_float_tensor <- function(x, arg = rlang::caller_arg(x)) {
+as_float_tensor <- function(x, arg = tensor_label(substitute(x))) {
   promote(stats::setNames(list(x), arg), "float32")[[1]]
 }
 

@@ -13,8 +13,8 @@
 #'   several models can share a directory. To load a checkpoint that is not the newest, give its
 #'   whole name, such as `"model.ckpt-200"`.
 #' @param is_load A flag. `TRUE` starts from the newest checkpoint of that name, and if its run
-#'   was cut short, finishes that run. `FALSE` starts afresh, and moves any such checkpoints into
-#'   a folder `earlier-<n>`.
+#'   was cut short, finishes that run. `FALSE` starts afresh. Checkpoints that the run would
+#'   overwrite are first moved into a folder `earlier-<n>`.
 #' @param config A [run_config()] for the seed, the threads and the intervals of saving, or
 #'   `NULL`.
 #' @returns The settings, for [trainer()].

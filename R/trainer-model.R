@@ -44,40 +44,42 @@ check_model_parts <- function(parts) {
 #' @export
 take_up_weights.tenterhook_trainer_model <- function(model, object) {
   config <- model$config
-  state <- object$estimator
-  if (is.null(config$model_dir) || trained_steps(object) > 0) return(invisible())
-  if (!config$is_load) {
-    if (state$config$checkpoints) set_checkpoints_aside(config$model_dir, state$series)
-    return(invisible())
-  }
-  prefix <- file.path(config$model_dir, config$model_name)
-  loaded <- if (isTRUE(file.exists(paste0(prefix, ".index", recycle0 = TRUE)))) {
-    state$series <- series_of(prefix)
-    load_checkpoint(prefix)
+  if (!config$is_load || trained_steps(object) > 0) return(invisible())
+  name <- config$model_name
+  prefixes <- if (dir.exists(config$model_dir)) list_checkpoints(config$model_dir)
+  is_one_checkpoint <- !is.null(name) && !name %in% series_of(prefixes) &&
+    file.exists(file.path(config$model_dir, paste0(name, ".index")))
+  loaded <- if (is_one_checkpoint) {
+    load_checkpoint(file.path(config$model_dir, name))
   } else {
-    load_checkpoint(config$model_dir, series = config$model_name)
+    load_checkpoint(config$model_dir, series = name)
   }
+  state <- object$estimator
+  state$series <- series_of(loaded$prefix)
   adopt_checkpoint(object, loaded)
   inform_user("Loaded the checkpoint {.path {loaded$prefix}}.")
 }
 
-series_of <- function(prefixes) sub("-[0-9]+$", "", basename(prefixes))
+series_of <- function(prefixes) sub("-[0-9]+$", "", basename(as.character(prefixes)))
 
-set_checkpoints_aside <- function(directory, series) {
-  files <- list.files(directory, "-[0-9]+[.](index|meta|data-.*)$")
-  files <- files[series_of(sub("[.](index|meta|data-[^.]*)$", "", files)) == series]
-  # A run that never took a step has nothing worth keeping.
-  if (all(startsWith(files, paste0(series, "-0.")))) return(invisible())
+# Moves the checkpoints that a first run from `step` would overwrite: those that are past it.
+set_checkpoints_aside <- function(directory, series, step) {
+  suffix <- "[.](index|meta|data-[^.]*)$"
+  files <- c(
+    list.files(directory), if (step == 0) file.path("best", list.files(file.path(directory, "best")))
+  )
+  files <- grep(paste0("-[0-9]+", suffix), files, value = TRUE)
+  names <- sub(suffix, "", files)
+  files <- files[series_of(names) %in% series & as.double(sub(".*-", "", names)) > step]
+  if (length(files) == 0) return(invisible())
   number <- 1
   while (file.exists(folder <- file.path(directory, paste0("earlier-", number)))) {
     number <- number + 1
   }
-  is_moved <- suppressWarnings(
-    dir.create(folder) && all(file.rename(file.path(directory, files), file.path(folder, files)))
-  )
-  if (!is_moved) abort_as("io", "Can't move the earlier checkpoints to {.path {folder}}.")
-  inform_user(c(
-    "Moved the earlier checkpoints to {.path {folder}}.",
-    i = "To go on from a checkpoint instead, set {.code is_load = TRUE}."
-  ))
+  moved <- file.path(folder, files)
+  for (each in unique(dirname(moved))) dir.create(each, showWarnings = FALSE, recursive = TRUE)
+  if (!all(suppressWarnings(file.rename(file.path(directory, files), moved)))) {
+    abort_as("io", "Can't move the earlier checkpoints to {.path {folder}}.")
+  }
+  inform_user("Moved the checkpoints of an earlier run to {.path {folder}}.")
 }

@@ -11,7 +11,7 @@
 #'
 #' @param put_scalar A function of `name` and `value`, or `NULL`.
 #' @param put_summary A function of an encoded `summary`, for a [summary_writer()], or `NULL`.
-#'   Either function may take one more argument, the global step.
+#'   Either function may take one more argument, `step`.
 #' @param path A string: the CSV file.
 #' @param logdir A string, or `NULL` for the folder `monitor` of the trainer's `model_dir`.
 #' @returns A training monitor, for [train_config()] or [register_monitor()].
@@ -32,7 +32,9 @@ training_monitor <- function(put_scalar = NULL, put_summary = NULL) {
 with_optional_step <- function(fn, parameters, arg = rlang::caller_arg(fn)) {
   check_function(fn, allow_null = TRUE, arg = arg)
   if (is.null(fn)) return(NULL)
-  takes_step <- length(setdiff(names(formals(fn)), "...")) > length(parameters)
+  extra <- formals(fn)[-seq_along(parameters)]
+  takes_step <- length(extra) > 0 && names(extra)[[1]] != "..." &&
+    (rlang::is_missing(extra[[1]]) || names(extra)[[1]] %in% c("step", "global_step"))
   check_function(fn, c(parameters, if (takes_step) "step"), arg = arg)
   if (takes_step) fn else function(...) do.call(fn, list(...)[seq_along(parameters)])
 }

@@ -3,12 +3,12 @@
 #' A trainer runs a [train_config()] on the loop that estimators use. `train()` builds the
 #' model, calls each callback's `setup_graph`, makes the graph final and runs exactly
 #' `max_epoch` epochs, unless a hook or a callback stops it. Training again runs as many more;
-#' after an error or an interrupt, it finishes the run that was cut short.
+#' after an error or an interrupt in an epoch, it finishes the run that was cut short.
 #'
 #' Callbacks are given the trainer, which has:
 #' * `$global_step`, and `$epochs_completed` in this run.
 #' * `$session`: the run's [session][new_session], without hooks. It sees the current batch,
-#'   and stays open after training.
+#'   which can be fed as `"features/<column>"` and `"labels"`, and stays open after training.
 #' * `$monitors`, whose `$put_scalar(name, value)` and `$put_summary(summary)` reach every
 #'   [training_monitor()].
 #' * `$set_is_training(flag)`: sets the model's `is_training` until it is set again. It starts
@@ -108,20 +108,26 @@ train.tenterhook_trainer <- function(object, ..., view_metrics = FALSE) {
 
   state$open_monitors <- lapply(state$monitors, open_monitor, output_dir(model), environment())
   defer_call(call("end_trainer_run", state, model), environment())
+  callbacks <- lapply(state$callbacks, as_trainer_hook, object)
+  savers <- callbacks[saves_to(output_dir(model), callbacks)]
   hooks <- c(
-    list(trainer_hook(state, model), new_hook("epoch_loss", is_ours = TRUE, gives = "epoch_loss")),
-    lapply(state$callbacks, as_trainer_hook, object),
-    monitor_hooks(state$open_monitors)
+    list(trainer_hook(state, model, vapply(savers, `[[`, "", "base_name"))),
+    list(new_hook("epoch_loss", is_ours = TRUE, gives = "epoch_loss")),
+    callbacks, monitor_hooks(state$open_monitors)
   )
   train_model(model, as_input_fn(input), hooks, view_metrics = view_metrics)
 }
 
 # Keeps the trainer's members up to date. It goes before the callbacks, which read them.
-trainer_hook <- function(state, model) {
+trainer_hook <- function(state, model, other_series) {
   new_hook(
     "session_run", is_ours = TRUE,
     begin = function() state$is_set_up <- TRUE,
     after_create_session = function(session, coord) {
+      if (is.null(state$session) && !is.null(output_dir(model))) {
+        series <- c(model$estimator$series, setdiff(other_series, default_series))
+        set_checkpoints_aside(output_dir(model), series, trained_steps(model))
+      }
       cpp_link_keep_session(session$.link)
       state$session <- session
       state$session_weights <- weights_of(model)

@@ -25,9 +25,12 @@ asking for another is an error of class \code{tenterhook_out_of_range}, which en
 \code{\link[=run_steps]{run_steps()}} quietly.
 }
 \details{
-In \link[=executing_eagerly]{eager mode}, each call of \code{next_batch()} takes a batch. In a
-graph, call it once: each run that needs its tensors then takes a batch, without
-entering R.
+In \link[=executing_eagerly]{eager mode}, and in a hook or a callback, each call of
+\code{next_batch()} takes a batch. In a graph, call it once: each run that needs its tensors
+then takes a batch, without entering R.
+
+Labels arrive as ids, by a factor's levels or by the sorted words of this input alone. So
+that two iterators agree, give them factors with the same levels.
 }
 \examples{
 iterator <- as_iterator(input_fn(mpg ~ wt + hp, data = mtcars, batch_size = 3, shuffle = FALSE))

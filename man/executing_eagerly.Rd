@@ -12,7 +12,7 @@ A flag.
 \description{
 Outside \code{\link[=with_graph]{with_graph()}} and model functions, the functions that would build a graph
 compute at once. \code{as.array()}, \code{as.matrix()}, \code{as.double()}, \code{as.integer()} and
-\code{as.logical()} read the result. It is for trying things out, and for steps that need
+\code{as.logical()} read the result, so a condition is \verb{if (as.logical(x > 0))}. It is for trying things out, and for steps that need
 R's control flow: every op costs an R call, so a graph trains far faster.
 }
 \details{
@@ -25,8 +25,10 @@ total, or it holds every step in memory.
 the result nor its gradients.
 \item \code{layer_dense(x, ...)} makes new weights on each call. To train a layer, make it once
 without \code{x}, and call the function that you get.
-\item An optimizer's state is kept with each variable, and a \link[=schedules]{schedule} counts
-that variable's updates. A loss that is not finite is an error, and changes nothing.
+\item An optimizer is only a description, so its state, such as momentum, is kept with each
+variable. Two optimizers of one kind share it, and a new one does not reset it. A
+\link[=schedules]{schedule} counts the variable's updates.
+\item Minimizing a loss that is not finite is an error, and changes nothing.
 \item Random numbers follow \code{set.seed()}, and a metric covers only its own arguments.
 \item There are no placeholders. The only collections are those of the variables, which
 list every one that R has not yet freed.

@@ -22,8 +22,8 @@ run_steps(monitor, num_steps = NULL, ...)
 
 \item{session}{A session of the current graph. In eager mode it must be \code{NULL}.}
 
-\item{initialize}{A function of no arguments, or \code{NULL}. It is called once, before any
-checkpoint is loaded. In a graph, the operations that it returns are run, and it may be
+\item{initialize}{A function of no arguments, or \code{NULL}. It is called once, before \code{step}
+and before any checkpoint is loaded. In a graph, the operations that it returns are run, and it may be
 such an operation itself.}
 
 \item{hooks}{A hook, a list of hooks, or \code{NULL}.}
@@ -36,14 +36,14 @@ on from its saved place, unless a run finished its input.}
 \code{NULL}.}
 
 \item{variables}{In eager mode, a variable or a list of them to restore at once and to save
-whether or not a step uses them; or \code{NULL}.}
+whether or not a step uses them; or \code{NULL}. A layer's are \code{trainable_variables(layer(x))}.}
 
 \item{monitor}{A monitor.}
 
 \item{num_steps}{A whole number: the most steps to run now. \code{NULL} runs until the input ends
 or a hook asks to stop.}
 
-\item{...}{Arguments for \code{step}.}
+\item{...}{Arguments for \code{step}. Name \code{num_steps} too if one of them is called \code{n}.}
 }
 \value{
 \code{monitor()} returns a monitor, which has \verb{$global_step}; \code{\link[=training_history]{training_history()}} gives
@@ -74,7 +74,9 @@ when a step first uses it, and that is when a checkpoint's value is restored to 
 that share a name are numbered in that order, so name them if the order can vary.
 
 An eager step can't be fed or traced, and its learning rate is out of a hook's reach. It
-finds the end of its input only after \code{before_run}.
+finds the end of its input only after \code{before_run}. A first Ctrl-C waits for the step to end.
+A step that is cut short keeps what it has changed, and is not counted; if it has changed
+nothing, its batches come again.
 }
 
 \examples{

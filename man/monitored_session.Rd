@@ -26,8 +26,8 @@ until it closes.
 \details{
 \itemize{
 \item \verb{$run(fetches, feed_dict = NULL)} is that of a \link[=new_session]{session}. Once the run has
-stopped it is an error of class \code{tenterhook_out_of_range}. Any other error leaves the
-session usable.
+stopped it is an error of class \code{tenterhook_out_of_range}. A loss that is not finite
+changes no variable and stops the run; any other error leaves it going.
 \item \verb{$should_stop()} says whether a hook has asked to stop, or an \link[=as_iterator]{iterator} has
 no batch left.
 \item \verb{$run_step_fn(step_fn, ...)} returns \code{step_fn(step_context, ...)}, for a step of several
@@ -38,13 +38,13 @@ runs without hooks; and \verb{$request_stop(reason)}, which also leaves \code{st
 }
 
 Hooks can fetch the graph's loss as \code{"loss"}. Unless a tensor has that name, it is the first
-that \code{\link[=minimize]{minimize()}} was given. A step whose loss is not finite changes no variable.
+that \code{\link[=minimize]{minimize()}} was given.
 }
 \section{Recovery}{
 
 With a \code{checkpoint_dir}, the session starts from the newest checkpoint there, and writes
-checkpoints and summaries as \code{\link[=train]{train()}} does. If \code{step_fn} fails with an error of class
-\code{tenterhook_unavailable}, the session goes back to its last checkpoint, calls each hook's
+checkpoints and summaries as \code{\link[=train]{train()}} does. If \code{step_fn} signals an error of class
+\code{tenterhook_unavailable}, say for a data source that is away, the session goes back to its last checkpoint, calls each hook's
 \code{after_create_session} again, and retries, up to three times.
 
 A new monitored session takes over the directory of one that this R process left open. The

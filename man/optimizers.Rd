@@ -94,7 +94,7 @@ optimizer_ftrl(
 )
 }
 \arguments{
-\item{learning_rate}{A number, at least 0, or a \link[=schedules]{schedule}.}
+\item{learning_rate}{A number, at least 0, a \link[=schedules]{schedule} or a scalar tensor.}
 
 \item{momentum, rho, beta_1, beta_2}{Numbers, at least 0 and below 1.}
 

@@ -34,9 +34,9 @@ dimension that may differ from run to run, and \code{NULL} is a scalar.}
 \item{name}{A string, or \code{NULL} for an automatic name. A name that is taken
 gets a number after it.}
 
-\item{value}{A numeric or logical vector or array.}
+\item{value}{A numeric, logical or character vector or array.}
 
-\item{initial_value}{Such a value, a tensor, or an \link[=initializers]{initializer}
+\item{initial_value}{Numbers or logicals, a tensor, or an \link[=initializers]{initializer}
 together with \code{shape}.}
 
 \item{trainable}{A flag: whether \code{\link[=minimize]{minimize()}} changes the variable by default.}

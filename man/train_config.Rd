@@ -37,8 +37,8 @@ several models can share a directory. To load a checkpoint that is not the newes
 whole name, such as \code{"model.ckpt-200"}.}
 
 \item{is_load}{A flag. \code{TRUE} starts from the newest checkpoint of that name, and if its run
-was cut short, finishes that run. \code{FALSE} starts afresh, and moves any such checkpoints into
-a folder \verb{earlier-<n>}.}
+was cut short, finishes that run. \code{FALSE} starts afresh. Checkpoints that the run would
+overwrite are first moved into a folder \verb{earlier-<n>}.}
 
 \item{config}{A \code{\link[=run_config]{run_config()}} for the seed, the threads and the intervals of saving, or
 \code{NULL}.}

@@ -36,14 +36,14 @@ register_monitor(trainer, monitor)
 A trainer runs a \code{\link[=train_config]{train_config()}} on the loop that estimators use. \code{train()} builds the
 model, calls each callback's \code{setup_graph}, makes the graph final and runs exactly
 \code{max_epoch} epochs, unless a hook or a callback stops it. Training again runs as many more;
-after an error or an interrupt, it finishes the run that was cut short.
+after an error or an interrupt in an epoch, it finishes the run that was cut short.
 }
 \details{
 Callbacks are given the trainer, which has:
 \itemize{
 \item \verb{$global_step}, and \verb{$epochs_completed} in this run.
 \item \verb{$session}: the run's \link[=new_session]{session}, without hooks. It sees the current batch,
-and stays open after training.
+which can be fed as \code{"features/<column>"} and \code{"labels"}, and stays open after training.
 \item \verb{$monitors}, whose \verb{$put_scalar(name, value)} and \verb{$put_summary(summary)} reach every
 \code{\link[=training_monitor]{training_monitor()}}.
 \item \verb{$set_is_training(flag)}: sets the model's \code{is_training} until it is set again. It starts

@@ -19,7 +19,7 @@ training_monitor_tensorboard(logdir = NULL)
 \item{put_scalar}{A function of \code{name} and \code{value}, or \code{NULL}.}
 
 \item{put_summary}{A function of an encoded \code{summary}, for a \code{\link[=summary_writer]{summary_writer()}}, or \code{NULL}.
-Either function may take one more argument, the global step.}
+Either function may take one more argument, \code{step}.}
 
 \item{path}{A string: the CSV file.}
 

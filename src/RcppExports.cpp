@@ -64,14 +64,14 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_capture
-SEXP cpp_capture(SEXP graph, SEXP tensor);
-RcppExport SEXP _tenterhook_cpp_capture(SEXP graphSEXP, SEXP tensorSEXP) {
+// cpp_as_operand
+SEXP cpp_as_operand(SEXP tensor, SEXP graph);
+RcppExport SEXP _tenterhook_cpp_as_operand(SEXP tensorSEXP, SEXP graphSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
     Rcpp::traits::input_parameter< SEXP >::type tensor(tensorSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_capture(graph, tensor));
+    Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_as_operand(tensor, graph));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -344,6 +344,18 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
     Rcpp::traits::input_parameter< SEXP >::type dtype(dtypeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_constant(graph, value, dtype));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_string_constant
+SEXP cpp_string_constant(SEXP graph, SEXP codes, SEXP dictionary);
+RcppExport SEXP _tenterhook_cpp_string_constant(SEXP graphSEXP, SEXP codesSEXP, SEXP dictionarySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type codes(codesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type dictionary(dictionarySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_string_constant(graph, codes, dictionary));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -656,6 +668,16 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_monitor_is_finite
+bool cpp_monitor_is_finite(SEXP monitor);
+RcppExport SEXP _tenterhook_cpp_monitor_is_finite(SEXP monitorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type monitor(monitorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_monitor_is_finite(monitor));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_monitor_is_exhausted
 bool cpp_monitor_is_exhausted(SEXP monitor);
 RcppExport SEXP _tenterhook_cpp_monitor_is_exhausted(SEXP monitorSEXP) {
@@ -833,6 +855,17 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
     Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_metric(metric, labels, values, weights));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_scheduled_rate
+SEXP cpp_scheduled_rate(SEXP graph, SEXP schedule);
+RcppExport SEXP _tenterhook_cpp_scheduled_rate(SEXP graphSEXP, SEXP scheduleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type schedule(scheduleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_scheduled_rate(graph, schedule));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1122,7 +1155,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_eager_layer_graph", (DL_FUNC) &_tenterhook_cpp_eager_layer_graph, 0},
     {"_tenterhook_cpp_tensor_is_eager", (DL_FUNC) &_tenterhook_cpp_tensor_is_eager, 1},
     {"_tenterhook_cpp_eager_value", (DL_FUNC) &_tenterhook_cpp_eager_value, 1},
-    {"_tenterhook_cpp_capture", (DL_FUNC) &_tenterhook_cpp_capture, 2},
+    {"_tenterhook_cpp_as_operand", (DL_FUNC) &_tenterhook_cpp_as_operand, 2},
     {"_tenterhook_cpp_engine_isa", (DL_FUNC) &_tenterhook_cpp_engine_isa, 0},
     {"_tenterhook_cpp_engine_processors", (DL_FUNC) &_tenterhook_cpp_engine_processors, 0},
     {"_tenterhook_cpp_engine_bytes", (DL_FUNC) &_tenterhook_cpp_engine_bytes, 0},
@@ -1150,6 +1183,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_graph_global_step", (DL_FUNC) &_tenterhook_cpp_graph_global_step, 1},
     {"_tenterhook_cpp_graph_initializer", (DL_FUNC) &_tenterhook_cpp_graph_initializer, 1},
     {"_tenterhook_cpp_constant", (DL_FUNC) &_tenterhook_cpp_constant, 3},
+    {"_tenterhook_cpp_string_constant", (DL_FUNC) &_tenterhook_cpp_string_constant, 3},
     {"_tenterhook_cpp_placeholder", (DL_FUNC) &_tenterhook_cpp_placeholder, 4},
     {"_tenterhook_cpp_variable", (DL_FUNC) &_tenterhook_cpp_variable, 3},
     {"_tenterhook_cpp_op", (DL_FUNC) &_tenterhook_cpp_op, 4},
@@ -1179,6 +1213,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_monitor_adopt", (DL_FUNC) &_tenterhook_cpp_monitor_adopt, 2},
     {"_tenterhook_cpp_monitor_unclaimed", (DL_FUNC) &_tenterhook_cpp_monitor_unclaimed, 1},
     {"_tenterhook_cpp_monitor_restore", (DL_FUNC) &_tenterhook_cpp_monitor_restore, 2},
+    {"_tenterhook_cpp_monitor_is_finite", (DL_FUNC) &_tenterhook_cpp_monitor_is_finite, 1},
     {"_tenterhook_cpp_monitor_is_exhausted", (DL_FUNC) &_tenterhook_cpp_monitor_is_exhausted, 1},
     {"_tenterhook_cpp_find_loss", (DL_FUNC) &_tenterhook_cpp_find_loss, 2},
     {"_tenterhook_cpp_loop_open", (DL_FUNC) &_tenterhook_cpp_loop_open, 1},
@@ -1195,6 +1230,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_losses", (DL_FUNC) &_tenterhook_cpp_losses, 4},
     {"_tenterhook_cpp_class_ids", (DL_FUNC) &_tenterhook_cpp_class_ids, 2},
     {"_tenterhook_cpp_metric", (DL_FUNC) &_tenterhook_cpp_metric, 4},
+    {"_tenterhook_cpp_scheduled_rate", (DL_FUNC) &_tenterhook_cpp_scheduled_rate, 2},
     {"_tenterhook_cpp_minimize", (DL_FUNC) &_tenterhook_cpp_minimize, 3},
     {"_tenterhook_cpp_session_new", (DL_FUNC) &_tenterhook_cpp_session_new, 3},
     {"_tenterhook_cpp_link_new", (DL_FUNC) &_tenterhook_cpp_link_new, 0},

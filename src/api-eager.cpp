@@ -32,15 +32,19 @@ SEXP cpp_eager_value(SEXP tensor) {
   });
 }
 
-// An eager tensor as a constant of `graph`, if that is still open; any other tensor as it is.
+// A tensor as an op reads it. An eager one becomes a constant of `graph`, if that is given and is
+// still open, and otherwise an eager variable becomes its present value.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_capture(SEXP graph, SEXP tensor) {
+SEXP cpp_as_operand(SEXP tensor, SEXP graph) {
   return guarded([&]() -> Rcpp::RObject {
-    const GraphPtr& builder = as_graph(graph);
-    if (!graph_of(tensor)->is_eager() || builder->is_finalized()) return tensor;
+    if (!graph_of(tensor)->is_eager()) return tensor;
     const Value& value = from_handle<TensorHandle>(tensor).value;
+    if (Rf_isNull(graph) || as_graph(graph)->is_finalized()) {
+      if (!value.is("Variable")) return tensor;
+      return r_tensor(eager_graph(), eager_graph()->current_value(value));
+    }
     // As a constant, a variable would never be trained.
-    if (value.is("Variable")) builder->check_owns(value);
-    return r_tensor(builder, builder->constant(eager_graph()->read(value)));
+    if (value.is("Variable")) as_graph(graph)->check_owns(value);
+    return r_tensor(as_graph(graph), as_graph(graph)->constant(eager_graph()->read(value)));
   });
 }

@@ -91,9 +91,18 @@ SEXP cpp_graph_initializer(SEXP graph) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_constant(SEXP graph, SEXP value, SEXP dtype) {
   return guarded([&] {
-    const Tensor tensor = TYPEOF(value) == STRSXP ? Tensor::from_strings(as_strings(value))
-                                                  : as_tensor(value, parse_dtype(as_string(dtype)));
+    const Tensor tensor = as_tensor(value, parse_dtype(as_string(dtype)));
     return r_tensor(as_graph(graph), as_graph(graph)->constant(tensor));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_string_constant(SEXP graph, SEXP codes, SEXP dictionary) {
+  return guarded([&] {
+    const Tensor numbers = as_tensor(codes, DType::kInt32);
+    const TensorType type{DType::kString, numbers.shape(),
+                          std::make_shared<const Strings>(as_strings(dictionary))};
+    return r_tensor(as_graph(graph), as_graph(graph)->constant(numbers.view(type)));
   });
 }
 

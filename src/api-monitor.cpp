@@ -110,6 +110,11 @@ void cpp_monitor_restore(SEXP monitor, SEXP loaded) {
 }
 
 // [[Rcpp::export(rng = false)]]
+bool cpp_monitor_is_finite(SEXP monitor) {
+  return guarded([&] { return as_monitor(monitor).session().variables().is_finite(); });
+}
+
+// [[Rcpp::export(rng = false)]]
 bool cpp_monitor_is_exhausted(SEXP monitor) {
   return guarded([&] { return as_monitor(monitor).is_exhausted(); });
 }

@@ -1,6 +1,7 @@
 #include "nn-options.h"
 #include "nn/losses.h"
 #include "nn/metrics.h"
+#include "nn/schedules.h"
 #include "r-values.h"
 
 using namespace tenterhook;
@@ -30,6 +31,8 @@ SEXP cpp_dense(SEXP home, SEXP x, SEXP scope, SEXP layer) {
                          as_transform(graph, field(layer, "activation")),
                          as_weight_options(field(layer, "kernel")), std::nullopt};
     if (SEXP bias = field(layer, "bias"); !Rf_isNull(bias)) options.bias = as_weight_options(bias);
+    options.kernel_name = as_string(field(field(layer, "names"), "kernel"));
+    options.bias_name = as_string(field(field(layer, "names"), "bias"));
     return r_tensor(graph, dense(*graph, as_value(*graph, x), as_string(scope), options));
   });
 }
@@ -95,6 +98,16 @@ SEXP cpp_metric(SEXP metric, SEXP labels, SEXP values, SEXP weights) {
         .add("value", r_tensor(graph_of(values), built.value))
         .add("update", r_tensor(graph_of(values), built.update))
         .finish();
+  });
+}
+
+// The rate at the global step.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_scheduled_rate(SEXP graph, SEXP schedule) {
+  return guarded([&] {
+    Graph& builder = *as_graph(graph);
+    return r_tensor(as_graph(graph),
+                    scheduled_rate(builder, as_recipe(schedule), builder.global_step()));
   });
 }
 

@@ -95,8 +95,8 @@ HookPtr early_stopping(const HookArgs& args) {
 }
 
 HookPtr best_checkpoint(const HookArgs& args) {
-  return std::make_shared<BestCheckpointHook>(goal_of(args), directory_of(args),
-                                              as_integer(args["keep"]));
+  return std::make_shared<BestCheckpointHook>(
+      goal_of(args), directory_of(args), as_string(args["base_name"]), as_integer(args["keep"]));
 }
 
 HookPtr reduce_lr_on_plateau(const HookArgs& args) {

@@ -17,6 +17,8 @@ Optimizer as_optimizer(SEXP optimizer) {
   SEXP rate = field(optimizer, "learning_rate");
   if (TYPEOF(rate) == VECSXP) {
     result.schedule = as_recipe(rate);
+  } else if (TYPEOF(rate) == EXTPTRSXP) {
+    result.computed_rate = from_handle<TensorHandle>(rate).value;
   } else {
     result.learning_rate = as_number(rate);
   }

@@ -90,6 +90,39 @@ testing::AssertionResult is_close(const Tensor& got, const Array& want, double t
   return testing::AssertionSuccess();
 }
 
+TEST(OpCases, EagerModeMatchesAGraph) {
+  for (const OpCase& op_case : op_cases()) {
+    SCOPED_TRACE(describe(op_case));
+    const Arrays arrays = draw_inputs(op_case);
+    const auto compute = [&](Graph& graph) {
+      Values inputs;
+      for (const Array& array : arrays) {
+        const DType dtype = op_case.inputs[inputs.size()].dtype.value_or(DType::kFloat64);
+        inputs.push_back(graph.variable(
+            "x", graph.constant(Tensor::from_values(dtype, array.shape, array.values)),
+            VariableRole::kState));
+      }
+      Values results{op_case.build(graph, inputs)};
+      for (const Value& x : inputs) {
+        if (!op_case.is_smooth || !is_float(x.dtype()) || !is_float(results[0].dtype())) continue;
+        results.push_back(
+            to_dense(graph, gradients(graph, graph.op("Square", {results[0]}), {x})[0], x));
+      }
+      return results;
+    };
+    const auto graph = make_graph();
+    const Values fetches = compute(*graph);
+    const std::vector<Tensor> expected = open_session(graph).run(fetches);
+    const auto eager = make_eager_graph();
+    const Values results = compute(*eager);
+    for (size_t i = 0; i < results.size(); ++i) {
+      EXPECT_TRUE(
+          is_close(eager->read(results[i]), {expected[i].shape(), expected[i].values()}, 1e-12))
+          << i;
+    }
+  }
+}
+
 TEST(OpCases, EveryInstructionSetMatchesTheReference) {
   for (const OpCase& op_case : op_cases()) {
     SCOPED_TRACE(describe(op_case));

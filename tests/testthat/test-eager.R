@@ -31,10 +31,10 @@ test_that("random expressions and their gradients agree with a graph's", {
 
 test_that("a tensor and its gradients outlast an assignment", {
   w <- variable(c(1, 2))
-  same <- op_identity(w)
+  same <- list(op_identity(w), op_cast(w, "float32"), op_squeeze(w), w[], +w, layer_dropout(w, 0.5))
   y <- sum(w^2)
   expect_invisible(op_assign_add(w, c(10, 10)))
-  expect_identical(as.array(same), c(1, 2))
+  for (each in same) expect_identical(as.vector(each), c(1, 2))
   expect_identical(as.array(gradients(y + sum(w^2), w)[[1]]), c(2 + 22, 4 + 24))
 })
 

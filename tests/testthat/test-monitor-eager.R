@@ -76,3 +76,25 @@ test_that("a monitor's directory of format version 1 opens and resumes", {
   expect_identical(run_steps(quietly(monitor(step, checkpoint_dir = directory))), 6)
   expect_identical(as.array(total), 1023)
 })
+
+test_that("an interrupt waits for the step, and a step that changed nothing keeps its batch", {
+  skip_on_os("windows")
+  iterator <- as_iterator(input_fn(data.frame(x = 2^(0:5)), x, batch_size = 1))
+  total <- variable(0)
+  calls <- 0
+  m <- monitor(function() {
+    x <- next_batch(iterator)$features$x
+    calls <<- calls + 1
+    if (calls == 4) stop("planned failure")
+    op_assign_add(total, sum(x))
+    if (calls == 2) {
+      tools::pskill(Sys.getpid(), tools::SIGINT)
+      Sys.sleep(0.01)
+    }
+  })
+  expect_identical(tryCatch(run_steps(m), interrupt = function(condition) m$global_step), 2)
+  expect_identical(training_history(m)$stop_reason, "interrupted")
+  expect_error(quietly(run_steps(m)), "planned failure")
+  quietly(run_steps(m))
+  expect_identical(c(as.array(total), m$global_step), c(63, 6))
+})

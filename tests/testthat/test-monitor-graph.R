@@ -2,12 +2,12 @@ test_that("a graph's step is built once, and `initialize` runs once", {
   builds <- 0
   step <- function() {
     builds <<- builds + 1
-    count <<- variable(0, name = "count")
     list(doubled = count * 2, op_assign_add(count, 1))
   }
   count <- NULL
+  initialize <- function() op_assign(count <<- variable(0), 10)
   seen <- recorder("doubled")
-  made <- graph_monitor(step, initialize = function() op_assign(count, 10), hooks = seen$hook)
+  made <- graph_monitor(step, initialize = initialize, hooks = seen$hook)
   run_steps(made$monitor, 2)
   size <- cpp_graph_info(made$session$graph$.handle)$nodes
   run_steps(made$monitor, 1)

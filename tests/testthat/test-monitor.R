@@ -117,3 +117,17 @@ test_that("bad arguments are named", {
   expect_refused(monitor(step, variables = constant(1)), "not a variable")
   expect_snapshot(monitor(step, hooks = hook_stop_at_step(3)))
 })
+
+test_that("any minimized loss is guarded, and variables that are not finite go back", {
+  descend <- function(a, b) list(minimize(optimizer_sgd(), a^2), minimize(optimizer_sgd(), b * NaN))
+  made <- graph_monitor(function() descend(variable(1, name = "a"), variable(array(1), name = "b")))
+  expect_refused(run_steps(made$monitor, 3), "in step 1", "nan_loss")
+  expect_identical(made$session$run(c("a", "b")), list(1, 1))
+
+  w <- variable(1)
+  step <- function(by) op_assign_add(w, by)
+  m <- monitor(step, checkpoint_dir = withr::local_tempdir())
+  run_steps(m, 2, by = 1)
+  expect_warning(quietly(run_steps(m, 1, by = Inf)), "go back to the last checkpoint")
+  expect_identical(c(as.array(w), m$global_step), c(3, 2))
+})

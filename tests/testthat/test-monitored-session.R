@@ -50,6 +50,7 @@ test_that("a step function makes several calls, takes arguments and can leave ea
   while (!session$should_stop()) results <- c(results, list(session$run_step_fn(step_fn, 8, limit = 5)))
   expect_identical(results, list("stepped", "stepped", NULL))
   expect_identical(seen$results(), list(4, 6))
+  expect_null(session$run_step_fn(identity)$request_stop())
   expect_refused(session$run_step_fn(function() NULL), "`step_context`")
 })
 
@@ -125,4 +126,14 @@ test_that("a session that is dropped unclosed frees its directory, and its parts
   for (i in 1:3) gc()
   lock <- cpp_directory_lock(as_absolute_path(directory))
   expect_null(cpp_directory_unlock(lock))
+})
+
+test_that("a misuse that no retry could mend does not go back to a checkpoint", {
+  session <- monitored_session(halving_graph()$graph, checkpoint_dir = withr::local_tempdir())
+  session$run("w")
+  closed <- new_session(session$graph)
+  closed$close()
+  expect_refused(session$run_step_fn(function(context) closed$run("w")), "closed", "unavailable")
+  expect_identical(session$global_step, 1)
+  session$close()
 })

@@ -178,3 +178,34 @@ test_that("bad configurations and models are named", {
   expect_refused(train(line_trainer(model = extra)), "feeds")
   expect_refused(train(line_trainer(callback(before_train = train))), "from inside")
 })
+
+test_that("no run overwrites the checkpoints of another", {
+  directory <- withr::local_tempdir()
+  hooks <- list(
+    hook_best_checkpoint("epoch_loss"), hook_checkpoint_saver(directory, save_steps = 3),
+    hook_checkpoint_saver(directory, save_steps = 100, checkpoint_basename = "extra")
+  )
+  run <- function(name, ...) {
+    quietly(train(line_trainer(hooks, model_dir = directory, model_name = name, ...)))
+  }
+  kept <- function(...) sub(".index", "", list.files(file.path(directory, ...), "index$"))
+  run("net", max_epoch = 3)
+  expect_error(run("net", model = function(...) stop("planned failure")), "planned failure")
+  run("net-3", is_load = TRUE)
+  expect_identical(kept("earlier-1"), c("extra-9", "net-6", "net-9"))
+  run("net")
+  expect_identical(kept("earlier-2"), c("extra-3", "extra-6", "net-3", "net-6"))
+  expect_identical(c(kept("earlier-2", "best"), kept("best")), c("net-9", "net-3"))
+})
+
+test_that("a callback can feed an iterator's batch to the model", {
+  iterator <- as_iterator(input_fn(scaled_cars, c(wt, hp), mpg, batch_size = 3, shuffle = FALSE))
+  rows <- NULL
+  train(line_trainer(callback(after_train = function(trainer) {
+    batch <- next_batch(iterator)
+    feeds <- stats::setNames(unclass(batch$features), c("features/wt", "features/hp"))
+    trainer$set_is_training(FALSE)
+    rows <<- nrow(trainer$session$run("dense", feeds))
+  })))
+  expect_identical(rows, 3L)
+})

@@ -150,7 +150,8 @@ Values Graph::penalties(const Values& /*variables*/) {
 
 void Graph::check_open() const {
   require(!finalized_,
-          "The graph is final and can't be changed.\nA hook can add to it only in `begin`.");
+          "The graph is final and can't be changed.\nA hook can add to it only in `begin`, and a "
+          "callback in `setup_graph`.");
 }
 
 }  // namespace tenterhook

@@ -107,16 +107,13 @@ std::string BestCheckpointHook::score_name() const {
   return text("tenterhook/best/", goal_.maximize ? "max/" : "min/", goal_.metric);
 }
 
-// A checkpoint that is ahead of the model comes from steps that are about to be run again.
 void BestCheckpointHook::after_create_session(RunContext& context) {
-  directory_.check_newest("", [&](const std::string& prefix, const NamedTypes& stored) {
+  directory_.check_newest(series_, [&](const std::string& prefix, const NamedTypes& stored) {
     check_same_model(types_of(context.session().variables().on_host()), stored,
                      checkpoint_belongs(prefix));
   });
-  const std::optional<int64_t> step = directory_.latest_step();
-  if (!step || *step > context.global_step()) return;
   try {
-    const std::optional<Checkpoint> best = directory_.restore(context.host());
+    const std::optional<Checkpoint> best = directory_.restore(context.host(), series_);
     if (!best || best->tensors.count(score_name()) == 0) return;
     best_score_ = std::max(best_score_, stored_number(best->tensors, score_name()));
   } catch (const Error& error) {
@@ -129,7 +126,7 @@ void BestCheckpointHook::on_better(RunContext& context) {
   if (!context.session().variables().is_finite()) return;
   NamedTensors contents = context.checkpoint_contents(false);
   contents[score_name()] = Tensor::scalar(DType::kFloat64, best_score_);
-  directory_.save(text("model.ckpt-", context.global_step()), contents, keep_);
+  directory_.save(text(series_, "-", context.global_step()), contents, keep_);
 }
 
 void ReduceRateOnPlateauHook::begin(RunSetup& setup) {

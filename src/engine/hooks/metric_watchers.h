@@ -71,8 +71,11 @@ class EarlyStoppingHook final : public MetricWatcher {
 /// holds its score, so a model that trains on must beat those of its earlier runs.
 class BestCheckpointHook final : public MetricWatcher {
  public:
-  BestCheckpointHook(Goal goal, CheckpointDirectory directory, size_t keep)
-      : MetricWatcher(std::move(goal)), directory_(std::move(directory)), keep_(keep) {}
+  BestCheckpointHook(Goal goal, CheckpointDirectory directory, std::string series, size_t keep)
+      : MetricWatcher(std::move(goal)),
+        directory_(std::move(directory)),
+        series_(std::move(series)),
+        keep_(keep) {}
 
   void after_create_session(RunContext& context) override;
   const char* stateful_kind() const override { return "best_checkpoint"; }
@@ -82,6 +85,7 @@ class BestCheckpointHook final : public MetricWatcher {
   std::string score_name() const;
 
   CheckpointDirectory directory_;
+  std::string series_;
   size_t keep_;
 };
 

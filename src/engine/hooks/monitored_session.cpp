@@ -62,13 +62,16 @@ void MonitoredSession::add_training_ops(Graph& graph) {
   increment_ = once("increment", [&] {
     return graph.op("AssignAdd", {global_step_, graph.scalar(DType::kInt64, 1)});
   });
-  if (!step_.loss) return;
-  diverged_ = once("diverged", [&] {
-    return graph.variable("diverged", graph.scalar(DType::kBool, 0), VariableRole::kLocal);
-  });
-  guard_ = once("guard/" + step_.loss.name(), [&] {
-    return graph.op("FlagNonFinite", {diverged_, step_.loss});
-  });
+  Values losses = graph.collection(collections::kMinimizedLosses);
+  if (step_.loss) losses.push_back(step_.loss);
+  for (const Value& loss : losses) {
+    diverged_ = once("diverged", [&] {
+      return graph.variable("diverged", graph.scalar(DType::kBool, 0), VariableRole::kLocal);
+    });
+    guards_.emplace_back(loss, once("guard/" + loss.name(), [&] {
+                           return graph.op("FlagNonFinite", {diverged_, graph.reshape(loss, {})});
+                         }));
+  }
 }
 
 void MonitoredSession::choose_standing_fetches(bool has_loss) {
@@ -77,12 +80,16 @@ void MonitoredSession::choose_standing_fetches(bool has_loss) {
   divergence_flag_.reset();
   standing_fetches_ = step_.fetches;
   if (increment_) standing_fetches_.push_back(increment_);
-  if (!has_loss) return;
-  if (guard_) {
-    append(standing_fetches_, {guard_, diverged_});
-    divergence_flag_ = standing_fetches_.size() - 1;
+  const size_t unguarded = standing_fetches_.size();
+  for (const auto& [loss, guard] : guards_) {
+    if (loss == step_.loss ? has_loss : depends_on(step_.fetches, loss))
+      standing_fetches_.push_back(guard);
   }
-  append(standing_fetches_, watched_scalars_);
+  if (standing_fetches_.size() > unguarded) {
+    divergence_flag_ = standing_fetches_.size();
+    standing_fetches_.push_back(diverged_);
+  }
+  if (has_loss) append(standing_fetches_, watched_scalars_);
 }
 
 int64_t MonitoredSession::epoch() const {

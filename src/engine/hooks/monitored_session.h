@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "data/source.h"
@@ -24,7 +25,8 @@ constexpr const char* kNanLoss = "NaN loss";
 struct Step {
   Mode mode;
   Values fetches;
-  /// In training, a loss that is not finite stops the step's updates and the run.
+  /// In training, if this or any other minimized loss is not finite, the step changes nothing and
+  /// the run stops.
   Value loss;
   /// Gives a batch to each step through `batch_blocks`, its placeholders. May be null.
   Source* source = nullptr;
@@ -124,14 +126,15 @@ class MonitoredSession final : public RunContext {
   std::optional<FinalityScope> finality_;
   Value global_step_;
   Value increment_;
-  Value guard_;
+  /// Each loss that a step may minimize, with the op that guards it.
+  std::vector<std::pair<Value, Value>> guards_;
   Value diverged_;
   Values watched_scalars_;
   Feeds step_feeds_;
   bool has_loss_ = false;
 
-  /// What every step fetches: its own fetches; in training the increment of the global step; and
-  /// with a loss, in training the guard and the divergence flag, and then the watched scalars.
+  /// What every step fetches: its own fetches; in training the increment of the global step, and
+  /// any guards with the divergence flag; and with a loss, the watched scalars.
   Values standing_fetches_;
   std::optional<size_t> divergence_flag_;
   std::vector<double> watched_;

@@ -51,6 +51,28 @@ void EagerMonitor::check_can_restore(const NamedTensors& variables, const std::s
   check_same_model(ours, stored, checkpoint_belongs(prefix));
 }
 
+void EagerMonitor::follow(const std::shared_ptr<Iterator>& iterator, Host& host) {
+  iterators_.follow(iterator, host);
+  first_places_.emplace(iterator, iterator->place());
+}
+
+bool EagerMonitor::load(RunContext& /*context*/, const Values& /*fetches*/,
+                        const Feeds& /*feeds*/) {
+  first_places_.clear();
+  has_written_ = false;
+  return true;
+}
+
+void EagerMonitor::unload(RunContext& context) {
+  if (has_written_) return;
+  for (const auto& [iterator, place] : first_places_) iterator->move_to(place, context.host());
+}
+
+void EagerMonitor::on_use(const Value& variable, bool writes) {
+  graph_->adopt(variable);
+  has_written_ = has_written_ || (writes && variable.node->eager->role != VariableRole::kLocal);
+}
+
 StepDriver::Outcome EagerMonitor::compute(RunContext& context) {
   step_ = context.global_step();
   loss_ = {};

@@ -22,15 +22,17 @@ class EagerMonitor final : public Monitor, public EagerObserver {
 
   MirrorGraph& graph() const { return *graph_; }
   void set_body(Body body) { body_ = std::move(body); }
-  void follow(const std::shared_ptr<Iterator>& iterator, Host& host) {
-    iterators_.follow(iterator, host);
-  }
+  /// Call before a step takes a batch from `iterator`.
+  void follow(const std::shared_ptr<Iterator>& iterator, Host& host);
 
+  bool load(RunContext& context, const Values& fetches, const Feeds& feeds) override;
+  /// Returns the step's batches, unless it has changed a variable with them.
+  void unload(RunContext& context) override;
   Outcome compute(RunContext& context) override;
   std::string computed_summary() override;
 
   void on_new_variable(const Value& variable) override;
-  void on_use(const Value& variable) override { graph_->adopt(variable); }
+  void on_use(const Value& variable, bool writes) override;
   void on_name(const std::string& name, const Value& value) override {
     graph_->set_value(name, value);
   }
@@ -56,6 +58,8 @@ class EagerMonitor final : public Monitor, public EagerObserver {
 
   // Of the step in progress.
   int64_t step_ = 0;
+  std::map<std::shared_ptr<Iterator>, Iterator::Place> first_places_;
+  bool has_written_ = false;
   Value loss_;
   Values summaries_;
   std::map<std::string, int64_t> draws_;

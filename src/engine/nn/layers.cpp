@@ -44,9 +44,10 @@ Value dense(Graph& graph, const Value& x, const std::string& scope, const DenseO
           x.type(), ".");
   const NameScope within(graph, scope);
   const TensorType kernel{x.dtype(), {x.shape().back(), options.units}};
-  Value y = graph.matmul(x, shared_weight(graph, "kernel", kernel, options.kernel));
+  Value y = graph.matmul(x, shared_weight(graph, options.kernel_name, kernel, options.kernel));
   if (options.bias) {
-    y = graph.add(y, shared_weight(graph, "bias", {x.dtype(), {options.units}}, *options.bias));
+    y = graph.add(
+        y, shared_weight(graph, options.bias_name, {x.dtype(), {options.units}}, *options.bias));
   }
   if (options.activation) y = options.activation(graph, y);
   if (!graph.lookup(scope)) graph.alias(scope, y);

@@ -36,6 +36,8 @@ struct DenseOptions {
   Transform activation = nullptr;
   WeightOptions kernel{glorot_uniform_initializer()};
   std::optional<WeightOptions> bias = WeightOptions{zeros_initializer()};
+  std::string kernel_name = "kernel";
+  std::string bias_name = "bias";
 };
 
 /// `activation(x * kernel + bias)` over the last dimension of `x`. `scope` is the layer's whole

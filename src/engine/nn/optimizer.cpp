@@ -69,11 +69,13 @@ void clip_gradients(Builder& b, const Attrs& settings, std::vector<Trained>& tra
 // An eager update has no graph to keep its state, so the variable that it moves, `owner`, does.
 // In a graph, `owner` is empty.
 Value learning_rate_of(Graph& graph, const Optimizer& optimizer, const Value& owner) {
-  const Value fixed =
-      optimizer.schedule ? Value() : graph.scalar(DType::kFloat32, optimizer.learning_rate);
-  if (fixed && !owner) return graph.variable("learning_rate", fixed, VariableRole::kLocal);
-  Value rate = fixed;
-  if (!fixed) {
+  Value rate = optimizer.computed_rate;
+  if (rate) {
+    rate = graph.reshape(graph.cast(rate, DType::kFloat32), {});
+  } else if (!optimizer.schedule) {
+    rate = graph.scalar(DType::kFloat32, optimizer.learning_rate);
+    if (!owner) return graph.variable("learning_rate", rate, VariableRole::kLocal);
+  } else {
     const Value step =
         owner ? graph.slot(owner, "/updates", {DType::kInt64, {}}, 0) : graph.global_step();
     rate = scheduled_rate(graph, *optimizer.schedule, step);
@@ -170,7 +172,8 @@ Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
   }
   const std::vector<const Node*> included = dependencies({loss});
   Value objective = loss;
-  for (const Value& penalty : graph.penalties(variables)) {
+  for (const Value& penalty :
+       optimizer.method.settings.flag("tf1") ? Values() : graph.penalties(variables)) {
     if (std::find(included.begin(), included.end(), penalty.node.get()) != included.end()) continue;
     objective = graph.add(objective, graph.cast(graph.sum(penalty), loss.dtype()));
   }

@@ -17,6 +17,8 @@ struct Optimizer {
   /// assign to.
   double learning_rate = 0;
   std::optional<Recipe> schedule = std::nullopt;
+  /// A scalar that, if set, is the rate in place of the other two.
+  Value computed_rate = {};
   /// Goes between a variable's name and its slots' suffixes.
   std::string slot_infix = "/";
 };
@@ -27,7 +29,8 @@ Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& va
                       const std::vector<Gradient>& gradients);
 
 /// Builds one step of descent on `loss` plus those regularization losses that it does not already
-/// include. Does not advance the global step; the loop does.
+/// include, which a `tf1` method leaves to the caller. Does not advance the global step; the loop
+/// does.
 Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
                const Values& variables);
 

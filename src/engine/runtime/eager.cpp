@@ -57,7 +57,7 @@ Values EagerGraph::emit(const std::shared_ptr<Node>& draft) {
   Values inputs;
   for (const Value& input : draft->inputs) {
     check_owns(input);
-    if (inputs.size() < targets) use(input);
+    if (inputs.size() < targets) use(input, true);
     inputs.push_back(inputs.size() < targets ? input : current_value(input));
   }
   // Made anew, because a node must be younger than the copies that it reads.
@@ -82,13 +82,13 @@ std::vector<Tensor> EagerGraph::compute(const Node& node) {
   return run_node(*device, node, std::move(inputs));
 }
 
-void EagerGraph::use(const Value& variable) const {
-  if (context_->observer != nullptr) context_->observer->on_use(variable);
+void EagerGraph::use(const Value& variable, bool writes) const {
+  if (context_->observer != nullptr) context_->observer->on_use(variable, writes);
 }
 
 Value EagerGraph::current_value(const Value& value) {
   if (!value.is("Variable")) return value;
-  use(value);
+  use(value, false);
   const std::shared_ptr<Device> device = context_->device();
   Tensor staging;
   const Tensor& now = device->download(result_of(value), staging);

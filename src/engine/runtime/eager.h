@@ -38,7 +38,7 @@ class EagerObserver {
 
   virtual void on_new_variable(const Value& variable) = 0;
   /// Called before each read or write.
-  virtual void on_use(const Value& variable) = 0;
+  virtual void on_use(const Value& variable, bool writes) = 0;
   virtual void on_name(const std::string& name, const Value& value) = 0;
   virtual void on_collect(const std::string& key, const Value& value) = 0;
 
@@ -76,6 +76,8 @@ class EagerGraph final : public Graph {
   EagerContext& context() const { return *context_; }
   /// A value's elements on the host. Those of a variable are a copy.
   Tensor read(const Value& value);
+  /// For a variable, a copy that passes its gradient on; any other value as it is.
+  Value current_value(const Value& value);
 
   bool is_eager() const override { return true; }
   Value slot(const Value& owner, const std::string& suffix, const TensorType& type,
@@ -102,8 +104,7 @@ class EagerGraph final : public Graph {
 
  private:
   Value stateful_source(const char* op_name, const Tensor& memory, const std::string& name);
-  void use(const Value& variable) const;
-  Value current_value(const Value& value);
+  void use(const Value& variable, bool writes) const;
   std::vector<Tensor> compute(const Node& node);
 
   std::shared_ptr<EagerContext> context_;

@@ -9,6 +9,7 @@
 #include "core/host.h"
 #include "cpu/simd/kernel_table.h"
 #include "engine.h"
+#include "runtime/eager.h"
 #include "runtime/session.h"
 
 namespace tenterhook {
@@ -27,6 +28,12 @@ Numbers random_numbers(int64_t count, double low, double high, uint64_t stream);
 
 inline Session open_session(const std::shared_ptr<Graph>& graph, uint64_t seed = 1) {
   return {graph, {make_device(1), nullptr, seed}};
+}
+
+inline std::shared_ptr<EagerGraph> make_eager_graph() {
+  const EagerContext context{[device = make_device(1)] { return device; },
+                             [] { return uint64_t{1}; }};
+  return std::make_shared<EagerGraph>(standard_ops(), std::make_shared<EagerContext>(context));
 }
 
 /// The message of the engine error that `body` throws, or a note that it threw none of that code.
