@@ -181,6 +181,10 @@ cpp_missing_rows <- function(column, rows, dtype) {
     .Call(`_tenterhook_cpp_missing_rows`, column, rows, dtype)
 }
 
+cpp_fingerprint <- function(strings) {
+    .Call(`_tenterhook_cpp_fingerprint`, strings)
+}
+
 cpp_iterator_new <- function(columns, table, seed) {
     .Call(`_tenterhook_cpp_iterator_new`, columns, table, seed)
 }
@@ -305,8 +309,8 @@ cpp_dropout <- function(home, x, rate, seed) {
     .Call(`_tenterhook_cpp_dropout`, home, x, rate, seed)
 }
 
-cpp_input_layer <- function(graph, features, columns) {
-    .Call(`_tenterhook_cpp_input_layer`, graph, features, columns)
+cpp_input_layer <- function(graph, scope, features, columns) {
+    .Call(`_tenterhook_cpp_input_layer`, graph, scope, features, columns)
 }
 
 cpp_losses <- function(loss, labels, predictions, weights) {
@@ -327,6 +331,18 @@ cpp_scheduled_rate <- function(graph, schedule) {
 
 cpp_minimize <- function(optimizer, loss, variables) {
     .Call(`_tenterhook_cpp_minimize`, optimizer, loss, variables)
+}
+
+cpp_predictor_new <- function(run, output) {
+    .Call(`_tenterhook_cpp_predictor_new`, run, output)
+}
+
+cpp_predictor_set_dictionary <- function(predictor, column, words) {
+    invisible(.Call(`_tenterhook_cpp_predictor_set_dictionary`, predictor, column, words))
+}
+
+cpp_predictor_run <- function(handle, data, may_be_missing) {
+    .Call(`_tenterhook_cpp_predictor_run`, handle, data, may_be_missing)
 }
 
 cpp_session_new <- function(graph, seed, threads) {

@@ -1,14 +1,20 @@
 #' @rawNamespace S3method(encode_input, tenterhook_canned_model, encode_canned_input)
 encode_canned_input <- function(model, input, mode, schema) {
-  encode <- function(column, group = "features") {
-    dtype <- if (column$dtype == "float64") "float64" else "float32"
-    encode_column(
-      input$features[[column$key]], column$key, schema$features[[column$key]], dtype, group
-    )
+  keys <- model_keys(model)
+  if (length(keys) == 0) {
+    abort_argument(c(
+      "This model has no {.arg feature_columns}.", i = "Give it some, or let {.fn fit} choose them."
+    ))
   }
-  keys <- column_keys_of(model$columns)
   check_has_features(keys, names(input$features))
-  encoded <- list(features = stats::setNames(lapply(model$columns, encode), keys))
+  numeric <- numeric_leaves(model_columns(model))
+  numeric_keys <- intersect(keys, column_keys_of(numeric))
+  wide_keys <- column_keys_of(Filter(function(column) column$dtype == "float64", numeric))
+  features <- input$features[numeric_keys]
+  encoded <- list(keys = keys, features = Map(
+    encode_feature, features, numeric_keys, known_features(schema, features),
+    ifelse(numeric_keys %in% wide_keys, "float64", "float32")
+  ))
   if (mode == "infer") return(encoded)
 
   response <- response_column(input)
@@ -19,7 +25,8 @@ encode_canned_input <- function(model, input, mode, schema) {
   }
   if (!is.null(model$weight_column)) {
     check_has_features(model$weight_column$key, names(input$features))
-    encoded$weights <- encode(model$weight_column, "weights")
+    key <- model$weight_column$key
+    encoded$weights <- encode_column(input$features[[key]], key, NULL, "float32", "weights")
     check_weights(encoded$weights, model$weight_column)
   }
   encoded
@@ -51,7 +58,9 @@ encode_classes <- function(response, head, known) {
   learns_words <- is.character(response$values) && is.null(known)
   if (!is.null(head$vocabulary)) {
     known <- list(levels = head$vocabulary)
-    if (!is.factor(response$values)) storage.mode(response$values) <- "character"
+    if (!is.factor(response$values)) {
+      response$values <- `dim<-`(as.character(response$values), dim(response$values))
+    }
   }
   column <- encode_response(response, known, "int32")
   if (prod(column$shape) != 1) {
@@ -96,23 +105,28 @@ check_class_ids <- function(column, n_classes) {
 
 #' @rawNamespace S3method(build_spec, tenterhook_canned_model, build_canned_spec)
 build_canned_spec <- function(model, tensors, schema, mode, config) {
-  note_columns(model$columns, names(tensors$features))
+  resolved <- resolve_columns(model_columns(model), tensors$features)
+  is_deep <- seq_along(resolved$columns) <= length(model$network$columns)
+  if (!is.null(model$network)) model$network$columns <- resolved$columns[is_deep]
+  if (!is.null(model$linear)) model$linear$columns <- resolved$columns[!is_deep]
   model$head$vocabulary <- model$head$vocabulary %||% schema$labels$vocabulary
   weights <- if (!is.null(tensors$weights)) {
     named_weights <- stats::setNames(list(tensors$weights), model$weight_column$key)
-    cpp_input_layer(current_graph(), named_weights, list(model$weight_column))
+    cpp_input_layer(current_graph(), "weights", named_weights, list(model$weight_column))
   }
-  parts <- cpp_canned_spec(current_graph(), model, mode, tensors$features, tensors$labels, weights)
+  parts <- cpp_canned_spec(current_graph(), model, mode, resolved$tensors, tensors$labels, weights)
   do.call(estimator_spec, c(list(mode = mode), parts))
 }
 
 #' @rawNamespace S3method(describe_model, tenterhook_canned_model, describe_canned_model)
 describe_canned_model <- function(model) {
   head <- model$head
-  inputs <- sum(vapply(model$columns, function(column) prod(column$shape), numeric(1)))
-  outputs <- if (head$n_classes > 0) paste(head$n_classes, "classes") else head$label_dimension
-  paste0(
-    "A tenterhook ", if (is.null(model$network)) "linear " else "DNN ", canned_task(model), " [",
-    paste(c(format_count(c(inputs, model$network$hidden_units)), outputs), collapse = " -> "), "]"
+  family <- c(linear = "linear", dnn = "DNN", dnn_linear_combined = "wide and deep")[[model$family]]
+  keys <- length(model_keys(model))
+  stages <- c(
+    if (keys > 0) paste(format_count(keys), if (keys == 1) "feature" else "features") else "?",
+    format_count(as.double(model$network$hidden_units)),
+    if (head$n_classes > 0) paste(head$n_classes, "classes") else head$label_dimension
   )
+  paste0("A tenterhook ", family, " ", canned_task(model), " [", paste(stages, collapse = " -> "), "]")
 }

@@ -59,6 +59,7 @@ evaluate.tenterhook_estimator <- function(object, input_fn, steps = NULL, checkp
 }
 
 run_evaluation <- function(object, input, steps, hooks, writer, defaults = list()) {
+  input <- evaluation_input(input, steps)
   run <- prepare_run(object, input, "eval")
   check_evaluation_ends(run, steps, hooks)
   run$batches <- min(run$batches, steps)
@@ -69,6 +70,12 @@ run_evaluation <- function(object, input, steps, hooks, writer, defaults = list(
   }
   if ("history_saver" %in% hook_kinds(hooks)) attr(metrics, "history") <- read_history(run$history)
   metrics
+}
+
+# Scoring one batch again and again would only give the same metrics.
+evaluation_input <- function(input, steps) {
+  if (isTRUE(input$is_one_batch) && is.null(steps)) input$num_epochs <- 1
+  input
 }
 
 scalar_metrics <- function(metrics) {

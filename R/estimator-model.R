@@ -1,7 +1,7 @@
 # What differs between kinds of model.
 
-# Gives the input's `features` (a named list), `labels` and `weights` as engine columns. `schema`
-# is what the model first saw, or NULL.
+# Gives the input's `features` (a named list), `labels` and `weights` as engine columns, and the
+# `keys` of all the features that the model may read. `schema` is what it first saw, or NULL.
 encode_input <- function(model, input, mode, schema) UseMethod("encode_input")
 
 # Builds the model in the current graph. `tensors` has the parts that encode_input() gave.
@@ -13,7 +13,12 @@ describe_model <- function(model) UseMethod("describe_model")
 take_up_weights <- function(model, object) UseMethod("take_up_weights")
 
 #' @export
-take_up_weights.default <- function(model, object) catch_up(object)
+take_up_weights.default <- function(model, object) {
+  state <- object$estimator
+  if (!isTRUE(state$starts_afresh)) return(catch_up(object))
+  state$starts_afresh <- NULL
+  if (!is.null(output_dir(object))) set_checkpoints_aside(output_dir(object), default_series, 0)
+}
 
 #' @export
 encode_input.tenterhook_custom_model <- function(model, input, mode, schema) {
@@ -25,7 +30,8 @@ encode_as_given <- function(input, has_labels, schema = NULL) {
   # A model that takes its features as a matrix must get them in the order that it learned.
   features <- input$features[order(match(names(input$features), names(schema$features)))]
   list(
-    features = Map(encode_column, features, names(features), known_features(schema, features)),
+    keys = names(features),
+    features = Map(encode_feature, features, names(features), known_features(schema, features)),
     labels = if (has_labels) encode_response(response_column(input), schema$labels)
   )
 }

@@ -11,7 +11,10 @@
 #' | Custom | The names of the spec's `predictions` |
 #'
 #' @param object A trained estimator.
-#' @param input_fn A function from [input_fn()].
+#' @param input_fn A function from [input_fn()], or a data frame.
+#' @param new_data,newdata A data frame, in place of `input_fn`.
+#' @param type For a data frame, a string: a classifier's `"class"` or `"prob"`, or a
+#'   regressor's `"numeric"`. `NULL` takes the first.
 #' @param checkpoint_path A string: a checkpoint's prefix, or a directory whose newest
 #'   checkpoint is used instead of the model's own weights, which stay as they are.
 #' @param predict_keys A character vector of the keys to return. The default is all
@@ -22,7 +25,10 @@
 #' @param yield_single_examples A flag: `TRUE` for an element for each row, `FALSE`
 #'   for one for each batch.
 #' @param ... Not used.
-#' @returns A tibble with a list column for each key, whose cells are arrays: use
+#' @returns For a data frame, a tibble of `.pred_class`, of `.pred_<level>` or of `.pred`;
+#'   a custom estimator gives `.pred_<key>`. The model's formula computes the features.
+#'
+#'   For an input function, a tibble with a list column for each key, whose cells are arrays: use
 #'   `unlist()` or `do.call(rbind, ...)` on a column. With `simplify = FALSE`, a list
 #'   with a named list for each row.
 #' @examples
@@ -31,62 +37,83 @@
 #' predictions <- predict(model, input_fn(iris[c(1, 51, 101), ], features = -Species))
 #' predictions
 #' do.call(rbind, predictions$probabilities)
+#' predict(model, iris[c(1, 51, 101), ], type = "prob")
 #' @export
 predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NULL,
                                          predict_keys = c("predictions", "classes", "class_ids",
                                                           "logistic", "logits", "probabilities"),
                                          hooks = NULL, as_iterable = FALSE, simplify = TRUE,
-                                         yield_single_examples = TRUE, ...) {
+                                         yield_single_examples = TRUE, ..., type = NULL,
+                                         new_data = NULL, newdata = NULL) {
   check_dots_unused(...)
   check_unavailable(as_iterable, "streaming predictions", FALSE)
   check_flag(simplify)
   check_flag(yield_single_examples)
   hooks <- as_hook_list(hooks)
-  input <- resolve_input(input_fn, object)
+  keys <- if (!missing(predict_keys)) unlist(predict_keys)
+  data <- drop_null(list(if (!missing(input_fn)) input_fn, new_data, newdata))
+  if (length(data) != 1) abort_argument("Give one of {.arg input_fn} and {.arg new_data}.")
+  is_table <- is.list(data[[1]]) || is.matrix(data[[1]])
+  if (is_table && !(is.null(keys) && simplify && yield_single_examples)) {
+    abort_argument("For a data frame, only {.arg type} chooses the form of the predictions.")
+  }
+  if (!is_table && !is.null(type)) abort_argument("{.arg type} needs a data frame.")
+  input <- if (!is_table) resolve_input(data[[1]], object, "input_fn")
   hooks <- wait_for_model(object, hooks)
   object <- at_checkpoint(object, checkpoint_path)
+  if (is_table) return(predict_table(object, data[[1]], type, hooks))
 
+  result <- predict_arrays(object, input, keys, hooks)
+  size <- if (yield_single_examples) 1 else input$batch_size
+  cells <- lapply(result$arrays, function(array) {
+    if (result$rows == 0) return(list())
+    split_rows(array, result$rows, size, yield_single_examples, simplify)
+  })
+  if (simplify) return(tibble::new_tibble(cells, nrow = length(cells[[1]])))
+  .mapply(list, cells, NULL)
+}
+
+# The `arrays` of the chosen `keys`, or of all, and how many `rows` were filled before the run ended.
+predict_arrays <- function(object, input, keys = NULL, hooks = list()) {
   input$num_epochs <- 1
   input$shuffle <- FALSE
   run <- prepare_run(object, input, "infer")
   if ("history_saver" %in% hook_kinds(c(hooks, run$spec$hooks))) {
     abort_argument("Prediction has no loss for {.fn hook_history_saver} to record.")
   }
-  keys <- names(run$spec$predictions)
-  if (!missing(predict_keys) && !is.null(predict_keys)) {
-    keys <- choose_keys(unlist(predict_keys), keys, object)
-  }
+  predictions <- run$spec$predictions
   # The keys that are not returned keep their names, for hooks.
-  for (key in names(run$spec$predictions)) cpp_graph_alias(run$spec$predictions[[key]], key)
-  run$spec$predictions <- run$spec$predictions[keys]
+  for (key in names(predictions)) cpp_graph_alias(predictions[[key]], key)
+  if (!is.null(keys)) predictions <- predictions[choose_keys(keys, names(predictions), object)]
+  run$spec$predictions <- predictions
   result <- execute_run(run, cpp_predict, c(hooks, run$spec$hooks))
 
-  arrays <- blank_rows(result$arrays, run$incomplete)
-  size <- if (yield_single_examples) 1 else input$batch_size
-  cells <- lapply(seq_along(keys), function(i) {
-    if (result$rows == 0) return(list())
-    split_rows(arrays[[i]], result$rows, size, yield_single_examples, simplify)
-  })
-  names(cells) <- keys
-  if (simplify) return(tibble::new_tibble(cells, nrow = length(cells[[1]])))
-  .mapply(list, cells, NULL)
+  arrays <- if (result$rows == 0) {
+    lapply(predictions, function(tensor) array(numeric(), c(0, dim(tensor)[-1])))
+  } else {
+    lapply(blank_rows(result$arrays, run$incomplete), first_rows, result$rows)
+  }
+  list(arrays = stats::setNames(arrays, names(predictions)), rows = result$rows)
 }
+
+first_rows <- function(x, count) if (NROW(x) == count) x else rows_of(x, seq_len(count))
 
 canned_keys <- c("predictions", "classes", "class_ids", "logistic", "logits", "probabilities")
 
 # As in tfestimators, a canned model passes over the standard keys that its head lacks.
 choose_keys <- function(predict_keys, available, object) {
   check_that(predict_keys, is.character(predict_keys), "a character vector", "predict_keys")
-  is_canned <- !inherits(object, "tf_custom_estimator")
-  unknown <- setdiff(predict_keys, if (is_canned) canned_keys else available)
-  keys <- intersect(available, c(predict_keys, if (is_canned) "predictions"))
-  if (length(unknown) > 0 || length(keys) == 0) {
-    abort_as("not_found", c(
-      "This model has no prediction {.val {if (length(unknown) > 0) unknown else predict_keys}}.",
-      i = "Its keys are {.val {available}}."
-    ))
-  }
+  unknown <- setdiff(predict_keys, if (is_canned(object)) canned_keys else available)
+  keys <- intersect(available, c(predict_keys, if (is_canned(object)) "predictions"))
+  if (length(unknown) > 0) abort_no_prediction(unknown, available)
+  if (length(keys) == 0) abort_no_prediction(predict_keys, available)
   keys
+}
+
+abort_no_prediction <- function(keys, available) {
+  abort_as("not_found", c(
+    "This model has no prediction {.val {keys}}.", i = "Its keys are {.val {available}}."
+  ))
 }
 
 blank_rows <- function(arrays, incomplete) {

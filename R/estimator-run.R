@@ -7,44 +7,58 @@ prepare_run <- function(object, input, mode, schema = object$estimator$schema) {
   if (mode != "infer" && input$rows == 0) abort_data("The input has no rows.")
   collect_garbage_if_grown()
   columns <- encode_input(state$model, input, mode, schema)
-  schema <- schema %||% schema_of(columns)
+  schema <- schema %||% schema_of(input, columns)
 
   graph <- new_graph()
   notes <- graph$.notes
   notes$mode <- mode
   notes$has_input <- TRUE
-  notes$unseen_features <- setdiff(names(columns$features), names(schema$features))
+  notes$is_trained <- trained_steps(object) > 0
+  notes$unseen_features <- setdiff(columns$keys, names(schema$features))
+  notes$vocabularies <- schema$vocabularies %||% list(learned = list(), fingerprints = list())
+  notes$trained_fingerprints <- schema$vocabularies$fingerprints
   batch <- declare_batch(graph, columns)
+  late <- new.env(parent = emptyenv())
+  tensors <- batch$tensors
+  tensors$features <- link_sources(tensors$features, input, columns$keys, schema, graph, late)
   spec <- with_graph(graph, {
     global_step()
-    build_spec(state$model, batch$tensors, schema, mode, state$config)
+    build_spec(state$model, tensors, schema, mode, state$config)
   })
-  checked <- check_columns(columns, graph, batch$tensors$features, spec)
+  if (length(notes$vocabularies$fingerprints) > 0) schema$vocabularies <- notes$vocabularies
+
+  columns$features <- mark_required(columns$features, graph, batch$tensors$features, spec)
+  if (!is.null(columns$labels)) check_complete(columns$labels, can_have_default = FALSE)
+  checked <- check_required(c(flatten_parts(columns), late$columns), mode)
   list(
     mode = mode, graph = graph$.handle, graph_object = graph, spec = spec, schema = schema,
-    batch = batch$handle, input = table_of(input, checked$columns),
+    batch_handles = c(list(batch$handle), late$batches), columns = checked$columns,
+    input = table_of(input, checked$columns), terms = input$terms,
     incomplete = checked$incomplete, batches = count_batches(input),
     weights = weights_of(object), seed = state$seed, threads = threads_of(state$config),
-    history = cpp_history_new(), output_dir = output_dir(object),
-    is_whole_model = !inherits(object, "tf_custom_estimator")
+    history = cpp_history_new(), output_dir = output_dir(object), is_whole_model = is_canned(object)
   )
 }
 
 # What the engine makes a source from.
 table_of <- function(input, columns) {
   list(
-    data = lapply(flatten_parts(columns), `[[`, "values"), rows = input$rows,
+    data = lapply(columns, `[[`, "values"), rows = input$rows,
     batch_size = input$batch_size, num_epochs = input$num_epochs, shuffle = input$shuffle,
     separates_epochs = isTRUE(input$separates_epochs)
   )
 }
 
 # What later inputs are read against: the order of the features, and the levels of any codes.
-schema_of <- function(columns) {
+schema_of <- function(input, columns) {
+  response <- input$response
   list(
-    features = lapply(columns$features, function(column) list(levels = column$levels)),
+    features = lapply(input$features[columns$keys], describe_feature),
     labels = if (!is.null(columns$labels)) {
-      list(levels = columns$labels$levels, vocabulary = columns$labels$vocabulary)
+      list(
+        levels = columns$labels$levels, vocabulary = columns$labels$vocabulary,
+        names = colnames(response[[1]]) %||% names(response), is_logical = is.logical(response[[1]])
+      )
     }
   )
 }
@@ -68,25 +82,30 @@ declare_batch <- function(graph, columns) {
   list(handle = batch$handle, tensors = parts)
 }
 
-# Stops at a missing value that the model would read and has no default for. In prediction, notes
-# the rows instead, by column, as `incomplete`, and gives them a harmless value.
-check_columns <- function(columns, graph, features, spec) {
-  predicting <- spec$mode == "infer"
-  roots <- spec[if (predicting) "predictions" else c("loss", "train_op", "eval_metric_ops")]
-  is_read <- cpp_batch_is_used(graph$.handle, features, unlist(roots, use.names = FALSE))
-  declared <- graph$.notes$feature_columns
-  has_default <- Filter(function(column) !is.null(column$default_value), declared)
-  for (column in declared) check_whole(columns$features[[column$key]], column$dtype)
-  if (!is.null(columns$labels)) check_complete(columns$labels, can_have_default = FALSE)
+# Marks the features that the model reads and has no default for as `must_be_complete`.
+mark_required <- function(columns, graph, tensors, spec) {
+  roots <- spec[if (spec$mode == "infer") "predictions" else c("loss", "train_op", "eval_metric_ops")]
+  is_read <- cpp_batch_is_used(graph$.handle, tensors, unlist(roots, use.names = FALSE))
+  declared <- graph$.notes$numeric_columns
+  for (column in declared) check_whole(columns[[column$key]], column$dtype)
+  keys <- column_keys_of(declared)
+  has_default <- !vapply(declared, function(column) is.null(column$default_value), NA)
+  is_required <- is_read & !names(columns) %in% setdiff(keys[has_default], keys[!has_default])
+  columns[is_required] <- lapply(columns[is_required], `[[<-`, "must_be_complete", TRUE)
+  columns
+}
 
+# Stops at a missing value where there must be none. In prediction, notes the rows instead, by
+# column, as `incomplete`, and gives them a harmless value.
+check_required <- function(columns, mode) {
   incomplete <- list()
-  for (i in which(is_read & !names(features) %in% column_keys_of(has_default))) {
-    column <- columns$features[[i]]
-    if (!predicting) check_complete(column, can_have_default = TRUE)
-    rows <- if (predicting) missing_rows(column)
+  for (i in which(vapply(columns, function(column) isTRUE(column$must_be_complete), NA))) {
+    column <- columns[[i]]
+    if (mode != "infer") check_complete(column, can_have_default = isTRUE(column$is_plain))
+    rows <- if (mode == "infer") missing_rows(column)
     if (length(rows) == 0) next
     incomplete[[column$name]] <- rows
-    columns$features[[i]]$values[is.na(column$values)] <- 0L
+    columns[[i]]$values[is.na(column$values)] <- 0L
   }
   list(columns = columns, incomplete = incomplete)
 }

@@ -110,7 +110,7 @@ print.tenterhook_verb_spec <- function(x, ...) {
 # bad data or a missing metric is found before training; it `gives` its metrics' names.
 evaluation_hook <- function(object, settings, run, frame = parent.frame()) {
   input <- resolve_input(settings$input_fn, object, "input_fn")
-  trial <- prepare_run(object, input, "eval", run$schema)
+  trial <- prepare_run(object, evaluation_input(input, settings$steps), "eval", run$schema)
   check_evaluation_ends(trial, settings$steps, settings$hooks)
   writer <- local_evaluation_writer(object, settings$name, frame)
 

@@ -107,8 +107,10 @@ run_training <- function(object, run, hooks) {
   on.exit(suspendInterrupts(finish_training(object, run, failure)))
   if (trained_steps(object) == 0 && !is.null(state$warm_start)) warm_start(run, state$warm_start)
   state$schema <- run$schema
+  state$terms <- state$terms %||% run$terms
   state$seed <- run$seed <- run$seed %||% state$config$tf_random_seed %||% draw_seed()
-  cpp_weights_set_metadata(run$weights, model_metadata(state$schema, state$seed))
+  metadata <- model_metadata(state$schema, state$seed, stored_origin(state))
+  cpp_weights_set_metadata(run$weights, metadata)
   defaults <- list(hook_nan_tensor("loss"), hook_history_saver(), hook_progress_bar())
   withCallingHandlers(
     execute_run(run, cpp_train, hooks, defaults),

@@ -1,101 +1,71 @@
 #' Feature columns
 #'
-#' A feature column says how a model sees a column of its input.
-#' `column_numeric()` takes it as numbers, and `feature_columns()` gathers columns
-#' into one flat list, keeping the last of any with the same name.
+#' A feature column says how a model sees part of its input. `feature_columns()` gathers columns
+#' into one flat list, keeping the last of any with the same name. See `vignette("columns")`.
 #'
-#' @param ... For `column_numeric()`, the names of columns, as strings. Inside a
-#'   `feature_columns()` that has `names`, bare names and
-#'   [selection helpers][tidyselect::language] work too.
+#' | The data is | Use |
+#' |---|---|
+#' | Numbers | [column_numeric()], [column_bucketized()] |
+#' | Categories | [A vocabulary, a hash or the ids themselves][categorical-columns] |
+#' | Categories that act together | [column_crossed()] |
+#' | Categories, for a network | Those, in [column_indicator()] or [column_embedding()] |
 #'
-#'   For `feature_columns()`, feature columns, lists of them, or formulas such as
-#'   `c(a, b) ~ column_numeric()`, whose left side becomes the first argument.
-#' @param names A data frame, or a character vector of column names, to select from.
-#' @param shape Whole numbers: the shape of one row's value, such as the width of a
-#'   matrix column.
-#' @param default_value A number, or one for each element of `shape`, that replaces
-#'   missing and infinite values. With `NULL`, such a value stops training and
-#'   evaluation, and its row predicts `NA`.
-#' @param dtype A dtype from [tf]: the precision in which `normalizer_fn` sees the
-#'   values. An integer dtype insists on whole numbers. Only a canned estimator keeps
-#'   all the digits of float64: a model function's doubles are float32 already.
-#' @param normalizer_fn A function that takes the column as a tensor and returns a
-#'   tensor of the same shape, or `NULL`.
-#' @returns `column_numeric()` returns one feature column for one name and a list
-#'   for several. `feature_columns()` always returns a list.
+#' @param ... Feature columns, lists of them, or formulas such as `c(a, b) ~ column_numeric()`,
+#'   whose left side becomes the first argument.
+#' @param names A data frame or a character vector of column names, so that the constructors in
+#'   `...` can [select][set_columns] from them; or `NULL`.
+#' @returns A list of feature columns.
 #' @examples
 #' feature_columns(
-#'   column_numeric("wt", "qsec"),
-#'   column_numeric("hp", normalizer_fn = function(x) (x - 150) / 70)
+#'   column_numeric(starts_with("Petal")),
+#'   column_indicator(column_categorical_with_vocabulary_list(Species)),
+#'   names = iris
 #' )
-#' feature_columns(column_numeric(starts_with("Petal")), names = iris)
 #' @export
 feature_columns <- function(..., names = NULL) {
-  if (!is.null(names)) {
-    check_that(
-      names, is.character(names) || is.list(names) || is.matrix(names),
-      "a data frame or column names", "names"
-    )
-    if (is.matrix(names)) names <- matrix_columns(names[0, , drop = FALSE], "names")
-    outer <- the$column_names
-    the$column_names <- names
-    on.exit(the$column_names <- outer)
-  }
+  if (!is.null(names)) local_columns(names, "names")
   as_feature_columns(rlang::list2(...), "...")
 }
 
-#' @rdname feature_columns
-#' @export
-column_numeric <- function(..., shape = c(1L), default_value = NULL, dtype = tf$float32,
-                           normalizer_fn = NULL) {
-  keys <- column_keys(rlang::enquos(...))
-  shape <- as_shape(shape)
-  check_that(shape, length(shape) > 0 && all(shape > 0), "one or more positive dimensions", "shape")
-  check_that(
-    default_value, are_numbers(default_value) && length(default_value) %in% c(1, prod(shape)),
-    "one finite number, or one for each element of `shape`,", "default_value", allow_null = TRUE
-  )
-  settings <- list(
-    shape = shape,
-    default_value = default_value,
-    dtype = as_dtype_name(dtype, c(float_dtypes, "int32", "int64")),
-    normalizer_fn = if (!is.null(normalizer_fn)) as_tensor_function(normalizer_fn, "normalizer_fn")
-  )
-  columns <- lapply(keys, function(key) {
-    structure(c(list(name = key, key = key), settings), class = "tenterhook_feature_column")
-  })
+# A column is plain data. One that wraps another has it as `column`; a cross has its `keys`.
+new_feature_column <- function(.kind, name, ...) {
+  structure(list(name = name, kind = .kind, ...), class = "tenterhook_feature_column")
+}
+
+# One column for one key, and a list for several.
+for_each_key <- function(keys, .kind, ...) {
+  columns <- lapply(keys, function(key) new_feature_column(.kind, key, key = key, ...))
   if (length(columns) == 1) columns[[1]] else columns
 }
 
-# The names that a constructor's `...` stand for.
-column_keys <- function(selections) {
-  misnamed <- names(selections)[nzchar(rlang::names2(selections))]
-  if (length(misnamed) > 0) abort_argument("Unknown argument{?s}: {.arg {misnamed}}.")
-  keys <- if (is.null(the$column_names)) {
-    unlist(lapply(selections, evaluate_keys))
-  } else {
-    selected_keys(selections, the$column_names)
+categorical_kinds <- c("vocabulary", "hash", "identity", "bucketized", "crossed", "weighted")
+
+# Applies `wrap` to a column of one of `kinds`, or to each in a list.
+wrap_columns <- function(x, kinds, what, wrap, arg = rlang::caller_arg(x)) {
+  check_given(x, arg)
+  is_one <- inherits(x, "tenterhook_feature_column")
+  columns <- if (is_one) list(x) else x
+  fits <- function(column) inherits(column, "tenterhook_feature_column") && column$kind %in% kinds
+  if (!is.list(columns) || length(columns) == 0 || !all(vapply(columns, fits, NA))) {
+    abort_argument("{.arg {arg}} must be {what}, not {if (is_one) format(x) else describe(x)}.")
   }
-  is_valid <- is.character(keys) && length(keys) > 0 && !anyNA(keys) && all(nzchar(keys))
-  check_that(keys, is_valid, "one or more column names", "...")
-  unique(unname(keys))
+  if (is_one) wrap(x) else lapply(unname(unclass(columns)), wrap)
 }
 
-evaluate_keys <- function(selection) {
-  tryCatch(rlang::eval_tidy(selection), error = function(error) {
-    abort_as("invalid_argument", parent = error, c(
-      "Can't read {.code {rlang::as_label(selection)}} as column names.",
-      i = "Quote them, or give {.fn feature_columns} the {.arg names} to select from."
-    ))
+# The columns that read the input themselves, of all those in `columns` and inside them.
+leaf_columns <- function(columns) {
+  leaves <- lapply(columns, function(column) {
+    inner <- column[["keys"]] %||% drop_null(list(column[["column"]]))
+    c(if (length(inner) > 0) leaf_columns(inner), if (!is.null(column[["key"]])) list(column))
   })
+  unlist(leaves, recursive = FALSE, use.names = FALSE)
 }
 
-selected_keys <- function(selections, table) {
-  columns <- if (is.character(table)) stats::setNames(as.list(table), table) else as.list(table)
-  plain <- lapply(selections, plain_selection, names(columns))
-  if (!any(vapply(plain, is.null, logical(1)))) return(unlist(plain))
-  names(columns)[tidy_positions(rlang::quo(c(!!!unname(selections))), columns, "...")]
+numeric_leaves <- function(columns) {
+  Filter(function(column) column$kind %in% c("numeric", "missing"), leaf_columns(columns))
 }
+
+column_keys_of <- function(leaves) vapply(leaves, function(column) column$key, character(1))
 
 as_feature_columns <- function(x, arg = rlang::caller_arg(x)) {
   columns <- flatten_columns(x, arg)
@@ -114,14 +84,29 @@ flatten_columns <- function(x, arg) {
   unlist(lapply(unname(x), flatten_columns, arg), recursive = FALSE)
 }
 
+check_dense_columns <- function(columns) {
+  for (column in columns) {
+    if (!column$kind %in% setdiff(categorical_kinds, "bucketized")) next
+    abort_argument(c(
+      "A network can't take the categorical column {.var {column$name}} as it is.",
+      i = "Wrap it in {.fn column_indicator} or {.fn column_embedding}."
+    ))
+  }
+}
+
 #' @export
 format.tenterhook_feature_column <- function(x, ...) {
+  count <- function(number, what) if (isTRUE(number > 0)) paste(format_count(number), what)
   details <- c(
-    paste("shape", format_shape(x$shape)),
-    if (!is.null(x$default_value)) paste("default", format_setting(x$default_value)),
-    if (!is.null(x$normalizer_fn)) "normalized"
+    if (!is.null(x[["shape"]])) paste("shape", format_shape(x$shape)),
+    if (x$kind == "vocabulary") count(length(x$vocabulary), "values") %||% "values to be learned",
+    count(x[["num_buckets"]], "ids"), count(x[["hash_buckets"]], "hash buckets"),
+    if (x$kind == "bucketized") paste("cut at", format_setting(x$boundaries)),
+    count(x[["dimension"]], "dimensions"), x[["combiner"]],
+    if (!is.null(x[["default_value"]])) paste("default", format_setting(x$default_value)),
+    if (!is.null(x[["normalizer_fn"]] %||% x[["center"]])) "normalized"
   )
-  paste0("<numeric column ", x$name, ": ", toString(details), ">")
+  paste0("<", x$kind, " column ", x$name, if (length(details) > 0) ": ", toString(details), ">")
 }
 
 #' @export

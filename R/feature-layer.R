@@ -1,45 +1,43 @@
 #' Turn features into a matrix
 #'
 #' Applies feature columns inside a model function, and sets the results side by
-#' side. They are sorted by name, byte by byte, not kept in the order given.
+#' side. They are sorted by name, byte by byte, not kept in the order given. An
+#' embedding's variable is `input_layer/<column>/embedding_weights`.
 #'
-#' @param features A named list of tensors, such as a model function gets.
+#' @param features A named list of tensors, such as a model function gets, or a data
+#'   frame. Leave it out to get the layer as a function, which uses the same embeddings
+#'   each time it is called.
 #' @param feature_columns One or more [feature_columns()].
-#' @param weight_collections A character vector of collections for the variables
-#'   that the columns make, or `NULL`. Numeric columns make none.
+#' @param weight_collections A character vector of further collections for the
+#'   embeddings' variables, or `NULL`.
 #' @param trainable A flag: whether those variables are trained.
 #' @returns A float32 tensor with one row for each example.
 #' @examples
-#' with_graph(new_graph(), {
-#'   features <- list(age = placeholder(shape = NA), scores = placeholder(shape = c(NA, 3)))
-#'   input_layer(features, list(column_numeric("age"), column_numeric("scores", shape = 3)))
-#' })
+#' gear <- column_categorical_with_vocabulary_list("gear", vocabulary_list = 3:5)
+#' input_layer(head(mtcars), list(column_numeric("wt"), column_indicator(gear)))
 #' @export
 input_layer <- function(features, feature_columns, weight_collections = NULL, trainable = TRUE) {
-  check_named_list(features)
-  features <- as_tensor_list(features)
   columns <- as_feature_columns(feature_columns)
+  check_dense_columns(columns)
   check_that(
     weight_collections, is.character(unlist(weight_collections)), "names of collections",
     "weight_collections", allow_null = TRUE
   )
   check_flag(trainable)
-  note_columns(columns, names(features))
-  cpp_input_layer(current_graph(), features, columns)
-}
-
-column_keys_of <- function(columns) vapply(columns, function(column) column$key, character(1))
-
-# Checks that the columns' inputs exist, and tells the estimator, which checks the data, of them.
-note_columns <- function(columns, available) {
-  check_has_features(column_keys_of(columns), available)
-  notes <- the$graph$.notes
-  if (!is.null(notes)) notes$feature_columns <- c(notes$feature_columns, unclass(columns))
-}
-
-check_has_features <- function(needed, available) {
-  absent <- setdiff(needed, available)
-  if (length(absent) > 0) abort_no_column(absent, available, "The input's features have")
+  home_for <- layer_home("input_layer")
+  layer <- function(features) {
+    check_named_list(features)
+    resolved <- resolve_columns(columns, features, trainable)
+    home <- home_for(resolved$tensors[[1]])
+    count <- if (!is.null(weight_collections)) length(get_collection("variables"))
+    output <- cpp_input_layer(home$graph, home$name, resolved$tensors, resolved$columns)
+    for (key in setdiff(unlist(weight_collections), "variables")) {
+      variables <- get_collection("variables")
+      for (variable in variables[seq_along(variables) > count]) add_to_collection(key, variable)
+    }
+    output
+  }
+  if (missing(features)) layer else layer(features)
 }
 
 new_features <- function(tensors) structure(tensors, class = "tenterhook_features")

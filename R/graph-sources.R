@@ -43,7 +43,7 @@ placeholder <- function(dtype = tf$float32, shape = NULL, name = NULL) {
 constant <- function(value, dtype = NULL, name = NULL) {
   if (is.character(value)) {
     if (!is.null(dtype)) as_dtype_name(dtype, "string")
-    column <- encode_strings(value, "value")
+    column <- view_words(value, "value", "string")
     return(named(cpp_string_constant(current_graph(), column$values, column$dictionary), name))
   }
   check_plain_numbers(value)

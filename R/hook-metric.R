@@ -95,7 +95,7 @@ check_patience <- function(hooks, batches) {
   if (is.null(evaluation[["steps"]]) || any(vapply(hooks, can_steer, NA))) return(invisible())
   count <- ceiling(batches / evaluation$steps - 1e-6)
   for (hook in hooks[hook_kinds(hooks) == "early_stopping"]) {
-    if (count > hook$patience) next
+    if (count > hook$patience || isTRUE(hook[["is_ours"]])) next
     problem <- "{.fn hook_early_stopping} can never stop this run, which has {count}
                 evaluation{?s} for a {.arg patience} of {hook$patience}."
     if (!hook$restore_best) abort_argument(problem)

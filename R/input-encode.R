@@ -15,35 +15,44 @@ new_column <- function(name, values, dtype, group, ...) {
 # `levels`, which are NULL if it held numbers. `dtype` may be NULL for the column's own.
 encode_column <- function(x, name, known, dtype = NULL, group = "features") {
   if (!is.null(known)) check_same_kind(x, name, known)
-  if (is.character(x) && is.null(known$levels) && is.null(dtype)) return(encode_strings(x, name))
+  is_text <- holds_text(x) || isTRUE(known$is_text)
+  if (is_text && is.null(known$levels) && is.null(dtype)) return(view_words(x, name, "string"))
   if (is.factor(x) || !is.null(known$levels)) {
     levels <- known$levels %||% levels(x)
     return(new_column(name, level_codes(x, levels), dtype %||% "int32", group, levels = levels))
   }
-  x <- as_numbers(x, name)
+  x <- as_numbers(x, name, pads = is.null(dtype))
   # A bool can't be missing.
   own_dtype <- if (is.logical(x) && anyNA(x)) "float32" else default_dtype(x)
-  new_column(name, x, dtype %||% own_dtype, group)
+  new_column(name, x, dtype %||% own_dtype, group, is_plain = own_dtype != "bool" || !is.null(dtype))
 }
+
+# Encodes a feature, and keeps the means to `encode` other values of it in the same way.
+encode_feature <- function(x, name, known, dtype = NULL) {
+  encode <- feature_encoder(name, known, dtype)
+  c(encode(x), encode = encode)
+}
+
+feature_encoder <- function(name, known, dtype) {
+  list(name, known, dtype)
+  function(x) encode_column(x, name, known, dtype)
+}
+
+# What a model remembers of a feature.
+describe_feature <- function(x) c(list(levels = levels(x)), if (holds_text(x)) list(is_text = TRUE))
 
 # Numbers and codes look alike to a model, so it would take one for the other without complaint.
 check_same_kind <- function(x, name, known) {
-  if (is.null(known$levels)) {
-    if (!is.factor(x)) return(invisible())
+  has_labels <- is.factor(x) || holds_text(x)
+  if (is.null(known$levels) && !isTRUE(known$is_text)) {
+    if (!has_labels) return(invisible())
     abort_data("Column {.var {name}} holds labels, but the model was trained on numbers there.")
   }
-  if (is.factor(x) || is.character(x) || (is.atomic(x) && all(is.na(x)))) return(invisible())
+  if (has_labels || all(is.na(unlist(x)))) return(invisible())
   abort_data(c(
     "Column {.var {name}} holds no labels, but the model was trained on a factor or strings there.",
-    i = "The model's labels are {.val {known$levels}}."
+    i = if (!is.null(known$levels)) "The model's labels are {.val {known$levels}}."
   ))
-}
-
-encode_strings <- function(x, name) {
-  dictionary <- unique(as.vector(x[!is.na(x)]))
-  codes <- level_codes(x, dictionary)
-  codes[is.na(codes)] <- -1L
-  new_column(name, codes, "string", "features", dictionary = dictionary)
 }
 
 # Positions from 0, matched by label; NA for a missing or unknown one.
@@ -52,11 +61,22 @@ level_codes <- function(x, levels) {
   `dim<-`(codes - 1L, dim(x))
 }
 
-as_numbers <- function(x, name) {
+# The rows of a list must be equally long, unless it `pads` them: integers with -1, doubles with 0.
+as_numbers <- function(x, name, pads = FALSE) {
   if (inherits(x, c("Date", "POSIXt", "difftime"))) return(as.double(x))
   if (inherits(x, "integer64")) {
-    if (!isNamespaceLoaded("bit64")) abort_data("Load the bit64 package to read {.var {name}}.")
+    check_bit64(name)
     return(`dim<-`(as.double(x), dim(x)))
+  }
+  if (is.list(x)) {
+    row <- if (!pads && !is.data.frame(x)) which(lengths(x) != lengths(x)[1])[1]
+    if (isTRUE(row > 0)) {
+      abort_data("Column {.var {name}} has {length(x[[row]])} value{?s} in row {row}, but
+                  {length(x[[1]])} in row 1.")
+    }
+    spread <- spread_column(x, name)
+    values <- as_numbers(spread$values, name)
+    return(spread$arrange(values, if (is.double(values)) 0 else -1L))
   }
   if (is.atomic(x) && length(x) == 0) return(`dim<-`(numeric(), dim(x)))
   if (!is.numeric(x) && !is.logical(x)) {
@@ -65,9 +85,13 @@ as_numbers <- function(x, name) {
   x
 }
 
+check_bit64 <- function(name) {
+  if (!isNamespaceLoaded("bit64")) abort_data("Load the bit64 package to read {.var {name}}.")
+}
+
 describe_contents <- function(x) {
   if (is.factor(x)) return("a factor")
-  switch(typeof(x), list = "a list", character = "strings", paste(typeof(x), "values"))
+  if (is.character(x)) "strings" else paste(typeof(x), "values")
 }
 
 # The input's response as one column, with its name.

@@ -5,10 +5,15 @@
 #' [predict()][predict.tenterhook_estimator] reads each row once and in order,
 #' whatever `shuffle` and `num_epochs` say.
 #'
-#' A column may be a matrix or an array whose first dimension is the row. Doubles
+#' A column may be a matrix or an array whose first dimension is the row, or a list
+#' with a vector for each row. Doubles
 #' reach the model as float32. A factor becomes the position of its label, from 0,
 #' among the levels that the model first saw, so reordered levels mean the same.
 #' Dates and times become the numbers that R stores: days or seconds since 1970.
+#'
+#' In place of the result, the verbs also take a function of your own that returns
+#' `list(features, labels)`, as R values or eager tensors: one batch, which training
+#' repeats without end.
 #'
 #' @param object A data frame, a named list of columns, a matrix with column names,
 #'   or a formula such as `y ~ a + log(b)` or `y ~ . - id`.
@@ -57,14 +62,7 @@ input_fn.data.frame <- function(object, features, response = NULL, batch_size = 
   columns <- as.list(object)
   features <- select_columns(rlang::enquo(features), columns, "features")
   response <- select_columns(rlang::enquo(response), columns, "response")
-  if (length(features) == 0) abort_argument("{.arg features} must select at least one column.")
-  as_input_fn(structure(
-    list(
-      features = features, response = response, rows = common_rows(c(features, response)),
-      batch_size = batch_size, shuffle = !isFALSE(shuffle), num_epochs = num_epochs
-    ),
-    class = "tenterhook_input"
-  ))
+  as_input_fn(new_input(features, response, batch_size, !isFALSE(shuffle), num_epochs))
 }
 
 #' @rdname input_fn
@@ -90,29 +88,16 @@ input_fn.formula <- function(object, data, ...) {
   settings <- lapply(settings[rlang::names2(settings) != "response"], rlang::eval_tidy)
   parts <- formula_columns(object, as.list(data), length(object) == 3 && !drops_response)
   columns <- c(parts$features, parts$response[!names(parts$response) %in% names(parts$features)])
-  rlang::inject(input_fn(columns, !!names(parts$features), !!names(parts$response), !!!settings))
+  input <- rlang::inject(
+    input_fn(columns, !!names(parts$features), !!names(parts$response), !!!settings)
+  )(NULL)
+  input$terms <- parts$terms
+  as_input_fn(input)
 }
 
 as_input_fn <- function(input) {
   force(input)
   structure(function(estimator) input, class = c("tenterhook_input_fn", "function"))
-}
-
-# The description of an input, from an input function or a function that returns one.
-resolve_input <- function(input_fn, estimator, arg = rlang::caller_arg(input_fn)) {
-  check_given(input_fn, arg)
-  if (!is.function(input_fn)) {
-    abort_argument(c(
-      "{.arg {arg}} must be a function from {.fn input_fn}, not {describe(input_fn)}.",
-      i = if (is.data.frame(input_fn)) "Wrap the data: {.code input_fn(data, features = ...)}."
-    ))
-  }
-  input <- if (length(formals(input_fn)) == 0) input_fn() else input_fn(estimator)
-  if (inherits(input, "tenterhook_input_fn")) input <- input(estimator)
-  if (!inherits(input, "tenterhook_input")) {
-    abort_argument("{.arg {arg}} must return what {.fn input_fn} makes, not {describe(input)}.")
-  }
-  input
 }
 
 # The number of batches, or Inf.

@@ -40,9 +40,9 @@ tidy_positions <- function(selection, columns, arg) {
   )
 }
 
-abort_no_column <- function(absent, present, where = "The data has") {
+abort_no_column <- function(absent, present, where = "The data has", what = "column") {
   abort_as("not_found", c(
-    "{where} no {cli::qty(absent)}column{?s} {.var {absent}}.",
+    "{where} no {what}{cli::qty(absent)}{?s} {.var {absent}}.",
     i = if (length(present) > 0) {
       "The nearest is {.var {present[[which.min(utils::adist(absent[[1]], present))]]}}."
     }
@@ -69,7 +69,8 @@ common_rows <- function(columns) {
   rows[[1]]
 }
 
-# The `features` and `response` of a formula, each a named list of columns.
+# The `features` and `response` of a formula, each a named list of columns, and the `terms` with
+# which to compute the features again.
 formula_columns <- function(formula, data, with_response) {
   header <- structure(lapply(data, function(column) logical()), class = "data.frame")
   terms <- tryCatch(stats::terms(formula, data = header), error = function(error) {
@@ -82,13 +83,20 @@ formula_columns <- function(formula, data, with_response) {
   if (length(attr(terms, "term.labels")) == 0) {
     abort_argument("The formula needs at least one column on its right side.")
   }
-  evaluate_terms <- function(codes) {
-    names(codes) <- vapply(codes, function(code) deparse1(code, backtick = is.call(code)), "")
-    lapply(codes, evaluate_term, data, environment(formula))
+  name_terms <- function(codes) {
+    stats::setNames(codes, vapply(codes, function(code) deparse1(code, backtick = is.call(code)), ""))
   }
+  codes <- name_terms(lapply(attr(terms, "term.labels"), str2lang))
+  features <- lapply(codes, evaluate_term, data, environment(formula))
+  is_computed <- vapply(codes, is.call, NA)
+  response <- name_terms(if (with_response) list(formula[[2]]) else list())
   list(
-    features = evaluate_terms(lapply(attr(terms, "term.labels"), str2lang)),
-    response = evaluate_terms(if (with_response) list(formula[[2]]) else list())
+    features = features, response = lapply(response, evaluate_term, data, environment(formula)),
+    # makepredictcall() fixes what scale() and poly() take from the data.
+    terms = if (any(is_computed)) {
+      fixed <- Map(stats::makepredictcall, features[is_computed], codes[is_computed])
+      list(codes = fixed, environment = environment(formula))
+    }
   )
 }
 
@@ -99,7 +107,13 @@ evaluate_term <- function(code, data, env) {
   if (is.call(code)) absent <- absent[!vapply(absent, exists, logical(1), envir = env)]
   if (length(absent) > 0) abort_no_column(absent, names(data))
   if (is.symbol(code)) return(select_columns(rlang::quo(!!needed), data, "data")[[1]])
-  tryCatch(eval(code, data, env), error = function(error) {
+  value <- tryCatch(eval(code, data, env), error = function(error) {
     abort_as("bad_data", "Can't compute {.code {deparse1(code)}}.", parent = error)
   })
+  if (inherits(value, "AsIs")) `oldClass<-`(value, setdiff(oldClass(value), "AsIs")) else value
+}
+
+rows_of <- function(x, rows) {
+  others <- rep(list(rlang::missing_arg()), max(length(dim(x)) - 1, 0))
+  if (length(others) == 0) x[rows] else do.call(`[`, c(list(x, rows), others, drop = FALSE))
 }

@@ -28,8 +28,12 @@ as_iterator <- function(input) {
   columns <- encode_as_given(input, has_labels = length(input$response) > 0)
   for (column in flatten_parts(columns)) check_complete(column, can_have_default = FALSE)
   seed <- if (input$shuffle) draw_seed() else 0
-  handle <- cpp_iterator_new(flatten_parts(columns), table_of(input, columns), seed)
+  # Vocabularies and hashes see a factor's labels, not the codes that its tensor holds.
+  factors <- Filter(is.factor, input$features)
+  flat <- c(flatten_parts(columns), unname(Map(view_words, factors, names(factors), "string")))
+  handle <- cpp_iterator_new(flat, table_of(input, flat), seed)
   parts <- list(features = names(columns$features), has_labels = !is.null(columns$labels))
+  parts$factors <- names(factors)
   parts$levels <- columns$labels$levels
   new_object(
     list(.handle = handle, .parts = parts, .total = count_batches(input)), "tenterhook_iterator"
@@ -42,11 +46,13 @@ next_batch <- function(iterator) {
   check_inherits(iterator, "tenterhook_iterator", "an iterator from `as_iterator()`")
   is_building <- !executing_eagerly() && !cpp_graph_info(current_graph())$finalized
   tensors <- if (is_building) read_batch(iterator) else cpp_iterator_next(iterator$.handle)
-  names <- iterator$.parts$features
-  list(
-    features = new_features(stats::setNames(tensors[seq_along(names)], names)),
-    labels = if (iterator$.parts$has_labels) tensors[[length(tensors)]]
-  )
+  parts <- iterator$.parts
+  count <- length(parts$features)
+  features <- stats::setNames(tensors[seq_len(count)], parts$features)
+  for (i in seq_along(parts$factors)) {
+    attr(features[[parts$factors[[i]]]], "labels") <- tensors[[count + parts$has_labels + i]]
+  }
+  list(features = new_features(features), labels = if (parts$has_labels) tensors[[count + 1]])
 }
 
 read_batch <- function(iterator) {

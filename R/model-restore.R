@@ -1,31 +1,54 @@
 # Moving an estimator's weights, and what it learned of its input, in and out of checkpoints.
 
-# What a checkpoint says of the model besides its variables.
-model_metadata <- function(schema, seed) {
+# What a checkpoint says of the model besides its variables. `origin` is from stored_origin().
+model_metadata <- function(schema, seed, origin = NULL) {
   levels <- lapply(schema$features, `[[`, "levels")
   names(levels) <- paste0("levels/", seq_along(levels), recycle0 = TRUE)
-  flatten_vectors(what = "The schema", drop_null(c(levels, list(
-    seed = seed, features = names(schema$features), has_labels = !is.null(schema$labels),
-    label_levels = schema$labels$levels, label_vocabulary = schema$labels$vocabulary
-  ))))
+  is_text <- vapply(schema$features, function(feature) isTRUE(feature$is_text), NA)
+  flatten_vectors(what = "The schema", drop_null(c(
+    levels,
+    list(
+      seed = seed, features = names(schema$features), has_labels = !is.null(schema$labels),
+      label_levels = schema$labels$levels, label_vocabulary = schema$labels$vocabulary,
+      label_names = schema$labels$names, label_is_logical = schema$labels$is_logical,
+      text_features = if (any(is_text)) unname(which(is_text))
+    ),
+    vocabularies = if (!is.null(schema$vocabularies)) flatten_tree(schema$vocabularies),
+    origin = origin
+  )))
 }
 
-# Gives the `weights`, `step`, `prefix`, `schema` and `seed`; TensorFlow stores neither of the last.
+# How a canned estimator was made, as flat vectors.
+stored_origin <- function(state) {
+  if (!is.null(state$origin)) state$flat_origin <- state$flat_origin %||% flatten_tree(state$origin)
+  state$flat_origin
+}
+
+# Gives the `weights`, `step` and `prefix`; and if we wrote it, the `schema`, `seed` and `origin`.
 load_checkpoint <- function(path, series = NULL, arg = rlang::caller_arg(path)) {
   place <- as_checkpoint_place(path, arg)
   loaded <- cpp_load_checkpoint(place$path, place$is_directory, series)
   stored <- restore_vectors(loaded$metadata)
+  tree <- function(name) {
+    parts <- c("nodes", "numbers", "strings")
+    flat <- stats::setNames(stored[paste0(name, ".", parts)], parts)
+    if (!is.null(flat$nodes)) restore_tree(flat)
+  }
   features <- lapply(seq_along(stored[["features"]]), function(i) {
-    list(levels = stored[[paste0("levels/", i)]])
+    is_text <- i %in% stored[["text_features"]]
+    c(list(levels = stored[[paste0("levels/", i)]]), if (is_text) list(is_text = TRUE))
   })
-  labels <- list(levels = stored[["label_levels"]], vocabulary = stored[["label_vocabulary"]])
+  labels <- list(
+    levels = stored[["label_levels"]], vocabulary = stored[["label_vocabulary"]],
+    names = stored[["label_names"]], is_logical = stored[["label_is_logical"]]
+  )
   list(
     weights = loaded$weights, step = cpp_weights_step(loaded$weights), prefix = loaded$prefix,
-    seed = stored[["seed"]],
+    seed = stored[["seed"]], origin = tree("origin"),
     schema = if (length(features) > 0) {
       list(
         features = stats::setNames(features, stored[["features"]]),
-        labels = if (isTRUE(stored[["has_labels"]])) labels
+        labels = if (isTRUE(stored[["has_labels"]])) labels, vocabularies = tree("vocabularies")
       )
     }
   )
@@ -86,7 +109,7 @@ at_checkpoint <- function(object, checkpoint_path) {
 
 forget_training <- function(object) {
   state <- object$estimator
-  state$weights <- state$schema <- state$seed <- NULL
+  state$weights <- state$schema <- state$seed <- state$terms <- NULL
 }
 
 # After training has left weights that are not finite.

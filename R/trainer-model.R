@@ -59,27 +59,3 @@ take_up_weights.tenterhook_trainer_model <- function(model, object) {
   adopt_checkpoint(object, loaded)
   inform_user("Loaded the checkpoint {.path {loaded$prefix}}.")
 }
-
-series_of <- function(prefixes) sub("-[0-9]+$", "", basename(as.character(prefixes)))
-
-# Moves the checkpoints that a first run from `step` would overwrite: those that are past it.
-set_checkpoints_aside <- function(directory, series, step) {
-  suffix <- "[.](index|meta|data-[^.]*)$"
-  files <- c(
-    list.files(directory), if (step == 0) file.path("best", list.files(file.path(directory, "best")))
-  )
-  files <- grep(paste0("-[0-9]+", suffix), files, value = TRUE)
-  names <- sub(suffix, "", files)
-  files <- files[series_of(names) %in% series & as.double(sub(".*-", "", names)) > step]
-  if (length(files) == 0) return(invisible())
-  number <- 1
-  while (file.exists(folder <- file.path(directory, paste0("earlier-", number)))) {
-    number <- number + 1
-  }
-  moved <- file.path(folder, files)
-  for (each in unique(dirname(moved))) dir.create(each, showWarnings = FALSE, recursive = TRUE)
-  if (!all(suppressWarnings(file.rename(file.path(directory, files), moved)))) {
-    abort_as("io", "Can't move the earlier checkpoints to {.path {folder}}.")
-  }
-  inform_user("Moved the checkpoints of an earlier run to {.path {folder}}.")
-}

@@ -5,11 +5,13 @@
 \alias{dnn_regressor}
 \alias{linear_classifier}
 \alias{linear_regressor}
+\alias{dnn_linear_combined_classifier}
+\alias{dnn_linear_combined_regressor}
 \title{Linear models and neural networks}
 \usage{
 dnn_classifier(
   hidden_units,
-  feature_columns,
+  feature_columns = NULL,
   model_dir = NULL,
   n_classes = 2L,
   weight_column = NULL,
@@ -25,7 +27,7 @@ dnn_classifier(
 
 dnn_regressor(
   hidden_units,
-  feature_columns,
+  feature_columns = NULL,
   model_dir = NULL,
   label_dimension = 1L,
   weight_column = NULL,
@@ -39,7 +41,7 @@ dnn_regressor(
 )
 
 linear_classifier(
-  feature_columns,
+  feature_columns = NULL,
   model_dir = NULL,
   n_classes = 2L,
   weight_column = NULL,
@@ -52,7 +54,7 @@ linear_classifier(
 )
 
 linear_regressor(
-  feature_columns,
+  feature_columns = NULL,
   model_dir = NULL,
   label_dimension = 1L,
   weight_column = NULL,
@@ -62,60 +64,97 @@ linear_regressor(
   loss_reduction = "sum",
   warm_start_from = NULL
 )
+
+dnn_linear_combined_classifier(
+  model_dir = NULL,
+  linear_feature_columns = NULL,
+  linear_optimizer = "Ftrl",
+  dnn_feature_columns = NULL,
+  dnn_optimizer = "Adagrad",
+  dnn_hidden_units = NULL,
+  dnn_activation_fn = "relu",
+  dnn_dropout = NULL,
+  n_classes = 2L,
+  weight_column = NULL,
+  label_vocabulary = NULL,
+  input_layer_partitioner = NULL,
+  config = NULL,
+  loss_reduction = "sum",
+  warm_start_from = NULL
+)
+
+dnn_linear_combined_regressor(
+  model_dir = NULL,
+  linear_feature_columns = NULL,
+  linear_optimizer = "Ftrl",
+  dnn_feature_columns = NULL,
+  dnn_optimizer = "Adagrad",
+  dnn_hidden_units = NULL,
+  dnn_activation_fn = "relu",
+  dnn_dropout = NULL,
+  label_dimension = 1L,
+  weight_column = NULL,
+  input_layer_partitioner = NULL,
+  config = NULL,
+  loss_reduction = "sum",
+  warm_start_from = NULL
+)
 }
 \arguments{
-\item{hidden_units}{Whole numbers: the width of each hidden layer.}
+\item{hidden_units, dnn_hidden_units}{Whole numbers: the width of each hidden layer.}
 
-\item{feature_columns}{One or more \code{\link[=feature_columns]{feature_columns()}}.}
+\item{feature_columns, linear_feature_columns, dnn_feature_columns}{One or more
+\code{\link[=feature_columns]{feature_columns()}}, or \code{NULL}.}
 
 \item{model_dir}{A string: the directory for checkpoints and event files. If it has a
 checkpoint, the model goes on from that. \code{NULL} takes a temporary one.}
 
 \item{n_classes}{A whole number, at least 2.}
 
-\item{weight_column}{The name of a feature that weights each example, a numeric
-feature column, or \code{NULL}.}
+\item{weight_column}{The name of a feature that weights each example, a numeric feature column,
+or \code{NULL}.}
 
-\item{label_vocabulary}{A character vector with the label of each class, in
-order, or \code{NULL}.}
+\item{label_vocabulary}{A character vector with the label of each class, in order, or \code{NULL}.}
 
-\item{optimizer}{An \link[=optimizers]{optimizer}, or a string: \code{"Adagrad"}, \code{"Adam"},
-\code{"Ftrl"}, \code{"RMSProp"} or \code{"SGD"}. A string has TensorFlow 1's settings, with a
-learning rate of 0.2 in a linear model and 0.05 in a network.}
+\item{optimizer, linear_optimizer, dnn_optimizer}{An \link[=optimizers]{optimizer}, a function that
+returns one, or a string: \code{"Adagrad"}, \code{"Adam"}, \code{"Ftrl"}, \code{"RMSProp"} or \code{"SGD"}. A string has
+TensorFlow 1's settings. Its learning rate is 0.2 in a linear model and 0.05 in a network; in
+a combined estimator, 0.005 and 0.001.}
 
-\item{activation_fn}{The name of an activation, as in \code{\link[=layer_dense]{layer_dense()}}, or a
+\item{activation_fn, dnn_activation_fn}{The name of an activation, as in \code{\link[=layer_dense]{layer_dense()}}, or a
 function of one tensor.}
 
-\item{dropout}{A number, at least 0 and below 1: the share of each hidden layer's
+\item{dropout, dnn_dropout}{A number, at least 0 and below 1: the share of each hidden layer's
 outputs to drop in training. \code{NULL} drops none.}
 
 \item{config}{A \code{\link[=run_config]{run_config()}} or \code{NULL}.}
 
-\item{loss_reduction}{A string: a batch's loss is the \code{"sum"} of its examples'
-weighted losses, or that \code{"sum_over_batch_size"}.}
+\item{loss_reduction}{A string: a batch's loss is the \code{"sum"} of its examples' weighted losses,
+or that \code{"sum_over_batch_size"}.}
 
 \item{warm_start_from}{A path, \code{\link[=warm_start_settings]{warm_start_settings()}} or \code{NULL}: where an untrained
 model takes its first weights from.}
 
 \item{label_dimension}{A whole number: the columns of the response.}
 
-\item{partitioner, input_layer_partitioner}{These split variables over TensorFlow's
-parameter servers. They have no effect here, and say so once if they are set.}
+\item{partitioner, input_layer_partitioner}{These split variables over TensorFlow's parameter
+servers. They have no effect here, and say so once if they are set.}
 }
 \value{
-An estimator, for \code{\link[=train]{train()}}, \code{\link[=evaluate]{evaluate()}} and
-\link[=predict.tenterhook_estimator]{predict()}.
+An estimator, for \code{\link[=train]{train()}}, \code{\link[=evaluate]{evaluate()}} and \link[=predict.tenterhook_estimator]{predict()}.
 }
 \description{
-The canned estimators, with TensorFlow 1's defaults and variable names. A
-regressor minimizes squared error and a classifier cross-entropy.
+The canned estimators, with TensorFlow 1's defaults and variable names. A regressor minimizes
+squared error and a classifier cross-entropy. A combined estimator, or wide and deep model, adds
+the logits of a linear model to those of a network.
 }
 \details{
-A classifier's response is a factor, strings, logicals, or class ids from 0. Its
-\code{classes} prediction holds the words of \code{label_vocabulary} or of a character
-response, and otherwise the ids as text.
+A classifier's response is a factor, strings, logicals, or class ids from 0. Its \code{classes}
+prediction holds the words of \code{label_vocabulary} or of a character response, and otherwise the
+ids as text.
 
-Features are not scaled for you: use a \code{normalizer_fn}, or scale the data.
+\code{\link[=train]{train()}} does not scale the features: use a \code{normalizer_fn}, or scale the data.
+\link[=fit.tenterhook_estimator]{fit()} does, and needs no feature columns.
 }
 \examples{
 model <- dnn_classifier(c(16, 8), column_numeric(names(iris)[1:4]), n_classes = 3)

@@ -2,56 +2,37 @@
 % Please edit documentation in R/feature-column.R
 \name{feature_columns}
 \alias{feature_columns}
-\alias{column_numeric}
 \title{Feature columns}
 \usage{
 feature_columns(..., names = NULL)
-
-column_numeric(
-  ...,
-  shape = c(1L),
-  default_value = NULL,
-  dtype = tf$float32,
-  normalizer_fn = NULL
-)
 }
 \arguments{
-\item{...}{For \code{column_numeric()}, the names of columns, as strings. Inside a
-\code{feature_columns()} that has \code{names}, bare names and
-\link[tidyselect:language]{selection helpers} work too.
+\item{...}{Feature columns, lists of them, or formulas such as \code{c(a, b) ~ column_numeric()},
+whose left side becomes the first argument.}
 
-For \code{feature_columns()}, feature columns, lists of them, or formulas such as
-\code{c(a, b) ~ column_numeric()}, whose left side becomes the first argument.}
-
-\item{names}{A data frame, or a character vector of column names, to select from.}
-
-\item{shape}{Whole numbers: the shape of one row's value, such as the width of a
-matrix column.}
-
-\item{default_value}{A number, or one for each element of \code{shape}, that replaces
-missing and infinite values. With \code{NULL}, such a value stops training and
-evaluation, and its row predicts \code{NA}.}
-
-\item{dtype}{A dtype from \link{tf}: the precision in which \code{normalizer_fn} sees the
-values. An integer dtype insists on whole numbers. Only a canned estimator keeps
-all the digits of float64: a model function's doubles are float32 already.}
-
-\item{normalizer_fn}{A function that takes the column as a tensor and returns a
-tensor of the same shape, or \code{NULL}.}
+\item{names}{A data frame or a character vector of column names, so that the constructors in
+\code{...} can \link[=set_columns]{select} from them; or \code{NULL}.}
 }
 \value{
-\code{column_numeric()} returns one feature column for one name and a list
-for several. \code{feature_columns()} always returns a list.
+A list of feature columns.
 }
 \description{
-A feature column says how a model sees a column of its input.
-\code{column_numeric()} takes it as numbers, and \code{feature_columns()} gathers columns
-into one flat list, keeping the last of any with the same name.
+A feature column says how a model sees part of its input. \code{feature_columns()} gathers columns
+into one flat list, keeping the last of any with the same name. See \code{vignette("columns")}.
+}
+\details{
+\tabular{ll}{
+   The data is \tab Use \cr
+   Numbers \tab \code{\link[=column_numeric]{column_numeric()}}, \code{\link[=column_bucketized]{column_bucketized()}} \cr
+   Categories \tab \link[=categorical-columns]{A vocabulary, a hash or the ids themselves} \cr
+   Categories that act together \tab \code{\link[=column_crossed]{column_crossed()}} \cr
+   Categories, for a network \tab Those, in \code{\link[=column_indicator]{column_indicator()}} or \code{\link[=column_embedding]{column_embedding()}} \cr
+}
 }
 \examples{
 feature_columns(
-  column_numeric("wt", "qsec"),
-  column_numeric("hp", normalizer_fn = function(x) (x - 150) / 70)
+  column_numeric(starts_with("Petal")),
+  column_indicator(column_categorical_with_vocabulary_list(Species)),
+  names = iris
 )
-feature_columns(column_numeric(starts_with("Petal")), names = iris)
 }

@@ -71,10 +71,15 @@ never changed. Batches run on across epochs, so only the very last may be short.
 whatever \code{shuffle} and \code{num_epochs} say.
 }
 \details{
-A column may be a matrix or an array whose first dimension is the row. Doubles
+A column may be a matrix or an array whose first dimension is the row, or a list
+with a vector for each row. Doubles
 reach the model as float32. A factor becomes the position of its label, from 0,
 among the levels that the model first saw, so reordered levels mean the same.
 Dates and times become the numbers that R stores: days or seconds since 1970.
+
+In place of the result, the verbs also take a function of your own that returns
+\code{list(features, labels)}, as R values or eager tensors: one batch, which training
+repeats without end.
 }
 \examples{
 input_fn(mtcars, features = c(wt, hp), response = mpg, batch_size = 8)

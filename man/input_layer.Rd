@@ -12,12 +12,14 @@ input_layer(
 )
 }
 \arguments{
-\item{features}{A named list of tensors, such as a model function gets.}
+\item{features}{A named list of tensors, such as a model function gets, or a data
+frame. Leave it out to get the layer as a function, which uses the same embeddings
+each time it is called.}
 
 \item{feature_columns}{One or more \code{\link[=feature_columns]{feature_columns()}}.}
 
-\item{weight_collections}{A character vector of collections for the variables
-that the columns make, or \code{NULL}. Numeric columns make none.}
+\item{weight_collections}{A character vector of further collections for the
+embeddings' variables, or \code{NULL}.}
 
 \item{trainable}{A flag: whether those variables are trained.}
 }
@@ -26,11 +28,10 @@ A float32 tensor with one row for each example.
 }
 \description{
 Applies feature columns inside a model function, and sets the results side by
-side. They are sorted by name, byte by byte, not kept in the order given.
+side. They are sorted by name, byte by byte, not kept in the order given. An
+embedding's variable is \verb{input_layer/<column>/embedding_weights}.
 }
 \examples{
-with_graph(new_graph(), {
-  features <- list(age = placeholder(shape = NA), scores = placeholder(shape = c(NA, 3)))
-  input_layer(features, list(column_numeric("age"), column_numeric("scores", shape = 3)))
-})
+gear <- column_categorical_with_vocabulary_list("gear", vocabulary_list = 3:5)
+input_layer(head(mtcars), list(column_numeric("wt"), column_indicator(gear)))
 }

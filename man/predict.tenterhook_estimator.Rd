@@ -14,13 +14,16 @@
   as_iterable = FALSE,
   simplify = TRUE,
   yield_single_examples = TRUE,
-  ...
+  ...,
+  type = NULL,
+  new_data = NULL,
+  newdata = NULL
 )
 }
 \arguments{
 \item{object}{A trained estimator.}
 
-\item{input_fn}{A function from \code{\link[=input_fn]{input_fn()}}.}
+\item{input_fn}{A function from \code{\link[=input_fn]{input_fn()}}, or a data frame.}
 
 \item{checkpoint_path}{A string: a checkpoint's prefix, or a directory whose newest
 checkpoint is used instead of the model's own weights, which stay as they are.}
@@ -38,9 +41,17 @@ that the model has.}
 for one for each batch.}
 
 \item{...}{Not used.}
+
+\item{type}{For a data frame, a string: a classifier's \code{"class"} or \code{"prob"}, or a
+regressor's \code{"numeric"}. \code{NULL} takes the first.}
+
+\item{new_data, newdata}{A data frame, in place of \code{input_fn}.}
 }
 \value{
-A tibble with a list column for each key, whose cells are arrays: use
+For a data frame, a tibble of \code{.pred_class}, of \verb{.pred_<level>} or of \code{.pred};
+a custom estimator gives \verb{.pred_<key>}. The model's formula computes the features.
+
+For an input function, a tibble with a list column for each key, whose cells are arrays: use
 \code{unlist()} or \code{do.call(rbind, ...)} on a column. With \code{simplify = FALSE}, a list
 with a named list for each row.
 }
@@ -63,4 +74,5 @@ train(model, input_fn(Species ~ ., data = iris, batch_size = 16, num_epochs = 50
 predictions <- predict(model, input_fn(iris[c(1, 51, 101), ], features = -Species))
 predictions
 do.call(rbind, predictions$probabilities)
+predict(model, iris[c(1, 51, 101), ], type = "prob")
 }

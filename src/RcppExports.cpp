@@ -484,6 +484,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_fingerprint
+SEXP cpp_fingerprint(SEXP strings);
+RcppExport SEXP _tenterhook_cpp_fingerprint(SEXP stringsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type strings(stringsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fingerprint(strings));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_iterator_new
 SEXP cpp_iterator_new(SEXP columns, SEXP table, SEXP seed);
 RcppExport SEXP _tenterhook_cpp_iterator_new(SEXP columnsSEXP, SEXP tableSEXP, SEXP seedSEXP) {
@@ -810,14 +820,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_input_layer
-SEXP cpp_input_layer(SEXP graph, SEXP features, SEXP columns);
-RcppExport SEXP _tenterhook_cpp_input_layer(SEXP graphSEXP, SEXP featuresSEXP, SEXP columnsSEXP) {
+SEXP cpp_input_layer(SEXP graph, SEXP scope, SEXP features, SEXP columns);
+RcppExport SEXP _tenterhook_cpp_input_layer(SEXP graphSEXP, SEXP scopeSEXP, SEXP featuresSEXP, SEXP columnsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
     Rcpp::traits::input_parameter< SEXP >::type features(featuresSEXP);
     Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_input_layer(graph, features, columns));
+    rcpp_result_gen = Rcpp::wrap(cpp_input_layer(graph, scope, features, columns));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -878,6 +889,40 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type loss(lossSEXP);
     Rcpp::traits::input_parameter< SEXP >::type variables(variablesSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_minimize(optimizer, loss, variables));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_predictor_new
+SEXP cpp_predictor_new(SEXP run, SEXP output);
+RcppExport SEXP _tenterhook_cpp_predictor_new(SEXP runSEXP, SEXP outputSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type run(runSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type output(outputSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_predictor_new(run, output));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_predictor_set_dictionary
+void cpp_predictor_set_dictionary(SEXP predictor, int column, SEXP words);
+RcppExport SEXP _tenterhook_cpp_predictor_set_dictionary(SEXP predictorSEXP, SEXP columnSEXP, SEXP wordsSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type predictor(predictorSEXP);
+    Rcpp::traits::input_parameter< int >::type column(columnSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type words(wordsSEXP);
+    cpp_predictor_set_dictionary(predictor, column, words);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_predictor_run
+SEXP cpp_predictor_run(SEXP handle, SEXP data, SEXP may_be_missing);
+RcppExport SEXP _tenterhook_cpp_predictor_run(SEXP handleSEXP, SEXP dataSEXP, SEXP may_be_missingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type may_be_missing(may_be_missingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_predictor_run(handle, data, may_be_missing));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1195,6 +1240,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_batch_declare", (DL_FUNC) &_tenterhook_cpp_batch_declare, 2},
     {"_tenterhook_cpp_batch_is_used", (DL_FUNC) &_tenterhook_cpp_batch_is_used, 3},
     {"_tenterhook_cpp_missing_rows", (DL_FUNC) &_tenterhook_cpp_missing_rows, 3},
+    {"_tenterhook_cpp_fingerprint", (DL_FUNC) &_tenterhook_cpp_fingerprint, 1},
     {"_tenterhook_cpp_iterator_new", (DL_FUNC) &_tenterhook_cpp_iterator_new, 3},
     {"_tenterhook_cpp_iterator_batches", (DL_FUNC) &_tenterhook_cpp_iterator_batches, 1},
     {"_tenterhook_cpp_iterator_next", (DL_FUNC) &_tenterhook_cpp_iterator_next, 1},
@@ -1226,12 +1272,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_random", (DL_FUNC) &_tenterhook_cpp_random, 3},
     {"_tenterhook_cpp_dense", (DL_FUNC) &_tenterhook_cpp_dense, 4},
     {"_tenterhook_cpp_dropout", (DL_FUNC) &_tenterhook_cpp_dropout, 4},
-    {"_tenterhook_cpp_input_layer", (DL_FUNC) &_tenterhook_cpp_input_layer, 3},
+    {"_tenterhook_cpp_input_layer", (DL_FUNC) &_tenterhook_cpp_input_layer, 4},
     {"_tenterhook_cpp_losses", (DL_FUNC) &_tenterhook_cpp_losses, 4},
     {"_tenterhook_cpp_class_ids", (DL_FUNC) &_tenterhook_cpp_class_ids, 2},
     {"_tenterhook_cpp_metric", (DL_FUNC) &_tenterhook_cpp_metric, 4},
     {"_tenterhook_cpp_scheduled_rate", (DL_FUNC) &_tenterhook_cpp_scheduled_rate, 2},
     {"_tenterhook_cpp_minimize", (DL_FUNC) &_tenterhook_cpp_minimize, 3},
+    {"_tenterhook_cpp_predictor_new", (DL_FUNC) &_tenterhook_cpp_predictor_new, 2},
+    {"_tenterhook_cpp_predictor_set_dictionary", (DL_FUNC) &_tenterhook_cpp_predictor_set_dictionary, 3},
+    {"_tenterhook_cpp_predictor_run", (DL_FUNC) &_tenterhook_cpp_predictor_run, 3},
     {"_tenterhook_cpp_session_new", (DL_FUNC) &_tenterhook_cpp_session_new, 3},
     {"_tenterhook_cpp_link_new", (DL_FUNC) &_tenterhook_cpp_link_new, 0},
     {"_tenterhook_cpp_link_keep_session", (DL_FUNC) &_tenterhook_cpp_link_keep_session, 1},

@@ -1,5 +1,7 @@
 #include "estimator/canned.h"
 #include "nn-options.h"
+#include "r-arrays.h"
+#include "r-columns.h"
 #include "r-values.h"
 
 using namespace tenterhook;
@@ -14,9 +16,32 @@ Mode as_mode(SEXP mode) {
 
 Head as_head(SEXP head) {
   const bool sums = as_string(field(head, "loss_reduction")) == "sum";
-  return {as_integer(field(head, "n_classes")), as_integer(field(head, "label_dimension")),
-          as_strings(field(head, "vocabulary")),
-          sums ? LossReduction::kSum : LossReduction::kSumOverBatchSize};
+  Head result{as_integer(field(head, "n_classes")), as_integer(field(head, "label_dimension")),
+              as_strings(field(head, "vocabulary")),
+              sums ? LossReduction::kSum : LossReduction::kSumOverBatchSize};
+  if (SEXP scaling = field(head, "scaling"); !Rf_isNull(scaling)) {
+    result.label_center = as_tensor(field(scaling, "center"), DType::kFloat64).values();
+    result.label_scale = as_tensor(field(scaling, "scale"), DType::kFloat64).values();
+  }
+  return result;
+}
+
+CannedModel as_canned_model(const GraphPtr& graph, SEXP model) {
+  CannedModel result{as_head(field(model, "head")),
+                     {},
+                     {},
+                     as_string(field(model, "family")) == "dnn_linear_combined"};
+  if (SEXP part = field(model, "linear"); !Rf_isNull(part)) {
+    result.linear = {as_feature_columns(graph, field(part, "columns")),
+                     as_optimizer(field(part, "optimizer"))};
+  }
+  if (SEXP part = field(model, "network"); !Rf_isNull(part)) {
+    result.network = {
+        as_feature_columns(graph, field(part, "columns")), as_optimizer(field(part, "optimizer")),
+        as_integers(field(part, "hidden_units")), as_transform(graph, field(part, "activation")),
+        as_number(field(part, "dropout"))};
+  }
+  return result;
 }
 
 Rcpp::RObject r_spec(const GraphPtr& graph, const ModelSpec& spec) {
@@ -36,24 +61,14 @@ Rcpp::RObject r_spec(const GraphPtr& graph, const ModelSpec& spec) {
 
 }  // namespace
 
-// Builds a linear model, or a network if `model$network` is set, and gives its spec's parts.
+// Builds a canned model, and gives its spec's parts.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_canned_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP labels, SEXP weights) {
   return guarded([&] {
     const GraphPtr& builder = as_graph(graph);
-    const CannedModel canned{as_feature_columns(builder, field(model, "columns")),
-                             as_head(field(model, "head")),
-                             as_optimizer(field(model, "optimizer"))};
-    const Features inputs = as_features(*builder, features);
     const Targets targets{as_value(*builder, labels), as_value(*builder, weights)};
-    SEXP layers = field(model, "network");
-    if (Rf_isNull(layers)) {
-      return r_spec(builder, build_linear_model(*builder, canned, as_mode(mode), inputs, targets));
-    }
-    const Network network{as_integers(field(layers, "hidden_units")),
-                          as_transform(builder, field(layers, "activation")),
-                          as_number(field(layers, "dropout"))};
     return r_spec(builder,
-                  build_dnn_model(*builder, canned, network, as_mode(mode), inputs, targets));
+                  build_canned_model(*builder, as_canned_model(builder, model), as_mode(mode),
+                                     as_features(*builder, features), targets));
   });
 }

@@ -1,9 +1,9 @@
 #include <vector>
 
-#include "engine.h"
 #include "estimator/estimator.h"
 #include "handles.h"
 #include "hook-factory.h"
+#include "prediction-array.h"
 #include "r-arrays.h"
 #include "r-input.h"
 #include "r-values.h"
@@ -35,7 +35,7 @@ class Run {
  public:
   explicit Run(SEXP run)
       : run_(run),
-        batch_(from_handle<BatchHandle>(field(run, "batch"))),
+        batch_(as_batch(field(run, "batch_handles"))),
         source_(as_source(batch_.layout, field(run, "input"))),
         weights_(as_weights(field(run, "weights"))) {
     ++weights_.runs;
@@ -46,15 +46,12 @@ class Run {
 
   Job job() {
     const GraphPtr& graph = as_graph(field(run_, "graph"));
-    const SessionOptions session{make_device(static_cast<int>(as_integer(field(run_, "threads")))),
-                                 weights_.store,
-                                 static_cast<uint64_t>(as_integer(field(run_, "seed")))};
     return {graph,
             as_spec(*graph, field(run_, "spec")),
             source_,
             batch_.blocks,
             make_hooks(field(run_, "hooks"), field(run_, "objects")),
-            session,
+            as_session_options(run_),
             host_,
             &weights_.memory,
             as_integer(field(run_, "is_whole_model")) != 0,
@@ -63,37 +60,10 @@ class Run {
 
  private:
   SEXP run_;
-  const BatchHandle& batch_;
+  BatchHandle batch_;
   TableSource source_;
   WeightsHandle& weights_;
   RHost host_;
-};
-
-/// Writes each batch of one prediction straight into the R array that is returned.
-class PredictionArray {
- public:
-  PredictionArray(const TensorType& first_batch, int64_t rows) : type_(first_batch) {
-    type_.shape[0] = rows;
-    type_.shape.elements();  // Throws if the whole is impossibly large.
-    array_ = r_protect([this] { return unprotected_blank_r_array(type_); });
-  }
-
-  void write(const Tensor& batch, int64_t first_row) {
-    Shape whole = batch.shape();
-    whole[0] = type_.shape[0];
-    require(whole == type_.shape, "A prediction's shape changed between batches, to ",
-            batch.shape(), ".");
-    r_protect([&] {
-      unprotected_copy_rows(batch, array_, first_row, type_.shape[0]);
-      return R_NilValue;
-    });
-  }
-
-  SEXP array() const { return array_; }
-
- private:
-  TensorType type_;
-  Rcpp::RObject array_;
 };
 
 /// For each name, a matrix of steps and values.

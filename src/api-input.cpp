@@ -3,6 +3,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "core/fingerprint.h"
 #include "handles.h"
 #include "r-arrays.h"
 #include "r-input.h"
@@ -65,5 +66,13 @@ SEXP cpp_missing_rows(SEXP column, double rows, SEXP dtype) {
     }
     return r_array(
         Tensor::from_values(DType::kInt32, {static_cast<int64_t>(missing.size())}, missing));
+  });
+}
+
+// One decimal number for all the strings, in their order.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_fingerprint(SEXP strings) {
+  return guarded([&] {
+    return r_string(std::to_string(fingerprint64(join(as_strings(strings), {"\0", 1}))));
   });
 }

@@ -2,6 +2,7 @@
 #include "nn/losses.h"
 #include "nn/metrics.h"
 #include "nn/schedules.h"
+#include "r-columns.h"
 #include "r-values.h"
 
 using namespace tenterhook;
@@ -46,9 +47,10 @@ SEXP cpp_dropout(SEXP home, SEXP x, double rate, SEXP seed) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_input_layer(SEXP graph, SEXP features, SEXP columns) {
+SEXP cpp_input_layer(SEXP graph, SEXP scope, SEXP features, SEXP columns) {
   return guarded([&] {
     const GraphPtr& builder = as_graph(graph);
+    const NameScope within(*builder, as_string(scope));
     return r_tensor(builder, input_layer(*builder, as_features(*builder, features),
                                          as_feature_columns(builder, columns)));
   });

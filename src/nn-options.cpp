@@ -25,27 +25,4 @@ Optimizer as_optimizer(SEXP optimizer) {
   return result;
 }
 
-FeatureColumns as_feature_columns(const GraphPtr& graph, SEXP columns) {
-  FeatureColumns result;
-  for (SEXP column : as_elements(columns)) {
-    NumericColumnOptions options{as_string(field(column, "key")),
-                                 Shape(as_integers(field(column, "shape")))};
-    if (as_string(field(column, "dtype")) == "float64") options.dtype = DType::kFloat64;
-    if (SEXP fallback = field(column, "default_value"); !Rf_isNull(fallback)) {
-      options.default_value = as_tensor(fallback, DType::kFloat64).values();
-    }
-    options.normalizer = as_transform(graph, field(column, "normalizer_fn"));
-    result.push_back(numeric_column(std::move(options)));
-  }
-  return result;
-}
-
-Features as_features(Graph& graph, SEXP named_tensors) {
-  const Strings names = names_of(named_tensors);
-  const Values values = as_values(graph, named_tensors);
-  Features features;
-  for (size_t i = 0; i < values.size(); ++i) features.emplace(names[i], values[i]);
-  return features;
-}
-
 }  // namespace tenterhook

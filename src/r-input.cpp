@@ -35,6 +35,16 @@ TableSource as_source(const BatchLayout& layout, SEXP table) {
   return {layout, std::move(data), rows, batching};
 }
 
+BatchHandle as_batch(SEXP handles) {
+  BatchHandle whole{BatchLayout(std::vector<Column>()), {}};
+  for (SEXP handle : as_elements(handles)) {
+    const BatchHandle& part = from_handle<BatchHandle>(handle);
+    whole.layout.append(part.layout);
+    whole.blocks.insert(whole.blocks.end(), part.blocks.begin(), part.blocks.end());
+  }
+  return whole;
+}
+
 BatchReads as_batch_reads(SEXP handles) {
   BatchReads reads;
   for (SEXP handle : as_elements(handles))

@@ -40,7 +40,8 @@ Strings as_strings(SEXP x) {
   for (R_xlen_t i = 0; i < XLENGTH(x); ++i) {
     const char* letters = nullptr;
     r_protect([&] {
-      letters = Rf_translateCharUTF8(STRING_ELT(x, i));
+      SEXP string = STRING_ELT(x, i);
+      letters = Rf_getCharCE(string) == CE_BYTES ? CHAR(string) : Rf_translateCharUTF8(string);
       return R_NilValue;
     });
     strings.emplace_back(letters);

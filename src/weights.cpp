@@ -40,6 +40,12 @@ WeightsHandle& as_weights(SEXP weights) {
   return handle_of(weights);
 }
 
+SessionOptions as_session_options(SEXP run) {
+  return {make_device(static_cast<int>(as_integer(field(run, "threads")))),
+          as_weights(field(run, "weights")).store,
+          static_cast<uint64_t>(as_integer(field(run, "seed")))};
+}
+
 Rcpp::RObject r_weights(const NamedTensors& variables, RunMemory memory) {
   const auto store = std::make_shared<VariableStore>(make_device(1));
   for (const auto& [name, value] : variables) {

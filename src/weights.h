@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "hooks/run_memory.h"
-#include "runtime/variable_store.h"
+#include "runtime/session.h"
 
 namespace tenterhook {
 
@@ -23,6 +23,8 @@ struct WeightsHandle {
 };
 
 WeightsHandle& as_weights(SEXP weights);
+/// From the `weights`, `threads` and `seed` of a run.
+SessionOptions as_session_options(SEXP run);
 Rcpp::RObject r_weights(const NamedTensors& variables, RunMemory memory = {});
 
 }  // namespace tenterhook

@@ -21,6 +21,7 @@ const OpRegistry& standard_ops() {
     OpRegistry ops;
     register_activation_ops(ops);
     register_arithmetic_ops(ops);
+    register_categorical_ops(ops);
     register_indexing_ops(ops);
     register_logic_ops(ops);
     register_loss_ops(ops);

@@ -41,9 +41,10 @@ class Classifier {
     const auto graph = make_graph();
     const BatchValues batch = declare_batch(*graph, layout);
     const Optimizer adam{{"adam", {{"beta_1", 0.9}, {"beta_2", 0.999}, {"epsilon", 1e-7}}}, 0.005};
-    const CannedModel model{{numeric_column({"x", {kInputs}})}, {3}, adam};
-    const ModelSpec spec = build_dnn_model(*graph, model, {{260, 33}, op_transform("Relu"), 0.1},
-                                           mode, {{"x", batch.columns[0]}}, {batch.columns[1], {}});
+    const NetworkPart network{
+        {numeric_column({"x", {kInputs}})}, adam, {260, 33}, op_transform("Relu"), 0.1};
+    const ModelSpec spec = build_canned_model(*graph, {{3}, std::nullopt, network}, mode,
+                                              {{"x", batch.columns[0]}}, {batch.columns[1], {}});
     return {graph, spec, *source_, batch.blocks, std::move(hooks), {device_, weights, 7}, host_};
   }
 

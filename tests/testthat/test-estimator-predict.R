@@ -86,5 +86,5 @@ test_that("what can't be predicted is refused", {
   model <- trained_cars_model()
   expect_refused(predict(cars_model(), cars_input()), "no trained weights", "not_found")
   expect_refused(predict(model, input_fn(scaled_cars, wt)), "`hp`", "not_found")
-  expect_refused(predict(model, newdata = scaled_cars), "`newdata`")
+  expect_refused(predict(model, data = scaled_cars), "`data`")
 })

@@ -120,9 +120,9 @@ test_that("columns that are not numbers are refused", {
     train(linear_regressor(column_numeric("x")), input_fn(list(x = x, y = 1:2), "x", "y"))
   }
   expect_refused(attempt(c("1", "2")), "`x` must hold numbers, not strings.", "bad_data")
-  expect_refused(attempt(list(1, 2)), "`x` must hold numbers, not a list.", "bad_data")
+  expect_refused(attempt(list(1, 2:3)), "`x` has 2 values in row 2", "bad_data")
   expect_refused(attempt(c(1i, 2i)), "not complex values.", "bad_data")
-  expect_refused(attempt(data.frame(a = 1:2)), "`x`", "bad_data")
+  expect_refused(attempt(data.frame(a = c("u", "v"))), "`x`", "bad_data")
   expect_error(attempt(diag(2)), "`x`", class = "tenterhook_error")
   expect_refused(train(cars_model(), cars_input(data = scaled_cars[0, ])), "no rows", "bad_data")
 })

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@ enum class DType : uint8_t {
   kBool = 4,    ///< One byte, 0 or 1.
   kString = 5,  ///< int32 codes into a dictionary.
 };
+
+/// How a missing int32 is written. A missing float is NaN.
+constexpr int32_t kMissingInteger = std::numeric_limits<int32_t>::min();
 
 constexpr bool is_float(DType dtype) {
   return dtype == DType::kFloat32 || dtype == DType::kFloat64;

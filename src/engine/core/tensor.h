@@ -14,6 +14,9 @@ namespace tenterhook {
 /// The distinct UTF-8 values that the codes of a string tensor index. A code of -1 is missing.
 using Dictionary = std::shared_ptr<const std::vector<std::string>>;
 
+/// The code that fills out a row with fewer strings than the others.
+constexpr int32_t kPaddingCode = -2;
+
 /// What is known of a tensor before it is computed. The dictionary belongs to the type, so work
 /// on strings is done once per distinct value, when a plan is compiled.
 struct TensorType {

@@ -14,6 +14,7 @@ namespace {
 const KernelFactories& factories() {
   static const KernelFactories all = [] {
     KernelFactories made;
+    register_categorical_kernels(made);
     register_indexing_kernels(made);
     register_logic_kernels(made);
     register_loss_kernels(made);

@@ -18,9 +18,9 @@ class Ids {
     return is_wide_ ? static_cast<const int64_t*>(data_)[i] : static_cast<const int32_t*>(data_)[i];
   }
 
-  void check_below(int64_t limit) const {
+  void check_below(int64_t limit, bool allows_negative) const {
     for (int64_t i = 0; i < count_; ++i) {
-      if ((*this)[i] >= 0 && (*this)[i] < limit) continue;
+      if ((allows_negative || (*this)[i] >= 0) && (*this)[i] < limit) continue;
       fail(ErrorCode::kBadData, "The id ", (*this)[i], " is outside the range from 0 to ",
            limit - 1, ".");
     }
@@ -36,13 +36,20 @@ Kernel bind_gather(const KernelArgs& args, const Cpu& /*cpu*/) {
   const Tensor& table = args.inputs[0];
   const AxisSplit split = split_at(table.shape(), axis_of(args.node, table.shape().rank()));
   return [split, ids = Ids(args.inputs[1]), item = split.inner * size_of(table.dtype()),
-          from = table.raw(), out = args.outputs[0].raw()] {
-    ids.check_below(split.length);
+          from = table.raw(), out = args.outputs[0].raw(),
+          skips_negative = args.node.attrs.flag("skips_negative")] {
+    ids.check_below(split.length, skips_negative);
     with_copier(item, [=](auto copy) {
       std::byte* to = out;
       for (int64_t outer = 0; outer < split.outer; ++outer) {
         const std::byte* block = from + outer * split.length * item;
-        for (int64_t i = 0; i < ids.count(); ++i, to += item) copy(to, block + ids[i] * item);
+        for (int64_t i = 0; i < ids.count(); ++i, to += item) {
+          if (ids[i] < 0) {
+            std::memset(to, 0, item);
+          } else {
+            copy(to, block + ids[i] * item);
+          }
+        }
       }
     });
   };
@@ -54,11 +61,12 @@ Kernel bind_scatter_add(const KernelArgs& args, const Cpu& cpu) {
   return [split, ids = Ids(args.inputs[1]), item = split.inner * size_of(out.dtype()),
           add = cpu.table(out.dtype()).binary("Add").both, slices = args.inputs[0].raw(),
           sums = out.raw(), bytes = out.bytes()] {
-    ids.check_below(split.length);
+    ids.check_below(split.length, true);
     std::memset(sums, 0, bytes);
     const std::byte* from = slices;
     for (int64_t outer = 0; outer < split.outer; ++outer) {
       for (int64_t i = 0; i < ids.count(); ++i, from += item) {
+        if (ids[i] < 0) continue;
         std::byte* to = sums + (outer * split.length + ids[i]) * item;
         add(to, from, to, split.inner);
       }
@@ -81,6 +89,7 @@ Kernel bind_sum_repeated_rows(const KernelArgs& args, const Cpu& cpu) {
     std::fill_n(place_of, places.elements(), -1);
     int64_t found = 0;
     for (int64_t i = 0; i < ids.count(); ++i) {
+      if (ids[i] < 0) continue;
       uint64_t slot = (static_cast<uint64_t>(ids[i]) * 0x9e3779b97f4a7c15) >> (64 - bits);
       while (place_of[slot] >= 0 && distinct[place_of[slot]] != ids[i]) {
         slot = (slot + 1) & (places.elements() - 1);

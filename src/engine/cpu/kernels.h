@@ -54,6 +54,7 @@ BinarySpans integer_binary_spans(const std::string& op, DType dtype);
 /// The loops of a binary arithmetic op on any numeric dtype.
 BinarySpans arithmetic_spans(const std::string& op, DType dtype, const Cpu& cpu);
 
+void register_categorical_kernels(KernelFactories& factories);
 void register_indexing_kernels(KernelFactories& factories);
 void register_logic_kernels(KernelFactories& factories);
 void register_loss_kernels(KernelFactories& factories);

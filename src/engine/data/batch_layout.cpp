@@ -27,6 +27,13 @@ BatchLayout::BatchLayout(std::vector<Column> columns)
   }
 }
 
+void BatchLayout::append(const BatchLayout& other) {
+  for (const Place& place : other.places_)
+    places_.push_back({blocks_.size() + place.block, place.offset});
+  columns_.insert(columns_.end(), other.columns_.begin(), other.columns_.end());
+  blocks_.insert(blocks_.end(), other.blocks_.begin(), other.blocks_.end());
+}
+
 Values columns_of(Builder& b, const BatchLayout& layout, const Values& blocks) {
   Values columns;
   for (size_t i = 0; i < layout.columns().size(); ++i) {

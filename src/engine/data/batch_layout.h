@@ -1,16 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <vector>
 
 #include "graph/graph.h"
 
 namespace tenterhook {
-
-/// How a missing int32 is written. A missing float is NaN.
-constexpr int32_t kMissingInteger = std::numeric_limits<int32_t>::min();
 
 struct Column {
   std::string name;
@@ -31,6 +27,9 @@ class BatchLayout {
   };
 
   explicit BatchLayout(std::vector<Column> columns);
+
+  /// Adds another layout's columns and blocks after these.
+  void append(const BatchLayout& other);
 
   const std::vector<Column>& columns() const { return columns_; }
   const Place& place(size_t column) const { return places_[column]; }

@@ -126,6 +126,9 @@ uint64_t TableSource::fingerprint() {
                                   batching_.shuffle, batching_.separates_epochs ? " apart" : ""));
   for (size_t i = 0; i < data_.size(); ++i) {
     hash = hash_bytes(text(layout_.columns()[i].name, layout_.columns()[i].type), hash);
+    if (const Dictionary& words = layout_.columns()[i].type.dictionary) {
+      for (const std::string& word : *words) hash = hash_bytes(word, hash);
+    }
     const auto bytes = static_cast<size_t>(rows_ * size_of(data_[i].stored_as));
     for (const void* lane : data_[i].lanes)
       hash = hash_bytes({static_cast<const char*>(lane), bytes}, hash);

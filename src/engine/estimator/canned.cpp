@@ -1,37 +1,16 @@
 #include "estimator/canned.h"
 
-#include "core/text.h"
+#include "core/error.h"
 
 namespace tenterhook {
 namespace {
 
-// TensorFlow 1 partitions these models' variables, which shows in the names of their slots.
-ModelSpec finish(Graph& graph, const CannedModel& model, const char* slot_infix, Mode mode,
-                 const Value& logits, const Targets& targets) {
-  ModelSpec spec = apply_head(graph, model.head, mode, logits, targets);
-  if (mode != Mode::kTrain) return spec;
-  Optimizer optimizer = model.optimizer;
-  optimizer.slot_infix = slot_infix;
-  spec.train_op =
-      minimize(graph, optimizer, spec.loss, graph.collection(collections::kTrainableVariables));
-  return spec;
-}
-
-}  // namespace
-
-ModelSpec build_linear_model(Graph& graph, const CannedModel& model, Mode mode,
-                             const Features& features, const Targets& targets) {
-  const NameScope scope(graph, "linear/linear_model");
-  const Value logits = linear_model(graph, features, model.columns, model.head.logits_dimension());
-  return finish(graph, model, "/part_0/", mode, logits, targets);
-}
-
-ModelSpec build_dnn_model(Graph& graph, const CannedModel& model, const Network& network, Mode mode,
-                          const Features& features, const Targets& targets) {
+Value network_logits(Graph& graph, const NetworkPart& network, Mode mode, const Features& features,
+                     int64_t units) {
   Value x;
   {
     const NameScope scope(graph, "dnn/input_from_feature_columns/input_layer");
-    x = input_layer(graph, features, model.columns);
+    x = input_layer(graph, features, network.columns);
   }
   for (size_t i = 0; i < network.hidden_units.size(); ++i) {
     const std::string layer = text("dnn/hiddenlayer_", i);
@@ -39,8 +18,41 @@ ModelSpec build_dnn_model(Graph& graph, const CannedModel& model, const Network&
     const NameScope scope(graph, layer);
     if (mode == Mode::kTrain) x = dropout(graph, x, network.dropout);
   }
-  const Value logits = dense(graph, x, "dnn/logits", {model.head.logits_dimension()});
-  return finish(graph, model, "/t_0/", mode, logits, targets);
+  return dense(graph, x, "dnn/logits", {units});
+}
+
+}  // namespace
+
+ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,
+                             const Features& features, const Targets& targets) {
+  require(model.linear || model.network, "A model needs at least one feature column.");
+  const int64_t units = model.head.logits_dimension();
+  Value logits;
+  if (model.network) logits = network_logits(graph, *model.network, mode, features, units);
+  const Values network_variables = graph.collection(collections::kTrainableVariables);
+  if (model.linear) {
+    const NameScope scope(graph, "linear/linear_model");
+    const Value linear = linear_model(graph, features, model.linear->columns, units);
+    logits = logits ? graph.add(logits, linear) : linear;
+  }
+  auto [spec, objective] = apply_head(graph, model.head, mode, logits, targets);
+  if (mode != Mode::kTrain) return spec;
+
+  Values linear_variables = graph.collection(collections::kTrainableVariables);
+  linear_variables.erase(
+      linear_variables.begin(),
+      linear_variables.begin() + static_cast<ptrdiff_t>(network_variables.size()));
+  Values updates;
+  // TensorFlow 1 partitions the plain models' variables, which shows in the names of their slots.
+  const auto train = [&, loss = objective](Optimizer optimizer, const char* slot_infix,
+                                           const Values& variables) {
+    if (!model.is_combined) optimizer.slot_infix = slot_infix;
+    updates.push_back(minimize(graph, optimizer, loss, variables));
+  };
+  if (model.network) train(model.network->optimizer, "/t_0/", network_variables);
+  if (model.linear) train(model.linear->optimizer, "/part_0/", linear_variables);
+  spec.train_op = graph.group(updates);
+  return spec;
 }
 
 }  // namespace tenterhook

@@ -1,32 +1,40 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "estimator/head.h"
 #include "features/feature_column.h"
 #include "nn/optimizer.h"
 
-// The model functions of the canned estimators, with TensorFlow 1's variable names.
+// The model function of the canned estimators, with TensorFlow 1's variable names.
 
 namespace tenterhook {
 
-struct CannedModel {
+struct LinearPart {
   FeatureColumns columns;
-  Head head;
   Optimizer optimizer;
 };
 
-struct Network {
+struct NetworkPart {
+  FeatureColumns columns;
+  Optimizer optimizer;
   std::vector<int64_t> hidden_units;
   Transform activation = op_transform("Relu");
   double dropout = 0;
 };
 
-ModelSpec build_linear_model(Graph& graph, const CannedModel& model, Mode mode,
-                             const Features& features, const Targets& targets);
+/// Its logits are the sum of those of its parts, of which it needs at least one.
+struct CannedModel {
+  Head head;
+  std::optional<LinearPart> linear;
+  std::optional<NetworkPart> network;
+  /// Whether it is a combined estimator, even with one part. That changes the names of its slots.
+  bool is_combined = false;
+};
 
-ModelSpec build_dnn_model(Graph& graph, const CannedModel& model, const Network& network, Mode mode,
-                          const Features& features, const Targets& targets);
+ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,
+                             const Features& features, const Targets& targets);
 
 }  // namespace tenterhook

@@ -19,11 +19,22 @@ Value published_loss(Graph& graph, const Value& given) {
   return loss;
 }
 
+void note_new_slots(const Graph& graph, const NamedTypes& stored, Host& host) {
+  for (const VariableDef& definition : graph.variables()) {
+    if (definition.role != VariableRole::kState || stored.count(definition.variable.name()) > 0)
+      continue;
+    return host.log(LogLevel::kInfo,
+                    text("The trained weights lack this optimizer's state, such as `",
+                         definition.variable.name(), "`, so that starts afresh."));
+  }
+}
+
 MonitoredSession open_session(Job& job, Mode mode, Values fetches, Value loss) {
   job.session.may_create_variables = mode == Mode::kTrain;
   const NamedTypes stored = types_of(job.session.variables->on_host());
   if ((mode == Mode::kTrain || job.is_whole_model) && stored.count("global_step") > 0) {
-    check_same_model(*job.graph, stored, "The trained weights belong");
+    check_same_model(*job.graph, stored, kTrainedWeightsBelong);
+    if (mode == Mode::kTrain) note_new_slots(*job.graph, stored, job.host);
   }
   for (const auto& [key, value] : job.spec.predictions) {
     if (!job.graph->lookup(key)) job.graph->alias(key, value);

@@ -65,24 +65,30 @@ std::map<std::string, Metric> metrics_of(Graph& graph, const Head& head, const V
 
 }  // namespace
 
-ModelSpec apply_head(Graph& graph, const Head& head, Mode mode, const Value& logits,
-                     const Targets& targets) {
+HeadOutput apply_head(Graph& graph, const Head& head, Mode mode, Value logits,
+                      const Targets& targets) {
   const NameScope scope(graph, "head");
+  const auto per_output = [&](const std::vector<double>& values) {
+    return graph.constant(Tensor::from_values(DType::kFloat32, {head.label_dimension}, values));
+  };
+  const Value scale = head.label_scale.empty() ? Value() : per_output(head.label_scale);
+  if (scale) logits = graph.add(graph.mul(logits, scale), per_output(head.label_center));
   ModelSpec spec;
   spec.predictions = predictions_of(graph, head, logits);
   graph.alias("logits", logits);
   for (const auto& [key, value] : spec.predictions) graph.alias(key, value);
-  if (mode == Mode::kPredict) return spec;
+  if (mode == Mode::kPredict) return {spec, {}};
 
   require(bool(targets.labels), "Training and evaluation need labels.");
   graph.alias("labels", targets.labels);
   const Value losses = unreduced_loss(graph, loss_of(head), targets.labels, logits);
   const Value weighted_losses = weighted(graph, losses, targets.weights);
   graph.add_to_collection(collections::kLosses, weighted_losses);
-  spec.loss = head.reduction == LossReduction::kSum ? graph.sum(weighted_losses)
-                                                    : graph.mean(weighted_losses);
+  const char* reduction = head.reduction == LossReduction::kSum ? "Sum" : "Mean";
+  spec.loss = graph.reduce_all(reduction, weighted_losses);
   if (mode == Mode::kEvaluate) spec.metrics = metrics_of(graph, head, losses, targets);
-  return spec;
+  if (!scale) return {spec, spec.loss};
+  return {spec, graph.reduce_all(reduction, graph.div(graph.div(weighted_losses, scale), scale))};
 }
 
 }  // namespace tenterhook

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "estimator/model_spec.h"
 #include "hooks/hook.h"
@@ -17,6 +18,9 @@ struct Head {
   /// A name for each class, or none to use the ids.
   Strings vocabulary = {};
   LossReduction reduction = LossReduction::kSum;
+  /// For a regressor that learns a standardised response, a number for each output; else empty.
+  std::vector<double> label_center = {};
+  std::vector<double> label_scale = {};
 
   int64_t logits_dimension() const {
     if (classes == 0) return label_dimension;
@@ -31,9 +35,15 @@ struct Targets {
   Value weights;
 };
 
+struct HeadOutput {
+  ModelSpec spec;
+  /// What to minimize: the loss, or that of the standardised response.
+  Value objective;
+};
+
 /// Builds all of a spec but its train op. Names the logits, the labels and each prediction in the
 /// graph, and starts the "losses" collection with the weighted loss of each example.
-ModelSpec apply_head(Graph& graph, const Head& head, Mode mode, const Value& logits,
-                     const Targets& targets);
+HeadOutput apply_head(Graph& graph, const Head& head, Mode mode, Value logits,
+                      const Targets& targets);
 
 }  // namespace tenterhook

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "nn/layers.h"
@@ -13,17 +14,29 @@ namespace tenterhook {
 /// A batch's columns by name, each with the batch as its first dimension.
 using Features = std::map<std::string, Value>;
 
+/// Throws a not-found error if there is none.
+const Value& find_feature(const Features& features, const std::string& key);
+
+class CategoricalColumn;
+
 /// Says how a model sees part of its input.
 class FeatureColumn {
  public:
+  explicit FeatureColumn(std::string name) : name_(std::move(name)) {}
   virtual ~FeatureColumn() = default;
 
-  virtual std::string name() const = 0;
+  const std::string& name() const { return name_; }
   /// The column as a float32 matrix with one row for each example.
   virtual Value dense(Graph& graph, const Features& features) const = 0;
+  /// The ids that the matrix counts, if that is all it does; otherwise null.
+  virtual const CategoricalColumn* categorical() const { return nullptr; }
+
+ private:
+  std::string name_;
 };
 
-using FeatureColumns = std::vector<std::shared_ptr<const FeatureColumn>>;
+using FeatureColumnPtr = std::shared_ptr<const FeatureColumn>;
+using FeatureColumns = std::vector<FeatureColumnPtr>;
 
 struct NumericColumnOptions {
   std::string key;
@@ -35,9 +48,15 @@ struct NumericColumnOptions {
   /// order. Empty for none.
   std::vector<double> default_value = {};
   Transform normalizer = nullptr;
+  /// Subtracted and divided by, after the normalizer. Each is like `default_value`.
+  std::vector<double> center = {};
+  std::vector<double> scale = {};
 };
 
-std::shared_ptr<const FeatureColumn> numeric_column(NumericColumnOptions options);
+FeatureColumnPtr numeric_column(NumericColumnOptions options);
+
+/// 1 where a numeric feature is missing or infinite, and 0 elsewhere.
+FeatureColumnPtr missing_column(std::string name, std::string key, const Shape& shape);
 
 /// The columns' matrices side by side, in the byte order of their names.
 Value input_layer(Graph& graph, const Features& features, FeatureColumns columns);

@@ -1,38 +1,58 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "features/feature_column.h"
+#include "features/categorical_column.h"
 
 namespace tenterhook {
 namespace {
 
-/// Sorts the columns by name, and gives the matrix of each.
-Values sorted_matrices(Graph& graph, const Features& features, FeatureColumns& columns) {
+void sort_by_name(FeatureColumns& columns) {
   require(!columns.empty(), "A model needs at least one feature column.");
   std::stable_sort(columns.begin(), columns.end(),
                    [](const auto& a, const auto& b) { return a->name() < b->name(); });
-  Values matrices;
-  for (const auto& column : columns) matrices.push_back(column->dense(graph, features));
-  return matrices;
 }
 
 }  // namespace
 
+const Value& find_feature(const Features& features, const std::string& key) {
+  const auto entry = features.find(key);
+  if (entry == features.end())
+    fail(ErrorCode::kNotFound, "The features have no column `", key, "`.");
+  return entry->second;
+}
+
 Value input_layer(Graph& graph, const Features& features, FeatureColumns columns) {
-  return graph.concat(sorted_matrices(graph, features, columns), 1);
+  sort_by_name(columns);
+  Values matrices;
+  for (const auto& column : columns) matrices.push_back(column->dense(graph, features));
+  return graph.concat(matrices, 1);
 }
 
 Value linear_model(Graph& graph, const Features& features, FeatureColumns columns, int64_t units) {
-  const WeightOptions zeros{zeros_initializer()};
-  const Values matrices = sorted_matrices(graph, features, columns);
+  sort_by_name(columns);
+  const auto zeros = [&](const std::string& name, const Shape& shape) {
+    return add_weight(graph, name, {DType::kFloat32, shape}, {zeros_initializer()});
+  };
+  Values matrices;
   Values weights;
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const TensorType type{DType::kFloat32, {matrices[i].shape()[1], units}};
-    weights.push_back(add_weight(graph, columns[i]->name() + "/weights", type, zeros));
+  Values terms;
+  for (const auto& column : columns) {
+    const std::string name = column->name() + "/weights";
+    if (const CategoricalColumn* categorical = column->categorical()) {
+      const Value table = zeros(name, {categorical->buckets(), units});
+      terms.push_back(embed(graph, table, categorical->bag(graph, features)));
+    } else {
+      matrices.push_back(column->dense(graph, features));
+      weights.push_back(zeros(name, {matrices.back().shape()[1], units}));
+    }
   }
-  // One product for all the columns; their gradients are then views of one matrix.
-  const Value product = graph.matmul(graph.concat(matrices, 1), graph.concat(weights, 0));
-  return graph.add(product, add_weight(graph, "bias_weights", {DType::kFloat32, {units}}, zeros));
+  // One product for all the dense columns; their gradients are then views of one matrix.
+  if (!matrices.empty()) {
+    terms.insert(terms.begin(), graph.matmul(graph.concat(matrices, 1), graph.concat(weights, 0)));
+  }
+  Value total = graph.add(terms.front(), zeros("bias_weights", {units}));
+  for (size_t i = 1; i < terms.size(); ++i) total = graph.add(total, terms[i]);
+  return total;
 }
 
 }  // namespace tenterhook

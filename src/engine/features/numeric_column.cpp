@@ -1,7 +1,6 @@
 #include <utility>
 
 #include "core/error.h"
-#include "data/batch_layout.h"
 #include "features/feature_column.h"
 
 namespace tenterhook {
@@ -12,55 +11,75 @@ Value is_present(Builder& b, const Value& x) {
                                     : b.op("IsFinite", {x});
 }
 
+/// A numeric feature, in the shape that its column declares.
+Value find_numbers(Graph& graph, const Features& features, const std::string& key,
+                   const Shape& shape) {
+  const Value& x = find_feature(features, key);
+  if (x.dtype() == DType::kString)
+    fail(ErrorCode::kBadData, "Column `", key, "` holds strings, not numbers.");
+  const Shape row = x.shape().slice(1, x.rank());
+  if (x.rank() == 0 || row.elements() != shape.elements()) {
+    fail(ErrorCode::kBadData, "Column `", key, "` has shape ", row.rank() == 0 ? Shape{1} : row,
+         " in each row, but its feature column has shape ", shape, ".");
+  }
+  return graph.reshape(x, Shape{kUnknown}.followed_by(shape));
+}
+
+Value as_matrix(Graph& graph, const Value& x, const Shape& shape) {
+  return graph.reshape(graph.cast(x, DType::kFloat32), {kUnknown, shape.elements()});
+}
+
 class NumericColumn final : public FeatureColumn {
  public:
-  explicit NumericColumn(NumericColumnOptions options) : options_(std::move(options)) {}
-
-  std::string name() const override { return options_.key; }
+  explicit NumericColumn(NumericColumnOptions options)
+      : FeatureColumn(options.key), options_(std::move(options)) {}
 
   Value dense(Graph& graph, const Features& features) const override {
-    const Shape batched = Shape{kUnknown}.followed_by(options_.shape);
-    const Value raw = graph.reshape(find_in(features), batched);
+    const auto constant = [&](const std::vector<double>& values) {
+      return graph.constant(Tensor::from_values(
+          options_.dtype, values.size() == 1 ? Shape() : options_.shape, values));
+    };
+    const Value raw = find_numbers(graph, features, options_.key, options_.shape);
     Value x = graph.cast(raw, options_.dtype);
-    if (!options_.default_value.empty()) {
-      const Shape shape = options_.default_value.size() == 1 ? Shape() : options_.shape;
-      const Tensor fallback = Tensor::from_values(options_.dtype, shape, options_.default_value);
-      x = graph.where(is_present(graph, raw), x, graph.constant(fallback));
-    }
+    if (!options_.default_value.empty())
+      x = graph.where(is_present(graph, raw), x, constant(options_.default_value));
     if (options_.normalizer) {
       x = options_.normalizer(graph, x);
-      require(x.shape().is_compatible_with(batched), "The normalizer of column `", name(),
-              "` must keep the shape ", batched, ", not give ", x.shape(), ".");
+      require(x.shape().is_compatible_with(raw.shape()), "The normalizer of column `", name(),
+              "` must keep the shape ", raw.shape(), ", not give ", x.shape(), ".");
     }
-    return graph.reshape(graph.cast(x, DType::kFloat32), {kUnknown, options_.shape.elements()});
+    if (!options_.center.empty()) x = graph.sub(x, constant(options_.center));
+    if (!options_.scale.empty()) x = graph.div(x, constant(options_.scale));
+    return as_matrix(graph, x, options_.shape);
   }
 
  private:
-  const Value& find_in(const Features& features) const {
-    const auto entry = features.find(options_.key);
-    if (entry == features.end()) {
-      fail(ErrorCode::kNotFound, "The features have no column `", name(), "`.");
-    }
-    const Value& x = entry->second;
-    if (x.dtype() == DType::kString) {
-      fail(ErrorCode::kBadData, "Column `", name(), "` holds strings, not numbers.");
-    }
-    const Shape row = x.shape().slice(1, x.rank());
-    if (x.rank() == 0 || row.elements() != options_.shape.elements()) {
-      fail(ErrorCode::kBadData, "Column `", name(), "` has shape ",
-           row.rank() == 0 ? Shape{1} : row, " in each row, but its feature column has shape ",
-           options_.shape, ".");
-    }
-    return x;
+  NumericColumnOptions options_;
+};
+
+class MissingColumn final : public FeatureColumn {
+ public:
+  MissingColumn(std::string name, std::string key, const Shape& shape)
+      : FeatureColumn(std::move(name)), key_(std::move(key)), shape_(shape) {}
+
+  Value dense(Graph& graph, const Features& features) const override {
+    const Value present = is_present(graph, find_numbers(graph, features, key_, shape_));
+    return as_matrix(graph, graph.op("LogicalNot", {present}), shape_);
   }
 
-  NumericColumnOptions options_;
+ private:
+  std::string key_;
+  Shape shape_;
 };
 
 }  // namespace
 
-std::shared_ptr<const FeatureColumn> numeric_column(NumericColumnOptions options) {
+FeatureColumnPtr numeric_column(NumericColumnOptions options) {
   return std::make_shared<NumericColumn>(std::move(options));
+}
+
+FeatureColumnPtr missing_column(std::string name, std::string key, const Shape& shape) {
+  return std::make_shared<MissingColumn>(std::move(name), std::move(key), shape);
 }
 
 }  // namespace tenterhook

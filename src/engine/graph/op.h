@@ -16,7 +16,8 @@ namespace tenterhook {
 class Builder;
 
 /// The gradient with respect to one value; empty if there is none. If `ids` is set it is sparse:
-/// row `i` of `values` belongs to row `ids[i]` of the whole, and ids may repeat.
+/// row `i` of `values` belongs to row `ids[i]` of the whole, ids may repeat, and a negative one is
+/// no row.
 struct Gradient {
   Gradient() = default;
   Gradient(Value dense) : values(std::move(dense)) {}

@@ -10,7 +10,8 @@ namespace {
 
 bool is_layer(const std::string& name) {
   const std::string last = base_name(name);
-  return (last == "kernel" || last == "weights") && name.rfind("tenterhook/", 0) != 0;
+  return (last == "kernel" || last == "weights" || last == "embedding_weights") &&
+         name.rfind("tenterhook/", 0) != 0;
 }
 
 std::string describe(const NamedTypes& types, const std::string& name) {

@@ -13,11 +13,12 @@ namespace tenterhook {
 
 NamedTypes types_of(const NamedTensors& tensors);
 
-/// With no graph to say what is trained, layers are known by their names: `kernel` and `weights`.
+/// With no graph to say what is trained, layers are known by their names: `kernel` and `*weights`.
 void check_same_model(const NamedTypes& ours, const NamedTypes& stored, const std::string& subject);
 
 void check_same_model(const Graph& graph, const NamedTypes& stored, const std::string& subject);
 
+constexpr const char* kTrainedWeightsBelong = "The trained weights belong";
 std::string checkpoint_belongs(const std::string& prefix);
 
 }  // namespace tenterhook

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "core/error.h"
+#include "nn/bags.h"
 
 namespace tenterhook {
-namespace {
 
 Value shared_weight(Graph& graph, const std::string& name, const TensorType& type,
                     const WeightOptions& options) {
@@ -15,8 +15,6 @@ Value shared_weight(Graph& graph, const std::string& name, const TensorType& typ
           ", but this input needs ", type, ".");
   return *existing;
 }
-
-}  // namespace
 
 Transform op_transform(std::string op_name) {
   return [name = std::move(op_name)](Graph& graph, const Value& x) { return graph.op(name, {x}); };
@@ -44,7 +42,8 @@ Value dense(Graph& graph, const Value& x, const std::string& scope, const DenseO
           x.type(), ".");
   const NameScope within(graph, scope);
   const TensorType kernel{x.dtype(), {x.shape().back(), options.units}};
-  Value y = graph.matmul(x, shared_weight(graph, options.kernel_name, kernel, options.kernel));
+  Value y = multiply_sparsely(graph, x,
+                              shared_weight(graph, options.kernel_name, kernel, options.kernel));
   if (options.bias) {
     y = graph.add(
         y, shared_weight(graph, options.bias_name, {x.dtype(), {options.units}}, *options.bias));

@@ -31,6 +31,10 @@ struct WeightOptions {
 Value add_weight(Graph& graph, const std::string& name, const TensorType& type,
                  const WeightOptions& options);
 
+/// Like add_weight(), but gives the variable of that name if there is one.
+Value shared_weight(Graph& graph, const std::string& name, const TensorType& type,
+                    const WeightOptions& options);
+
 struct DenseOptions {
   int64_t units = 0;
   Transform activation = nullptr;

@@ -62,6 +62,14 @@ Value draw(Graph& graph, std::string_view op_name, const std::string& name, Attr
 Value initial_value(Graph& graph, const Recipe& initializer, const TensorType& type,
                     const std::string& name) {
   if (initializer.kind == "constant") return graph.fill(type, initializer.settings.number("value"));
+  if (initializer.kind == "values") {
+    const Tensor& values = initializer.settings.tensor("values");
+    if (values.shape() != type.shape) {
+      fail(ErrorCode::kCheckpointMismatch, "`", graph.scope(), name, "` has shape ", type.shape,
+           ", but its first values have ", values.shape(), ".");
+    }
+    return graph.cast(graph.constant(values), type.dtype);
+  }
   const Distribution distribution = distribution_of(initializer, type.shape);
   Attrs settings{{"dtype", type.dtype},
                  {"shape", type.shape},

@@ -16,6 +16,7 @@ Value draw(Graph& graph, std::string_view op_name, const std::string& name, Attr
 
 /// The initial value of the variable `name`. Kinds, each random one with an optional `seed`:
 ///   constant          value
+///   values            the tensor values
 ///   uniform           minval, maxval
 ///   normal            mean, stddev
 ///   truncated_normal  mean, stddev

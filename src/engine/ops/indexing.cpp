@@ -9,6 +9,7 @@ Shape gathered_shape(const Shape& table, const Shape& ids, int axis) {
   return table.slice(0, axis).followed_by(ids).followed_by(table.slice(axis + 1, table.rank()));
 }
 
+// With `skips_negative`, a negative id gives zeros.
 Types infer_gather(const Node& node) {
   const TensorType& table = node.input(0).type();
   const Shape& ids = checked_input(node, 1, Accepts::kInteger).shape;
@@ -26,7 +27,8 @@ Gradient gather_gradient(Builder& b, const Node& node, const Value& grad, size_t
   return {b.reshape(grad, Shape{kUnknown}.followed_by(row)), b.reshape(ids, {kUnknown})};
 }
 
-// The reverse of a gather: adds the slices of the first input into zeros of shape `shape`.
+// The reverse of a gather: adds the slices of the first input into zeros of shape `shape`,
+// passing over negative ids.
 Types infer_scatter_add(const Node& node) {
   const TensorType& slices = checked_input(node, 0, Accepts::kFloat);
   const Shape& ids = checked_input(node, 1, Accepts::kInteger).shape;
@@ -42,7 +44,7 @@ Value lower_scatter_add_like(Builder& b, const Node& node) {
 }
 
 // Takes (rows, ids) and gives (sums, distinct ids) of the same lengths, in order of first
-// appearance. The places left over hold zeros and the id -1.
+// appearance and without negative ids. The places left over hold zeros and the id -1.
 Types infer_sum_repeated_rows(const Node& node) {
   const TensorType& rows = checked_input(node, 0, Accepts::kFloat);
   const TensorType& ids = checked_input(node, 1, Accepts::kInteger);

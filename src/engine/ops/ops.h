@@ -9,6 +9,7 @@ namespace tenterhook {
 
 void register_activation_ops(OpRegistry& registry);
 void register_arithmetic_ops(OpRegistry& registry);
+void register_categorical_ops(OpRegistry& registry);
 void register_indexing_ops(OpRegistry& registry);
 void register_logic_ops(OpRegistry& registry);
 void register_loss_ops(OpRegistry& registry);

@@ -32,6 +32,7 @@ const OpCases& op_cases() {
     add_matmul_cases(cases);
     add_reduction_cases(cases);
     add_movement_cases(cases);
+    add_categorical_cases(cases);
     return cases;
   }();
   return all;

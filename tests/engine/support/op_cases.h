@@ -49,5 +49,6 @@ void add_elementwise_cases(OpCases& cases);
 void add_matmul_cases(OpCases& cases);
 void add_reduction_cases(OpCases& cases);
 void add_movement_cases(OpCases& cases);
+void add_categorical_cases(OpCases& cases);
 
 }  // namespace tenterhook

@@ -1,0 +1,114 @@
+#' Look inside a model
+#'
+#' `coef()` gives the weights of a linear model, or of a combined model's linear part, on the scale
+#' of the data even where [fit()][fit.tenterhook_estimator] has standardised it. `summary()` lists the
+#' layers and counts their parameters.
+#'
+#' Weights are named as `wt`, `scores[2]`, `colour=red`, `age=[18,40)` and, for a hash bucket,
+#' `city#12`. Every category has a weight, and none is left out as a baseline.
+#'
+#' @param object An estimator.
+#' @param ... Not used.
+#' @returns `coef()` returns a named vector or, with several outputs, a matrix with a column for
+#'   each; and `NULL` for a model with no linear part. `summary()` returns a list whose `layers` is a
+#'   tibble of each `layer`, its `shape` and its `parameters`, once the model is trained.
+#' @examples
+#' fitted <- fit(linear_regressor(), Sepal.Length ~ Petal.Length + Species, data = iris)
+#' coef(fitted)
+#' summary(fitted)
+#' @importFrom stats coef
+#' @export
+coef.tenterhook_estimator <- function(object, ...) {
+  check_dots_unused(...)
+  model <- object$estimator$model
+  if (is.null(model[["linear"]])) return(NULL)
+  value_of <- function(name) variable_value(object, paste0("linear/linear_model/", name))[[1]]
+  intercept <- as.vector(value_of("bias_weights"))
+  weights <- lapply(model$linear$columns, function(column) {
+    weights <- value_of(paste0(column$name, "/weights"))
+    if (!is.null(column[["center"]])) {
+      weights <- weights / column$scale
+      intercept <<- intercept - colSums(weights * column$center)
+    }
+    `rownames<-`(weights, weight_names(column, nrow(weights), object$estimator$schema))
+  })
+  weights <- rbind("(Intercept)" = intercept, do.call(rbind, weights))
+  if (!is.null(model$head$scaling)) {
+    weights <- sweep(weights, 2, model$head$scaling$scale, `*`)
+    weights[1, ] <- weights[1, ] + model$head$scaling$center
+  }
+  if (ncol(weights) == 1) return(weights[, 1])
+  is_classifier <- canned_task(model) == "classifier"
+  `colnames<-`(weights, if (is_classifier) class_labels(object)[seq_len(ncol(weights))] else output_names(object))
+}
+
+weight_names <- function(column, count, schema) {
+  numbered <- function(name, count) if (count == 1) name else paste0(name, "[", seq_len(count), "]")
+  hashed <- function(ids) paste0(column$name, "#", ids - 1L, recycle0 = TRUE)
+  switch(column$kind,
+    indicator = , weighted = weight_names(column$column, count, schema),
+    hash = , crossed = hashed(seq_len(count)),
+    vocabulary = {
+      words <- column$vocabulary %||% schema$vocabularies$learned[[column$key]]
+      c(paste0(column$key, "=", words, recycle0 = TRUE), hashed(seq_len(count - length(words))))
+    },
+    identity = {
+      levels <- schema$features[[column$key]]$levels[seq_len(count)] %||% NA
+      paste0(column$key, "=", ifelse(rep_len(is.na(levels), count), seq_len(count) - 1L, levels))
+    },
+    bucketized = {
+      intervals <- paste0("[", c(-Inf, column$boundaries), ",", c(column$boundaries, Inf), ")")
+      sources <- numbered(column$column$key, count / length(intervals))
+      paste0(rep(sources, each = length(intervals)), "=", intervals)
+    },
+    numbered(column$name, count)
+  )
+}
+
+#' @rdname coef.tenterhook_estimator
+#' @export
+summary.tenterhook_estimator <- function(object, ...) {
+  check_dots_unused(...)
+  catch_up(object)
+  layers <- layer_table(cpp_weights_shapes(weights_of(object)))
+  structure(
+    list(description = format(object), layers = layers, parameters = sum(layers$parameters)),
+    class = "tenterhook_estimator_summary"
+  )
+}
+
+layer_table <- function(shapes) {
+  names <- as.character(names(shapes))
+  # A slot's name goes on from its variable's, past at most a partition's.
+  is_slot <- dirname(names) %in% names | dirname(dirname(names)) %in% names
+  is_bookkeeping <- grepl("^(global_step$|beta[12]_power|training/|OptimizeLoss/)", names)
+  shapes <- shapes[!is_slot & !is_bookkeeping]
+  layers <- sub("/(kernel|bias|biases|weights|embedding_weights)$", "", as.character(names(shapes)))
+  # Embeddings first, and layer 10 after layer 9.
+  stems <- sub("_[0-9]+$", "", layers)
+  places <- order(!grepl("input_layer", layers), stems, nchar(layers), method = "radix")
+  groups <- split(shapes, factor(layers, unique(layers[places])))
+  tibble::tibble(
+    layer = names(groups),
+    shape = vapply(groups, function(group) format_shape(group[[which.max(lengths(group))]]), "", USE.NAMES = FALSE),
+    parameters = vapply(groups, function(group) sum(vapply(group, prod, 0)), 0, USE.NAMES = FALSE)
+  )
+}
+
+#' @export
+print.tenterhook_estimator_summary <- function(x, ...) {
+  cat(x$description, sep = "\n")
+  if (nrow(x$layers) == 0) return(invisible(x))
+  shown <- utils::head(x$layers, 40)
+  names <- sub("^(dnn/input_from_feature_columns/input_layer|linear/linear_model)/", "", shown$layer)
+  is_linear <- startsWith(shown$layer, "linear/")
+  cat("", paste(
+    format(c("Layer", paste0(ifelse(is_linear, "linear/", ""), names))),
+    format(c("Shape", shown$shape)),
+    format(c("Parameters", format_count(shown$parameters)), justify = "right"),
+    sep = "  "
+  ), sep = "\n")
+  if (nrow(x$layers) > nrow(shown)) cat("... and", nrow(x$layers) - nrow(shown), "more\n")
+  cat("Total parameters: ", format_count(x$parameters), "\n", sep = "")
+  invisible(x)
+}

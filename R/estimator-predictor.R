@@ -1,0 +1,143 @@
+#' Predict with the least delay
+#'
+#' Returns a function that gives one kind of prediction as a plain matrix. It builds and compiles the
+#' model on its first call, so later ones on plain numbers take microseconds. It keeps the weights
+#' that the model has now, calls no hooks, and can be saved with `saveRDS()`.
+#'
+#' @param model A trained estimator.
+#' @param key A string: one of the model's [prediction keys][predict.tenterhook_estimator]. `NULL`
+#'   takes a classifier's `"probabilities"`, and otherwise the first.
+#' @returns A function of a data frame, a named list of columns or a matrix. A matrix is read by its
+#'   column names; without them, it holds the model's features side by side, in the order of its
+#'   feature columns or of its training input.
+#' @examples
+#' model <- linear_regressor(column_numeric("wt", "qsec"))
+#' train(model, input_fn(mpg ~ wt + qsec, data = mtcars, num_epochs = 500))
+#' score <- predictor(model, "predictions")
+#' score(list(wt = 2.6, qsec = 17))
+#' score(cbind(c(2.6, 3.2), c(17, 19)))
+#' @export
+predictor <- function(model, key = NULL) {
+  check_estimator(model)
+  check_string(key, allow_null = TRUE)
+  check_trained(model)
+  if (is_canned(model)) {
+    keys <- canned_prediction_keys(model$estimator$model$head)
+    key <- key %||% intersect(c("probabilities", "predictions"), keys)
+    if (!key %in% keys) abort_no_prediction(key, keys)
+  }
+  new_predictor(snapshot_of(model), key)
+}
+
+canned_prediction_keys <- function(head) {
+  if (head$n_classes == 0) return("predictions")
+  c("logits", if (head$n_classes == 2) "logistic", "probabilities", "class_ids", "classes")
+}
+
+# A copy that has the weights as they are now, and no directory to follow.
+snapshot_of <- function(object) {
+  weights <- weights_of(object)
+  state <- object$estimator <- rlang::env_clone(object$estimator)
+  state$model_dir <- state$history <- NULL
+  state$config$checkpoints <- FALSE
+  state$weights <- cpp_weights_revive(NULL)
+  cpp_weights_copy(weights, state$weights, names(cpp_weights_shapes(weights)))
+  object
+}
+
+new_predictor <- function(object, key) {
+  force(object)
+  force(key)
+  # `plain_keys` are the columns that the engine can read as they come, if all are such.
+  prepared <- list2env(list(plain_keys = NULL), parent = emptyenv())
+  function(x) {
+    keys <- prepared$plain_keys
+    if (!is.null(keys)) {
+      data <- if (is.list(x)) .subset(x, keys) else if (is.matrix(x)) split_matrix(x, prepared$widths)
+      result <- cpp_predictor_run(prepared$handle, data, prepared$may_be_missing)
+      if (!is.null(result)) return(result)
+    }
+    predict_encoded(object, key, prepared, x)
+  }
+}
+
+# The features in a matrix, or NULL if it does not have their `widths`.
+split_matrix <- function(x, widths) {
+  names <- dimnames(x)[[2]]
+  if (all(names(widths) %in% names)) {
+    if (!identical(names, names(widths))) x <- x[, names(widths), drop = FALSE]
+  } else if (!is.null(names) && length(widths) > 1) {
+    return(NULL)
+  }
+  if (dim(x)[[2]] != sum(widths)) return(NULL)
+  if (length(widths) == 1) return(list(x))
+  ends <- cumsum(widths)
+  lapply(seq_along(ends), function(i) x[, (ends[[i]] - widths[[i]] + 1):ends[[i]], drop = FALSE])
+}
+
+predict_encoded <- function(object, key, prepared, x) {
+  input <- new_input(table_features(object, name_matrix(object, x), "x"))
+  if (input$rows > 0) {
+    result <- if (cpp_handle_is_live(prepared$handle)) run_encoded(prepared, input$features)
+    if (is.null(result)) {
+      prepare_predictor(object, key, prepared, input)
+      result <- run_encoded(prepared, input$features)
+    }
+    if (!is.null(result)) return(result)
+  }
+  # Rows with missing values, and tables with no rows, are dealt with as predict() does.
+  array <- predict_arrays(object, input, key %||% prepared$key)$arrays[[1]]
+  matrix(array, nrow = input$rows, ncol = prod(dim(array)[-1]))
+}
+
+name_matrix <- function(object, x) {
+  keys <- feature_keys(object)
+  if (!is.matrix(x) || !is.null(colnames(x)) || length(keys) < 2) return(x)
+  widths <- stats::setNames(rep(1, length(keys)), keys)
+  if (is_canned(object)) {
+    for (column in numeric_leaves(model_columns(object$estimator$model))) {
+      widths[[column$key]] <- prod(column$shape)
+    }
+  }
+  parts <- split_matrix(x, widths) %||%
+    abort_data("{.arg x} has {ncol(x)} column{?s}, but the model's features have {sum(widths)}.")
+  stats::setNames(lapply(parts, drop_single_column), keys)
+}
+
+prepare_predictor <- function(object, key, prepared, input) {
+  run <- prepare_run(object, input, "infer")
+  available <- names(run$spec$predictions)
+  prepared$key <- key %||% available[1]
+  if (!isTRUE(prepared$key %in% available)) abort_no_prediction(prepared$key, available)
+  prepared$handle <- cpp_predictor_new(run, run$spec$predictions[[prepared$key]])
+  columns <- prepared$columns <- lapply(run$columns, `[[<-`, "values", NULL)
+  keys <- vapply(columns, `[[`, "", "name")
+  prepared$may_be_missing <- !vapply(columns, function(column) isTRUE(column$must_be_complete), NA)
+  prepared$widths <- stats::setNames(vapply(columns, function(x) prod(x$shape), 0), keys)
+  is_plain <- vapply(columns, function(column) isTRUE(column$is_plain), NA)
+  prepared$plain_keys <- if (all(is_plain) && identical(keys, feature_keys(object))) keys
+}
+
+run_encoded <- function(prepared, features) {
+  data <- lapply(seq_along(prepared$columns), function(i) {
+    known <- prepared$columns[[i]]
+    column <- known$encode(features[[known$name]])
+    same <- c("dtype", "holds_integers")
+    if (!identical(column[same], known[same])) return(NULL)
+    if (column$dtype == "string") recode_words(prepared, i, column) else unclass(column$values)
+  })
+  cpp_predictor_run(prepared$handle, data, prepared$may_be_missing)
+}
+
+# A plan holds for one dictionary, so each column keeps the words that it has met, up to a limit.
+recode_words <- function(prepared, position, column) {
+  max_words <- 2000
+  words <- prepared$columns[[position]]$dictionary
+  if (!all(column$dictionary %in% words)) {
+    words <- union(if (length(words) < max_words) words, column$dictionary)
+    cpp_predictor_set_dictionary(prepared$handle, position, words)
+    prepared$columns[[position]]$dictionary <- words
+  }
+  column$values[] <- c(-2L, -1L, match(column$dictionary, words) - 1L)[column$values + 3L]
+  column$values
+}

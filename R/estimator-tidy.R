@@ -1,0 +1,70 @@
+# Predictions for a data frame, as tidymodels shapes them.
+
+predict_table <- function(object, data, type, hooks) {
+  model <- object$estimator$model
+  types <- if (is_canned(object)) {
+    if (canned_task(model) == "classifier") c("class", "prob") else "numeric"
+  }
+  if (!is.null(type)) {
+    if (is.null(types)) abort_argument("A custom estimator has no {.arg type} of prediction.")
+    check_choice(type, types)
+  }
+  type <- type %||% types[1]
+  keys <- c(class = "class_ids", prob = "probabilities", numeric = "predictions")[type]
+  input <- new_input(table_features(object, data))
+  arrays <- predict_arrays(object, input, if (!is.null(type)) unname(keys), hooks)$arrays
+  columns <- switch(type %||% "custom",
+    class = {
+      labels <- class_labels(object)
+      list(.pred_class = factor(labels[arrays[[1]] + 1], labels))
+    },
+    prob = matrix_as_columns(arrays[[1]], class_labels(object)[seq_len(model$head$n_classes)]),
+    numeric = if (model$head$label_dimension == 1) {
+      list(.pred = as.double(arrays[[1]]))
+    } else {
+      matrix_as_columns(arrays[[1]], output_names(object))
+    },
+    stats::setNames(lapply(arrays, drop_single_column), paste0(".pred_", names(arrays)))
+  )
+  tibble::new_tibble(columns, nrow = NROW(columns[[1]]))
+}
+
+drop_single_column <- function(x) if (NROW(x) == length(x)) as.vector(x) else x
+
+matrix_as_columns <- function(x, names) {
+  x <- matrix(as.double(x), ncol = length(names))
+  stats::setNames(lapply(seq_along(names), function(j) x[, j]), paste0(".pred_", names))
+}
+
+# The label of each class, and after those any levels of the response that had no class.
+class_labels <- function(object) {
+  head <- object$estimator$model$head
+  seen <- object$estimator$schema$labels
+  labels <- head$vocabulary %||% seen$levels %||% if (isTRUE(seen$is_logical)) c("FALSE", "TRUE")
+  make.unique(c(labels, as.character(seq_len(head$n_classes) - 1)[seq_len(head$n_classes) > length(labels)]))
+}
+
+output_names <- function(object) {
+  count <- object$estimator$model$head$label_dimension
+  names <- object$estimator$schema$labels$names
+  if (length(names) == count && !anyDuplicated(names)) names else as.character(seq_len(count))
+}
+
+feature_keys <- function(object) {
+  if (is_canned(object)) model_keys(object$estimator$model) else names(object$estimator$schema$features)
+}
+
+# The model's features, from a table that has them or the columns that its formula computed them from.
+table_features <- function(object, data, arg = "new_data") {
+  keys <- feature_keys(object)
+  if (is.matrix(data)) {
+    is_one_feature <- length(keys) == 1 && !keys %in% colnames(data)
+    data <- if (is_one_feature) stats::setNames(list(data), keys) else matrix_columns(data, arg)
+  }
+  check_that(data, is.list(data), "a data frame, a named list or a matrix", arg)
+  data <- as.list(data)
+  terms <- object$estimator$terms
+  computed <- setdiff(intersect(keys, names(terms$codes)), names(data))
+  data[computed] <- lapply(terms$codes[computed], evaluate_term, data, terms$environment)
+  if (is.null(keys)) data else select_columns(rlang::quo(!!keys), data, arg)
+}

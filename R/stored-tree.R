@@ -1,0 +1,68 @@
+# Nested lists of plain vectors as three flat vectors, and back. Nothing is serialized or evaluated.
+#
+# `nodes` has three numbers for each node, in depth-first order: its position in `node_types`, its
+# length, and whether a list of its attributes follows its elements. The elements of a character
+# vector are the next `strings`, and those of any other vector the next `numbers`.
+
+node_types <- c("NULL", "list", "logical", "integer", "double", "character", "lost")
+
+max_tree_depth <- 60
+
+flatten_tree <- function(tree) {
+  visit <- function(x) {
+    type <- if (typeof(x) %in% node_types) typeof(x) else "lost"
+    kept <- if (type != "lost") stored_attributes(attributes(x))
+    own <- list(
+      nodes = c(match(type, node_types), if (type == "lost") 0 else length(x), length(kept) > 0),
+      numbers = if (type %in% c("logical", "integer", "double")) as.double(unclass(x)),
+      strings = if (type == "character") as.vector(unclass(x))
+    )
+    children <- c(if (type == "list") unclass(x), if (length(kept) > 0) list(unname(kept)))
+    c(list(own), unlist(lapply(children, visit), recursive = FALSE, use.names = FALSE))
+  }
+  parts <- visit(tree)
+  join <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
+  drop_null(list(nodes = as.integer(join("nodes")), numbers = join("numbers"), strings = join("strings")))
+}
+
+# Only our own classes are kept, so that a file can't choose which methods R calls.
+stored_attributes <- function(attributes) {
+  kept <- list(
+    names = attributes[["names"]], dim = attributes[["dim"]],
+    class = grep("^tenterhook_", attributes[["class"]], value = TRUE)
+  )
+  if (any(lengths(kept) > 0)) kept
+}
+
+restore_tree <- function(flat) {
+  taken <- c(nodes = 0, numbers = 0, strings = 0)
+  take <- function(name, count) {
+    stopifnot(count >= 0, taken[[name]] + count <= length(flat[[name]]))
+    taken[[name]] <<- taken[[name]] + count
+    flat[[name]][seq_len(count) + (taken[[name]] - count)]
+  }
+  visit <- function(depth) {
+    node <- take("nodes", 3)
+    stopifnot(depth <= max_tree_depth, node[[2]] <= sum(lengths(flat)))
+    type <- node_types[[node[[1]]]]
+    x <- switch(type,
+      "NULL" = NULL,
+      lost = structure(list(), class = "tenterhook_lost"),
+      list = lapply(seq_len(node[[2]]), function(i) visit(depth + 1)),
+      as.vector(take(if (type == "character") "strings" else "numbers", node[[2]]), type)
+    )
+    if (node[[3]] == 1) {
+      kept <- stored_attributes(stats::setNames(visit(depth + 1), c("names", "dim", "class")))
+      attributes(x) <- kept[lengths(kept) > 0]
+    }
+    x
+  }
+  tryCatch(visit(1), error = function(error) {
+    abort_as("data_loss", "The checkpoint's description of its model is damaged.")
+  })
+}
+
+# Whether a restored tree held something that is not plain data.
+has_lost_part <- function(x) {
+  inherits(x, "tenterhook_lost") || (is.list(x) && any(vapply(unclass(x), has_lost_part, NA)))
+}

@@ -1,0 +1,100 @@
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <optional>
+
+#include "engine.h"
+#include "estimator/predictor.h"
+#include "handles.h"
+#include "hooks/same_model.h"
+#include "prediction-array.h"
+#include "r-input.h"
+#include "r-values.h"
+#include "weights.h"
+
+using namespace tenterhook;
+
+namespace {
+
+struct PredictorHandle {
+  static constexpr const char* kName = "predictor";
+  std::unique_ptr<Predictor> predictor;
+};
+
+bool is_complete(const ColumnData& data, int64_t rows) {
+  for (const void* lane : data.lanes) {
+    for (int64_t row = 0; row < rows; ++row) {
+      const bool is_present =
+          data.stored_as == DType::kFloat64
+              ? std::abs(static_cast<const double*>(lane)[row]) <= std::numeric_limits<float>::max()
+              : static_cast<const int32_t*>(lane)[row] != kMissingInteger;
+      if (!is_present) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+// `run` is what R's prepare_run() makes.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_predictor_new(SEXP run, SEXP output) {
+  return guarded([&] {
+    const GraphPtr& graph = as_graph(field(run, "graph"));
+    SessionOptions options = as_session_options(run);
+    options.may_create_variables = false;
+    if (as_integer(field(run, "is_whole_model")) != 0) {
+      check_same_model(*graph, types_of(options.variables->on_host()), kTrainedWeightsBelong);
+    }
+    const BatchHandle batch = as_batch(field(run, "batch_handles"));
+    return make_handle(PredictorHandle{std::make_unique<Predictor>(
+        graph, options, batch.layout, batch.blocks, as_value(*graph, output))});
+  });
+}
+
+// `column` counts from 1.
+// [[Rcpp::export(rng = false)]]
+void cpp_predictor_set_dictionary(SEXP predictor, int column, SEXP words) {
+  guarded([&] {
+    from_handle<PredictorHandle>(predictor).predictor->set_dictionary(
+        column - 1, std::make_shared<const Strings>(as_strings(words)));
+  });
+}
+
+// `data` has the values of each column. Gives NULL, for R to look into, if any are not plain
+// numbers of the prepared shape or are missing where `may_be_missing` does not allow it, or if the
+// handle was saved and restored.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_predictor_run(SEXP handle, SEXP data, SEXP may_be_missing) {
+  return guarded([&]() -> Rcpp::RObject {
+    if (TYPEOF(handle) != EXTPTRSXP || R_ExternalPtrAddr(handle) == nullptr) return {};
+    Predictor& predictor = *from_handle<PredictorHandle>(handle).predictor;
+    std::vector<ColumnData> columns;
+    int64_t rows = 0;
+    for (SEXP values : as_elements(data)) {
+      if (Rf_isObject(values) || !Rf_isNumeric(values)) return {};
+      const size_t index = columns.size();
+      if (index == 0) rows = Rf_nrows(values);
+      if (rows == 0 || Rf_nrows(values) != rows) return {};
+      const TensorType& type = predictor.layout().columns().at(index).type;
+      columns.push_back(as_column_data(values, rows));
+      const bool fits =
+          static_cast<int64_t>(columns.back().lanes.size()) == type.shape.elements() &&
+          (is_float(type.dtype) || TYPEOF(values) != REALSXP);
+      if (!fits || (LOGICAL_ELT(may_be_missing, static_cast<R_xlen_t>(index)) == FALSE &&
+                    !is_complete(columns.back(), rows)))
+        return {};
+    }
+    std::optional<PredictionArray> result;
+    int64_t filled = 0;
+    RHost host;
+    predictor.run(std::move(columns), rows, host, [&](const Tensor& batch) {
+      const int64_t count = batch.shape()[0];
+      const Tensor matrix = batch.view(batch.type().with_shape({count, batch.elements() / count}));
+      if (!result) result.emplace(matrix.type(), rows);
+      result->write(matrix, filled);
+      filled += count;
+    });
+    return result ? result->array() : R_NilValue;
+  });
+}

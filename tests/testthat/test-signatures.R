@@ -1,0 +1,23 @@
+test_that("every export of tfestimators has its name, arguments and defaults", {
+  not_yet <- c("boosted_trees_classifier", "boosted_trees_regressor", "export_savedmodel")
+  # These belong to other packages, and follow the versions that are installed.
+  reexported <- c(
+    "%>%", "contains", "ends_with", "everything", "last_col", "matches", "num_range", "one_of",
+    "starts_with", "glimpse"
+  )
+  new_defaults <- list(eval_spec = "steps")
+  for (line in readLines(test_path("fixtures", "signatures.txt"))) {
+    name <- sub("[(].*", "", line)
+    generic <- sub("[.].*", "", name)
+    if (generic %in% not_yet) next
+    expect_true(generic %in% getNamespaceExports("tenterhook") || generic != name, label = name)
+    if (name %in% reexported) next
+
+    method <- sub("tf_estimator$", "tenterhook_estimator", name)
+    ours <- as.list(formals(sub("tf_estimator_history", "tenterhook_history", method)))
+    theirs <- as.list(str2lang(paste0(sub("^[^(]*", "function", line), " NULL"))[[2]])
+    expect_identical(as.character(names(ours)[seq_along(theirs)]), as.character(names(theirs)), label = name)
+    kept <- setdiff(names(Filter(Negate(rlang::is_missing), theirs)), new_defaults[[name]])
+    expect_identical(lapply(ours[kept], deparse), lapply(theirs[kept], deparse), label = name)
+  }
+})
