@@ -72,18 +72,19 @@ example_losses <- function(kind, y_true, y_pred, weights, ...) {
   )
 }
 
-# The arguments of a loss or a metric, as tensors of one graph.
-scoring_inputs <- function(y_true, y_pred, weights) {
+# The arguments of a loss or a metric, as tensors of one graph. `args` are the first two's names.
+scoring_inputs <- function(y_true, y_pred, weights, args = c("y_true", "y_pred")) {
+  check_given(y_true, args[[1]])
   if (is.null(y_true)) {
     abort_argument(c(
-      "{.arg y_true} must be a tensor, not `NULL`.",
+      "{.arg {args[[1]]}} must be a tensor, not `NULL`.",
       i = "A model function has no labels when it predicts, or when its input has no response."
     ))
   }
-  y_pred <- as_tensor(y_pred, beside = y_true)
+  y_pred <- as_tensor(y_pred, beside = y_true, arg = args[[2]])
   beside_prediction <- function(x, arg) as_tensor(x, if (is.double(x)) "float64", y_pred, arg)
   list(
-    y_true = beside_prediction(y_true, "y_true"),
+    y_true = beside_prediction(y_true, args[[1]]),
     y_pred = y_pred,
     weights = if (!is.null(weights)) beside_prediction(weights, "weights")
   )

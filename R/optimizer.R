@@ -147,6 +147,7 @@ optimizer_ftrl <- function(learning_rate = 0.001, learning_rate_power = -0.5,
 as_optimizer <- function(x, learning_rate, arg = rlang::caller_arg(x)) {
   if (!is.character(x)) {
     check_inherits(x, "tenterhook_optimizer", "an optimizer or its name", arg = arg)
+    class(x) <- setdiff(class(x), "tenterhook_tf_optimizer")
     return(x)
   }
   check_choice(x, c("Adagrad", "Adam", "Ftrl", "RMSProp", "SGD"), arg = arg)
@@ -191,7 +192,8 @@ minimize <- function(optimizer, loss, var_list = NULL) {
   check_inherits(optimizer, "tenterhook_optimizer", "an optimizer")
   check_tensor(loss)
   loss <- as_tensor(loss)
-  if (is_tensor(optimizer$learning_rate)) optimizer$learning_rate <- as_tensor(optimizer$learning_rate)
+  rate <- optimizer$learning_rate
+  if (is_tensor(rate)) optimizer$learning_rate <- as_tensor(rate)
   var_list <- var_list %||% if (is_eager(loss)) {
     cpp_trainable_variables_of(loss)
   } else {

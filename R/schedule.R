@@ -21,7 +21,7 @@
 #' @param staircase,cycle Flags.
 #' @param boundaries An increasing numeric vector of steps.
 #' @param values A numeric vector of rates, one longer than `boundaries`.
-#' @returns A schedule.
+#' @returns A schedule. In an op or in arithmetic it is the tensor of the current rate.
 #' @examples
 #' optimizer_sgd(learning_rate_schedule_exponential_decay(0.1, 1000, 0.5))
 #' @name schedules
@@ -111,5 +111,8 @@ learning_rate_schedule_piecewise_constant_decay <- function(boundaries, values) 
   )
   new_recipe("schedule", "piecewise", boundaries = array(boundaries), values = array(values))
 }
+
+#' @rawNamespace S3method(Ops, tenterhook_schedule, Ops.tenterhook_tensor)
+NULL
 
 is_schedule <- function(x) inherits(x, "tenterhook_schedule")

@@ -1,53 +1,114 @@
-dtype_names <- c("bool", "int32", "int64", "float32", "float64", "string")
-
-new_dtype <- function(name) structure(list(name = name), class = "tenterhook_dtype")
-
 #' TensorFlow's names
 #'
-#' A small table of the names that estimator scripts take from TensorFlow. It
-#' holds the dtypes: `tf$float32`, `tf$float64` (also `tf$double`), `tf$int32`,
-#' `tf$int64`, `tf$bool` and `tf$string`. Wherever a dtype is wanted, its name
-#' as a string works too. Any other name is an error.
+#' A table of the names that estimator scripts take from TensorFlow 1, so that such a script runs
+#' unchanged. Each member stands for one of this package's functions, with TensorFlow 1's argument
+#' names, order and defaults. Axes count from 0, or back from -1. Any other name is an error that
+#' offers the nearest ones.
 #'
-#' @format A list, read with `$`.
+#' Print a table to list its names, and call [args()] on a member to see its arguments. Where a
+#' tensor is wanted, an R value or a model function's `features` works too. Shapes and axes are
+#' numbers in a vector or a list, never tensors. A dtype's name, as a string, stands for the dtype.
+#'
+#' @section Members:
+#' | Table | Names |
+#' |---|---|
+#' | `tf`: dtypes | `float32`, `float64`, `double`, `int32`, `int64`, `bool`, `string` |
+#' | `tf`: sources | `constant`, `placeholder`, `Variable`, `get_variable`, `zeros`, and so on |
+#' | `tf`: shapes | `cast`, `reshape`, `concat`, `stack`, `split`, `gather`, `one_hot`, and so on |
+#' | `tf`, `tf$math` | Arithmetic, comparisons, logic, `reduce_*`, `argmax`, `argmin` |
+#' | `tf`: collections | `GraphKeys`, `get_collection`, `add_to_collection`, `trainable_variables` |
+#' | `tf$initializers` | [Initializers][initializers]; also `tf$zeros_initializer`, and so on |
+#' | `tf$random` | `normal`, `truncated_normal`, `uniform` |
+#' | `tf$nn` | Activations, `dropout`, `embedding_lookup`, the cross-entropy of each example |
+#' | `tf$layers` | `dense`, `dropout`, `flatten` |
+#' | `tf$losses` | Losses with `weights` and a `Reduction`; `get_total_loss` and its kin |
+#' | `tf$metrics` | `accuracy`, `auc`, `precision`, `recall`, `mean`, and the mean errors |
+#' | `tf$train` | Optimizers with `$minimize()`, decay schedules, `get_global_step` |
+#' | `tf$summary` | `scalar`, `histogram`, `image`, `text`, `merge`, `merge_all`, `FileWriter` |
+#' | `tf$logging` | `set_verbosity`, the levels, and `info`, `warn` and so on |
+#' | `tf$estimator` | `ModeKeys`, `EstimatorSpec`, `RunConfig` |
+#' | `tf$feature_column` | `input_layer` |
+#' | `tf$contrib$layers` | `fully_connected`, `stack`, `dropout`, `optimize_loss`, regularizers |
+#' | `tf$compat$v1` | `tf` itself |
+#'
+#' @section TensorFlow 1's rules:
+#' These differ from those of the package's own functions.
+#'
+#' * A loss is by default the weighted sum over the number of weights that are not 0. In a graph it
+#'   joins the `"losses"` collection.
+#' * `$minimize()` leaves out the regularizers' penalties. Add them with
+#'   `tf$losses$get_total_loss()`. `l2_regularizer(scale)` is `scale * sum(w^2) / 2`.
+#' * Dropout ignores the mode. That of `tf$layers` is off unless `training` is `TRUE`, that of
+#'   `tf$contrib$layers` is on unless `is_training` is `FALSE`, and that of `tf$nn` is always on.
+#' * A layer with the name of an earlier one needs `reuse`, as `TRUE` or `tf$AUTO_REUSE`, and then
+#'   shares its weights.
+#'
+#' @section Differences from TensorFlow:
+#' * The training loop advances the global step, whether or not `$minimize()` is given it, and a
+#'   plain [session][new_session] does not. A counter of your own is advanced by `$minimize()`.
+#' * A decay function returns a [schedule][schedules], which follows only the global step.
+#' * Assignments, `optimize_loss()` and a metric's update are operations, with no value. Given a
+#'   metric's update, `tf$summary$scalar()` has it run in every training step, and records the
+#'   metric over the steps before.
+#' * Dtypes are [promoted][tensor-methods] where TensorFlow would refuse to mix them, and
+#'   `reduce_mean()` of integers is a float. Losses take the shapes `(n)` and `(n, 1)` as the same.
+#' * A placeholder with no `shape` is a scalar. Dropout rates and the value of
+#'   `constant_initializer()` are single R numbers.
+#' * The verbosity starts at `INFO`. `tf$logging$set_verbosity()` also sets the option
+#'   `tenterhook.quiet`, to `TRUE` for a higher level.
+#' * An argument that only tunes TensorFlow, such as `use_locking`, says once that it has no effect.
+#'   One that asks for a missing feature, such as `kernel_constraint`, is an error.
+#'
+#' @format A table, read with `$`.
 #' @examples
-#' tf$float32
+#' model <- estimator(function(features, labels, mode) {
+#'   hidden <- tf$layers$dense(features, 8L, activation = tf$nn$relu)
+#'   logits <- tf$layers$dense(hidden, 3L)
+#'   classes <- tf$argmax(logits, 1L)
+#'   if (mode == tf$estimator$ModeKeys$PREDICT) return(estimator_spec(mode, list(class = classes)))
+#'   loss <- tf$losses$sparse_softmax_cross_entropy(labels, logits)
+#'   estimator_spec(
+#'     mode,
+#'     loss = loss,
+#'     train_op = tf$train$AdamOptimizer(0.01)$minimize(loss, tf$train$get_global_step()),
+#'     eval_metric_ops = list(accuracy = tf$metrics$accuracy(labels, classes))
+#'   )
+#' })
+#' train(model, input_fn(Species ~ ., data = iris, batch_size = 32, num_epochs = 100))
+#' evaluate(model, input_fn(Species ~ ., data = iris))
+#' tf$losses
 #' @export
-tf <- structure(
-  lapply(c(stats::setNames(nm = dtype_names), double = "float64"), new_dtype),
-  class = "tenterhook_table",
-  label = "tf"
-)
-
-#' @export
-`$.tenterhook_table` <- function(x, name) {
-  if (!name %in% names(x)) {
-    abort_as("not_found", c(
-      "{.code {attr(x, 'label')}${name}} does not exist in tenterhook.",
-      i = "The names are {.code {names(x)}}."
-    ))
+tf <- local({
+  # R collates this file after those that define the members, as "-" sorts before ".".
+  by_name <- function(...) {
+    members <- c(...)
+    members[order(names(members), method = "radix")]
   }
-  .subset2(x, name)
-}
-
-#' @export
-print.tenterhook_table <- function(x, ...) {
-  cat(strwrap(paste0("Available ", attr(x, "title") %||% "names", ": ", toString(names(x)))),
-      sep = "\n")
-  invisible(x)
-}
-
-#' @export
-print.tenterhook_dtype <- function(x, ...) {
-  print_summary(paste("dtype", x$name))
-  invisible(x)
-}
-
-as_dtype_name <- function(x, allowed = setdiff(dtype_names, "string"),
-                          arg = rlang::caller_arg(x)) {
-  name <- if (inherits(x, "tenterhook_dtype")) x$name else x
-  check_choice(name, allowed, arg = arg)
-  name
-}
-
-float_dtypes <- c("float32", "float64")
+  # An environment, so that it can hold the table that holds it.
+  compat <- new.env(parent = emptyenv())
+  tables <- list(
+    compat = new_table(compat, "tf$compat"),
+    contrib = list(layers = tf_contrib_layers_members()),
+    estimator = tf_estimator_members(),
+    feature_column = list(input_layer = tf_input_layer),
+    initializers = tf_initializer_members(),
+    layers = tf_layers_members(),
+    logging = by_name(tf_logging_members()),
+    losses = tf_losses_members(),
+    math = by_name(tf_maths_members()),
+    metrics = by_name(tf_metrics_members()),
+    nn = by_name(tf_nn_members()),
+    random = tf_random_members(),
+    summary = tf_summary_members(),
+    train = c(tf_optimizer_members(), tf_schedule_members())
+  )
+  compat$v1 <- new_table(label = "tf", by_name(
+    tables, lapply(c(stats::setNames(nm = dtype_names), double = "float64"), new_dtype),
+    tf_maths_members(), tf_other_maths_members(), tf_shape_members(), tf_source_members(),
+    tf_suffixed_initializer_members(), tf_variable_members(),
+    AUTO_REUSE = "auto_reuse", disable_eager_execution = tf_version_switch,
+    disable_v2_behavior = tf_version_switch, executing_eagerly = executing_eagerly
+  ))
+  lockEnvironment(compat, bindings = TRUE)
+  compat[["v1"]]
+})

@@ -65,7 +65,7 @@ learning_rate_schedule_piecewise_constant_decay(boundaries, values)
 \item{values}{A numeric vector of rates, one longer than \code{boundaries}.}
 }
 \value{
-A schedule.
+A schedule. In an op or in arithmetic it is the tensor of the current rate.
 }
 \description{
 Give one to an \link[=optimizers]{optimizer} as its \code{learning_rate}. The rate

@@ -5,18 +5,97 @@
 \alias{tf}
 \title{TensorFlow's names}
 \format{
-A list, read with \code{$}.
+A table, read with \code{$}.
 }
 \usage{
 tf
 }
 \description{
-A small table of the names that estimator scripts take from TensorFlow. It
-holds the dtypes: \code{tf$float32}, \code{tf$float64} (also \code{tf$double}), \code{tf$int32},
-\code{tf$int64}, \code{tf$bool} and \code{tf$string}. Wherever a dtype is wanted, its name
-as a string works too. Any other name is an error.
+A table of the names that estimator scripts take from TensorFlow 1, so that such a script runs
+unchanged. Each member stands for one of this package's functions, with TensorFlow 1's argument
+names, order and defaults. Axes count from 0, or back from -1. Any other name is an error that
+offers the nearest ones.
 }
+\details{
+Print a table to list its names, and call \code{\link[=args]{args()}} on a member to see its arguments. Where a
+tensor is wanted, an R value or a model function's \code{features} works too. Shapes and axes are
+numbers in a vector or a list, never tensors. A dtype's name, as a string, stands for the dtype.
+}
+\section{Members}{
+\tabular{ll}{
+   Table \tab Names \cr
+   \code{tf}: dtypes \tab \code{float32}, \code{float64}, \code{double}, \code{int32}, \code{int64}, \code{bool}, \code{string} \cr
+   \code{tf}: sources \tab \code{constant}, \code{placeholder}, \code{Variable}, \code{get_variable}, \code{zeros}, and so on \cr
+   \code{tf}: shapes \tab \code{cast}, \code{reshape}, \code{concat}, \code{stack}, \code{split}, \code{gather}, \code{one_hot}, and so on \cr
+   \code{tf}, \code{tf$math} \tab Arithmetic, comparisons, logic, \verb{reduce_*}, \code{argmax}, \code{argmin} \cr
+   \code{tf}: collections \tab \code{GraphKeys}, \code{get_collection}, \code{add_to_collection}, \code{trainable_variables} \cr
+   \code{tf$initializers} \tab \link[=initializers]{Initializers}; also \code{tf$zeros_initializer}, and so on \cr
+   \code{tf$random} \tab \code{normal}, \code{truncated_normal}, \code{uniform} \cr
+   \code{tf$nn} \tab Activations, \code{dropout}, \code{embedding_lookup}, the cross-entropy of each example \cr
+   \code{tf$layers} \tab \code{dense}, \code{dropout}, \code{flatten} \cr
+   \code{tf$losses} \tab Losses with \code{weights} and a \code{Reduction}; \code{get_total_loss} and its kin \cr
+   \code{tf$metrics} \tab \code{accuracy}, \code{auc}, \code{precision}, \code{recall}, \code{mean}, and the mean errors \cr
+   \code{tf$train} \tab Optimizers with \verb{$minimize()}, decay schedules, \code{get_global_step} \cr
+   \code{tf$summary} \tab \code{scalar}, \code{histogram}, \code{image}, \code{text}, \code{merge}, \code{merge_all}, \code{FileWriter} \cr
+   \code{tf$logging} \tab \code{set_verbosity}, the levels, and \code{info}, \code{warn} and so on \cr
+   \code{tf$estimator} \tab \code{ModeKeys}, \code{EstimatorSpec}, \code{RunConfig} \cr
+   \code{tf$feature_column} \tab \code{input_layer} \cr
+   \code{tf$contrib$layers} \tab \code{fully_connected}, \code{stack}, \code{dropout}, \code{optimize_loss}, regularizers \cr
+   \code{tf$compat$v1} \tab \code{tf} itself \cr
+}
+}
+
+\section{TensorFlow 1's rules}{
+
+These differ from those of the package's own functions.
+\itemize{
+\item A loss is by default the weighted sum over the number of weights that are not 0. In a graph it
+joins the \code{"losses"} collection.
+\item \verb{$minimize()} leaves out the regularizers' penalties. Add them with
+\code{tf$losses$get_total_loss()}. \code{l2_regularizer(scale)} is \code{scale * sum(w^2) / 2}.
+\item Dropout ignores the mode. That of \code{tf$layers} is off unless \code{training} is \code{TRUE}, that of
+\code{tf$contrib$layers} is on unless \code{is_training} is \code{FALSE}, and that of \code{tf$nn} is always on.
+\item A layer with the name of an earlier one needs \code{reuse}, as \code{TRUE} or \code{tf$AUTO_REUSE}, and then
+shares its weights.
+}
+}
+
+\section{Differences from TensorFlow}{
+
+\itemize{
+\item The training loop advances the global step, whether or not \verb{$minimize()} is given it, and a
+plain \link[=new_session]{session} does not. A counter of your own is advanced by \verb{$minimize()}.
+\item A decay function returns a \link[=schedules]{schedule}, which follows only the global step.
+\item Assignments, \code{optimize_loss()} and a metric's update are operations, with no value. Given a
+metric's update, \code{tf$summary$scalar()} has it run in every training step, and records the
+metric over the steps before.
+\item Dtypes are \link[=tensor-methods]{promoted} where TensorFlow would refuse to mix them, and
+\code{reduce_mean()} of integers is a float. Losses take the shapes \code{(n)} and \verb{(n, 1)} as the same.
+\item A placeholder with no \code{shape} is a scalar. Dropout rates and the value of
+\code{constant_initializer()} are single R numbers.
+\item The verbosity starts at \code{INFO}. \code{tf$logging$set_verbosity()} also sets the option
+\code{tenterhook.quiet}, to \code{TRUE} for a higher level.
+\item An argument that only tunes TensorFlow, such as \code{use_locking}, says once that it has no effect.
+One that asks for a missing feature, such as \code{kernel_constraint}, is an error.
+}
+}
+
 \examples{
-tf$float32
+model <- estimator(function(features, labels, mode) {
+  hidden <- tf$layers$dense(features, 8L, activation = tf$nn$relu)
+  logits <- tf$layers$dense(hidden, 3L)
+  classes <- tf$argmax(logits, 1L)
+  if (mode == tf$estimator$ModeKeys$PREDICT) return(estimator_spec(mode, list(class = classes)))
+  loss <- tf$losses$sparse_softmax_cross_entropy(labels, logits)
+  estimator_spec(
+    mode,
+    loss = loss,
+    train_op = tf$train$AdamOptimizer(0.01)$minimize(loss, tf$train$get_global_step()),
+    eval_metric_ops = list(accuracy = tf$metrics$accuracy(labels, classes))
+  )
+})
+train(model, input_fn(Species ~ ., data = iris, batch_size = 32, num_epochs = 100))
+evaluate(model, input_fn(Species ~ ., data = iris))
+tf$losses
 }
 \keyword{datasets}

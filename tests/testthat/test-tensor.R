@@ -109,7 +109,7 @@ test_that("dim() has NA for what is unknown", {
 test_that("dtypes come from the tf table or by name", {
   expect_identical(tf$double, tf$float64)
   expect_identical(as_dtype_name(tf$int64), as_dtype_name("int64"))
-  expect_refused(tf$layers, "tf$layers", "not_found")
+  expect_refused(tf$float16, "tf$float16", "not_found")
   expect_refused(in_graph(constant(1, "float16")), "`dtype`")
 })
 
@@ -118,7 +118,7 @@ test_that("tensors and tables print", {
     in_graph(placeholder(shape = c(NA, 3), name = "x"))
     in_graph(op_group())
     tf$float32
-    tf
+    tf$layers
     mode_keys()
   })
 })

@@ -1,0 +1,83 @@
+tf_layers_members <- function() {
+  list(dense = tf_dense, dropout = tf_layers_dropout, flatten = tf_flatten)
+}
+
+tf_dense <- function(inputs, units, activation = NULL, use_bias = TRUE, kernel_initializer = NULL,
+                     bias_initializer = tf$zeros_initializer(), kernel_regularizer = NULL,
+                     bias_regularizer = NULL, activity_regularizer = NULL, kernel_constraint = NULL,
+                     bias_constraint = NULL, trainable = TRUE, name = NULL, reuse = NULL) {
+  x <- tf_tensor(inputs)
+  check_size(units)
+  activate <- as_activation_function(activation)
+  check_flag(use_bias)
+  check_flag(trainable)
+  check_unavailable(activity_regularizer, "activity regularizers")
+  check_unavailable(kernel_constraint, "constraints")
+  check_unavailable(bias_constraint, "constraints")
+  if (!use_bias && !(missing(bias_initializer) && is.null(bias_regularizer))) {
+    abort_argument("A layer with {.code use_bias = FALSE} has no bias to initialize or regularize.")
+  }
+  kernel_initializer <- as_tf_initializer(kernel_initializer, "glorot_uniform")
+  bias_initializer <- as_tf_initializer(bias_initializer, "zeros")
+  options <- list(
+    units = units,
+    kernel = weight_options(kernel_initializer, kernel_regularizer, trainable),
+    bias = if (use_bias) weight_options(bias_initializer, bias_regularizer, trainable)
+  )
+  activate(reusable_dense(options, name, reuse, "dense", c("kernel", "bias"))(x))
+}
+
+as_activation_function <- function(x, arg = rlang::caller_arg(x)) {
+  activation <- as_activation(x, arg)
+  if (is.character(activation)) function(y) unary_op(activation, y) else activation %||% identity
+}
+
+# A graph keeps each layer under its name, which is how TensorFlow 1 shares weights.
+reusable_dense <- function(options, name, reuse, default_name, weight_names,
+                           arg = rlang::caller_arg(name)) {
+  check_string(name, allow_null = TRUE, arg = arg)
+  may_reuse <- identical(reuse, tf$AUTO_REUSE)
+  if (!may_reuse) check_flag(reuse, allow_null = TRUE)
+  notes <- the$graph$.notes
+  key <- scoped_name(name %||% default_name)
+  earlier <- notes$tf_layers[[key]]
+  if (isTRUE(reuse) || (may_reuse && !is.null(earlier))) return(reused_layer(earlier, options, key))
+  if (!is.null(name) && !is.null(earlier)) {
+    abort_argument(c(
+      "{.arg {arg}} is taken: there is a layer {.val {key}} already.",
+      i = "To share its weights, give {.code reuse = TRUE}."
+    ))
+  }
+  layer <- dense_layer(options, name %||% default_name, weight_names[[1]], weight_names[[2]])
+  if (!is.null(notes) && is.null(earlier)) {
+    notes$tf_layers[[key]] <- list(layer = layer, options = options)
+  }
+  layer
+}
+
+reused_layer <- function(earlier, options, key) {
+  if (is.null(earlier)) {
+    abort_as("not_found", "{.arg reuse} is set, but this graph has no layer {.val {key}}.")
+  }
+  first <- earlier$options
+  if (first$units != options$units || is.null(first$bias) != is.null(options$bias)) {
+    abort_argument("{.arg reuse} is set, but the layer {.val {key}} has {first$units} unit{?s} and
+                    {if (is.null(first$bias)) 'no' else 'a'} bias.")
+  }
+  earlier$layer
+}
+
+tf_layers_dropout <- function(inputs, rate = 0.5, noise_shape = NULL, seed = NULL, training = FALSE,
+                              name = NULL) {
+  named(drop_out(tf_tensor(inputs), rate, noise_shape, seed, training), name)
+}
+
+tf_flatten <- function(inputs, name = NULL, data_format = "channels_last") {
+  x <- tf_tensor(inputs)
+  check_choice(data_format, c("channels_last", "channels_first"))
+  rank <- rank_of(x)
+  is_valid <- rank > 0 && !anyNA(dim(x)[-1])
+  check_that(x, is_valid, "a tensor whose dimensions after the first are known", "inputs")
+  if (data_format == "channels_first" && rank > 2) x <- op_transpose(x, c(1, 3:rank, 2))
+  named(op_reshape(x, c(dim(x)[[1]], prod(dim(x)[-1]))), name)
+}

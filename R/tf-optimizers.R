@@ -1,0 +1,109 @@
+tf_optimizer_members <- function() {
+  list(
+    AdadeltaOptimizer = tf_adadelta, AdagradOptimizer = tf_adagrad, AdamOptimizer = tf_adam,
+    FtrlOptimizer = tf_ftrl, GradientDescentOptimizer = tf_gradient_descent,
+    MomentumOptimizer = tf_momentum, RMSPropOptimizer = tf_rmsprop
+  )
+}
+
+new_tf_optimizer <- function(optimizer, use_locking, name, default_name) {
+  note_no_effect(use_locking, FALSE)
+  note_no_effect(name, default_name)
+  optimizer <- as_tf1_optimizer(optimizer)
+  class(optimizer) <- c("tenterhook_tf_optimizer", class(optimizer))
+  optimizer
+}
+
+tf_gradient_descent <- function(learning_rate, use_locking = FALSE, name = "GradientDescent") {
+  check_given(learning_rate)
+  new_tf_optimizer(optimizer_sgd(learning_rate), use_locking, name, "GradientDescent")
+}
+
+tf_momentum <- function(learning_rate, momentum, use_locking = FALSE, name = "Momentum",
+                        use_nesterov = FALSE) {
+  check_given(learning_rate)
+  check_decay(momentum)
+  check_flag(use_nesterov)
+  optimizer <- optimizer_sgd(learning_rate, momentum, use_nesterov && momentum > 0)
+  new_tf_optimizer(optimizer, use_locking, name, "Momentum")
+}
+
+tf_adagrad <- function(learning_rate, initial_accumulator_value = 0.1, use_locking = FALSE,
+                       name = "Adagrad") {
+  check_given(learning_rate)
+  # With no epsilon, an empty accumulator would divide by zero.
+  check_number(initial_accumulator_value, above = 0)
+  optimizer <- optimizer_adagrad(learning_rate, initial_accumulator_value)
+  new_tf_optimizer(optimizer, use_locking, name, "Adagrad")
+}
+
+tf_adam <- function(learning_rate = 0.001, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8,
+                    use_locking = FALSE, name = "Adam") {
+  check_decay(beta1)
+  check_decay(beta2)
+  new_tf_optimizer(optimizer_adam(learning_rate, beta1, beta2, epsilon), use_locking, name, "Adam")
+}
+
+tf_rmsprop <- function(learning_rate, decay = 0.9, momentum = 0, epsilon = 1e-10,
+                       use_locking = FALSE, centered = FALSE, name = "RMSProp") {
+  check_given(learning_rate)
+  check_decay(decay)
+  optimizer <- optimizer_rmsprop(learning_rate, decay, momentum, epsilon, centered)
+  new_tf_optimizer(optimizer, use_locking, name, "RMSProp")
+}
+
+tf_adadelta <- function(learning_rate = 0.001, rho = 0.95, epsilon = 1e-8, use_locking = FALSE,
+                        name = "Adadelta") {
+  new_tf_optimizer(optimizer_adadelta(learning_rate, rho, epsilon), use_locking, name, "Adadelta")
+}
+
+tf_ftrl <- function(learning_rate, learning_rate_power = -0.5, initial_accumulator_value = 0.1,
+                    l1_regularization_strength = 0, l2_regularization_strength = 0,
+                    use_locking = FALSE, name = "Ftrl", accum_name = NULL, linear_name = NULL,
+                    l2_shrinkage_regularization_strength = 0, beta = NULL) {
+  check_given(learning_rate)
+  note_no_effect(accum_name)
+  note_no_effect(linear_name)
+  optimizer <- optimizer_ftrl(
+    learning_rate, learning_rate_power, initial_accumulator_value, l1_regularization_strength,
+    l2_regularization_strength, l2_shrinkage_regularization_strength, beta %||% 0
+  )
+  new_tf_optimizer(optimizer, use_locking, name, "Ftrl")
+}
+
+# The method is made when it is asked for, so that the optimizer itself stays plain data.
+#' @export
+`$.tenterhook_tf_optimizer` <- function(x, name) {
+  if (name == "minimize") return(minimize_method(x))
+  if (!name %in% names(x)) {
+    abort_as("not_found", c(
+      "An optimizer has no {.code {name}} in tenterhook.",
+      i = "Its one method is {.fn $minimize}."
+    ))
+  }
+  .subset2(x, name)
+}
+
+minimize_method <- function(optimizer) {
+  force(optimizer)
+  function(loss, global_step = NULL, var_list = NULL, gate_gradients = 1, aggregation_method = NULL,
+           colocate_gradients_with_ops = FALSE, name = NULL, grad_loss = NULL) {
+    note_no_effect(gate_gradients, 1)
+    note_no_effect(aggregation_method)
+    note_no_effect(colocate_gradients_with_ops, FALSE)
+    check_unavailable(grad_loss, "seeding of gradients")
+    as_operation(named(tf_minimize(optimizer, loss, global_step, var_list), name))
+  }
+}
+
+tf_minimize <- function(optimizer, loss, global_step, var_list) {
+  check_tensor(loss)
+  is_variable <- is_tensor(global_step) && cpp_tensor_info(global_step)$op == "Variable"
+  check_that(global_step, is_variable, "a variable", "global_step", allow_null = TRUE)
+  # TensorFlow descends on the sum of a loss that has several elements.
+  step <- minimize(optimizer, if (rank_of(loss) > 0) op_sum(loss) else loss, var_list)
+  # The loop advances the global step, but not a counter of the script's own.
+  if (is.null(global_step) || is_global_step(global_step)) return(step)
+  counted <- op_assign_add(global_step, 1)
+  if (is_eager(step)) step else op_group(step, counted)
+}
