@@ -1,35 +1,25 @@
-#' @importFrom tidyselect contains
-#' @export
-tidyselect::contains
+#' Functions of other packages
+#'
+#' tidyselect's [selection helpers][tidyselect::language] and tibble's
+#' [glimpse()][tibble::glimpse], so that a script need not attach those packages.
+#'
+#' @name borrowed-functions
+#' @aliases contains ends_with everything last_col matches num_range one_of starts_with glimpse
+#' @rawNamespace export(contains, ends_with, everything, last_col, matches, num_range)
+#' @rawNamespace export(one_of, starts_with, glimpse)
+#' @keywords internal
+NULL
 
-#' @importFrom tidyselect ends_with
-#' @export
-tidyselect::ends_with
-
-#' @importFrom tidyselect everything
-#' @export
-tidyselect::everything
-
-#' @importFrom tidyselect last_col
-#' @export
-tidyselect::last_col
-
-#' @importFrom tidyselect matches
-#' @export
-tidyselect::matches
-
-#' @importFrom tidyselect num_range
-#' @export
-tidyselect::num_range
-
-#' @importFrom tidyselect one_of
-#' @export
-tidyselect::one_of
-
-#' @importFrom tidyselect starts_with
-#' @export
-tidyselect::starts_with
-
-#' @importFrom tibble glimpse
-#' @export
-tibble::glimpse
+# Importing them would load their packages with ours, which takes several times as long.
+.onLoad <- function(libname, pkgname) {
+  borrow <- function(name, package) {
+    force(package)
+    delayedAssign(name, getExportedValue(package, name), assign.env = asNamespace(pkgname))
+  }
+  helpers <- c(
+    "contains", "ends_with", "everything", "last_col", "matches", "num_range", "one_of",
+    "starts_with"
+  )
+  lapply(helpers, borrow, "tidyselect")
+  borrow("glimpse", "tibble")
+}

@@ -85,6 +85,9 @@ canned_origin <- function(constructor, args, model) {
     args[[names[[1]]]] <- model[[part]]$columns
     if (is.function(args[[names[[2]]]])) args[[names[[2]]]] <- model[[part]]$optimizer
   }
+  for (name in grep("activation_fn", names(args), value = TRUE)) {
+    args[name] <- list(activation_name(args[[name]]) %||% args[[name]])
+  }
   is_of_model <- !grepl("partitioner|^(model_dir|config|warm_start_from)$", names(args))
   list(constructor = constructor, args = args[is_of_model])
 }

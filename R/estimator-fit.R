@@ -87,14 +87,14 @@ fitting_input <- function(object, formula, data) {
 estimator_to_fit <- function(object, input) {
   state <- object$estimator
   config <- state$config
-  if (is.null(state$model_dir)) config$checkpoints <- FALSE
-  place <- list(model_dir = state$model_dir, config = config, warm_start_from = state$warm_start)
+  directory <- object$args$model_dir %||% config$model_dir
+  if (is.null(directory)) config$checkpoints <- FALSE
+  place <- list(model_dir = if (!is.null(directory)) state$model_dir, config = config, warm_start_from = state$warm_start)
   fitted <- if (is_canned(object)) {
     canned_to_fit(state, input, place)
   } else {
-    fresh <- new_estimator(state$model, object$args, NULL)
-    fresh$estimator$config <- config
-    `class<-`(fresh, class(object))
+    args <- replace(object$args, names(place), place)
+    `class<-`(new_estimator(state$model, args, NULL), class(object))
   }
   fitted$estimator$starts_afresh <- TRUE
   fitted

@@ -19,7 +19,8 @@
 #'
 #' @param model_fn A function that returns an [estimator_spec()].
 #' @param model_dir A string: the directory for checkpoints and event files. If it has a
-#'   checkpoint, the model goes on from that. `NULL` takes a temporary one.
+#'   checkpoint, the model goes on from that. `NULL` takes that of any active tfruns
+#'   run, and otherwise a temporary one.
 #' @param warm_start_from A path, [warm_start_settings()] or `NULL`: where an untrained
 #'   model takes its first weights from.
 #' @param config A [run_config()] or `NULL`.
@@ -82,7 +83,8 @@ new_estimator <- function(model, args, legacy_classes, user_class = NULL) {
   state$format_version <- 1L
   state$model <- model
   state$config <- as_run_config(args$config)
-  state$model_dir <- choose_directory(args$model_dir, state$config, "model_dir")
+  state$model_dir <- choose_directory(args$model_dir, state$config, "model_dir") %||%
+    if (state$config$checkpoints && !is.null(active_run_dir())) as_absolute_path(active_run_dir())
   state$warm_start <- as_warm_start(args$warm_start_from)
   structure(
     list(estimator = state, args = args),

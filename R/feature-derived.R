@@ -128,8 +128,3 @@ column_embedding <- function(categorical_column, dimension, combiner = "mean", i
     )
   })
 }
-
-values_initializer <- function(values, arg) {
-  check_that(values, is.matrix(values) && are_numbers(values), "a matrix of finite numbers", arg)
-  new_recipe("initializer", "values", values = unname(values))
-}

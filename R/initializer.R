@@ -9,7 +9,8 @@
 #' inputs (`"fan_in"`), of outputs (`"fan_out"`) or their mean (`"fan_avg"`).
 #' Where a layer takes an initializer, its name without `initializer_` works too.
 #'
-#' @param value,mean,stddev,minval,maxval,scale Numbers.
+#' @param value A number, or an array of the variable's shape.
+#' @param mean,stddev,minval,maxval,scale Numbers.
 #' @param mode A string: `"fan_in"`, `"fan_out"` or `"fan_avg"`.
 #' @param distribution A string: `"truncated_normal"`, `"untruncated_normal"` or
 #'   `"uniform"`.
@@ -26,6 +27,7 @@ NULL
 #' @rdname initializers
 #' @export
 initializer_constant <- function(value = 0) {
+  if (is.numeric(value) && length(value) > 1) return(values_initializer(value, "value"))
   check_number(value)
   new_recipe("initializer", "constant", value = value)
 }
@@ -121,4 +123,9 @@ as_initializer <- function(x, arg = rlang::caller_arg(x)) {
   }
   check_inherits(x, "tenterhook_initializer", "an initializer or its name", arg = arg)
   x
+}
+
+values_initializer <- function(values, arg) {
+  check_that(values, are_numbers(values), "finite numbers", arg)
+  new_recipe("initializer", "values", values = unname(as.array(values)))
 }

@@ -11,7 +11,8 @@
 #' @param units A whole number: the size of the output's last dimension.
 #' @param activation `NULL`, a function of one tensor, or a string: `"linear"`,
 #'   `"relu"`, `"relu6"`, `"elu"`, `"selu"`, `"gelu"`, `"swish"`, `"silu"`,
-#'   `"tanh"`, `"sigmoid"`, `"softplus"`, `"softmax"` or `"log_softmax"`.
+#'   `"tanh"`, `"sigmoid"`, `"softplus"`, `"softsign"`, `"leaky_relu"`, `"softmax"` or
+#'   `"log_softmax"`.
 #' @param use_bias,trainable Flags.
 #' @param kernel_initializer,bias_initializer [Initializers][initializers], or
 #'   their names.
@@ -122,11 +123,23 @@ activation_ops <- c(
 )
 
 # NULL, the name of an engine op, or a function for the engine to call.
-as_activation <- function(x, arg = rlang::caller_arg(x)) {
+as_activation <- function(x, arg = "activation") {
+  force(arg)
+  x <- activation_name(x) %||% x
   if (is.function(x)) return(as_tensor_function(x, arg))
   if (is.null(x)) return(NULL)
-  check_choice(x, c("linear", names(activation_ops)), arg = arg)
+  check_choice(x, c("linear", names(activation_ops), composed_activations), arg = arg)
+  if (x %in% composed_activations) return(tf$nn[[x]])
   if (x != "linear") activation_ops[[x]]
+}
+
+composed_activations <- c("leaky_relu", "softsign")
+
+# The name of a function that is one of `tf$nn`'s activations, or NULL.
+activation_name <- function(x) {
+  if (!is.function(x)) return(NULL)
+  names <- intersect(c(names(activation_ops), composed_activations), names(tf$nn))
+  Find(function(name) identical(x, tf$nn[[name]]), names)
 }
 
 as_tensor_function <- function(fn, arg) {

@@ -107,7 +107,8 @@ dnn_linear_combined_regressor(
 \code{\link[=feature_columns]{feature_columns()}}, or \code{NULL}.}
 
 \item{model_dir}{A string: the directory for checkpoints and event files. If it has a
-checkpoint, the model goes on from that. \code{NULL} takes a temporary one.}
+checkpoint, the model goes on from that. \code{NULL} takes that of any active tfruns
+run, and otherwise a temporary one.}
 
 \item{n_classes}{A whole number, at least 2.}
 

@@ -17,7 +17,8 @@ estimator(
 \item{model_fn}{A function that returns an \code{\link[=estimator_spec]{estimator_spec()}}.}
 
 \item{model_dir}{A string: the directory for checkpoints and event files. If it has a
-checkpoint, the model goes on from that. \code{NULL} takes a temporary one.}
+checkpoint, the model goes on from that. \code{NULL} takes that of any active tfruns
+run, and otherwise a temporary one.}
 
 \item{config}{A \code{\link[=run_config]{run_config()}} or \code{NULL}.}
 

@@ -49,10 +49,12 @@ initializer_lecun_uniform(seed = NULL)
 initializer_lecun_normal(seed = NULL)
 }
 \arguments{
-\item{value, mean, stddev, minval, maxval, scale}{Numbers.}
+\item{value}{A number, or an array of the variable's shape.}
 
 \item{seed}{A whole number that fixes the values by itself, or \code{NULL} to follow
 the seed of the estimator or session.}
+
+\item{mean, stddev, minval, maxval, scale}{Numbers.}
 
 \item{mode}{A string: \code{"fan_in"}, \code{"fan_out"} or \code{"fan_avg"}.}
 

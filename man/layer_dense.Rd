@@ -29,7 +29,8 @@ same weights each time it is called.}
 
 \item{activation}{\code{NULL}, a function of one tensor, or a string: \code{"linear"},
 \code{"relu"}, \code{"relu6"}, \code{"elu"}, \code{"selu"}, \code{"gelu"}, \code{"swish"}, \code{"silu"},
-\code{"tanh"}, \code{"sigmoid"}, \code{"softplus"}, \code{"softmax"} or \code{"log_softmax"}.}
+\code{"tanh"}, \code{"sigmoid"}, \code{"softplus"}, \code{"softsign"}, \code{"leaky_relu"}, \code{"softmax"} or
+\code{"log_softmax"}.}
 
 \item{use_bias, trainable}{Flags.}
 

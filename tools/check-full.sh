@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 need_r
-need_r_packages callr generics ggplot2 jsonlite knitr rmarkdown testthat withr
+need_r_packages bit64 callr data.table ggplot2 jsonlite knitr rmarkdown testthat withr
 need_engine_tools
 need_commands clang++:clang pandoc:pandoc qpdf:qpdf ccache:ccache
 [[ -d /usr/share/datasets/fashion-mnist ]] || apt_install dataset-fashion-mnist

@@ -11,7 +11,7 @@ test_that("fit() leaves its argument alone, writes nothing and follows set.seed(
 })
 
 test_that("a linear fit finds lm()'s coefficients, on the scale of the data", {
-  data <- transform(mtcars, mpg = mpg * 1e4 + 1e6, at = as.POSIXct("2020-01-01", "UTC") + qsec)
+  data <- transform(mtcars, mpg = mpg * 1e4 + 1e6, at = as.POSIXct("2020-01-01", "UTC") + 1e3 * qsec)
   fitted <- fit(linear_regressor(), mpg ~ wt + log(hp) + at, data, epochs = 3000)
   expected <- stats::lm(mpg ~ wt + log(hp) + at, data)
   expect_equal(coef(fitted), coef(expected), tolerance = 1e-3)

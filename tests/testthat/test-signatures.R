@@ -18,6 +18,6 @@ test_that("every export of tfestimators has its name, arguments and defaults", {
     theirs <- as.list(str2lang(paste0(sub("^[^(]*", "function", line), " NULL"))[[2]])
     expect_identical(as.character(names(ours)[seq_along(theirs)]), as.character(names(theirs)), label = name)
     kept <- setdiff(names(Filter(Negate(rlang::is_missing), theirs)), new_defaults[[name]])
-    expect_identical(lapply(ours[kept], deparse), lapply(theirs[kept], deparse), label = name)
+    for (arg in kept) expect_identical(deparse(ours[[arg]]), deparse(theirs[[arg]]), label = name)
   }
 })
