@@ -26,8 +26,18 @@ table_row <- function(runs) {
   )
 }
 
-rows <- lapply(split(runs, factor(runs$workload, unique(runs$workload))), table_row)
+by_workload <- split(runs, factor(runs$workload, unique(runs$workload)))
+rows <- lapply(by_workload[names(by_workload) != "wide_deep_x100"], table_row)
 header <- names(rows[[1]])
 for (cells in c(list(header, c("---", rep("--:", length(header) - 1))), rows)) {
   cat("|", paste(cells, collapse = " | "), "|\n")
+}
+
+if (!is.null(by_workload$wide_deep_x100)) {
+  usual <- by_workload$wide_deep
+  cat(sprintf(
+    "\nWith 100 times the hash buckets, a step of `wide_deep` takes %.2f times as long.\n",
+    max(usual$steps_per_sec[usual$peer == "tenterhook"]) /
+      max(by_workload$wide_deep_x100$steps_per_sec)
+  ))
 }
