@@ -25,28 +25,6 @@ SEXP cpp_random(SEXP graph, SEXP op, SEXP settings) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_dense(SEXP home, SEXP x, SEXP scope, SEXP layer) {
-  return guarded([&] {
-    const GraphPtr& graph = as_graph(home);
-    DenseOptions options{as_integer(field(layer, "units")),
-                         as_transform(graph, field(layer, "activation")),
-                         as_weight_options(field(layer, "kernel")), std::nullopt};
-    if (SEXP bias = field(layer, "bias"); !Rf_isNull(bias)) options.bias = as_weight_options(bias);
-    options.kernel_name = as_string(field(field(layer, "names"), "kernel"));
-    options.bias_name = as_string(field(field(layer, "names"), "bias"));
-    return r_tensor(graph, dense(*graph, as_value(*graph, x), as_string(scope), options));
-  });
-}
-
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_dropout(SEXP home, SEXP x, double rate, SEXP seed) {
-  return guarded([&] {
-    const GraphPtr& graph = as_graph(home);
-    return r_tensor(graph, dropout(*graph, as_value(*graph, x), rate, as_optional_integer(seed)));
-  });
-}
-
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_input_layer(SEXP graph, SEXP scope, SEXP features, SEXP columns) {
   return guarded([&] {
     const GraphPtr& builder = as_graph(graph);

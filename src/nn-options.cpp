@@ -12,6 +12,10 @@ WeightOptions as_weight_options(SEXP options) {
           as_integer(field(options, "trainable")) != 0};
 }
 
+std::optional<WeightOptions> as_optional_weight(SEXP options) {
+  return Rf_isNull(options) ? std::nullopt : std::optional(as_weight_options(options));
+}
+
 Optimizer as_optimizer(SEXP optimizer) {
   Optimizer result{as_recipe(optimizer)};
   SEXP rate = field(optimizer, "learning_rate");

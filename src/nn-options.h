@@ -11,6 +11,7 @@ namespace tenterhook {
 
 /// From `list(initializer, regularizer, trainable)`.
 WeightOptions as_weight_options(SEXP options);
+std::optional<WeightOptions> as_optional_weight(SEXP options);
 Optimizer as_optimizer(SEXP optimizer);
 
 }  // namespace tenterhook

@@ -22,11 +22,18 @@ const OpRegistry& standard_ops() {
     register_activation_ops(ops);
     register_arithmetic_ops(ops);
     register_categorical_ops(ops);
+    register_convolution_ops(ops);
+    register_ctc_ops(ops);
+    register_extension_ops(ops);
     register_indexing_ops(ops);
     register_logic_ops(ops);
     register_loss_ops(ops);
     register_matmul_ops(ops);
+    register_normalization_ops(ops);
+    register_pooling_ops(ops);
     register_random_ops(ops);
+    register_ranking_ops(ops);
+    register_recurrent_ops(ops);
     register_reduction_ops(ops);
     register_shape_ops(ops);
     register_slicing_ops(ops);

@@ -42,4 +42,12 @@ void with_copier(int64_t bytes, const Body& body) {
   }
 }
 
+/// Copies `runs` runs of `bytes` each. The strides are in bytes.
+inline void copy_runs(std::byte* to, int64_t to_stride, const std::byte* from, int64_t from_stride,
+                      int64_t runs, int64_t bytes) {
+  with_copier(bytes, [=](auto copy) {
+    for (int64_t run = 0; run < runs; ++run) copy(to + run * to_stride, from + run * from_stride);
+  });
+}
+
 }  // namespace tenterhook

@@ -15,13 +15,20 @@ const KernelFactories& factories() {
   static const KernelFactories all = [] {
     KernelFactories made;
     register_categorical_kernels(made);
+    register_convolution_kernels(made);
+    register_ctc_kernels(made);
     register_indexing_kernels(made);
     register_logic_kernels(made);
     register_loss_kernels(made);
     register_matmul_kernels(made);
     register_movement_kernels(made);
+    register_normalization_kernels(made);
+    register_pooling_kernels(made);
     register_random_kernels(made);
+    register_ranking_kernels(made);
+    register_recurrent_kernels(made);
     register_reduction_kernels(made);
+    register_softmax_kernels(made);
     register_update_kernels(made);
     made["ElementwiseChain"] = bind_elementwise_chain;
     return made;

@@ -6,16 +6,6 @@
 namespace tenterhook {
 namespace {
 
-/// A tensor that is read along with the output, or whose single element is repeated.
-struct Cursor {
-  Cursor(const Tensor& tensor, bool advances)
-      : data(tensor.raw()), step(advances ? size_of(tensor.dtype()) : 0) {}
-  std::byte* at(int64_t element) const { return data + element * step; }
-
-  std::byte* data;
-  int64_t step;
-};
-
 BinarySpan choose_span(const BinarySpans& spans, const Cursor& a, const Cursor& b) {
   if (a.step == 0) return spans.repeat_first;
   return b.step == 0 ? spans.repeat_second : spans.both;
@@ -39,7 +29,7 @@ std::vector<ChainLink> chain_links(const KernelArgs& args, const KernelTable& ta
   };
   std::vector<ChainLink> links;
   for (size_t i = 0; i < ops.size(); ++i) {
-    const Cursor running = i == 0 ? take_input() : Cursor(out, true);
+    const Cursor running = i == 0 ? take_input() : Cursor(out);
     if (sides[i] == 0) {
       links.push_back({table.unary(ops[i].c_str()), nullptr, running, running});
       continue;
@@ -60,8 +50,8 @@ BinarySpans arithmetic_spans(const std::string& op, DType dtype, const Cpu& cpu)
 }
 
 Kernel bind_unary(UnarySpan span, const KernelArgs& args, const Cpu& cpu) {
-  const Cursor x(args.inputs[0], true);
-  const Cursor out(args.outputs[0], true);
+  const Cursor x(args.inputs[0]);
+  const Cursor out(args.outputs[0]);
   return [=, total = args.outputs[0].elements(), threads = cpu.threads] {
     parallel_chunks(threads, total, kElementsPerTask,
                     [&](int64_t first, int64_t count) { span(x.at(first), out.at(first), count); });
@@ -74,7 +64,7 @@ Kernel bind_binary(const BinarySpans& spans, const KernelArgs& args, const Cpu& 
                                     broadcast_strides(args.inputs[1].shape(), shape.rank())});
   const Cursor a(args.inputs[0], runs.step(0) != 0);
   const Cursor b(args.inputs[1], runs.step(1) != 0);
-  const Cursor out(args.outputs[0], true);
+  const Cursor out(args.outputs[0]);
   const BinarySpan span = choose_span(spans, a, b);
   const int threads = cpu.threads;
   if (runs.runs() == 1) {
@@ -106,7 +96,7 @@ Kernel bind_elementwise(const KernelArgs& args, const Cpu& cpu) {
 
 // Each tile of the output goes through the whole chain, in place, while it is in the first cache.
 Kernel bind_elementwise_chain(const KernelArgs& args, const Cpu& cpu) {
-  const Cursor out(args.outputs[0], true);
+  const Cursor out(args.outputs[0]);
   return [links = chain_links(args, cpu.table(args.outputs[0].dtype())), out,
           total = args.outputs[0].elements(), threads = cpu.threads] {
     parallel_chunks(threads, total, kElementsPerTask, [&](int64_t first, int64_t count) {

@@ -18,11 +18,12 @@ class Ids {
     return is_wide_ ? static_cast<const int64_t*>(data_)[i] : static_cast<const int32_t*>(data_)[i];
   }
 
-  void check_below(int64_t limit, bool allows_negative) const {
+  /// `table` is the name of what they index, or empty.
+  void check_below(int64_t limit, bool allows_negative, const std::string& table = {}) const {
     for (int64_t i = 0; i < count_; ++i) {
       if ((allows_negative || (*this)[i] >= 0) && (*this)[i] < limit) continue;
       fail(ErrorCode::kBadData, "The id ", (*this)[i], " is outside the range from 0 to ",
-           limit - 1, ".");
+           limit - 1, table.empty() ? "" : text(" of `", table, "`"), ".");
     }
   }
 
@@ -35,10 +36,12 @@ class Ids {
 Kernel bind_gather(const KernelArgs& args, const Cpu& /*cpu*/) {
   const Tensor& table = args.inputs[0];
   const AxisSplit split = split_at(table.shape(), axis_of(args.node, table.shape().rank()));
-  return [split, ids = Ids(args.inputs[1]), item = split.inner * size_of(table.dtype()),
+  const Value& source = args.node.input(0);
+  const bool is_named = source.is("Variable") || source.node->attrs.flag("is_read");
+  return [split, name = is_named ? source.name() : "", ids = Ids(args.inputs[1]), item = split.inner * size_of(table.dtype()),
           from = table.raw(), out = args.outputs[0].raw(),
           skips_negative = args.node.attrs.flag("skips_negative")] {
-    ids.check_below(split.length, skips_negative);
+    ids.check_below(split.length, skips_negative, name);
     with_copier(item, [=](auto copy) {
       std::byte* to = out;
       for (int64_t outer = 0; outer < split.outer; ++outer) {

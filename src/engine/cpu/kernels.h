@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <string>
 
 #include "core/error.h"
@@ -24,6 +25,19 @@ struct Cpu {
   }
 };
 
+/// A tensor's elements by position, whatever its dtype. If it doesn't advance, its first is repeated.
+struct Cursor {
+  explicit Cursor(const Tensor& tensor, bool advances = true)
+      : data(tensor.raw()), step(advances ? size_of(tensor.dtype()) : 0) {}
+  std::byte* at(int64_t element) const { return data + element * step; }
+
+  std::byte* data;
+  int64_t step;
+};
+
+inline int64_t divide_up(int64_t count, int64_t divisor) { return (count + divisor - 1) / divisor; }
+inline int64_t round_up(int64_t count, int64_t unit) { return divide_up(count, unit) * unit; }
+
 /// The elements of one task of cheap element-wise work. Fewer would not repay waking a thread.
 constexpr int64_t kElementsPerTask = 16384;
 
@@ -41,6 +55,18 @@ inline int axis_of(const Node& node, int rank) {
 using KernelFactory = Kernel (*)(const KernelArgs& args, const Cpu& cpu);
 using KernelFactories = std::map<std::string, KernelFactory>;
 
+/// The factory of a kernel that is a class, made from the same arguments, with a method `run()`.
+template <typename Class>
+Kernel bind_object(const KernelArgs& args, const Cpu& cpu) {
+  return [object = std::make_shared<Class>(args, cpu)] { object->run(); };
+}
+
+/// Calls `visitor` with a zero of the C++ type of a floating-point dtype.
+template <typename Visitor>
+decltype(auto) visit_float(DType dtype, Visitor&& visitor) {
+  return dtype == DType::kFloat64 ? visitor(double{}) : visitor(float{});
+}
+
 /// Binds any op of OpKind::kElementwise, by looking its name up in the kernel table.
 Kernel bind_elementwise(const KernelArgs& args, const Cpu& cpu);
 Kernel bind_elementwise_chain(const KernelArgs& args, const Cpu& cpu);
@@ -55,13 +81,20 @@ BinarySpans integer_binary_spans(const std::string& op, DType dtype);
 BinarySpans arithmetic_spans(const std::string& op, DType dtype, const Cpu& cpu);
 
 void register_categorical_kernels(KernelFactories& factories);
+void register_convolution_kernels(KernelFactories& factories);
+void register_ctc_kernels(KernelFactories& factories);
 void register_indexing_kernels(KernelFactories& factories);
 void register_logic_kernels(KernelFactories& factories);
 void register_loss_kernels(KernelFactories& factories);
 void register_matmul_kernels(KernelFactories& factories);
 void register_movement_kernels(KernelFactories& factories);
+void register_normalization_kernels(KernelFactories& factories);
+void register_pooling_kernels(KernelFactories& factories);
 void register_random_kernels(KernelFactories& factories);
+void register_ranking_kernels(KernelFactories& factories);
+void register_recurrent_kernels(KernelFactories& factories);
 void register_reduction_kernels(KernelFactories& factories);
+void register_softmax_kernels(KernelFactories& factories);
 void register_update_kernels(KernelFactories& factories);
 
 }  // namespace tenterhook

@@ -31,19 +31,6 @@ Kernel bind_loss(const KernelArgs& args, const Cpu& cpu) {
   };
 }
 
-template <RowsFunction KernelTable::*Function>
-Kernel bind_softmax(const KernelArgs& args, const Cpu& cpu) {
-  const Tensor& logits = args.inputs[0];
-  const int64_t columns = logits.shape().back();
-  return [=, function = cpu.table(logits.dtype()).*Function, threads = cpu.threads,
-          x = logits.raw(), out = args.outputs[0].raw(), rows = logits.elements() / columns,
-          row_bytes = columns * size_of(logits.dtype())] {
-    parallel_chunks(threads, rows, rows_per_task(columns), [&](int64_t first, int64_t count) {
-      function(x + first * row_bytes, out + first * row_bytes, count, columns);
-    });
-  };
-}
-
 }  // namespace
 
 void register_loss_kernels(KernelFactories& factories) {
@@ -51,8 +38,6 @@ void register_loss_kernels(KernelFactories& factories) {
                            "SoftmaxCrossEntropy", "SparseSoftmaxCrossEntropy"}) {
     factories[name] = bind_loss;
   }
-  factories["Softmax"] = bind_softmax<&KernelTable::softmax>;
-  factories["LogSoftmax"] = bind_softmax<&KernelTable::log_softmax>;
 }
 
 }  // namespace tenterhook

@@ -1,7 +1,8 @@
 #include <utility>
 #include <vector>
 
-#include "cpu/kernels.h"
+#include "cpu/product.h"
+#include "cpu/strided.h"
 
 namespace tenterhook {
 namespace {
@@ -9,7 +10,6 @@ namespace {
 constexpr int64_t kBlockColumns = 64;
 constexpr int64_t kBlockRows = 384;
 constexpr int64_t kRowGranule = 24;  // A whole number of register tiles on every instruction set.
-constexpr int64_t kMultiplicationsPerThread = 500'000;
 
 MatrixView view_of(const Tensor& matrix, bool transposed) {
   const int64_t width = matrix.shape().back();
@@ -18,34 +18,10 @@ MatrixView view_of(const Tensor& matrix, bool transposed) {
   return transposed ? MatrixView{matrix.raw(), 1, width} : MatrixView{matrix.raw(), width, 1};
 }
 
-const void* advance(const void* data, int64_t bytes) {
-  return data == nullptr ? nullptr : static_cast<const std::byte*>(data) + bytes;
-}
-
-/// A block of the product, and the element-wise op that follows it if the product can't hold that.
+/// A block of the product, and the matching block of its epilogue's operand.
 struct Block {
   GemmArgs gemm;
   const void* operand;
-};
-
-struct Epilogue {
-  UnarySpan unary = nullptr;
-  BinarySpan binary = nullptr;
-  int64_t element_size = 0;
-
-  void apply(const Block& block) const {
-    if (unary == nullptr && binary == nullptr) return;
-    const GemmArgs& gemm = block.gemm;
-    const bool is_contiguous = gemm.out_stride == gemm.columns;
-    const int64_t runs = is_contiguous ? 1 : gemm.rows;
-    const int64_t length = is_contiguous ? gemm.rows * gemm.columns : gemm.columns;
-    for (int64_t run = 0; run < runs; ++run) {
-      const int64_t offset = run * gemm.out_stride * element_size;
-      void* out = static_cast<std::byte*>(gemm.out) + offset;
-      unary != nullptr ? unary(out, out, length)
-                       : binary(out, advance(block.operand, offset), out, length);
-    }
-  }
 };
 
 // `a' x` for a vector x is the row `x' a`, which has the same bytes and runs along the rows of `a`.
@@ -88,9 +64,7 @@ Kernel bind_matmul(const KernelArgs& args, const Cpu& cpu) {
   const Tensor& out = args.outputs[0];
   const KernelTable& table = cpu.table(out.dtype());
   const bool transpose_b = attrs.flag("transpose_b");
-  const std::string then = attrs.has("epilogue") ? attrs.string("epilogue") : "";
-  const void* operand = args.inputs.back().raw();
-
+  const Epilogue epilogue(args, table);
   const int64_t columns = out.shape().back();
   const GemmArgs gemm{out.elements() / columns,
                       columns,
@@ -99,21 +73,46 @@ Kernel bind_matmul(const KernelArgs& args, const Cpu& cpu) {
                       view_of(args.inputs[1], transpose_b),
                       out.raw(),
                       columns,
-                      attrs.flag("bias") ? args.inputs[2].raw() : nullptr,
-                      then == "Relu",
-                      then == "ReluGrad" ? operand : nullptr};
-  Epilogue epilogue;
-  if (!gemm.relu && gemm.relu_output == nullptr) {
-    epilogue = {table.unary(then.c_str()), table.binary(then.c_str()).both, size_of(out.dtype())};
-  }
-  const Block whole{as_row_if_better(gemm), epilogue.binary != nullptr ? operand : nullptr};
-  const double work = static_cast<double>(out.elements()) * static_cast<double>(gemm.depth);
-  const auto threads =
-      static_cast<int>(std::min<double>(cpu.threads, work / kMultiplicationsPerThread));
-  return [blocks = split(whole, size_of(out.dtype())), multiply = table.gemm, epilogue, threads] {
+                      epilogue.bias, epilogue.relu, epilogue.relu_output};
+  const Block whole{as_row_if_better(gemm), epilogue.operand};
+  return [blocks = split(whole, size_of(out.dtype())), multiply = table.gemm, epilogue,
+          threads = threads_for_product(cpu, out.elements(), gemm.depth)] {
     parallel_for(threads, static_cast<int64_t>(blocks.size()), [&](int64_t block) {
       multiply(blocks[block].gemm);
-      epilogue.apply(blocks[block]);
+      epilogue.finish(blocks[block].gemm, blocks[block].operand);
+    });
+  };
+}
+
+Kernel bind_batch_matmul(const KernelArgs& args, const Cpu& cpu) {
+  const Tensor& a = args.inputs[0];
+  const Tensor& b = args.inputs[1];
+  const Tensor& out = args.outputs[0];
+  const bool transpose_b = args.node.attrs.flag("transpose_b");
+  const int rank = out.shape().rank();
+  const Shape stack = out.shape().slice(0, rank - 2);
+  const StridedRuns<2> runs(stack, {broadcast_strides(a.shape(), rank), broadcast_strides(b.shape(), rank)});
+  const int64_t columns = out.shape().back();
+  const int64_t area = out.shape()[rank - 2] * columns;
+  const GemmArgs first{area / columns, columns,
+                      b.shape()[b.shape().rank() - (transpose_b ? 1 : 2)],
+                      view_of(a, args.node.attrs.flag("transpose_a")), view_of(b, transpose_b),
+                      out.raw(), columns, nullptr, false, nullptr};
+  return [=, blocks = split({first, nullptr}, size_of(out.dtype())), size = size_of(out.dtype()),
+          multiply = cpu.table(out.dtype()).gemm, count = stack.elements(),
+          chunk = rows_per_task(area), threads = threads_for_product(cpu, out.elements(), first.depth)] {
+    parallel_chunks(threads, count, chunk, [&](int64_t begin, int64_t matrices) {
+      for (int64_t matrix = begin; matrix < begin + matrices; ++matrix) {
+        const auto offsets = runs.offsets(matrix / runs.length());
+        const int64_t within = matrix % runs.length();
+        for (const Block& block : blocks) {
+          GemmArgs gemm = block.gemm;
+          gemm.a.data = advance(gemm.a.data, (offsets[0] + within * runs.step(0)) * size);
+          gemm.b.data = advance(gemm.b.data, (offsets[1] + within * runs.step(1)) * size);
+          gemm.out = static_cast<std::byte*>(gemm.out) + matrix * area * size;
+          multiply(gemm);
+        }
+      }
     });
   };
 }
@@ -123,6 +122,7 @@ Kernel bind_matmul(const KernelArgs& args, const Cpu& cpu) {
 void register_matmul_kernels(KernelFactories& factories) {
   factories["MatMul"] = bind_matmul;
   factories["FusedMatMul"] = bind_matmul;
+  factories["BatchMatMul"] = bind_batch_matmul;
 }
 
 }  // namespace tenterhook

@@ -9,33 +9,45 @@ namespace tenterhook {
 namespace {
 
 /// Fills the output in order from an input that is read with `strides`.
-Kernel bind_strided_copy(const KernelArgs& args, const Strides& strides) {
+Kernel bind_strided_copy(const KernelArgs& args, const Cpu& cpu, const Strides& strides) {
   const StridedRuns<1> runs(args.outputs[0].shape(), {strides});
+  const int64_t per_sheet = runs.runs_per_sheet();
+  const int64_t length = runs.length();
   return visit_dtype(args.outputs[0].dtype(), [&](auto zero) -> Kernel {
     using T = decltype(zero);
-    return [runs, x = args.inputs[0].data<T>(), out = args.outputs[0].data<T>()] {
-      const int64_t length = runs.length();
-      const int64_t step = runs.step(0);
-      for (int64_t run = 0; run < runs.runs(); ++run) {
-        const T* from = x + runs.offsets(run)[0];
-        for (int64_t i = 0; i < length; ++i) out[run * length + i] = from[i * step];
+    const auto copy_sheet = [=, step = runs.step(0), run_step = runs.run_step(0)](const T* from, T* to) {
+      if (step == 1) {
+        constexpr int64_t kSize = sizeof(T);
+        return copy_runs(reinterpret_cast<std::byte*>(to), length * kSize,
+                         reinterpret_cast<const std::byte*>(from), run_step * kSize, per_sheet, length * kSize);
       }
+      for (int64_t run = 0; run < per_sheet; ++run, from += run_step, to += length) {
+        for (int64_t i = 0; i < length; ++i) to[i] = from[i * step];
+      }
+    };
+    return [=, x = args.inputs[0].data<T>(), out = args.outputs[0].data<T>(), threads = cpu.threads,
+            sheets = runs.runs() / per_sheet, chunk = rows_per_task(per_sheet * length)] {
+      parallel_chunks(threads, sheets, chunk, [&](int64_t first, int64_t count) {
+        for (int64_t run = first * per_sheet; run < (first + count) * per_sheet; run += per_sheet) {
+          copy_sheet(x + runs.offsets(run)[0], out + run * length);
+        }
+      });
     };
   });
 }
 
-Kernel bind_broadcast(const KernelArgs& args, const Cpu& /*cpu*/) {
+Kernel bind_broadcast(const KernelArgs& args, const Cpu& cpu) {
   return bind_strided_copy(
-      args, broadcast_strides(args.inputs[0].shape(), args.outputs[0].shape().rank()));
+      args, cpu, broadcast_strides(args.inputs[0].shape(), args.outputs[0].shape().rank()));
 }
 
-Kernel bind_transpose(const KernelArgs& args, const Cpu& /*cpu*/) {
+Kernel bind_transpose(const KernelArgs& args, const Cpu& cpu) {
   const Shape& shape = args.inputs[0].shape();
   const Strides original = broadcast_strides(shape, shape.rank());
   const Integers& order = args.node.attrs.integers("order");
   Strides strides{};
   for (size_t axis = 0; axis < order.size(); ++axis) strides[axis] = original[order[axis]];
-  return bind_strided_copy(args, strides);
+  return bind_strided_copy(args, cpu, strides);
 }
 
 /// Copies `rows` runs of `bytes` each.
@@ -47,14 +59,7 @@ struct RowCopy {
   int64_t rows;
   int64_t bytes;
 
-  void operator()() const {
-    const RowCopy copy = *this;
-    with_copier(copy.bytes, [&copy](auto copy_row) {
-      for (int64_t row = 0; row < copy.rows; ++row) {
-        copy_row(copy.to + row * copy.to_stride, copy.from + row * copy.from_stride);
-      }
-    });
-  }
+  void operator()() const { copy_runs(to, to_stride, from, from_stride, rows, bytes); }
 };
 
 Kernel bind_slice(const KernelArgs& args, const Cpu& /*cpu*/) {

@@ -2,6 +2,7 @@
 #include <functional>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "cpu/kernels.h"
 
@@ -109,6 +110,28 @@ Kernel bind_sum(const KernelArgs& args, const Cpu& cpu) {
   };
 }
 
+Kernel bind_cumulative_sum(const KernelArgs& args, const Cpu& /*cpu*/) {
+  const Shape& shape = args.inputs[0].shape();
+  const AxisSplit split = split_at(shape, axis_of(args.node, shape.rank()));
+  const bool reverse = args.node.attrs.flag("reverse");
+  const bool exclusive = args.node.attrs.flag("exclusive");
+  return visit_dtype(args.inputs[0].dtype(), [&](auto zero) -> Kernel {
+    using T = decltype(zero);
+    using Total = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
+    return [=, x = args.inputs[0].data<T>(), out = args.outputs[0].data<T>()] {
+      for (int64_t line = 0; line < split.outer * split.inner; ++line) {
+        const int64_t start = line / split.inner * split.length * split.inner + line % split.inner;
+        Total total = 0;
+        for (int64_t i = 0; i < split.length; ++i) {
+          const int64_t at = start + (reverse ? split.length - 1 - i : i) * split.inner;
+          const Total before = std::exchange(total, total + static_cast<Total>(x[at]));
+          out[at] = static_cast<T>(exclusive ? before : total);
+        }
+      }
+    };
+  });
+}
+
 }  // namespace
 
 void register_reduction_kernels(KernelFactories& factories) {
@@ -119,6 +142,7 @@ void register_reduction_kernels(KernelFactories& factories) {
   factories["Any"] = bind_fold<Extremum<true>>;
   factories["Max"] = bind_fold<Extremum<true>>;
   factories["Min"] = bind_fold<Extremum<false>>;
+  factories["CumSum"] = bind_cumulative_sum;
   factories["ArgMax"] = bind_arg_extremum<true>;
   factories["ArgMin"] = bind_arg_extremum<false>;
 }

@@ -53,6 +53,10 @@ class StridedRuns {
   /// The stride of an input within a run.
   int64_t step(size_t input) const { return axes_[0].strides[input]; }
 
+  /// Runs come in sheets, within which each input's runs start a constant stride apart.
+  int64_t runs_per_sheet() const { return axes_[1].length; }
+  int64_t run_step(size_t input) const { return axes_[1].strides[input]; }
+
   /// Where each input's part of a run starts.
   Offsets offsets(int64_t run) const {
     Offsets result{};

@@ -1,6 +1,7 @@
 #include "estimator/canned.h"
 
 #include "core/error.h"
+#include "nn/normalization.h"
 
 namespace tenterhook {
 namespace {
@@ -17,6 +18,9 @@ Value network_logits(Graph& graph, const NetworkPart& network, Mode mode, const 
     x = dense(graph, x, layer, {network.hidden_units[i], network.activation});
     const NameScope scope(graph, layer);
     if (mode == Mode::kTrain) x = dropout(graph, x, network.dropout);
+    if (!network.batch_norm_momentum) continue;
+    x = batch_normalization(graph, x, text(layer, "/batchnorm_", i), {},
+                            {mode == Mode::kTrain, {}, *network.batch_norm_momentum});
   }
   return dense(graph, x, "dnn/logits", {units});
 }

@@ -23,6 +23,8 @@ struct NetworkPart {
   std::vector<int64_t> hidden_units;
   Transform activation = op_transform("Relu");
   double dropout = 0;
+  /// If set, each hidden layer ends in a batch normalization with this momentum.
+  std::optional<double> batch_norm_momentum = std::nullopt;
 };
 
 /// Its logits are the sum of those of its parts, of which it needs at least one.

@@ -74,15 +74,24 @@ std::vector<Gradient> gradients(Builder& b, const Value& y, const Values& xs) {
 
   for (auto next = nodes.rbegin(); next != nodes.rend(); ++next) {
     const Node& node = **next;
-    Value grad;
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (varying.count(node.inputs[i]) == 0) continue;
-      require(node.types.size() < 2 || parts.count(node.output(1)) == 0, "The op ", node.op.name,
+    const auto varies = [&varying](const Value& value) { return varying.count(value) > 0; };
+    if (std::none_of(node.inputs.begin(), node.inputs.end(), varies)) continue;
+    Values grads(node.op.differentiable_outputs);
+    bool is_reached = false;
+    for (const Value& output : node.outputs()) {
+      if (parts.count(output) == 0) continue;
+      require(output.index < node.op.differentiable_outputs, "The op ", node.op.name,
               " has no second derivative.");
-      if (parts.count(node.output()) == 0) break;
-      require(bool(node.op.differentiate), "The op ", node.op.name, " has no gradient.");
-      if (!grad) grad = to_dense(b, total(node.output()), node.output());
-      Gradient part = node.op.differentiate(b, node, grad, i);
+      grads[output.index] = to_dense(b, total(output), output);
+      is_reached = true;
+    }
+    if (!is_reached) continue;
+    const OpDef& op = node.op;
+    require(op.differentiate || op.differentiate_jointly, "The op ", op.name, " has no gradient.");
+    const Values joint = op.differentiate ? Values() : op.differentiate_jointly(b, node, grads);
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (!varies(node.inputs[i])) continue;
+      Gradient part = op.differentiate ? op.differentiate(b, node, grads[0], i) : joint.at(i);
       if (part) parts[origin(node.inputs[i])].push_back(std::move(part));
     }
   }

@@ -66,6 +66,10 @@ Value Builder::matmul(const Value& a, const Value& b, bool transpose_a, bool tra
   return op("MatMul", {a, b}, {{"transpose_a", transpose_a}, {"transpose_b", transpose_b}});
 }
 
+Value Builder::batch_matmul(const Value& a, const Value& b, bool transpose_a, bool transpose_b) {
+  return op("BatchMatMul", {a, b}, {{"transpose_a", transpose_a}, {"transpose_b", transpose_b}});
+}
+
 Value Builder::reduce(std::string_view name, const Value& x, Integers axes, bool keep_dims) {
   return op(name, {x}, {{"axes", std::move(axes)}, {"keep_dims", keep_dims}});
 }
@@ -78,6 +82,14 @@ Value Builder::reduce_all(std::string_view name, const Value& x) {
 
 Value Builder::reshape(const Value& x, const Shape& shape) {
   return op("Reshape", {x}, {{"shape", shape}});
+}
+
+Value Builder::reshape_rest(const Value& x, int kept, const Shape& rest) {
+  return op("ReshapeRest", {x}, {{"kept", kept}, {"shape", rest}});
+}
+
+Value Builder::transpose(const Value& x, Integers order) {
+  return op("Transpose", {x}, {{"order", std::move(order)}});
 }
 
 Value Builder::expand_dims(const Value& x, int64_t axis) {

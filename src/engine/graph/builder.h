@@ -56,6 +56,9 @@ class Builder {
   Value cast(const Value& x, DType dtype);
 
   Value matmul(const Value& a, const Value& b, bool transpose_a = false, bool transpose_b = false);
+  /// Multiplies the matrices in the last two dimensions, and broadcasts the others.
+  Value batch_matmul(const Value& a, const Value& b, bool transpose_a = false,
+                     bool transpose_b = false);
   /// Applies the reduction called `name` over `axes`.
   Value reduce(std::string_view name, const Value& x, Integers axes, bool keep_dims = false);
   Value reduce_all(std::string_view name, const Value& x);
@@ -64,6 +67,9 @@ class Builder {
 
   /// `shape` may hold one kUnknown, which takes up the remaining elements.
   Value reshape(const Value& x, const Shape& shape);
+  /// Like reshape(), but leaves the first `kept` dimensions as they are, known or not.
+  Value reshape_rest(const Value& x, int kept, const Shape& rest);
+  Value transpose(const Value& x, Integers order);
   Value expand_dims(const Value& x, int64_t axis);
   Value concat(Values parts, int64_t axis);
   Value slice(const Value& x, int64_t axis, int64_t begin, int64_t size);

@@ -9,6 +9,12 @@ OpDef& OpDef::gradient(GradientRule rule) {
   return *this;
 }
 
+OpDef& OpDef::joint_gradient(JointGradientRule rule, int outputs) {
+  differentiate_jointly = std::move(rule);
+  differentiable_outputs = outputs;
+  return *this;
+}
+
 OpDef& OpDef::no_gradient() {
   return gradient([](Builder&, const Node&, const Value&, size_t) { return Gradient(); });
 }

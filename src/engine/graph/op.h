@@ -39,6 +39,10 @@ using ShapeRule = std::function<Types(const Node& node)>;
 using GradientRule =
     std::function<Gradient(Builder& b, const Node& node, const Value& grad, size_t input)>;
 
+/// Builds the gradients with respect to all inputs at once, for an op whose backward pass is one
+/// kernel. `grads` has an entry for each output that carries a gradient, empty if it got none.
+using JointGradientRule = std::function<Values(Builder& b, const Node& node, const Values& grads)>;
+
 /// Gives a simpler equivalent of a one-output node whose shapes are all known, or an empty Value
 /// to keep the node. The equivalent must have the same bits.
 using Lowering = std::function<Value(Builder& b, const Node& node)>;
@@ -61,6 +65,8 @@ struct OpDef {
       : name(std::move(op_name)), kind(op_kind), infer(std::move(rule)) {}
 
   OpDef& gradient(GradientRule rule);
+  /// For an op whose first `outputs` outputs carry gradients.
+  OpDef& joint_gradient(JointGradientRule rule, int outputs = 1);
   /// Declares that the output does not vary, or must not be seen to vary, with the inputs.
   OpDef& no_gradient();
   OpDef& lowering(Lowering rule);
@@ -73,6 +79,8 @@ struct OpDef {
   OpKind kind;
   ShapeRule infer;
   GradientRule differentiate;
+  JointGradientRule differentiate_jointly;
+  int differentiable_outputs = 1;
   Lowering lower;
   ViewRule view_offset;
 };

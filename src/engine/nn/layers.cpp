@@ -22,8 +22,10 @@ Transform op_transform(std::string op_name) {
 
 Value add_weight(Graph& graph, const std::string& name, const TensorType& type,
                  const WeightOptions& options) {
+  Value initial = initial_value(graph, options.initializer, type, name);
+  if (options.adjust_initial) initial = options.adjust_initial(graph, initial);
   Value weight =
-      graph.variable(name, initial_value(graph, options.initializer, type, name),
+      graph.variable(name, initial,
                      options.trainable ? VariableRole::kTrainable : VariableRole::kState);
   graph.add_penalty(weight, [strengths = options.regularizer](Builder& b, const Value& w) {
     Values terms;
@@ -32,6 +34,23 @@ Value add_weight(Graph& graph, const std::string& name, const TensorType& type,
     return terms;
   });
   return weight;
+}
+
+Values build_layer(Graph& graph, const std::string& scope, const std::function<Values()>& build) {
+  const NameScope within(graph, scope);
+  try {
+    Values results = build();
+    if (!graph.lookup(scope)) graph.alias(scope, results[0]);
+    return results;
+  } catch (const Error& error) {
+    fail(error.code(), "The layer `", scope, "` can't take this input.\n", error.what());
+  }
+}
+
+void check_layout(const Value& x, int rank, const std::string& layout) {
+  require(is_float(x.dtype()) && x.rank() == rank && x.shape().back() > 0,
+          "It needs floating-point numbers of shape ", layout, ", with a known last dimension, not ",
+          x.type(), ".");
 }
 
 Value dense(Graph& graph, const Value& x, const std::string& scope, const DenseOptions& options) {
@@ -51,6 +70,13 @@ Value dense(Graph& graph, const Value& x, const std::string& scope, const DenseO
   if (options.activation) y = options.activation(graph, y);
   if (!graph.lookup(scope)) graph.alias(scope, y);
   return y;
+}
+
+Value embedding(Graph& graph, const Value& ids, const std::string& scope, const Shape& shape,
+                const WeightOptions& options) {
+  return build_layer(graph, scope, [&] {
+    return Values{graph.gather(shared_weight(graph, "embeddings", {DType::kFloat32, shape}, options), ids)};
+  })[0];
 }
 
 Value dropout(Graph& graph, const Value& x, double rate, std::optional<int64_t> seed) {

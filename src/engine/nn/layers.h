@@ -25,6 +25,8 @@ struct WeightOptions {
   Recipe initializer;
   Regularizer regularizer = {};
   bool trainable = true;
+  /// Applied to what the initializer gives.
+  Transform adjust_initial = nullptr;
 };
 
 /// Adds a variable in the current scope, and its penalty to the regularization losses.
@@ -34,6 +36,13 @@ Value add_weight(Graph& graph, const std::string& name, const TensorType& type,
 /// Like add_weight(), but gives the variable of that name if there is one.
 Value shared_weight(Graph& graph, const std::string& name, const TensorType& type,
                     const WeightOptions& options);
+
+/// Calls `build` within `scope`, which is a layer's whole name, and gives that name to the first
+/// result. An error in its arguments comes out with the name of the layer.
+Values build_layer(Graph& graph, const std::string& scope, const std::function<Values()>& build);
+
+/// Throws unless `x` is floating-point, has the `rank` of `layout`, and has a known last dimension.
+void check_layout(const Value& x, int rank, const std::string& layout);
 
 struct DenseOptions {
   int64_t units = 0;
@@ -47,6 +56,10 @@ struct DenseOptions {
 /// `activation(x * kernel + bias)` over the last dimension of `x`. `scope` is the layer's whole
 /// name; a second call with the same one uses the same weights.
 Value dense(Graph& graph, const Value& x, const std::string& scope, const DenseOptions& options);
+
+/// The rows that `ids` name in the variable `embeddings`, of `shape`.
+Value embedding(Graph& graph, const Value& ids, const std::string& scope, const Shape& shape,
+                const WeightOptions& options);
 
 /// Zeroes each element with probability `rate`, and scales the rest to keep the mean.
 Value dropout(Graph& graph, const Value& x, double rate, std::optional<int64_t> seed = {});

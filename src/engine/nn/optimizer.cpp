@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "graph/autodiff.h"
+#include "nn/normalization.h"
 #include "nn/schedules.h"
 #include "nn/update_rules.h"
 #include "runtime/eager.h"
@@ -178,7 +179,11 @@ Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
     objective = graph.add(objective, graph.cast(graph.sum(penalty), loss.dtype()));
   }
   const NameScope scope(graph, "gradients");
-  return apply_gradients(graph, optimizer, variables, gradients(graph, objective, variables));
+  Value step = apply_gradients(graph, optimizer, variables, gradients(graph, objective, variables));
+  Values updates = moving_statistic_updates(graph, loss);
+  if (updates.empty()) return step;
+  updates.push_back(step);
+  return graph.group(updates);
 }
 
 }  // namespace tenterhook

@@ -29,8 +29,8 @@ Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& va
                       const std::vector<Gradient>& gradients);
 
 /// Builds one step of descent on `loss` plus those regularization losses that it does not already
-/// include, which a `tf1` method leaves to the caller. Does not advance the global step; the loop
-/// does.
+/// include, which a `tf1` method leaves to the caller. It also moves the statistics of the batch
+/// normalizations that `loss` depends on. It does not advance the global step; the loop does.
 Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
                const Values& variables);
 

@@ -39,6 +39,7 @@ Distribution variance_scaling(const Attrs& settings, const Shape& shape) {
 Distribution distribution_of(const Recipe& initializer, const Shape& shape) {
   const auto& [kind, settings] = initializer;
   if (kind == "variance_scaling") return variance_scaling(settings, shape);
+  if (kind == "orthogonal") return {"RandomNormal", 1, 0};
   if (kind == "uniform") {
     const double low = settings.number("minval");
     return {"RandomUniform", settings.number("maxval") - low, low};
@@ -46,6 +47,29 @@ Distribution distribution_of(const Recipe& initializer, const Shape& shape) {
   require(kind == "normal" || kind == "truncated_normal", "There is no initializer `", kind, "`.");
   return {kind == "normal" ? "RandomNormal" : "TruncatedNormal", settings.number("stddev"),
           settings.number("mean")};
+}
+
+// The orthogonal factor of a matrix of normal draws is uniform over all such matrices. The
+// Newton-Schulz iteration finds it with products alone, so it runs on any device: each round takes
+// a singular value s in (0, 1] to 1.5 s - 0.5 s^3.
+Value orthogonal_factor(Builder& b, const Value& draws) {
+  constexpr double kMargin = 6;  // A singular value strays this far once in 10^8 matrices.
+  constexpr int kRoundsToConverge = 7;
+  const Shape& shape = draws.shape();
+  require(shape.rank() >= 2, "An orthogonal initializer needs a matrix, not shape ", shape, ".");
+  const int64_t rows = shape.slice(0, shape.rank() - 1).elements();
+  const double long_side = std::sqrt(std::max(rows, shape.back()));
+  const double short_side = std::sqrt(std::min(rows, shape.back()));
+  const double largest = long_side + short_side + kMargin;
+  const double smallest = std::max(long_side - short_side - kMargin, 1e-8 / largest);
+  const auto rounds = static_cast<int>(std::log(largest / smallest) / std::log(1.5)) + kRoundsToConverge;
+  Value x = b.div(b.reshape(draws, {rows, shape.back()}), largest);
+  for (int round = 0; round < rounds; ++round) {
+    const Value cube = rows < shape.back() ? b.matmul(b.matmul(x, x, false, true), x)
+                                           : b.matmul(x, b.matmul(x, x, true, false));
+    x = b.add(x, b.mul(b.sub(x, cube), 0.5));
+  }
+  return b.reshape(x, shape);
 }
 
 }  // namespace
@@ -77,10 +101,15 @@ Value initial_value(Graph& graph, const Recipe& initializer, const TensorType& t
                  {"offset", distribution.offset}};
   if (initializer.settings.has("seed"))
     settings.set({"seed", initializer.settings.integer("seed")});
-  return draw(graph, distribution.op, name + "/initializer", std::move(settings));
+  Value draws = draw(graph, distribution.op, name + "/initializer", std::move(settings));
+  if (initializer.kind != "orthogonal") return draws;
+  const NameScope within(graph, graph.scope() + name + "/initializer");
+  return graph.mul(orthogonal_factor(graph, draws), initializer.settings.number("gain"));
 }
 
 Recipe zeros_initializer() { return {"constant", {{"value", 0.0}}}; }
+
+Recipe ones_initializer() { return {"constant", {{"value", 1.0}}}; }
 
 Recipe glorot_uniform_initializer() {
   return {"variance_scaling",

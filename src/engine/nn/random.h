@@ -20,12 +20,14 @@ Value draw(Graph& graph, std::string_view op_name, const std::string& name, Attr
 ///   uniform           minval, maxval
 ///   normal            mean, stddev
 ///   truncated_normal  mean, stddev
+///   orthogonal        gain
 ///   variance_scaling  scale, mode (fan_in, fan_out, fan_avg),
 ///                     distribution (uniform, truncated_normal, untruncated_normal)
 Value initial_value(Graph& graph, const Recipe& initializer, const TensorType& type,
                     const std::string& name);
 
 Recipe zeros_initializer();
+Recipe ones_initializer();
 Recipe glorot_uniform_initializer();
 
 }  // namespace tenterhook

@@ -24,6 +24,28 @@ Types along_last_axis(const Node& node) {
   return {type};
 }
 
+// The softmax of `scale` times input 0. Entries are left out, and give 0, where the optional input 1
+// is 0 or, if `causal`, where the last index exceeds the one before it.
+Types infer_masked_softmax(const Node& node) {
+  const TensorType& scores = checked_input(node, 0, Accepts::kFloat);
+  require(scores.shape.rank() >= 2, "MaskedSoftmax needs matrices, not ", scores.shape, ".");
+  if (node.inputs.size() == 1) return {scores};
+  check_same_dtype(node, 0, 1);
+  const Shape& mask = node.input(1).shape();
+  require(broadcast_shapes(node, scores.shape, mask).is_compatible_with(scores.shape),
+          "A mask of shape ", mask, " does not fit scores of shape ", scores.shape, ".");
+  return {scores};
+}
+
+// The kernel reads whole rows of the mask.
+Value widen_mask(Builder& b, const Node& node) {
+  if (node.inputs.size() == 1) return {};
+  const Value& mask = node.input(1);
+  const Shape whole_rows = broadcast_shapes(node, mask.shape(), {node.types[0].shape.back()});
+  if (whole_rows == mask.shape()) return {};
+  return b.op("MaskedSoftmax", {node.input(0), broadcast_to(b, mask, whole_rows)}, node.attrs);
+}
+
 Value row_sums(Builder& b, const Value& x) { return b.reduce("Sum", x, {-1}, true); }
 
 }  // namespace
@@ -42,6 +64,12 @@ void register_activation_ops(OpRegistry& registry) {
       .gradient([](Builder& b, const Node& node, const Value& grad, size_t) {
         return b.sub(grad, b.mul(b.op("Exp", {node.output()}), row_sums(b, grad)));
       });
+  registry.add("MaskedSoftmax", infer_masked_softmax)
+      .lowering(widen_mask)
+      .gradient([](Builder& b, const Node& node, const Value& grad, size_t input) {
+        return input == 0 ? b.op("SoftmaxGrad", {grad, node.output()}, node.attrs) : Value();
+      });
+  registry.add("SoftmaxGrad", type_of_input(1));
 }
 
 }  // namespace tenterhook

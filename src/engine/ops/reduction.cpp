@@ -124,6 +124,18 @@ void register_reduction_ops(OpRegistry& registry) {
   registry.add("ArgMax", infer_arg_extremum);
   registry.add("ArgMin", infer_arg_extremum);
 
+  // Running sums along `axis`: from its end if `reverse`, without the element itself if `exclusive`.
+  registry
+      .add("CumSum",
+           [](const Node& node) {
+             input_axis(node);
+             return Types{checked_input(node, 0, Accepts::kNumeric)};
+           })
+      .gradient([](Builder& b, const Node& node, const Value& grad, size_t) {
+        return b.op("CumSum", {grad},
+                    Attrs(node.attrs).set({"reverse", !node.attrs.flag("reverse")}));
+      });
+
   registry.add("SumLike", like_last_input)
       .lowering(lower_sum_like)
       .gradient([](Builder& b, const Node& node, const Value& grad, size_t input) {

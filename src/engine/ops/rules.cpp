@@ -26,6 +26,12 @@ void check_same_dtype(const Node& node, size_t first, size_t second) {
           "` is ", a.dtype(), " and `", b.name(), "` is ", b.dtype(), ".");
 }
 
+void check_input_type(const Node& node, size_t position, const char* role, const TensorType& type) {
+  const Value& input = node.input(position);
+  require(input.dtype() == type.dtype && input.shape().is_compatible_with(type.shape), "The ", role,
+          " must be ", type, ", not ", input.type(), ".");
+}
+
 int checked_axis(const Node& node, int64_t axis, int rank) {
   require(axis >= -rank && axis < rank, "The axis given to ", node.op.name,
           " is outside a tensor of ", rank, " dimensions.");
@@ -71,6 +77,10 @@ ShapeRule binary_rule(Accepts accepts) {
   };
 }
 
+ShapeRule type_of_input(size_t position) {
+  return [position](const Node& node) { return Types{node.input(position).type()}; };
+}
+
 Types like_last_input(const Node& node) {
   const TensorType& type = node.input(0).type();
   return {type.with_shape(node.inputs.back().shape())};
@@ -78,6 +88,10 @@ Types like_last_input(const Node& node) {
 
 Value unbroadcast(Builder& b, const Value& grad, const Value& input) {
   return b.op("SumLike", {grad, input});
+}
+
+Value as_rows(Builder& b, const Value& x) {
+  return x.rank() == 2 ? x : b.op("MergeLeadingDims", {x});
 }
 
 Value broadcast_to(Builder& b, const Value& x, const Shape& shape) {

@@ -7,23 +7,37 @@
 namespace tenterhook {
 namespace {
 
-Types infer_reshape(const Node& node) {
-  const TensorType& type = node.input(0).type();
-  const Shape wanted = node.attrs.shape("shape");
+/// `from` with its dimensions after the first `kept` replaced by `wanted`.
+Shape reshaped(const Shape& from, int kept, const Shape& wanted) {
   require(std::count(wanted.begin(), wanted.end(), kUnknown) <= 1,
           "Reshape can work out only one unknown dimension of ", wanted, ".");
-  if (!type.shape.is_known()) return {type.with_shape(wanted)};
+  const Shape head = from.slice(0, kept);
+  const Shape rest = from.slice(kept, from.rank());
+  if (!rest.is_known()) return head.followed_by(wanted);
 
   Shape result = wanted;
   const auto unknown =
       static_cast<int>(std::find(wanted.begin(), wanted.end(), kUnknown) - wanted.begin());
   if (unknown < wanted.rank()) {
     result[unknown] = 1;
-    result[unknown] = type.shape.elements() / std::max<int64_t>(result.elements(), 1);
+    result[unknown] = rest.elements() / std::max<int64_t>(result.elements(), 1);
   }
-  require(result.elements() == type.shape.elements(), "Can't reshape ", type.shape, " to ", wanted,
-          ".");
-  return {type.with_shape(result)};
+  require(result.elements() == rest.elements(), "Can't reshape ", from, " to ",
+          head.followed_by(wanted), ".");
+  return head.followed_by(result);
+}
+
+Types infer_reshape(const Node& node) {
+  const TensorType& type = node.input(0).type();
+  return {type.with_shape(reshaped(type.shape, 0, node.attrs.shape("shape")))};
+}
+
+Types infer_reshape_rest(const Node& node) {
+  const TensorType& type = node.input(0).type();
+  const int64_t kept = node.attrs.integer("kept");
+  require(kept >= 0 && kept <= type.shape.rank(), "Can't keep ", kept, " dimension(s) of shape ",
+          type.shape, ".");
+  return {type.with_shape(reshaped(type.shape, static_cast<int>(kept), node.attrs.shape("shape")))};
 }
 
 Types infer_expand_dims(const Node& node) {
@@ -100,7 +114,7 @@ Gradient transpose_gradient(Builder& b, const Node& node, const Value& grad, siz
   const Integers& order = node.attrs.integers("order");
   Integers inverse(order.size());
   for (size_t i = 0; i < order.size(); ++i) inverse[order[i]] = static_cast<int64_t>(i);
-  return b.op("Transpose", {grad}, {{"order", inverse}});
+  return b.transpose(grad, inverse);
 }
 
 Types same_type(const Node& node) { return {node.input(0).type()}; }
@@ -125,6 +139,7 @@ void register_shape_ops(OpRegistry& registry) {
     registry.add(name, std::move(rule)).lowering(lower_to_reshape).gradient(reshape_gradient);
   };
   add_reshaping("ReshapeLike", like_last_input);
+  add_reshaping("ReshapeRest", infer_reshape_rest);
   add_reshaping("ExpandDims", infer_expand_dims);
   add_reshaping("Squeeze", infer_squeeze);
   add_reshaping("MergeLeadingDims", infer_merge_leading_dims);

@@ -33,14 +33,29 @@ class Readers {
 /// Tries to absorb the element-wise `node` into the producer of its input number `side`.
 using Absorber = Value (*)(Builder& b, const Node& node, const Values& inputs, size_t side);
 
-Value absorb_into_matmul(Builder& b, const Node& node, const Values& inputs, size_t side) {
+/// The op that is `value`'s with a bias or an epilogue, or null.
+const char* fused_form(const Value& value) {
+  if (value.is("MatMul") || value.is("FusedMatMul")) return "FusedMatMul";
+  return value.is("Conv") || value.is("FusedConv") ? "FusedConv" : nullptr;
+}
+
+// Only a window's maximum gets a gradient, so the ReLU's can be applied to the pooled values.
+Value absorb_into_pooling(Builder& b, const Node& node, const Values& inputs, size_t side) {
+  if (node.op.name != "ReluGrad" || side != 0 || !inputs[0].is("MaxPoolGrad")) return {};
+  const Node& pooling = *inputs[0].node;
+  if (pooling.input(1) != inputs[1]) return {};
+  const Value gated = b.op("ReluGrad", {pooling.input(0), pooling.input(2)});
+  return b.op("MaxPoolGrad", {gated, pooling.input(1), pooling.input(2)}, pooling.attrs);
+}
+
+Value absorb_into_product(Builder& b, const Node& node, const Values& inputs, size_t side) {
   const Node& product = *inputs[side].node;
-  if (!inputs[side].is("MatMul") && !inputs[side].is("FusedMatMul")) return {};
+  const char* fused = fused_form(inputs[side]);
+  if (fused == nullptr) return absorb_into_pooling(b, node, inputs, side);
   if (product.attrs.has("epilogue")) return {};
   Values operands = product.inputs;
   Attrs attrs = product.attrs;
-  if (inputs.size() == 1)
-    return b.op("FusedMatMul", operands, attrs.set({"epilogue", node.op.name}));
+  if (inputs.size() == 1) return b.op(fused, operands, attrs.set({"epilogue", node.op.name}));
 
   const Shape& shape = node.types[0].shape;
   const Shape& other = inputs[1 - side].shape();
@@ -48,10 +63,10 @@ Value absorb_into_matmul(Builder& b, const Node& node, const Values& inputs, siz
   const bool is_row =
       other.elements() == shape.back() && other.rank() > 0 && other.back() == shape.back();
   if (node.op.name == "Add" && is_row && !attrs.flag("bias")) {
-    return b.op("FusedMatMul", operands, attrs.set({"bias", 1}));
+    return b.op(fused, operands, attrs.set({"bias", 1}));
   }
   if (side != 0 || other != shape) return {};
-  return b.op("FusedMatMul", operands, attrs.set({"epilogue", node.op.name}));
+  return b.op(fused, operands, attrs.set({"epilogue", node.op.name}));
 }
 
 bool needs_no_stretching(const Node& node) {
@@ -98,7 +113,7 @@ Values absorb_all(const Values& roots, size_t step_roots, const OpRegistry& regi
 }  // namespace
 
 Values fuse(const Values& roots, size_t step_roots, const OpRegistry& registry) {
-  const Values products = absorb_all(roots, step_roots, registry, absorb_into_matmul);
+  const Values products = absorb_all(roots, step_roots, registry, absorb_into_product);
   return absorb_all(products, step_roots, registry, absorb_into_chain);
 }
 

@@ -33,6 +33,10 @@ const OpCases& op_cases() {
     add_reduction_cases(cases);
     add_movement_cases(cases);
     add_categorical_cases(cases);
+    add_axis_cases(cases);
+    add_normalization_cases(cases);
+    add_sequence_cases(cases);
+    add_window_cases(cases);
     return cases;
   }();
   return all;

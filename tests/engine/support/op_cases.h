@@ -50,5 +50,9 @@ void add_matmul_cases(OpCases& cases);
 void add_reduction_cases(OpCases& cases);
 void add_movement_cases(OpCases& cases);
 void add_categorical_cases(OpCases& cases);
+void add_axis_cases(OpCases& cases);
+void add_normalization_cases(OpCases& cases);
+void add_sequence_cases(OpCases& cases);
+void add_window_cases(OpCases& cases);
 
 }  // namespace tenterhook

@@ -24,7 +24,7 @@ constexpr int kRegisters = 32;
 #include "cpu/simd/loops.inc"
 #include "cpu/simd/gemm.inc"
 
-constexpr KernelTable kTable = make_table("sixteen lanes on avx2", &gemm);
+constexpr KernelTable kTable = make_table("sixteen lanes on avx2", &gemm, &pack);
 
 }  // namespace
 TENTERHOOK_END_TARGET

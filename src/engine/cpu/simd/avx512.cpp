@@ -38,7 +38,7 @@ TENTERHOOK_INLINE void store_first(float* to, Real x, int64_t count) {
 #include "cpu/simd/loops.inc"
 #include "cpu/simd/gemm.inc"
 
-constexpr KernelTable kTable = make_table("avx512", &gemm);
+constexpr KernelTable kTable = make_table("avx512", &gemm, &pack);
 
 }  // namespace
 TENTERHOOK_END_TARGET

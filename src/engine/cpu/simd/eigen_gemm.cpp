@@ -28,7 +28,7 @@ void multiply(const GemmArgs& args) {
   const auto b = map<T, OrderB>(args.b, args.depth, args.columns);
   Strided<Matrix<T, Eigen::RowMajor>> out(static_cast<T*>(args.out), args.rows, args.columns,
                                           Eigen::OuterStride<>(args.out_stride));
-  out.setZero();
+  if (!args.accumulate) out.setZero();
   for (int64_t i = 0; i < args.rows; i += kBlock) {
     const int64_t rows = std::min(kBlock, args.rows - i);
     for (int64_t j = 0; j < args.columns; j += kBlock) {

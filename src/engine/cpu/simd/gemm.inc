@@ -8,7 +8,7 @@
 
 constexpr int kPanelVectors = kRegisters / 8;
 constexpr int64_t kPanelWidth = int64_t{kPanelVectors} * kLanes;
-constexpr int64_t kPanelDepth = 256;
+constexpr int64_t kPanelDepth = 320;
 
 /// The tallest tile whose sums leave registers for a row of `b` and an element of `a`.
 constexpr int tile_rows(int vectors) {
@@ -164,8 +164,9 @@ void multiply_by_vector(const GemmArgs& shared) {
     Real sums = first_lanes(load(a + whole), args.depth - whole, zero()) * tail;
     for (int64_t p = 0; p < whole; p += kLanes) sums = multiply_add(load(a + p), load(b + p), sums);
     float sum = sum_lanes(sums);
-    if (args.bias != nullptr) sum += *elements(args.bias);
     const int64_t at = row * args.out_stride;
+    if (args.accumulate) sum += elements(args.out)[at];
+    if (args.bias != nullptr) sum += *elements(args.bias);
     if (args.relu && sum < 0) sum = 0;
     if (args.relu_output != nullptr && !(elements(args.relu_output)[at] > 0)) sum = 0;
     elements(args.out)[at] = sum;
@@ -179,44 +180,60 @@ bool is_worth_packing(const GemmArgs& args) {
          args.depth * args.b.row_stride > kCachedElements;
 }
 
+TENTERHOOK_INLINE int64_t in_eights(int64_t count) { return (count + 7) / 8 * 8; }
+
+TENTERHOOK_INLINE int64_t panel_columns(int64_t column, int64_t columns) {
+  return columns - column < kPanelWidth ? columns - column : kPanelWidth;
+}
+
+void pack(const MatrixView& b, int64_t depth, int64_t columns, void* packed) {
+  for (int64_t column = 0; column < columns; column += kPanelWidth) {
+    const int64_t used = panel_columns(column, columns);
+    pack_panel(b, elements(b.data) + column * b.column_stride, depth, used,
+               (used + kLanes - 1) / kLanes * kLanes, elements(packed) + column * in_eights(depth));
+  }
+}
+
 void multiply_by_panels(const GemmArgs& args) {
   alignas(64) float packed[kPanelDepth * kPanelWidth];
-  const bool packs = args.b.column_stride != 1 || is_worth_packing(args);
+  const bool packs = !args.is_packed && (args.b.column_stride != 1 || is_worth_packing(args));
+  // Equal parts, since a shallow last one would spend its time loading and storing the tiles.
+  const int64_t parts = (args.depth + kPanelDepth - 1) / kPanelDepth;
+  const int64_t part = parts <= 1 ? kPanelDepth : in_eights((args.depth + parts - 1) / parts);
   for (int64_t column = 0; column < args.columns; column += kPanelWidth) {
-    const int64_t columns =
-        args.columns - column < kPanelWidth ? args.columns - column : kPanelWidth;
+    const int64_t columns = panel_columns(column, args.columns);
     const int64_t vectors = (columns + kLanes - 1) / kLanes;
+    const int64_t b_stride = packs || args.is_packed ? vectors * kLanes : args.b.row_stride;
     int64_t first = 0;
     do {
-      const bool is_last = args.depth - first <= kPanelDepth;
+      const bool is_last = args.depth - first <= part;
+      const float* corner = elements(args.b.data) +
+                            (args.is_packed ? column * in_eights(args.depth) + first * b_stride
+                                            : first * args.b.row_stride + column * args.b.column_stride);
       const Panel panel{
           elements(args.a.data) + first * args.a.column_stride,
           args.a.row_stride,
           args.a.column_stride,
-          packs ? packed : elements(args.b.data) + first * args.b.row_stride + column,
-          packs ? vectors * kLanes : args.b.row_stride,
-          is_last ? args.depth - first : kPanelDepth,
+          packs ? packed : corner,
+          b_stride,
+          is_last ? args.depth - first : part,
           elements(args.out) + column,
           args.out_stride,
           columns - (vectors - 1) * kLanes,
-          first > 0,
+          first > 0 || args.accumulate,
           is_last && args.bias != nullptr ? elements(args.bias) + column : nullptr,
           is_last && args.relu,
           is_last && args.relu_output != nullptr ? elements(args.relu_output) + column : nullptr};
-      if (packs) {
-        const float* corner =
-            elements(args.b.data) + first * args.b.row_stride + column * args.b.column_stride;
-        pack_panel(args.b, corner, panel.depth, columns, panel.b_stride, packed);
-      }
+      if (packs) pack_panel(args.b, corner, panel.depth, columns, b_stride, packed);
       multiply_panel<kPanelVectors>(panel, vectors, args.rows);
-      first += kPanelDepth;
+      first += part;
     } while (first < args.depth);
   }
 }
 
 void gemm(const GemmArgs& args) {
   const bool is_dot = args.columns == 1 && args.a.column_stride == 1 && args.b.row_stride == 1;
-  if (is_dot && args.depth > 0) {
+  if (is_dot && args.depth > 0 && !args.is_packed) {
     multiply_by_vector(args);
   } else {
     multiply_by_panels(args);

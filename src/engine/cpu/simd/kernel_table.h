@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "cpu/simd/layer_loops.h"
 #include "ops/maths/support.h"
 
 // The inner loops of the CPU kernels, compiled once for each instruction set and float type.
@@ -80,7 +81,13 @@ struct GemmArgs {
   const void* bias;
   bool relu;
   const void* relu_output;  ///< If set, elements where this is not positive become 0.
+  bool accumulate = false;  ///< Whether the product is added to what `out` holds.
+  bool is_packed = false;   ///< Whether `b.data` is what the table's `pack` wrote.
 };
+
+/// `pack` needs room for a matrix whose sides are rounded up to multiples of this.
+constexpr int64_t kPackingGranule = 16;
+using PackFunction = void (*)(const MatrixView& b, int64_t depth, int64_t columns, void* packed);
 
 using RowsFunction = void (*)(const void* x, void* out, int64_t rows, int64_t columns);
 
@@ -96,6 +103,9 @@ struct KernelTable {
   RowsFunction softmax;
   RowsFunction log_softmax;
   void (*gemm)(const GemmArgs& args);
+  /// Lays `b` out for several products. Null if this table's product would gain nothing.
+  PackFunction pack;
+  LayerLoops layers;
 };
 
 /// The float64 loops: one element at a time, on the C library's maths and Eigen's product.

@@ -4,10 +4,15 @@
 #include "ops/maths/activation.inc"
 #include "ops/maths/loss.inc"
 #include "ops/maths/update.inc"
+#include "ops/maths/recurrent.inc"
 #include "cpu/simd/spans.inc"
 #include "cpu/simd/rows.inc"
+#include "cpu/simd/attention.inc"
+#include "cpu/simd/cells.inc"
+#include "cpu/simd/normalization.inc"
+#include "cpu/simd/windows.inc"
 
-constexpr KernelTable make_table(const char* name, void (*gemm)(const GemmArgs&)) {
+constexpr KernelTable make_table(const char* name, void (*gemm)(const GemmArgs&), PackFunction pack = nullptr) {
   return {name,
           &find_span<UnarySpan, UnaryArithmetic, Activations>,
           &find_span<BinarySpans, BinaryArithmetic, ActivationGradients>,
@@ -17,5 +22,9 @@ constexpr KernelTable make_table(const char* name, void (*gemm)(const GemmArgs&)
           &sum_each_column,
           &softmax_rows<false>,
           &softmax_rows<true>,
-          gemm};
+          gemm,
+          pack,
+          {&add_runs, &max_pool, &max_pool_gradient, &average_pool, &average_pool_gradient,
+           &sum_deviations, &combine_columns, &layer_norm, &layer_norm_gradient, &masked_softmax,
+           &softmax_gradient, &find_cell}};
 }

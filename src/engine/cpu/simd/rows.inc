@@ -22,25 +22,29 @@ void sum_each_row(const SumArgs& args) {
   }
 }
 
+// All columns of a block of rows are summed while it is in the cache.
 void sum_each_column(const SumArgs& shared) {
   const SumArgs args = shared;
   constexpr int kChains = 4;
-  constexpr int64_t kBlock = kTermsPerBlock * kChains;
-  for (int64_t column = 0; column < args.columns; column += kLanes) {
-    const Scalar* x = elements(args.x) + column;
-    Real total = zero();
-    for (int64_t row = 0; row < args.rows;) {
-      const int64_t last = row + kBlock < args.rows ? row + kBlock : args.rows;
+  constexpr int64_t kBlock = kTermsPerBlock;
+  int64_t first = 0;
+  do {
+    const int64_t last = first + kBlock < args.rows ? first + kBlock : args.rows;
+    for (int64_t column = 0; column < args.columns; column += kLanes) {
+      const Scalar* x = elements(args.x) + column;
+      Scalar* out = elements(args.out) + column;
       Real sums[kChains] = {};
+      int64_t row = first;
       for (; row + kChains <= last; row += kChains) {
         TENTERHOOK_UNROLL
         for (int k = 0; k < kChains; ++k) sums[k] += load(x + (row + k) * args.columns);
       }
       for (; row < last; ++row) sums[0] += load(x + row * args.columns);
-      total += (sums[0] + sums[1]) + (sums[2] + sums[3]);
+      const Real total = (first > 0 ? load(out) : zero()) + ((sums[0] + sums[1]) + (sums[2] + sums[3]));
+      store_some(out, last < args.rows ? total : total / constant(args.divisor), args.columns - column);
     }
-    store_some(elements(args.out) + column, total / constant(args.divisor), args.columns - column);
-  }
+    first = last;
+  } while (first < args.rows);
 }
 
 /// What softmax divides by: `exp(peak) * sum`.

@@ -14,6 +14,10 @@ TENTERHOOK_INLINE void store_some(Scalar* to, Real x, int64_t left) {
   }
 }
 
+TENTERHOOK_INLINE void add_some(Scalar* to, Real x, int64_t left) {
+  store_some(to, load(to) + x, left);
+}
+
 template <typename Op>
 void unary_span(const void* x, void* out, int64_t count) {
   for (int64_t i = 0; i < count; i += kLanes) {

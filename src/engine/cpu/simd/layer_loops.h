@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+
+// The part of a KernelTable that serves layers. Strides and offsets count elements.
+
+namespace tenterhook {
+
+/// Adds `runs` runs of `length` elements, in order, to runs that may overlap each other.
+struct AddRunsArgs {
+  const void* from;
+  int64_t from_stride;
+  void* to;
+  int64_t to_stride;
+  int64_t runs;
+  int64_t length;
+};
+
+/// Adjacent pixels of a pooling's output. Pixel `i` has its taps at `x + i * stride + offsets[t]`.
+struct PoolArgs {
+  const void* x;
+  void* y;
+  int64_t pixels;
+  int64_t stride;
+  int64_t channels;
+  const int64_t* offsets;
+  int64_t taps;
+  /// A gradient loop reads `y`, and adds to `x_gradient`.
+  const void* y_gradient;
+  void* x_gradient;
+};
+
+/// With `u = a - a_center` and `v = b - b_center`, sums `u` and `u * v` down each column.
+struct DeviationArgs {
+  const void* a;
+  const void* a_center;
+  const void* b;
+  const void* b_center;
+  void* sums;
+  void* products;
+  int64_t rows;
+  int64_t columns;
+};
+
+/// `out = (x - center) * scale + offset`, plus `other * other_scale` if `other` is set. All but
+/// `x`, `other` and `out` have one element for each column.
+struct ColumnArgs {
+  const void* x;
+  const void* center;
+  const void* scale;
+  const void* offset;
+  const void* other;
+  const void* other_scale;
+  void* out;
+  int64_t rows;
+  int64_t columns;
+};
+
+struct LayerNormArgs {
+  const void* x;
+  const void* gamma;
+  const void* beta_or_gradient;
+  void* out;
+  int64_t rows;
+  int64_t columns;
+  double epsilon;
+  /// The gradient loop adds these rows' share to both.
+  void* gamma_gradient;
+  void* beta_gradient;
+};
+
+/// Rows of MaskedSoftmax. The first sees its first `visible` columns, and each further one
+/// `widening` more. `mask` may be null.
+struct MaskedRowsArgs {
+  const void* x;
+  const void* mask;
+  int64_t mask_stride;
+  void* out;
+  int64_t rows;
+  int64_t columns;
+  int64_t visible;
+  int64_t widening;
+  double scale;
+};
+
+/// One step of one sequence, in the terms of ops/recurrent.h. In the backward loop, `saved` and
+/// `previous` are read, and the others are the gradients of what they are in the forward one.
+struct CellArgs {
+  int64_t units;
+  void* input_products;
+  void* state_products;
+  void* state;
+  void* output;
+  void* previous;
+  void* saved;
+};
+
+struct CellLoops {
+  void (*forward)(const CellArgs& args) = nullptr;
+  void (*backward)(const CellArgs& args) = nullptr;
+};
+
+struct LayerLoops {
+  void (*add_runs)(const AddRunsArgs& args);
+  void (*max_pool)(const PoolArgs& args);
+  void (*max_pool_gradient)(const PoolArgs& args);
+  void (*average_pool)(const PoolArgs& args);
+  void (*average_pool_gradient)(const PoolArgs& args);
+  void (*sum_deviations)(const DeviationArgs& args);
+  void (*combine_columns)(const ColumnArgs& args);
+  void (*layer_norm)(const LayerNormArgs& args);
+  void (*layer_norm_gradient)(const LayerNormArgs& args);
+  void (*masked_softmax)(const MaskedRowsArgs& args);
+  void (*softmax_gradient)(const void* gradient, const void* y, void* out, int64_t rows,
+                           int64_t columns, double scale);
+  CellLoops (*cell)(const char* name);
+};
+
+}  // namespace tenterhook
