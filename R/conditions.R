@@ -2,7 +2,8 @@
 # interpolates stay text. `can_recover` tells a monitored session that a retry would not help.
 abort_as <- function(kind, message, ..., .envir = parent.frame()) {
   cli::cli_abort(
-    message, ..., class = error_classes(kind), call = user_call(), can_recover = FALSE, .envir = .envir
+    message, ...,
+    class = error_classes(kind), call = user_call(), can_recover = FALSE, .envir = .envir
   )
 }
 
@@ -53,7 +54,9 @@ is_quiet <- function() isTRUE(getOption("tenterhook.quiet"))
 abort_from_engine <- function(kind, message) {
   # Called from C, so the frame before this one is the wrapper that entered the engine.
   call <- user_call(sys.nframe() - 1)
-  rlang::abort(engine_bullets(message), class = error_classes(kind), call = call, can_recover = FALSE)
+  rlang::abort(
+    engine_bullets(message), class = error_classes(kind), call = call, can_recover = FALSE
+  )
 }
 
 warn_from_engine <- function(message) warn_user(engine_bullets(message))

@@ -2,8 +2,9 @@
 #'
 #' Outside [with_graph()] and model functions, the functions that would build a graph
 #' compute at once. `as.array()`, `as.matrix()`, `as.double()`, `as.integer()` and
-#' `as.logical()` read the result, so a condition is `if (as.logical(x > 0))`. It is for trying things out, and for steps that need
-#' R's control flow: every op costs an R call, so a graph trains far faster.
+#' `as.logical()` read the result, so a condition is `if (as.logical(x > 0))`. It is for
+#' trying things out, and for steps that need R's control flow: every op costs an R call,
+#' so a graph trains far faster.
 #'
 #' * A tensor keeps the history of how it was computed, so [gradients()] and
 #'   [minimize()] need no tape. [op_stop_gradient()] drops that history, and so does

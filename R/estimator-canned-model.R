@@ -128,5 +128,6 @@ describe_canned_model <- function(model) {
     format_count(as.double(model$network$hidden_units)),
     if (head$n_classes > 0) paste(head$n_classes, "classes") else head$label_dimension
   )
-  paste0("A tenterhook ", family, " ", canned_task(model), " [", paste(stages, collapse = " -> "), "]")
+  flow <- paste(stages, collapse = " -> ")
+  paste0("A tenterhook ", family, " ", canned_task(model), " [", flow, "]")
 }

@@ -11,7 +11,9 @@ new_canned_estimator <- function(family, task, frame = parent.frame()) {
   args <- mget(names(formals(constructor)), frame)
   absent <- names(args)[vapply(args, rlang::is_missing, logical(1))]
   if (length(absent) > 0) abort_argument("{.arg {absent}} must be given.")
-  for (name in grep("partitioner", names(args), value = TRUE)) note_no_effect(args[[name]], arg = name)
+  for (name in grep("partitioner", names(args), value = TRUE)) {
+    note_no_effect(args[[name]], arg = name)
+  }
   check_choice(args$loss_reduction, c("sum", "sum_over_batch_size"), arg = "loss_reduction")
   head <- if (task == "classifier") {
     classifier_head(args$n_classes, args$label_vocabulary)
@@ -35,7 +37,11 @@ new_canned_estimator <- function(family, task, frame = parent.frame()) {
 
 # What the arguments of a family's parts start with.
 part_prefixes <- function(family) {
-  switch(family, linear = c(linear = ""), dnn = c(network = ""), c(linear = "linear_", network = "dnn_"))
+  switch(family,
+    linear = c(linear = ""),
+    dnn = c(network = ""),
+    c(linear = "linear_", network = "dnn_")
+  )
 }
 
 canned_parts <- function(family, args) {
@@ -115,7 +121,8 @@ regressor_head <- function(label_dimension) {
 as_weight_column <- function(weight_column) {
   if (is.null(weight_column)) return(NULL)
   if (is_string(weight_column)) return(with_columns(NULL, column_numeric(!!weight_column)))
-  is_numeric <- inherits(weight_column, "tenterhook_feature_column") && weight_column$kind == "numeric"
+  is_numeric <- inherits(weight_column, "tenterhook_feature_column") &&
+    weight_column$kind == "numeric"
   check_that(weight_column, is_numeric, "a column's name or a numeric column", "weight_column")
   weight_column
 }

@@ -39,7 +39,11 @@ with_scaling <- function(object, scaling) {
 
 with_classes <- function(args, response) {
   values <- response$values
-  words <- if (is.factor(values)) levels(values) else sort(unique(values[!is.na(values)]), method = "radix")
+  words <- if (is.factor(values)) {
+    levels(values)
+  } else {
+    sort(unique(values[!is.na(values)]), method = "radix")
+  }
   are_ids <- is.numeric(values) && !is.null(args$n_classes)
   if (is.null(args$label_vocabulary) && !are_ids) {
     if (length(words) < 2) abort_data("The response {.var {response$name}} has only one class.")
@@ -60,7 +64,10 @@ moments_of <- function(x) {
     c(mean(values), stats::sd(values))
   })
   is_flat <- !is.finite(moments[2, ]) | moments[2, ] <= 1e-12 * abs(moments[1, ])
-  list(center = replace(moments[1, ], is.na(moments[1, ]), 0), scale = replace(moments[2, ], is_flat, 1))
+  list(
+    center = replace(moments[1, ], is.na(moments[1, ]), 0),
+    scale = replace(moments[2, ], is_flat, 1)
+  )
 }
 
 columns_for <- function(x, key, embeds) {
@@ -70,7 +77,8 @@ columns_for <- function(x, key, embeds) {
   x <- as_numbers(x, key)
   moments <- moments_of(x)
   column <- new_feature_column(
-    "numeric", key, key = key, shape = as.integer(dim(x)[-1] %||% 1), default_value = moments$center,
+    "numeric", key,
+    key = key, shape = as.integer(dim(x)[-1] %||% 1), default_value = moments$center,
     # In float32, a time in seconds would lose what its spread has to tell.
     dtype = if (any(abs(moments$center) > 1e3 * moments$scale)) "float64" else "float32",
     center = moments$center, scale = moments$scale

@@ -12,8 +12,8 @@
 #' * Adam, and the mean loss.
 #'
 #' It holds out some rows, lowers the learning rate when their loss levels off, stops when that no
-#' longer helps, and keeps the best weights. It writes files only if the estimator has a `model_dir`,
-#' where it moves any earlier checkpoints into a folder `earlier-<n>`.
+#' longer helps, and keeps the best weights. It writes files only if the estimator has a
+#' `model_dir`, where it moves any earlier checkpoints into a folder `earlier-<n>`.
 #'
 #' @param object An estimator.
 #' @param formula A formula, as in [input_fn()].
@@ -38,7 +38,8 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
                                      validation = NULL, patience = 12, hooks = NULL,
                                      view_metrics = FALSE) {
   check_dots_unused(...)
-  check_that(formula, rlang::is_formula(formula, lhs = TRUE), "a formula with a response", "formula")
+  is_two_sided <- rlang::is_formula(formula, lhs = TRUE)
+  check_that(formula, is_two_sided, "a formula with a response", "formula")
   check_given(data)
   check_count(epochs, allow_null = TRUE)
   check_size(batch_size, allow_null = TRUE)
@@ -66,7 +67,9 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
     eval_spec(as_input_fn(parts$validation), every_n_steps = interval)$args
   }
   if (is_validated) hooks <- c(hooks, stopping_hooks(fitted, patience))
-  train_model(fitted, as_input_fn(input), hooks, evaluation = evaluation, view_metrics = view_metrics)
+  train_model(
+    fitted, as_input_fn(input), hooks, evaluation = evaluation, view_metrics = view_metrics
+  )
   fitted
 }
 
@@ -89,7 +92,10 @@ estimator_to_fit <- function(object, input) {
   config <- state$config
   directory <- object$args$model_dir %||% config$model_dir
   if (is.null(directory)) config$checkpoints <- FALSE
-  place <- list(model_dir = if (!is.null(directory)) state$model_dir, config = config, warm_start_from = state$warm_start)
+  place <- list(
+    model_dir = if (!is.null(directory)) state$model_dir, config = config,
+    warm_start_from = state$warm_start
+  )
   fitted <- if (is_canned(object)) {
     canned_to_fit(state, input, place)
   } else {
@@ -143,7 +149,9 @@ stopping_hooks <- function(fitted, patience) {
   rate <- (model[["network"]] %||% model[["linear"]])$optimizer$learning_rate
   hooks <- drop_null(list(
     if (is.numeric(rate)) {
-      hook_reduce_lr_on_plateau(metric, factor = 0.3, patience = ceiling(patience / 3), min_delta = 0)
+      hook_reduce_lr_on_plateau(
+        metric, factor = 0.3, patience = ceiling(patience / 3), min_delta = 0
+      )
     },
     hook_early_stopping(metric, patience)
   ))

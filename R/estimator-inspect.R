@@ -1,8 +1,8 @@
 #' Look inside a model
 #'
 #' `coef()` gives the weights of a linear model, or of a combined model's linear part, on the scale
-#' of the data even where [fit()][fit.tenterhook_estimator] has standardised it. `summary()` lists the
-#' layers and counts their parameters.
+#' of the data even where [fit()][fit.tenterhook_estimator] has standardised it. `summary()` lists
+#' the layers and counts their parameters.
 #'
 #' Weights are named as `wt`, `scores[2]`, `colour=red`, `age=[18,40)` and, for a hash bucket,
 #' `city#12`. Every category has a weight, and none is left out as a baseline.
@@ -10,8 +10,8 @@
 #' @param object An estimator.
 #' @param ... Not used.
 #' @returns `coef()` returns a named vector or, with several outputs, a matrix with a column for
-#'   each; and `NULL` for a model with no linear part. `summary()` returns a list whose `layers` is a
-#'   tibble of each `layer`, its `shape` and its `parameters`, once the model is trained.
+#'   each; and `NULL` for a model with no linear part. `summary()` returns a list whose `layers` is
+#'   a tibble of each `layer`, its `shape` and its `parameters`, once the model is trained.
 #' @examples
 #' fitted <- fit(linear_regressor(), Sepal.Length ~ Petal.Length + Species, data = iris)
 #' coef(fitted)
@@ -39,7 +39,8 @@ coef.tenterhook_estimator <- function(object, ...) {
   }
   if (ncol(weights) == 1) return(weights[, 1])
   is_classifier <- canned_task(model) == "classifier"
-  `colnames<-`(weights, if (is_classifier) class_labels(object)[seq_len(ncol(weights))] else output_names(object))
+  outputs <- if (is_classifier) class_labels(object) else output_names(object)
+  `colnames<-`(weights, outputs[seq_len(ncol(weights))])
 }
 
 weight_names <- function(column, count, schema) {
@@ -88,9 +89,10 @@ layer_table <- function(shapes) {
   stems <- sub("_[0-9]+$", "", layers)
   places <- order(!grepl("input_layer", layers), stems, nchar(layers), method = "radix")
   groups <- split(shapes, factor(layers, unique(layers[places])))
+  main_shape <- function(group) format_shape(group[[which.max(lengths(group))]])
   tibble::tibble(
     layer = names(groups),
-    shape = vapply(groups, function(group) format_shape(group[[which.max(lengths(group))]]), "", USE.NAMES = FALSE),
+    shape = vapply(groups, main_shape, "", USE.NAMES = FALSE),
     parameters = vapply(groups, function(group) sum(vapply(group, prod, 0)), 0, USE.NAMES = FALSE)
   )
 }
@@ -100,7 +102,8 @@ print.tenterhook_estimator_summary <- function(x, ...) {
   cat(x$description, sep = "\n")
   if (nrow(x$layers) == 0) return(invisible(x))
   shown <- utils::head(x$layers, 40)
-  names <- sub("^(dnn/input_from_feature_columns/input_layer|linear/linear_model)/", "", shown$layer)
+  scopes <- "^(dnn/input_from_feature_columns/input_layer|linear/linear_model)/"
+  names <- sub(scopes, "", shown$layer)
   is_linear <- startsWith(shown$layer, "linear/")
   cat("", paste(
     format(c("Layer", paste0(ifelse(is_linear, "linear/", ""), names))),

@@ -5,7 +5,8 @@
 #' estimator's `model_fn`. For the same reason, a formula's transformations are not there: use
 #' `saveRDS()` to keep those.
 #'
-#' To open a directory that TensorFlow wrote, call the estimator's constructor with it as `model_dir`.
+#' To open a directory that TensorFlow wrote, call the estimator's constructor with it as
+#' `model_dir`.
 #'
 #' @param model_dir A string: the directory.
 #' @param ... Named arguments for the estimator's constructor, in place of the stored ones; or
@@ -22,7 +23,8 @@ load_estimator <- function(model_dir, ...) {
   check_named_list(given, arg = "...")
   loaded <- load_checkpoint(directory)
   origin <- if (is.null(given[["model_fn"]])) loaded$origin else list(constructor = "estimator")
-  if (!isTRUE(origin$constructor %in% c(canned_constructors, if (!is.null(given[["model_fn"]])) "estimator"))) {
+  constructors <- c(canned_constructors, if (!is.null(given[["model_fn"]])) "estimator")
+  if (!isTRUE(origin$constructor %in% constructors)) {
     abort_argument(c(
       "The checkpoint {.path {loaded$prefix}} does not say what model it holds.",
       i = "Give a custom estimator's {.arg model_fn}. For a model that TensorFlow saved, call its

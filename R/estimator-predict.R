@@ -73,7 +73,7 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
   .mapply(list, cells, NULL)
 }
 
-# The `arrays` of the chosen `keys`, or of all, and how many `rows` were filled before the run ended.
+# The `arrays` of the chosen `keys`, or of all, and how many `rows` were filled when the run ended.
 predict_arrays <- function(object, input, keys = NULL, hooks = list()) {
   input$num_epochs <- 1
   input$shuffle <- FALSE

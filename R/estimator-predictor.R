@@ -1,8 +1,8 @@
 #' Predict with the least delay
 #'
-#' Returns a function that gives one kind of prediction as a plain matrix. It builds and compiles the
-#' model on its first call, so later ones on plain numbers take microseconds. It keeps the weights
-#' that the model has now, calls no hooks, and can be saved with `saveRDS()`.
+#' Returns a function that gives one kind of prediction as a plain matrix. It builds and compiles
+#' the model on its first call, so later ones on plain numbers take microseconds. It keeps the
+#' weights that the model has now, calls no hooks, and can be saved with `saveRDS()`.
 #'
 #' @param model A trained estimator.
 #' @param key A string: one of the model's [prediction keys][predict.tenterhook_estimator]. `NULL`
@@ -53,7 +53,11 @@ new_predictor <- function(object, key) {
   function(x) {
     keys <- prepared$plain_keys
     if (!is.null(keys)) {
-      data <- if (is.list(x)) .subset(x, keys) else if (is.matrix(x)) split_matrix(x, prepared$widths)
+      data <- if (is.list(x)) {
+        .subset(x, keys)
+      } else if (is.matrix(x)) {
+        split_matrix(x, prepared$widths)
+      }
       result <- cpp_predictor_run(prepared$handle, data, prepared$may_be_missing)
       if (!is.null(result)) return(result)
     }

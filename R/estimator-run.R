@@ -84,7 +84,8 @@ declare_batch <- function(graph, columns) {
 
 # Marks the features that the model reads and has no default for as `must_be_complete`.
 mark_required <- function(columns, graph, tensors, spec) {
-  roots <- spec[if (spec$mode == "infer") "predictions" else c("loss", "train_op", "eval_metric_ops")]
+  parts <- if (spec$mode == "infer") "predictions" else c("loss", "train_op", "eval_metric_ops")
+  roots <- spec[parts]
   is_read <- cpp_batch_is_used(graph$.handle, tensors, unlist(roots, use.names = FALSE))
   declared <- graph$.notes$numeric_columns
   for (column in declared) check_whole(columns[[column$key]], column$dtype)

@@ -41,7 +41,8 @@ class_labels <- function(object) {
   head <- object$estimator$model$head
   seen <- object$estimator$schema$labels
   labels <- head$vocabulary %||% seen$levels %||% if (isTRUE(seen$is_logical)) c("FALSE", "TRUE")
-  make.unique(c(labels, as.character(seq_len(head$n_classes) - 1)[seq_len(head$n_classes) > length(labels)]))
+  ids <- seq_len(head$n_classes) - 1
+  make.unique(c(labels, as.character(ids[ids >= length(labels)])))
 }
 
 output_names <- function(object) {
@@ -51,10 +52,11 @@ output_names <- function(object) {
 }
 
 feature_keys <- function(object) {
-  if (is_canned(object)) model_keys(object$estimator$model) else names(object$estimator$schema$features)
+  state <- object$estimator
+  if (is_canned(object)) model_keys(state$model) else names(state$schema$features)
 }
 
-# The model's features, from a table that has them or the columns that its formula computed them from.
+# The model's features, from a table that has them or the columns from which its formula makes them.
 table_features <- function(object, data, arg = "new_data") {
   keys <- feature_keys(object)
   if (is.matrix(data)) {

@@ -80,18 +80,19 @@ column_categorical_weighted <- function(categorical_column, weight_feature_key,
 #'   column, or a list of them.
 #' @param dimension A whole number: the length of each vector.
 #' @param combiner A string: the vectors' weighted `"sum"`; that divided by the sum of the weights,
-#'   `"mean"`; or by the root of the sum of their squares, `"sqrtn"`. The last two leave out negative
-#'   weights.
+#'   `"mean"`; or by the root of the sum of their squares, `"sqrtn"`. The last two leave out
+#'   negative weights.
 #' @param initializer An [initializer][initializers], a matrix with a row for each id, or `NULL` for
 #'   a truncated normal with a deviation of `1 / sqrt(dimension)`.
-#' @param ckpt_to_load_from,tensor_name_in_ckpt Both strings, or both `NULL`: a checkpoint or a model
-#'   directory, and the variable there from which an untrained model takes the vectors.
+#' @param ckpt_to_load_from,tensor_name_in_ckpt Both strings, or both `NULL`: a checkpoint or a
+#'   model directory, and the variable there from which an untrained model takes the vectors.
 #' @param max_norm A positive number to which longer vectors are shortened, or `NULL`.
 #' @param trainable A flag.
 #' @returns A feature column, or a list of them.
 #' @family feature columns
 #' @examples
-#' species <- column_categorical_with_vocabulary_list("Species", vocabulary_list = levels(iris$Species))
+#' kinds <- levels(iris$Species)
+#' species <- column_categorical_with_vocabulary_list("Species", vocabulary_list = kinds)
 #' input_layer(iris[c(1, 51, 101), ], list(column_indicator(species), column_embedding(species, 2)))
 #' @export
 column_indicator <- function(categorical_column) {

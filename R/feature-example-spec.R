@@ -40,7 +40,8 @@ example_spec <- function(feature_columns, label_key, label_dtype, label_default,
     label_default, fits && length(label_default) %in% c(1, label_dimension),
     paste("a", dtype, "label"), "label_default", allow_null = TRUE
   )
-  columns <- c(as_feature_columns(feature_columns), drop_null(list(as_weight_column(weight_column))))
+  weights <- drop_null(list(as_weight_column(weight_column)))
+  columns <- c(as_feature_columns(feature_columns), weights)
   leaves <- leaf_columns(columns)
   # A raw key is text, unless another column says otherwise.
   is_raw <- vapply(leaves, function(column) column$kind == "raw", NA)

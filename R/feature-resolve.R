@@ -1,5 +1,5 @@
-# Joins feature columns to the features that they read, for the engine. Gives the `columns`, in which
-# each categorical one names its `entry`, and the `tensors` of the entries and of the numbers.
+# Joins feature columns to the features that they read, for the engine. Gives the `columns`, in
+# which each categorical one names its `entry`, and the `tensors` of the entries and of the numbers.
 resolve_columns <- function(columns, features, trainable = TRUE) {
   check_has_features(column_keys_of(leaf_columns(columns)), names(features))
   notes <- the$graph$.notes
@@ -114,8 +114,11 @@ vocabulary_of <- function(column, view) {
   fingerprint <- cpp_fingerprint(words)
   known <- notes$trained_fingerprints[[key]]
   if (!is.null(known) && !fingerprint %in% known) {
-    abort_as("checkpoint_mismatch", "The model was trained with another vocabulary for {.var {key}}.")
+    abort_as(
+      "checkpoint_mismatch", "The model was trained with another vocabulary for {.var {key}}."
+    )
   }
-  notes$vocabularies$fingerprints[[key]] <- union(notes$vocabularies$fingerprints[[key]], fingerprint)
+  noted <- notes$vocabularies$fingerprints[[key]]
+  notes$vocabularies$fingerprints[[key]] <- union(noted, fingerprint)
   words
 }

@@ -24,7 +24,8 @@ encode_column <- function(x, name, known, dtype = NULL, group = "features") {
   x <- as_numbers(x, name, pads = is.null(dtype))
   # A bool can't be missing.
   own_dtype <- if (is.logical(x) && anyNA(x)) "float32" else default_dtype(x)
-  new_column(name, x, dtype %||% own_dtype, group, is_plain = own_dtype != "bool" || !is.null(dtype))
+  is_plain <- own_dtype != "bool" || !is.null(dtype)
+  new_column(name, x, dtype %||% own_dtype, group, is_plain = is_plain)
 }
 
 # Encodes a feature, and keeps the means to `encode` other values of it in the same way.

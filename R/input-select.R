@@ -84,7 +84,8 @@ formula_columns <- function(formula, data, with_response) {
     abort_argument("The formula needs at least one column on its right side.")
   }
   name_terms <- function(codes) {
-    stats::setNames(codes, vapply(codes, function(code) deparse1(code, backtick = is.call(code)), ""))
+    labels <- vapply(codes, function(code) deparse1(code, backtick = is.call(code)), "")
+    stats::setNames(codes, labels)
   }
   codes <- name_terms(lapply(attr(terms, "term.labels"), str2lang))
   features <- lapply(codes, evaluate_term, data, environment(formula))

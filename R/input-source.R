@@ -33,8 +33,9 @@ column_constant <- function(column) {
   constant(values, column$dtype)
 }
 
-# The `features` of a run: `tensors`, each linked to its source, and the sources of the other `keys`.
-# The views that the model asks for join the run's batch, and gather in the environment `late`.
+# The `features` of a run: `tensors`, each linked to its source, and the sources of the other
+# `keys`. The views that the model asks for join the run's batch, and gather in the environment
+# `late`.
 link_sources <- function(tensors, input, keys, schema, graph, late) {
   declare <- function(column) {
     batch <- cpp_batch_declare(graph$.handle, list(column))

@@ -151,7 +151,8 @@ series_of <- function(prefixes) sub("-[0-9]+$", "", basename(as.character(prefix
 set_checkpoints_aside <- function(directory, series, step) {
   suffix <- "[.](index|meta|data-[^.]*)$"
   files <- c(
-    list.files(directory), if (step == 0) file.path("best", list.files(file.path(directory, "best")))
+    list.files(directory),
+    if (step == 0) file.path("best", list.files(file.path(directory, "best")))
   )
   files <- grep(paste0("-[0-9]+", suffix), files, value = TRUE)
   names <- sub(suffix, "", files)

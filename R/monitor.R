@@ -27,8 +27,8 @@
 #' @param step A function. See the sections below.
 #' @param session A session of the current graph. In eager mode it must be `NULL`.
 #' @param initialize A function of no arguments, or `NULL`. It is called once, before `step`
-#'   and before any checkpoint is loaded. In a graph, the operations that it returns are run, and it may be
-#'   such an operation itself.
+#'   and before any checkpoint is loaded. In a graph, the operations that it returns are run,
+#'   and it may be such an operation itself.
 #' @param hooks A hook, a list of hooks, or `NULL`.
 #' @param checkpoint_dir A string, or `NULL` to write nothing. The monitor starts from the newest
 #'   checkpoint there, and writes checkpoints and summaries as [train()] does. An iterator goes

@@ -21,8 +21,8 @@
 #' @section Recovery:
 #' With a `checkpoint_dir`, the session starts from the newest checkpoint there, and writes
 #' checkpoints and summaries as [train()] does. If `step_fn` signals an error of class
-#' `tenterhook_unavailable`, say for a data source that is away, the session goes back to its last checkpoint, calls each hook's
-#' `after_create_session` again, and retries, up to three times.
+#' `tenterhook_unavailable`, say for a data source that is away, the session goes back to its
+#' last checkpoint, calls each hook's `after_create_session` again, and retries, up to three times.
 #'
 #' A new monitored session takes over the directory of one that this R process left open. The
 #' old one is closed without saving.

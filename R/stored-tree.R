@@ -22,7 +22,9 @@ flatten_tree <- function(tree) {
   }
   parts <- visit(tree)
   join <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
-  drop_null(list(nodes = as.integer(join("nodes")), numbers = join("numbers"), strings = join("strings")))
+  drop_null(list(
+    nodes = as.integer(join("nodes")), numbers = join("numbers"), strings = join("strings")
+  ))
 }
 
 # Only our own classes are kept, so that a file can't choose which methods R calls.

@@ -24,7 +24,8 @@ build_spec.tenterhook_trainer_model <- function(model, tensors, schema, mode, co
   }
   feed <- if (!is.null(parts[["feed"]])) list(feed = hook_feed(parts[["feed"]]))
   estimator_spec(
-    mode, loss = parts[["loss"]], train_op = parts[["train_op"]], training_hooks = c(feed, summaries)
+    mode,
+    loss = parts[["loss"]], train_op = parts[["train_op"]], training_hooks = c(feed, summaries)
   )
 }
 

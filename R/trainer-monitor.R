@@ -68,7 +68,9 @@ check_training_monitor <- function(x, arg) {
 open_monitor <- function(monitor, model_dir, frame) {
   if (is.null(monitor[["writes_events"]])) return(monitor)
   if (is.null(monitor[["logdir"]] %||% model_dir)) {
-    abort_argument("{.fn training_monitor_tensorboard} needs a {.arg logdir} or a {.arg model_dir}.")
+    abort_argument(
+      "{.fn training_monitor_tensorboard} needs a {.arg logdir} or a {.arg model_dir}."
+    )
   }
   writer <- summary_writer(monitor[["logdir"]] %||% file.path(model_dir, "monitor"))
   defer_call(as.call(list(writer$close)), frame)

@@ -116,7 +116,9 @@ train_timed <- function(model, workload, data) {
       losses[[seen]] <<- values$results
     })
   }
-  input <- input_fn(data, features_of(data), "label", batch_size = workload$batch, num_epochs = NULL)
+  input <- input_fn(
+    data, features_of(data), "label", batch_size = workload$batch, num_epochs = NULL
+  )
   # The clock is read after steps 1, 1 + window, ..., so one more step closes the last window.
   train(model, input, steps = workload$steps + 1, hooks = hooks)
   stopifnot(!isTRUE(workload$stores_losses) || all(losses > 0))
@@ -139,7 +141,8 @@ model <- workload$model(train_set, list(
 rates <- workload$window / diff(train_timed(model, workload, train_set))[-1]
 
 test_set <- workload$read(arguments[[2]], workload$source, "test")
-scores <- predict(model, input_fn(test_set, features_of(test_set)), predict_keys = workload$key)[[1]]
+test_input <- input_fn(test_set, features_of(test_set))
+scores <- predict(model, test_input, predict_keys = workload$key)[[1]]
 cat(jsonlite::toJSON(auto_unbox = TRUE, list(
   peer = "tenterhook", variant = engine_info()$isa, workload = arguments[[1]], threads = threads,
   steps_per_sec = round(max(rates), 1), median_steps_per_sec = round(stats::median(rates), 1),

@@ -16,13 +16,13 @@
 }
 \value{
 \code{coef()} returns a named vector or, with several outputs, a matrix with a column for
-each; and \code{NULL} for a model with no linear part. \code{summary()} returns a list whose \code{layers} is a
-tibble of each \code{layer}, its \code{shape} and its \code{parameters}, once the model is trained.
+each; and \code{NULL} for a model with no linear part. \code{summary()} returns a list whose \code{layers} is
+a tibble of each \code{layer}, its \code{shape} and its \code{parameters}, once the model is trained.
 }
 \description{
 \code{coef()} gives the weights of a linear model, or of a combined model's linear part, on the scale
-of the data even where \link[=fit.tenterhook_estimator]{fit()} has standardised it. \code{summary()} lists the
-layers and counts their parameters.
+of the data even where \link[=fit.tenterhook_estimator]{fit()} has standardised it. \code{summary()} lists
+the layers and counts their parameters.
 }
 \details{
 Weights are named as \code{wt}, \code{scores[2]}, \code{colour=red}, \verb{age=[18,40)} and, for a hash bucket,

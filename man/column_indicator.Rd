@@ -25,14 +25,14 @@ column, or a list of them.}
 \item{dimension}{A whole number: the length of each vector.}
 
 \item{combiner}{A string: the vectors' weighted \code{"sum"}; that divided by the sum of the weights,
-\code{"mean"}; or by the root of the sum of their squares, \code{"sqrtn"}. The last two leave out negative
-weights.}
+\code{"mean"}; or by the root of the sum of their squares, \code{"sqrtn"}. The last two leave out
+negative weights.}
 
 \item{initializer}{An \link[=initializers]{initializer}, a matrix with a row for each id, or \code{NULL} for
 a truncated normal with a deviation of \code{1 / sqrt(dimension)}.}
 
-\item{ckpt_to_load_from, tensor_name_in_ckpt}{Both strings, or both \code{NULL}: a checkpoint or a model
-directory, and the variable there from which an untrained model takes the vectors.}
+\item{ckpt_to_load_from, tensor_name_in_ckpt}{Both strings, or both \code{NULL}: a checkpoint or a
+model directory, and the variable there from which an untrained model takes the vectors.}
 
 \item{max_norm}{A positive number to which longer vectors are shortened, or \code{NULL}.}
 
@@ -51,7 +51,8 @@ is not \code{lazy}. So that this holds, a dense layer moves only the rows of its
 uses when its input has an indicator of more than 256 ids.
 }
 \examples{
-species <- column_categorical_with_vocabulary_list("Species", vocabulary_list = levels(iris$Species))
+kinds <- levels(iris$Species)
+species <- column_categorical_with_vocabulary_list("Species", vocabulary_list = kinds)
 input_layer(iris[c(1, 51, 101), ], list(column_indicator(species), column_embedding(species, 2)))
 }
 \seealso{

@@ -12,8 +12,9 @@ A flag.
 \description{
 Outside \code{\link[=with_graph]{with_graph()}} and model functions, the functions that would build a graph
 compute at once. \code{as.array()}, \code{as.matrix()}, \code{as.double()}, \code{as.integer()} and
-\code{as.logical()} read the result, so a condition is \verb{if (as.logical(x > 0))}. It is for trying things out, and for steps that need
-R's control flow: every op costs an R call, so a graph trains far faster.
+\code{as.logical()} read the result, so a condition is \verb{if (as.logical(x > 0))}. It is for
+trying things out, and for steps that need R's control flow: every op costs an R call,
+so a graph trains far faster.
 }
 \details{
 \itemize{

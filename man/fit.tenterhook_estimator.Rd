@@ -61,8 +61,8 @@ more than 16 values, an embedding; of so many values, those that occur once are 
 }
 
 It holds out some rows, lowers the learning rate when their loss levels off, stops when that no
-longer helps, and keeps the best weights. It writes files only if the estimator has a \code{model_dir},
-where it moves any earlier checkpoints into a folder \verb{earlier-<n>}.
+longer helps, and keeps the best weights. It writes files only if the estimator has a
+\code{model_dir}, where it moves any earlier checkpoints into a folder \verb{earlier-<n>}.
 }
 \examples{
 set.seed(1)

@@ -22,7 +22,8 @@ estimator's \code{model_fn}. For the same reason, a formula's transformations ar
 \code{saveRDS()} to keep those.
 }
 \details{
-To open a directory that TensorFlow wrote, call the estimator's constructor with it as \code{model_dir}.
+To open a directory that TensorFlow wrote, call the estimator's constructor with it as
+\code{model_dir}.
 }
 \examples{
 directory <- tempfile()

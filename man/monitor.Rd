@@ -23,8 +23,8 @@ run_steps(monitor, num_steps = NULL, ...)
 \item{session}{A session of the current graph. In eager mode it must be \code{NULL}.}
 
 \item{initialize}{A function of no arguments, or \code{NULL}. It is called once, before \code{step}
-and before any checkpoint is loaded. In a graph, the operations that it returns are run, and it may be
-such an operation itself.}
+and before any checkpoint is loaded. In a graph, the operations that it returns are run,
+and it may be such an operation itself.}
 
 \item{hooks}{A hook, a list of hooks, or \code{NULL}.}
 

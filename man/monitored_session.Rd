@@ -44,8 +44,8 @@ that \code{\link[=minimize]{minimize()}} was given.
 
 With a \code{checkpoint_dir}, the session starts from the newest checkpoint there, and writes
 checkpoints and summaries as \code{\link[=train]{train()}} does. If \code{step_fn} signals an error of class
-\code{tenterhook_unavailable}, say for a data source that is away, the session goes back to its last checkpoint, calls each hook's
-\code{after_create_session} again, and retries, up to three times.
+\code{tenterhook_unavailable}, say for a data source that is away, the session goes back to its
+last checkpoint, calls each hook's \code{after_create_session} again, and retries, up to three times.
 
 A new monitored session takes over the directory of one that this R process left open. The
 old one is closed without saving.

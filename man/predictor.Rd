@@ -18,9 +18,9 @@ column names; without them, it holds the model's features side by side, in the o
 feature columns or of its training input.
 }
 \description{
-Returns a function that gives one kind of prediction as a plain matrix. It builds and compiles the
-model on its first call, so later ones on plain numbers take microseconds. It keeps the weights
-that the model has now, calls no hooks, and can be saved with \code{saveRDS()}.
+Returns a function that gives one kind of prediction as a plain matrix. It builds and compiles
+the model on its first call, so later ones on plain numbers take microseconds. It keeps the
+weights that the model has now, calls no hooks, and can be saved with \code{saveRDS()}.
 }
 \examples{
 model <- linear_regressor(column_numeric("wt", "qsec"))

@@ -6,7 +6,8 @@ options(tenterhook.quiet = TRUE)
 
 auc <- function(score, is_positive) {
   positives <- as.double(sum(is_positive))
-  (sum(rank(score)[is_positive]) - positives * (positives + 1) / 2) / (positives * sum(!is_positive))
+  wins <- sum(rank(score)[is_positive]) - positives * (positives + 1) / 2
+  wins / (positives * sum(!is_positive))
 }
 
 # glm() would drop these rows, so it gets what a careful user would give it.

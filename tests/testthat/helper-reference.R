@@ -49,7 +49,8 @@ expect_matches_reference <- function(object, expected, label) {
   object <- as.double(object)
   expected <- as.double(expected)
   is_close <- object == expected | abs(object - expected) <= 2e-5 * pmax(1, abs(expected))
-  matches <- length(object) == length(expected) && all(is_close | (is.nan(object) & is.nan(expected)))
+  matches <- length(object) == length(expected) &&
+    all(is_close | (is.nan(object) & is.nan(expected)))
   testthat::expect(isTRUE(matches), paste(label, "differs from TensorFlow's."))
 }
 

@@ -13,7 +13,8 @@ test_that("ops compute at once outside a graph", {
 test_that("random expressions and their gradients agree with a graph's", {
   unary <- list(
     tanh, op_relu, op_softmax, t, function(x) x[2:1, ], function(x) op_cast(x > 0, "float32") * x,
-    function(x) x - op_mean(x, 2, keepdims = TRUE), function(x) op_reshape(op_reshape(x, NA), dim(x)),
+    function(x) x - op_mean(x, 2, keepdims = TRUE),
+    function(x) op_reshape(op_reshape(x, NA), dim(x)),
     function(x) op_concatenate(list(x[, 1, drop = FALSE], x[, 2, drop = FALSE]), 2)
   )
   binary <- list(`+`, `*`, op_matmul, op_maximum, function(x, y) op_where(x > y, x, 2 * y))

@@ -11,7 +11,8 @@ test_that("fit() leaves its argument alone, writes nothing and follows set.seed(
 })
 
 test_that("a linear fit finds lm()'s coefficients, on the scale of the data", {
-  data <- transform(mtcars, mpg = mpg * 1e4 + 1e6, at = as.POSIXct("2020-01-01", "UTC") + 1e3 * qsec)
+  start <- as.POSIXct("2020-01-01", "UTC")
+  data <- transform(mtcars, mpg = mpg * 1e4 + 1e6, at = start + 1e3 * qsec)
   fitted <- fit(linear_regressor(), mpg ~ wt + log(hp) + at, data, epochs = 3000)
   expected <- stats::lm(mpg ~ wt + log(hp) + at, data)
   expect_equal(coef(fitted), coef(expected), tolerance = 1e-3)
@@ -44,7 +45,8 @@ test_that("classes come from the response, whatever its type", {
   for (y in responses) {
     fitted <- fit(linear_classifier(), y ~ x, list(x = c(1, -1, 1), y = y), epochs = 200)
     expect_identical(predict(fitted, list(x = c(1, -1, 1)))$.pred_class, as.factor(y))
-    expect_named(predict(fitted, list(x = 1), type = "prob"), paste0(".pred_", levels(as.factor(y))))
+    probabilities <- predict(fitted, list(x = 1), type = "prob")
+    expect_named(probabilities, paste0(".pred_", levels(as.factor(y))))
   }
 })
 
@@ -54,7 +56,9 @@ test_that("the caller's choices stand", {
     label_dimension = 2
   )
   steps <- recorder("global_step")
-  fitted <- fit(model, cbind(mpg, qsec) ~ wt, mtcars, epochs = 2, batch_size = 8, hooks = steps$hook)
+  fitted <- fit(
+    model, cbind(mpg, qsec) ~ wt, mtcars, epochs = 2, batch_size = 8, hooks = steps$hook
+  )
   expect_length(steps$results(), 8)
   expect_true("linear/linear_model/wt/weights/Ftrl" %in% variable_names(fitted))
   expect_named(predict(fitted, mtcars), c(".pred_mpg", ".pred_qsec"))

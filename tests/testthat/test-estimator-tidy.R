@@ -11,7 +11,9 @@ test_that("a data frame gets tidy predictions that agree with the list columns",
   expect_identical(predict(model, rows[0, ]), tibble::tibble(.pred_class = classes[0]))
   expect_identical(predict(model, rows[0, ], type = "prob"), probabilities[0, ])
   rows[2, 1] <- NA
-  expect_warning(expect_identical(predict(model, rows)$.pred_class, replace(classes, 2, NA)), "row 2")
+  expect_warning(
+    expect_identical(predict(model, rows)$.pred_class, replace(classes, 2, NA)), "row 2"
+  )
 
   expect_refused(predict(model, rows, type = "numeric"), '"class", "prob"')
   expect_refused(predict(model, rows[-1]), "`Petal.Width`", "not_found")
@@ -38,7 +40,9 @@ test_that("a predictor agrees with predict() on every form of input, and keeps i
   expect_refused(score(data[-1]), "`Sepal.Length`", "not_found")
   expect_refused(score(diag(3)), "has 3 columns", "bad_data")
   expect_refused(score(transform(data, Petal.Width = "a")), "`Petal.Width`", "bad_data")
-  expect_identical(predictor(model, "classes")(data[1, ]), as_rows(predict(model, iris_input())$classes[1]))
+  expect_identical(
+    predictor(model, "classes")(data[1, ]), as_rows(predict(model, iris_input())$classes[1])
+  )
   expect_refused(predictor(model, "logistic"), "no prediction", "not_found")
 })
 
@@ -69,7 +73,9 @@ test_that("coef() names each weight, and summary() counts the parameters", {
     dimnames(coef(model))
     summary(model)
   })
-  expect_identical(unname(coef(model)[2:3, ]), variable_value(model, "linear/linear_model/pair/weights")[[1]])
+  expect_identical(
+    unname(coef(model)[2:3, ]), variable_value(model, "linear/linear_model/pair/weights")[[1]]
+  )
   expect_null(coef(iris_model()))
 })
 
@@ -106,13 +112,17 @@ test_that("a fitted model's directory of format version 1 opens", {
 })
 
 test_that("a tree of plain data comes back as it was, and a damaged one is an error", {
-  tree <- list(a = NULL, b = list(c(x = 1.5, y = NA), diag(2) > 0, NA_character_, 1:2), optimizer_adam())
+  tree <- list(
+    a = NULL, b = list(c(x = 1.5, y = NA), diag(2) > 0, NA_character_, 1:2), optimizer_adam()
+  )
   flat <- flatten_tree(tree)
   expect_identical(restore_tree(flat), tree)
   for (trial in 1:200) {
     damaged <- flat
     damaged$nodes[[sample(length(flat$nodes), 1)]] <- sample(c(-1:8, NA, .Machine$integer.max), 1)
-    result <- tryCatch(list(suppressWarnings(restore_tree(damaged))), tenterhook_data_loss = identity)
+    result <- tryCatch(
+      list(suppressWarnings(restore_tree(damaged))), tenterhook_data_loss = identity
+    )
     expect_true(is.list(result))
   }
 })

@@ -37,7 +37,8 @@ test_that("whole numbers are one category whatever their type", {
 test_that("a missing category follows the out-of-vocabulary rule", {
   data <- list(x = c(NA, "", "NA"))
   expect_identical(
-    ids_of(vocabulary(vocabulary_list = c("NA", "b"), default_value = 1), data), list(1, numeric(), 0)
+    ids_of(vocabulary(vocabulary_list = c("NA", "b"), default_value = 1), data),
+    list(1, numeric(), 0)
   )
   expect_identical(ids_of(vocabulary(vocabulary_list = "NA", num_oov_buckets = 1), data)[[1]], 1)
   with_default <- column_categorical_with_identity("x", num_buckets = 3, default_value = 2)
@@ -119,7 +120,9 @@ test_that("bad categories are named, with their row", {
   expect_refused(attempt(vocabulary(), x = c(NA, "")), "no values to learn", bad)
   expect_refused(attempt(weighted, x = list("a", "b"), w = list(1, 1:2)), "Row 2 has 1 value", bad)
   expect_refused(attempt(weighted, x = c("a", "b"), w = c(1, NA)), "first in row 2", bad)
-  expect_refused(attempt(column_crossed(c("x", "w"), 9), x = "a", w = 0.5), "`w` must hold whole", bad)
+  expect_refused(
+    attempt(column_crossed(c("x", "w"), 9), x = "a", w = 0.5), "`w` must hold whole", bad
+  )
 })
 
 test_that("bad definitions are named", {
@@ -171,7 +174,9 @@ test_that("an input layer shares its embeddings, and adds them to collections", 
     input_layer(list(x = "a"), column, weight_collections = "mine", trainable = FALSE)
     lapply(c("mine", "trainable_variables"), function(key) sapply(get_collection(key), tensor_name))
   })
-  expect_identical(names, as.list(paste0("input_layer", c("_1", ""), "/x_embedding/embedding_weights")))
+  expect_identical(
+    names, as.list(paste0("input_layer", c("_1", ""), "/x_embedding/embedding_weights"))
+  )
 })
 
 test_that("columns have tfestimators' names, and print", {
@@ -206,5 +211,7 @@ test_that("an example spec lists each feature, the weight and the label", {
   )
   expect_identical(classifier_parse_example_spec(columns, "y")$y$dtype, "int64")
   expect_refused(classifier_parse_example_spec(columns, "n"), "is a feature")
-  expect_refused(classifier_parse_example_spec(columns, "y", label_default = "a"), "`label_default`")
+  expect_refused(
+    classifier_parse_example_spec(columns, "y", label_default = "a"), "`label_default`"
+  )
 })

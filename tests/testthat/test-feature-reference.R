@@ -13,7 +13,8 @@ test_that("hash buckets are TensorFlow's, for text, bytes and integers", {
     vapply(words, cpp_fingerprint, "", USE.NAMES = FALSE), vapply(cases, `[[`, "", "fingerprint64")
   )
   for (i in 1:2) {
-    column <- column_categorical_with_hash_bucket("x", hash_bucket_size = reference$bucket_sizes[[i]])
+    size <- reference$bucket_sizes[[i]]
+    column <- column_categorical_with_hash_bucket("x", hash_bucket_size = size)
     expect_equal(ids_of(column, list(x = words)), lapply(cases, function(case) case$buckets[[i]]))
   }
 

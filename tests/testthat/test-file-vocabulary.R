@@ -6,7 +6,9 @@ read_bytes <- function(bytes, ...) {
 
 test_that("a vocabulary file reads the same however it was saved", {
   words <- c("été", "two words", "z")
-  encode <- function(text, encoding) iconv(paste0("\ufeff", text), "UTF-8", encoding, toRaw = TRUE)[[1]]
+  encode <- function(text, encoding) {
+    iconv(paste0("\ufeff", text), "UTF-8", encoding, toRaw = TRUE)[[1]]
+  }
   for (ending in c("\n", "\r\n", "\r")) {
     for (last in c("", ending, paste0(ending, ending), paste0(ending, " ", ending))) {
       text <- paste0(paste(words, collapse = ending), last)
@@ -30,6 +32,7 @@ test_that("a file that is no vocabulary says why", {
   expect_refused(read_bytes("a\n", vocabulary_size = 2), "`vocabulary_size` is 2", bad)
   expect_refused(read_bytes("1\nb\n", dtype = tf$int32), "line 2, which is not a whole", bad)
   expect_refused(
-    column_categorical_with_vocabulary_file("x", vocabulary_file = tempdir()), "no file", "not_found"
+    column_categorical_with_vocabulary_file("x", vocabulary_file = tempdir()),
+    "no file", "not_found"
   )
 })

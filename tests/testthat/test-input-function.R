@@ -30,12 +30,13 @@ test_that("a function that returns a batch is that batch, repeated", {
 test_that("tibbles, data.tables and odd names are tables like any other", {
   skip_if_not_installed("data.table")
   data <- data.frame(
-    "âge moyen" = 1:6, "a/b" = c("u", "v"), day = as.Date("2020-01-01") + 1:6, y = c(1, 3, 2, 5, 4, 6),
-    check.names = FALSE
+    "âge moyen" = 1:6, "a/b" = c("u", "v"), day = as.Date("2020-01-01") + 1:6,
+    y = c(1, 3, 2, 5, 4, 6), check.names = FALSE
   )
   data$grid <- matrix(1:12, 6)
   predictions <- function(table) {
-    fitted <- fit(linear_regressor(config = run_config(tf_random_seed = 1)), y ~ ., table, epochs = 5)
+    model <- linear_regressor(config = run_config(tf_random_seed = 1))
+    fitted <- fit(model, y ~ ., table, epochs = 5)
     predict(fitted, table)
   }
   expect_identical(predictions(tibble::as_tibble(data)), predictions(data))

@@ -1,4 +1,6 @@
-numbered <- function(rows = 7, ...) input_fn(y ~ x, data = data.frame(x = 1:rows, y = -(1:rows)), ...)
+numbered <- function(rows = 7, ...) {
+  input_fn(y ~ x, data = data.frame(x = 1:rows, y = -(1:rows)), ...)
+}
 
 test_that("an iterator gives each batch once and then signals its end", {
   iterator <- as_iterator(numbered(batch_size = 5, num_epochs = 2, shuffle = FALSE))

@@ -48,7 +48,9 @@ test_that("variables are restored at their first use, or at once if they are giv
   expect_identical(as.array(w), 3)
 
   wider <- variable(c(0, 0), name = "w")
-  expect_refused(run_steps(counter(wider), 1), "float32 () there and float32 (2)", "checkpoint_mismatch")
+  expect_refused(
+    run_steps(counter(wider), 1), "float32 () there and float32 (2)", "checkpoint_mismatch"
+  )
   expect_identical(read_checkpoint(directory)$w, 3)
 })
 

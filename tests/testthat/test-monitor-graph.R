@@ -35,7 +35,9 @@ test_that("a step that fails before its update does not lose its batch", {
   once <- session_run_hook(before_run = function(context) {
     if (context$global_step == 3 && fails) stop("planned failure")
   })
-  step <- function() op_assign_add(variable(0, name = "total"), sum(next_batch(iterator)$features$x))
+  step <- function() {
+    op_assign_add(variable(0, name = "total"), sum(next_batch(iterator)$features$x))
+  }
   made <- graph_monitor(step, hooks = once)
   expect_error(run_steps(made$monitor), "planned failure")
   fails <- FALSE

@@ -2,7 +2,9 @@ test_that("each run is a step with hooks, until one asks to stop", {
   model <- halving_graph()
   events <- character()
   note <- function(event) function(...) if (is.null(events <<- c(events, event))) NULL
-  tracer <- session_run_hook(note("begin"), note("session"), note("before"), note("after"), note("end"))
+  tracer <- session_run_hook(
+    note("begin"), note("session"), note("before"), note("after"), note("end")
+  )
   seen <- recorder(c("loss", "w"))
   session <- monitored_session(model$graph, list(tracer, seen$hook, hook_stop_at_step(2)))
   expect_refused(with_graph(model$graph, constant(1)), "final")
@@ -47,7 +49,9 @@ test_that("a step function makes several calls, takes arguments and can leave ea
     "stepped"
   }
   results <- list()
-  while (!session$should_stop()) results <- c(results, list(session$run_step_fn(step_fn, 8, limit = 5)))
+  while (!session$should_stop()) {
+    results <- c(results, list(session$run_step_fn(step_fn, 8, limit = 5)))
+  }
   expect_identical(results, list("stepped", "stepped", NULL))
   expect_identical(seen$results(), list(4, 6))
   expect_null(session$run_step_fn(identity)$request_stop())
@@ -98,7 +102,9 @@ test_that("a new session starts from the checkpoint, and takes over from one lef
   new <- quietly(monitored_session(halving_graph()$graph, checkpoint_dir = directory))
   expect_identical(c(new$session$run("w"), new$global_step), c(6, 2))
   expect_refused(old$run("w"), "closed", "unavailable")
-  expect_refused(train(cars_model(model_dir = directory), cars_input()), "Another run", "unavailable")
+  expect_refused(
+    train(cars_model(model_dir = directory), cars_input()), "Another run", "unavailable"
+  )
   new$close()
 })
 

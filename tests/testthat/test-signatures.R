@@ -16,7 +16,9 @@ test_that("every export of tfestimators has its name, arguments and defaults", {
     method <- sub("tf_estimator$", "tenterhook_estimator", name)
     ours <- as.list(formals(sub("tf_estimator_history", "tenterhook_history", method)))
     theirs <- as.list(str2lang(paste0(sub("^[^(]*", "function", line), " NULL"))[[2]])
-    expect_identical(as.character(names(ours)[seq_along(theirs)]), as.character(names(theirs)), label = name)
+    expect_identical(
+      as.character(names(ours)[seq_along(theirs)]), as.character(names(theirs)), label = name
+    )
     kept <- setdiff(names(Filter(Negate(rlang::is_missing), theirs)), new_defaults[[name]])
     for (arg in kept) expect_identical(deparse(ours[[arg]]), deparse(theirs[[arg]]), label = name)
   }

@@ -10,7 +10,9 @@ tracing_callback <- function(note) {
 
 test_that("events reach the callbacks in order, for exactly `max_epoch` epochs", {
   events <- character()
-  tracer <- function(name) tracing_callback(function(event) events <<- c(events, paste(event, name)))
+  tracer <- function(name) {
+    tracing_callback(function(event) events <<- c(events, paste(event, name)))
+  }
   job <- line_trainer(callbacks = tracer("a"), max_epoch = 2)
   register_callback(job, tracer("b"))
   history <- train(job)
@@ -92,7 +94,9 @@ test_that("only `setup_graph` may add to the graph, and an error names its event
     callback(trigger_step = function(trainer) constant(trainer$session$run("three")))
   ))
   error <- expect_refused(train(job), "final")
-  expect_identical(error[c("hook", "event", "step")], list(hook = 2L, event = "trigger_step", step = 1))
+  expect_identical(
+    error[c("hook", "event", "step")], list(hook = 2L, event = "trigger_step", step = 1)
+  )
 })
 
 test_that("a callback or early stopping ends the run", {
@@ -100,7 +104,8 @@ test_that("a callback or early stopping ends the run", {
   stopper <- callback(trigger_step = function(trainer) {
     if (trainer$global_step == 4) trainer$request_stop("enough")
   })
-  job <- line_trainer(list(stopper, tracing_callback(function(e) events <<- c(events, e))), max_epoch = 5)
+  tracer <- tracing_callback(function(event) events <<- c(events, event))
+  job <- line_trainer(list(stopper, tracer), max_epoch = 5)
   expect_identical(train(job)$stop_reason, "enough")
   expect_identical(utils::tail(events, 2), c("trigger_step", "after_train"))
   expect_identical(job$epochs_completed, 1)
