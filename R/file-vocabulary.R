@@ -23,8 +23,8 @@ read_vocabulary <- function(path, size) {
   lines <- lines[seq_len(size %||% length(lines))]
   bad <- which(!nzchar(lines) | !validUTF8(lines))[1]
   if (!is.na(bad)) {
-    problem <- if (nzchar(lines[[bad]])) "not UTF-8. Save the file as UTF-8" else "blank"
-    abort_data("Line {bad} of {.path {path}} is {problem}.")
+    problem <- if (nzchar(lines[[bad]])) "not UTF-8. Save the file as UTF-8." else "blank."
+    abort_data(paste("Line {bad} of {.path {path}} is", problem))
   }
   `Encoding<-`(lines, "UTF-8")
 }

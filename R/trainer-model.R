@@ -12,8 +12,8 @@ new_trainer_model <- function(config, trainer_state) {
   object
 }
 
-#' @export
-build_spec.tenterhook_trainer_model <- function(model, tensors, schema, mode, config) {
+#' @rawNamespace S3method(build_spec, tenterhook_trainer_model, build_trainer_spec)
+build_trainer_spec <- function(model, tensors, schema, mode, config) {
   is_training <- cpp_variable(constant(TRUE), "is_training", "local")
   notes <- the$graph$.notes
   notes$training <- is_training
@@ -42,8 +42,8 @@ check_model_parts <- function(parts) {
 }
 
 # A trainer loads only when it is told to, and only before it first trains.
-#' @export
-take_up_weights.tenterhook_trainer_model <- function(model, object) {
+#' @rawNamespace S3method(take_up_weights, tenterhook_trainer_model, take_up_trainer_weights)
+take_up_trainer_weights <- function(model, object) {
   config <- model$config
   if (!config$is_load || trained_steps(object) > 0) return(invisible())
   name <- config$model_name

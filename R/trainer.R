@@ -96,7 +96,8 @@ check_can_register <- function(trainer) {
 #' @rdname trainer
 #' @rawNamespace S3method(tensorflow::train, tenterhook_trainer)
 #' @export
-train.tenterhook_trainer <- function(object, ..., view_metrics = FALSE) {
+train.tenterhook_trainer <- function(object, ..., # nolint: object_name_linter.
+                                     view_metrics = FALSE) {
   check_dots_unused(...)
   check_flag(view_metrics)
   state <- object$.state

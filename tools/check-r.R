@@ -9,9 +9,11 @@ problems <- vapply(unlist(lints, recursive = FALSE), function(lint) {
   paste0(lint$filename, ":", lint$line_number, ": ", lint$message)
 }, character(1))
 
-library(tenterhook)
-codetools::checkUsagePackage(
-  "tenterhook",
+# The functions that the package borrows from others are theirs to check.
+namespace <- asNamespace("tenterhook")
+is_ours <- function(x) is.function(x) && identical(topenv(environment(x)), namespace)
+codetools::checkUsageEnv(
+  list2env(Filter(is_ours, as.list(namespace, all.names = TRUE))),
   report = function(problem) problems <<- c(problems, trimws(problem)),
   suppressLocalUnused = FALSE, suppressPartialMatchArgs = FALSE, skipWith = TRUE
 )
