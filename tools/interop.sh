@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Shows that TensorFlow 2.15, TensorBoard and NumPy read what tenterhook writes. Needs micromamba.
+# Shows that TensorFlow 2.15, TensorBoard and NumPy read what tenterhook writes, and that
+# TensorFlow trains on from one of our model directories. Needs micromamba.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
