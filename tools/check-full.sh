@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# The checks that are too slow for CI: sanitizers, clang++, `R CMD check` and the examples.
+# The checks that are too slow for CI: sanitizers, clang++, `R CMD check`, and the accuracy of
+# an example and of fit().
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 need_r
-need_r_packages bit64 callr data.table ggplot2 jsonlite knitr rmarkdown testthat withr
+need_r_packages bit64 callr data.table ggplot2 jsonlite knitr MASS modeldata rmarkdown testthat withr
 need_engine_tools
 need_commands clang++:clang pandoc:pandoc qpdf:qpdf ccache:ccache
 [[ -d /usr/share/datasets/fashion-mnist ]] || apt_install dataset-fashion-mnist
@@ -29,6 +30,8 @@ printf 'CXX17 = ccache clang++\nCXX17FLAGS = -O2 -Wall\n' >"$check/Makevars"
 (
   cd "$check"
   export R_MAKEVARS_USER=$check/Makevars MAKEFLAGS=-j$jobs _R_CHECK_LIMIT_CORES_=true
+  # Debian has no package of tfruns, which is only suggested.
+  export _R_CHECK_FORCE_SUGGESTS_=false
   R CMD build source
   R CMD check --no-manual tenterhook_*.tar.gz
   if grep -E '^Status:.*(WARNING|ERROR)' tenterhook.Rcheck/00check.log; then exit 1; fi
@@ -38,5 +41,8 @@ say "Fashion-MNIST must reach 87.5% test accuracy"
 install_package "$build/library"
 R_LIBS=$build/library${R_LIBS:+:$R_LIBS} \
   Rscript -e 'source("inst/examples/fashion_mnist.R"); stopifnot(scores[["accuracy"]] >= 0.875)'
+
+say "fit() must match or beat R's linear models"
+R_LIBS=$build/library${R_LIBS:+:$R_LIBS} Rscript tools/check-fit.R
 
 say "All checks passed"
