@@ -110,6 +110,11 @@ rbind.tenterhook_tensor <- function(...) abort_unsupported("rbind", "op_concaten
 `[[.tenterhook_tensor` <- function(x, ...) abort_unsupported("[[")
 
 #' @export
+`$.tenterhook_tensor` <- function(x, name) {
+  abort_unsupported(paste0("$", name), if (name %in% c("shape", "get_shape")) "dim")
+}
+
+#' @export
 `[<-.tenterhook_tensor` <- function(x, ..., value) abort_unsupported("[<-", "op_where")
 
 # A model's features share these methods, so that R finds one method for `features * tensor`.

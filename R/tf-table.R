@@ -21,10 +21,22 @@ new_table <- function(members, label, title = "names") {
   .subset2(x, i)
 }
 
+# Names that scripts often use, and for which the nearest spelling would mislead.
+tf_substitutes <- c(
+  "tf$name_scope" = "with_name_scope", "tf$variable_scope" = "with_name_scope",
+  "tf$set_random_seed" = "set.seed", "tf$random$set_random_seed" = "set.seed",
+  "tf$Session" = "new_session", "tf$InteractiveSession" = "new_session", "tf$Graph" = "new_graph"
+)
+
 abort_no_member <- function(label, name, known) {
+  instead <- unname(tf_substitutes[paste0(label, "$", name)])
   abort_as("not_found", c(
     "{.code {label}${name}} does not exist in tenterhook.",
-    i = "The nearest name{?s} {?is/are} {.code {nearest_members(name, known)}}."
+    i = if (is.na(instead)) {
+      "The nearest name{?s} {?is/are} {.code {nearest_members(name, known)}}."
+    } else {
+      "Use {.fn {instead}}."
+    }
   ))
 }
 

@@ -40,6 +40,8 @@ test_that("an unknown name is an error that offers the nearest", {
   expect_refused(tf$compat$v2, "The nearest name is `v1`", "not_found")
   expect_refused(tf$nn[["{relu}"]], "`tf$nn${relu}`", "not_found")
   expect_refused(tf$GraphKeys$losses, "are `LOSSES`", "not_found")
+  expect_refused(tf$compat$v1$Session, "Use `new_session()`", "not_found")
+  expect_refused(tf$random$set_random_seed, "Use `set.seed()`", "not_found")
 })
 
 test_that("the table holds itself, the keys, and no name twice", {
