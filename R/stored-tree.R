@@ -3,6 +3,8 @@
 # `nodes` has three numbers for each node, in depth-first order: its position in `node_types`, its
 # length, and whether a list of its attributes follows its elements. The elements of a character
 # vector are the next `strings`, and those of any other vector the next `numbers`.
+#
+# A checkpoint's `tenterhook/format_version` covers this layout, and what the trees hold.
 
 node_types <- c("NULL", "list", "logical", "integer", "double", "character", "lost")
 
@@ -45,7 +47,7 @@ restore_tree <- function(flat) {
   }
   visit <- function(depth) {
     node <- take("nodes", 3)
-    stopifnot(depth <= max_tree_depth, node[[2]] <= sum(lengths(flat)))
+    stopifnot(depth <= max_tree_depth, node >= 0, node[[2]] <= sum(lengths(flat)), node[[3]] <= 1)
     type <- node_types[[node[[1]]]]
     x <- switch(type,
       "NULL" = NULL,
@@ -59,7 +61,12 @@ restore_tree <- function(flat) {
     }
     x
   }
-  tryCatch(visit(1), error = function(error) {
+  visit_all <- function() {
+    tree <- visit(1)
+    stopifnot(taken == lengths(flat[names(taken)]))
+    tree
+  }
+  tryCatch(visit_all(), error = function(error) {
     abort_as("data_loss", "The checkpoint's description of its model is damaged.")
   })
 }

@@ -111,18 +111,32 @@ test_that("a fitted model's directory of format version 1 opens", {
   expect_close(predict(loaded, data)$.pred, expected)
 })
 
+test_that("a directory of a later format version is refused", {
+  directory <- withr::local_tempdir()
+  file.copy(list.files(test_path("fixtures", "from-the-future"), full.names = TRUE), directory)
+  expect_refused(load_estimator(directory), "format version 999", "data_loss")
+  expect_refused(
+    train(cars_model(model_dir = directory), cars_input()), "a newer tenterhook", "data_loss"
+  )
+})
+
 test_that("a tree of plain data comes back as it was, and a damaged one is an error", {
   tree <- list(
     a = NULL, b = list(c(x = 1.5, y = NA), diag(2) > 0, NA_character_, 1:2), optimizer_adam()
   )
   flat <- flatten_tree(tree)
   expect_identical(restore_tree(flat), tree)
-  for (trial in 1:200) {
-    damaged <- flat
-    damaged$nodes[[sample(length(flat$nodes), 1)]] <- sample(c(-1:8, NA, .Machine$integer.max), 1)
-    result <- tryCatch(
-      list(suppressWarnings(restore_tree(damaged))), tenterhook_data_loss = identity
-    )
-    expect_true(is.list(result))
+
+  is_refused <- function(part, values) {
+    damaged <- replace(flat, part, list(values))
+    inherits(tryCatch(restore_tree(damaged), error = identity), "tenterhook_data_loss")
+  }
+  for (value in c(-1L, NA, .Machine$integer.max)) {
+    refuses_at <- function(i) is_refused("nodes", replace(flat$nodes, i, value))
+    expect_identical(Filter(Negate(refuses_at), seq_along(flat$nodes)), integer())
+  }
+  for (part in names(flat)) {
+    expect_true(is_refused(part, utils::head(flat[[part]], -1)), label = paste("too few", part))
+    expect_true(is_refused(part, rep(flat[[part]], 2)), label = paste("too many", part))
   }
 })
