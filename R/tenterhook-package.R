@@ -5,6 +5,11 @@
 #' [session_run_hook()]. `vignette("tenterhook")` walks through all four. To write the
 #' step yourself, see [monitor()], [monitored_session()] and [trainer()].
 #'
+#' [feature_columns()] say how a model sees numbers and categories.
+#' [fit()][fit.tenterhook_estimator] chooses them itself, and trains from a formula and a data
+#' frame. `vignette("columns")` shows both ways, and `vignette("tfestimators")` is for those who
+#' come from that package.
+#'
 #' @section Options:
 #' * `tenterhook.threads`: the most threads that the engine uses. The default is
 #'   the number of processors, up to 8. Results never depend on it.

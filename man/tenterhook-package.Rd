@@ -11,6 +11,12 @@ R describes a model and C++ runs it. Start with \code{\link[=dnn_classifier]{dnn
 \code{\link[=session_run_hook]{session_run_hook()}}. \code{vignette("tenterhook")} walks through all four. To write the
 step yourself, see \code{\link[=monitor]{monitor()}}, \code{\link[=monitored_session]{monitored_session()}} and \code{\link[=trainer]{trainer()}}.
 }
+\details{
+\code{\link[=feature_columns]{feature_columns()}} say how a model sees numbers and categories.
+\link[=fit.tenterhook_estimator]{fit()} chooses them itself, and trains from a formula and a data
+frame. \code{vignette("columns")} shows both ways, and \code{vignette("tfestimators")} is for those who
+come from that package.
+}
 \section{Options}{
 
 \itemize{
