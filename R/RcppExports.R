@@ -149,6 +149,10 @@ cpp_op <- function(graph, name, inputs, settings) {
     .Call(`_tenterhook_cpp_op`, graph, name, inputs, settings)
 }
 
+cpp_tensor_outputs <- function(tensor) {
+    .Call(`_tenterhook_cpp_tensor_outputs`, tensor)
+}
+
 cpp_gradients <- function(y, xs) {
     .Call(`_tenterhook_cpp_gradients`, y, xs)
 }
@@ -199,6 +203,46 @@ cpp_iterator_next <- function(iterator) {
 
 cpp_iterator_read <- function(iterator, graph) {
     .Call(`_tenterhook_cpp_iterator_read`, iterator, graph)
+}
+
+cpp_dense <- function(home, x, scope, layer) {
+    .Call(`_tenterhook_cpp_dense`, home, x, scope, layer)
+}
+
+cpp_dropout <- function(home, x, rate, seed) {
+    .Call(`_tenterhook_cpp_dropout`, home, x, rate, seed)
+}
+
+cpp_embedding <- function(home, x, scope, layer) {
+    .Call(`_tenterhook_cpp_embedding`, home, x, scope, layer)
+}
+
+cpp_reshape_layer <- function(home, x, scope, shape) {
+    .Call(`_tenterhook_cpp_reshape_layer`, home, x, scope, shape)
+}
+
+cpp_convolution <- function(home, x, scope, layer) {
+    .Call(`_tenterhook_cpp_convolution`, home, x, scope, layer)
+}
+
+cpp_pooling <- function(home, x, scope, layer) {
+    .Call(`_tenterhook_cpp_pooling`, home, x, scope, layer)
+}
+
+cpp_batch_normalization <- function(home, x, scope, layer, training) {
+    .Call(`_tenterhook_cpp_batch_normalization`, home, x, scope, layer, training)
+}
+
+cpp_layer_normalization <- function(home, x, scope, layer) {
+    .Call(`_tenterhook_cpp_layer_normalization`, home, x, scope, layer)
+}
+
+cpp_recurrent <- function(home, x, scope, layer, lengths, initial_state) {
+    .Call(`_tenterhook_cpp_recurrent`, home, x, scope, layer, lengths, initial_state)
+}
+
+cpp_attention <- function(home, inputs, scope, layer) {
+    .Call(`_tenterhook_cpp_attention`, home, inputs, scope, layer)
 }
 
 cpp_handle_is_live <- function(handle) {
@@ -301,20 +345,16 @@ cpp_random <- function(graph, op, settings) {
     .Call(`_tenterhook_cpp_random`, graph, op, settings)
 }
 
-cpp_dense <- function(home, x, scope, layer) {
-    .Call(`_tenterhook_cpp_dense`, home, x, scope, layer)
-}
-
-cpp_dropout <- function(home, x, rate, seed) {
-    .Call(`_tenterhook_cpp_dropout`, home, x, rate, seed)
-}
-
 cpp_input_layer <- function(graph, scope, features, columns) {
     .Call(`_tenterhook_cpp_input_layer`, graph, scope, features, columns)
 }
 
 cpp_losses <- function(loss, labels, predictions, weights) {
     .Call(`_tenterhook_cpp_losses`, loss, labels, predictions, weights)
+}
+
+cpp_weighted <- function(losses, weights) {
+    .Call(`_tenterhook_cpp_weighted`, losses, weights)
 }
 
 cpp_class_ids <- function(labels, scores) {

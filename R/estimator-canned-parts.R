@@ -77,8 +77,10 @@ network_settings <- function(args, arg) {
   check_that(units, is_valid, "positive whole numbers", arg("hidden_units"))
   dropout <- args[[arg("dropout")]]
   check_number(dropout, min = 0, below = 1, allow_null = TRUE, arg = arg("dropout"))
+  check_flag(args$batch_norm, arg = "batch_norm")
   list(
     hidden_units = units, dropout = dropout %||% 0,
+    batch_norm_momentum = if (args$batch_norm) 0.999,
     activation = as_activation(args[[arg("activation_fn")]], arg("activation_fn"))
   )
 }

@@ -32,6 +32,9 @@
 #'   servers. They have no effect here, and say so once if they are set.
 #' @param loss_reduction A string: a batch's loss is the `"sum"` of its examples' weighted losses,
 #'   or that `"sum_over_batch_size"`.
+#' @param batch_norm A flag: whether each hidden layer ends in a
+#'   [batch normalization][layer_batch_normalization]. Its momentum is TensorFlow's 0.999, so
+#'   predictions need a few thousand steps of training to settle. Under `fit()` it is 0.9.
 #' @returns An estimator, for [train()], [evaluate()] and [predict()][predict.tenterhook_estimator].
 #' @examples
 #' model <- dnn_classifier(c(16, 8), column_numeric(names(iris)[1:4]), n_classes = 3)
@@ -41,7 +44,8 @@
 dnn_classifier <- function(hidden_units, feature_columns = NULL, model_dir = NULL, n_classes = 2L,
                            weight_column = NULL, label_vocabulary = NULL, optimizer = "Adagrad",
                            activation_fn = "relu", dropout = NULL, input_layer_partitioner = NULL,
-                           config = NULL, loss_reduction = "sum", warm_start_from = NULL) {
+                           config = NULL, loss_reduction = "sum", warm_start_from = NULL,
+                           batch_norm = FALSE) {
   new_canned_estimator("dnn", "classifier")
 }
 
@@ -50,7 +54,8 @@ dnn_classifier <- function(hidden_units, feature_columns = NULL, model_dir = NUL
 dnn_regressor <- function(hidden_units, feature_columns = NULL, model_dir = NULL,
                           label_dimension = 1L, weight_column = NULL, optimizer = "Adagrad",
                           activation_fn = "relu", dropout = NULL, input_layer_partitioner = NULL,
-                          config = NULL, loss_reduction = "sum", warm_start_from = NULL) {
+                          config = NULL, loss_reduction = "sum", warm_start_from = NULL,
+                          batch_norm = FALSE) {
   new_canned_estimator("dnn", "regressor")
 }
 
@@ -80,7 +85,7 @@ dnn_linear_combined_classifier <- function(model_dir = NULL, linear_feature_colu
                                            n_classes = 2L, weight_column = NULL,
                                            label_vocabulary = NULL, input_layer_partitioner = NULL,
                                            config = NULL, loss_reduction = "sum",
-                                           warm_start_from = NULL) {
+                                           warm_start_from = NULL, batch_norm = FALSE) {
   new_canned_estimator("dnn_linear_combined", "classifier")
 }
 
@@ -92,6 +97,7 @@ dnn_linear_combined_regressor <- function(model_dir = NULL, linear_feature_colum
                                           dnn_activation_fn = "relu", dnn_dropout = NULL,
                                           label_dimension = 1L, weight_column = NULL,
                                           input_layer_partitioner = NULL, config = NULL,
-                                          loss_reduction = "sum", warm_start_from = NULL) {
+                                          loss_reduction = "sum", warm_start_from = NULL,
+                                          batch_norm = FALSE) {
   new_canned_estimator("dnn_linear_combined", "regressor")
 }

@@ -7,10 +7,12 @@
 #' The Glorot, He and LeCun initializers are cases of
 #' `initializer_variance_scaling()`, whose variance is `scale` over the number of
 #' inputs (`"fan_in"`), of outputs (`"fan_out"`) or their mean (`"fan_avg"`).
+#' `initializer_orthogonal()` gives `gain` times a random matrix with orthonormal
+#' rows or columns.
 #' Where a layer takes an initializer, its name without `initializer_` works too.
 #'
 #' @param value A number, or an array of the variable's shape.
-#' @param mean,stddev,minval,maxval,scale Numbers.
+#' @param mean,stddev,minval,maxval,scale,gain Numbers.
 #' @param mode A string: `"fan_in"`, `"fan_out"` or `"fan_avg"`.
 #' @param distribution A string: `"truncated_normal"`, `"untruncated_normal"` or
 #'   `"uniform"`.
@@ -113,6 +115,13 @@ initializer_lecun_uniform <- function(seed = NULL) {
 #' @export
 initializer_lecun_normal <- function(seed = NULL) {
   initializer_variance_scaling(1, "fan_in", "truncated_normal", seed)
+}
+
+#' @rdname initializers
+#' @export
+initializer_orthogonal <- function(gain = 1, seed = NULL) {
+  check_number(gain)
+  random_initializer("orthogonal", seed, gain = gain)
 }
 
 as_initializer <- function(x, arg = rlang::caller_arg(x)) {

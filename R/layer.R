@@ -38,30 +38,14 @@ layer_dense <- function(x, units, activation = NULL, use_bias = TRUE,
                         kernel_regularizer = NULL, bias_regularizer = NULL, name = NULL,
                         trainable = TRUE) {
   check_size(units)
-  check_flag(use_bias)
-  check_string(name, allow_null = TRUE)
-  check_flag(trainable)
-  if (!use_bias && !(missing(bias_initializer) && is.null(bias_regularizer))) {
-    abort_argument("A layer with {.code use_bias = FALSE} has no bias to initialize or regularize.")
-  }
-  options <- list(
-    units = units,
-    activation = as_activation(activation),
-    kernel = weight_options(kernel_initializer, kernel_regularizer, trainable),
-    bias = if (use_bias) weight_options(bias_initializer, bias_regularizer, trainable)
-  )
-  layer <- dense_layer(options, name %||% "dense")
+  options <- c(list(units = units, activation = as_activation(activation)), kernel_and_bias())
+  layer <- dense_layer(options, name)
   if (missing(x)) layer else layer(x)
 }
 
 dense_layer <- function(options, name, kernel_name = "kernel", bias_name = "bias") {
   options$names <- list(kernel = kernel_name, bias = bias_name)
-  home_for <- layer_home(name)
-  function(x) {
-    x <- as_float_tensor(x)
-    home <- home_for(x)
-    cpp_dense(home$graph, x, home$name, options)
-  }
+  simple_layer(cpp_dense, options, name, "dense")
 }
 
 #' @rdname layer_dense
@@ -69,7 +53,7 @@ dense_layer <- function(options, name, kernel_name = "kernel", bias_name = "bias
 layer_dropout <- function(x, rate, seed = NULL, training = NULL) {
   check_number(rate, min = 0, below = 1)
   check_seed(seed)
-  if (!is_tensor(training)) check_flag(training, allow_null = TRUE)
+  check_training(training)
   home_for <- layer_home(NULL)
   layer <- function(x) {
     x <- as_float_tensor(x)
@@ -79,41 +63,6 @@ layer_dropout <- function(x, rate, seed = NULL, training = NULL) {
     if (isTRUE(is_on)) dropped else op_where(is_on, dropped, x)
   }
   if (missing(x)) layer else layer(x)
-}
-
-default_training <- function() {
-  if (executing_eagerly()) return(the$in_eager_step)
-  the$graph$.notes$training %||% identical(the$graph$.notes$mode, "train")
-}
-
-# Returns a function that gives the `graph` in which a layer is built for an input, and its `name`
-# there, reserved on first use. In eager mode that graph is the layer's own, and holds its weights.
-layer_home <- function(name) {
-  force(name)
-  eager <- NULL
-  built <- NULL
-  reserve <- function(graph) if (!is.null(name)) cpp_graph_reserve_name(graph, name)
-  function(x) {
-    graph <- cpp_tensor_graph(x)
-    if (is_eager(x)) {
-      eager <<- eager %||% list(graph = cpp_eager_layer_graph(), name = reserve(graph))
-      return(eager)
-    }
-    if (!cpp_graph_is_same(graph, built$graph)) built <<- list(graph = graph, name = reserve(graph))
-    built
-  }
-}
-
-weight_options <- function(initializer, regularizer, trainable) {
-  check_inherits(
-    regularizer, "tenterhook_regularizer", "a regularizer", allow_null = TRUE,
-    arg = rlang::caller_arg(regularizer)
-  )
-  list(
-    initializer = as_initializer(initializer, arg = rlang::caller_arg(initializer)),
-    regularizer = regularizer$settings,
-    trainable = trainable
-  )
 }
 
 activation_ops <- c(

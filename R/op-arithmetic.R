@@ -10,8 +10,8 @@ unary_op <- function(op, x, lowest = "float32") build_op(op, promote(list(x = x)
 #' [R's operators][tensor-methods] have on tensors. `op_mod()` and
 #' `op_floor_divide()` round towards minus infinity, as `%%` and `%/%` do.
 #'
-#' `op_matmul()` multiplies matrices. `x1` may have more than two dimensions, and
-#' then all but its last count as rows.
+#' `op_matmul()` multiplies matrices. A tensor with more than two dimensions is a stack of
+#' matrices in its last two, and the dimensions before those are broadcast.
 #'
 #' @param x,x1,x2,x_min,x_max Tensors, or numeric or logical values.
 #' @returns A tensor.
@@ -63,4 +63,7 @@ op_clip <- function(x, x_min, x_max) op_minimum(op_maximum(x, x_min), x_max)
 
 #' @rdname op_add
 #' @export
-op_matmul <- function(x1, x2) binary_op("MatMul", x1, x2, "float32")
+op_matmul <- function(x1, x2) {
+  operands <- promote(list(x1 = x1, x2 = x2), "float32")
+  build_op(if (rank_of(operands[[2]]) > 2) "BatchMatMul" else "MatMul", operands)
+}

@@ -82,6 +82,16 @@ as_float_tensor <- function(x, arg = tensor_label(substitute(x))) {
   promote(stats::setNames(list(x), arg), "float32")[[1]]
 }
 
+# Ids and lengths. A model function gets R's doubles as floats, so those are taken too.
+as_integer_tensor <- function(x, beside = NULL, arg = tensor_label(substitute(x))) {
+  force(arg)
+  check_given(x, arg)
+  if (is.numeric(x)) check_that(x, are_whole(x) && all(abs(x) < 2^31), "whole numbers", arg)
+  x <- as_tensor(x, if (is.numeric(x)) "int32", beside, arg)
+  check_that(x, dtype_of(x) != "string", "whole numbers", arg)
+  cast_to(x, "int32")
+}
+
 # Whole-number settings must be given as integers.
 build_op <- function(.op, .inputs, ...) {
   graph <- if (length(.inputs) > 0) cpp_tensor_graph(.inputs[[1]]) else current_graph()

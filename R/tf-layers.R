@@ -1,5 +1,8 @@
 tf_layers_members <- function() {
-  list(dense = tf_dense, dropout = tf_layers_dropout, flatten = tf_flatten)
+  c(tf_window_members(), list(
+    batch_normalization = tf_batch_normalization, dense = tf_dense, dropout = tf_layers_dropout,
+    flatten = tf_flatten
+  ))
 }
 
 tf_dense <- function(inputs, units, activation = NULL, use_bias = TRUE, kernel_initializer = NULL,
@@ -32,37 +35,46 @@ as_activation_function <- function(x, arg = rlang::caller_arg(x)) {
   if (is.character(activation)) function(y) unary_op(activation, y) else activation %||% identity
 }
 
-# A graph keeps each layer under its name, which is how TensorFlow 1 shares weights.
 reusable_dense <- function(options, name, reuse, default_name, weight_names,
                            arg = rlang::caller_arg(name)) {
+  make <- function(name) dense_layer(options, name, weight_names[[1]], weight_names[[2]])
+  description <- cli::pluralize(
+    "{options$units} unit{?s} and {if (is.null(options$bias)) 'no' else 'a'} bias"
+  )
+  reusable_layer(make, as.character(description), name, reuse, default_name, arg)
+}
+
+# A graph keeps each layer under its name, which is how TensorFlow 1 shares weights. A layer is
+# reused only with the same `description`.
+reusable_layer <- function(make, description, name, reuse, default_name, arg) {
   check_string(name, allow_null = TRUE, arg = arg)
   may_reuse <- identical(reuse, tf$AUTO_REUSE)
   if (!may_reuse) check_flag(reuse, allow_null = TRUE)
   notes <- the$graph$.notes
   key <- scoped_name(name %||% default_name)
   earlier <- notes$tf_layers[[key]]
-  if (isTRUE(reuse) || (may_reuse && !is.null(earlier))) return(reused_layer(earlier, options, key))
+  if (isTRUE(reuse) || (may_reuse && !is.null(earlier))) {
+    return(reused_layer(earlier, description, key))
+  }
   if (!is.null(name) && !is.null(earlier)) {
     abort_argument(c(
       "{.arg {arg}} is taken: there is a layer {.val {key}} already.",
       i = "To share its weights, give {.code reuse = TRUE}."
     ))
   }
-  layer <- dense_layer(options, name %||% default_name, weight_names[[1]], weight_names[[2]])
+  layer <- make(name %||% default_name)
   if (!is.null(notes) && is.null(earlier)) {
-    notes$tf_layers[[key]] <- list(layer = layer, options = options)
+    notes$tf_layers[[key]] <- list(layer = layer, description = description)
   }
   layer
 }
 
-reused_layer <- function(earlier, options, key) {
+reused_layer <- function(earlier, description, key) {
   if (is.null(earlier)) {
     abort_as("not_found", "{.arg reuse} is set, but this graph has no layer {.val {key}}.")
   }
-  first <- earlier$options
-  if (first$units != options$units || is.null(first$bias) != is.null(options$bias)) {
-    abort_argument("{.arg reuse} is set, but the layer {.val {key}} has {first$units} unit{?s} and
-                    {if (is.null(first$bias)) 'no' else 'a'} bias.")
+  if (earlier$description != description) {
+    abort_argument("{.arg reuse} is set, but the layer {.val {key}} has {earlier$description}.")
   }
   earlier$layer
 }

@@ -20,7 +20,7 @@
 #' | `tf$initializers` | [Initializers][initializers]; also `tf$zeros_initializer`, and so on |
 #' | `tf$random` | `normal`, `truncated_normal`, `uniform` |
 #' | `tf$nn` | Activations, `dropout`, `embedding_lookup`, the cross-entropy of each example |
-#' | `tf$layers` | `dense`, `dropout`, `flatten` |
+#' | `tf$layers` | `dense`, `dropout`, `flatten`, `batch_normalization`, convolution, pooling |
 #' | `tf$losses` | Losses with `weights` and a `Reduction`; `get_total_loss` and its kin |
 #' | `tf$metrics` | `accuracy`, `auc`, `precision`, `recall`, `mean`, and the mean errors |
 #' | `tf$train` | Optimizers with `$minimize()`, decay schedules, `get_global_step` |
@@ -92,7 +92,7 @@ tf <- local({
     estimator = tf_estimator_members(),
     feature_column = list(input_layer = tf_input_layer),
     initializers = tf_initializer_members(),
-    layers = tf_layers_members(),
+    layers = by_name(tf_layers_members()),
     logging = by_name(tf_logging_members()),
     losses = tf_losses_members(),
     math = by_name(tf_maths_members()),

@@ -22,7 +22,8 @@ dnn_classifier(
   input_layer_partitioner = NULL,
   config = NULL,
   loss_reduction = "sum",
-  warm_start_from = NULL
+  warm_start_from = NULL,
+  batch_norm = FALSE
 )
 
 dnn_regressor(
@@ -37,7 +38,8 @@ dnn_regressor(
   input_layer_partitioner = NULL,
   config = NULL,
   loss_reduction = "sum",
-  warm_start_from = NULL
+  warm_start_from = NULL,
+  batch_norm = FALSE
 )
 
 linear_classifier(
@@ -80,7 +82,8 @@ dnn_linear_combined_classifier(
   input_layer_partitioner = NULL,
   config = NULL,
   loss_reduction = "sum",
-  warm_start_from = NULL
+  warm_start_from = NULL,
+  batch_norm = FALSE
 )
 
 dnn_linear_combined_regressor(
@@ -97,7 +100,8 @@ dnn_linear_combined_regressor(
   input_layer_partitioner = NULL,
   config = NULL,
   loss_reduction = "sum",
-  warm_start_from = NULL
+  warm_start_from = NULL,
+  batch_norm = FALSE
 )
 }
 \arguments{
@@ -135,6 +139,10 @@ or that \code{"sum_over_batch_size"}.}
 
 \item{warm_start_from}{A path, \code{\link[=warm_start_settings]{warm_start_settings()}} or \code{NULL}: where an untrained
 model takes its first weights from.}
+
+\item{batch_norm}{A flag: whether each hidden layer ends in a
+\link[=layer_batch_normalization]{batch normalization}. Its momentum is TensorFlow's 0.999, so
+predictions need a few thousand steps of training to settle. Under \code{fit()} it is 0.9.}
 
 \item{label_dimension}{A whole number: the columns of the response.}
 

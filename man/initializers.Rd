@@ -15,6 +15,7 @@
 \alias{initializer_he_normal}
 \alias{initializer_lecun_uniform}
 \alias{initializer_lecun_normal}
+\alias{initializer_orthogonal}
 \title{Initializers}
 \usage{
 initializer_constant(value = 0)
@@ -47,6 +48,8 @@ initializer_he_normal(seed = NULL)
 initializer_lecun_uniform(seed = NULL)
 
 initializer_lecun_normal(seed = NULL)
+
+initializer_orthogonal(gain = 1, seed = NULL)
 }
 \arguments{
 \item{value}{A number, or an array of the variable's shape.}
@@ -54,7 +57,7 @@ initializer_lecun_normal(seed = NULL)
 \item{seed}{A whole number that fixes the values by itself, or \code{NULL} to follow
 the seed of the estimator or session.}
 
-\item{mean, stddev, minval, maxval, scale}{Numbers.}
+\item{mean, stddev, minval, maxval, scale, gain}{Numbers.}
 
 \item{mode}{A string: \code{"fan_in"}, \code{"fan_out"} or \code{"fan_avg"}.}
 
@@ -73,6 +76,8 @@ others' weights.
 The Glorot, He and LeCun initializers are cases of
 \code{initializer_variance_scaling()}, whose variance is \code{scale} over the number of
 inputs (\code{"fan_in"}), of outputs (\code{"fan_out"}) or their mean (\code{"fan_avg"}).
+\code{initializer_orthogonal()} gives \code{gain} times a random matrix with orthonormal
+rows or columns.
 Where a layer takes an initializer, its name without \code{initializer_} works too.
 }
 \examples{

@@ -48,8 +48,8 @@ Element-wise, with the broadcasting and promotion that
 \code{op_floor_divide()} round towards minus infinity, as \code{\%\%} and \code{\%/\%} do.
 }
 \details{
-\code{op_matmul()} multiplies matrices. \code{x1} may have more than two dimensions, and
-then all but its last count as rows.
+\code{op_matmul()} multiplies matrices. A tensor with more than two dimensions is a stack of
+matrices in its last two, and the dimensions before those are broadcast.
 }
 \examples{
 graph <- new_graph()

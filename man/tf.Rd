@@ -32,7 +32,7 @@ numbers in a vector or a list, never tensors. A dtype's name, as a string, stand
    \code{tf$initializers} \tab \link[=initializers]{Initializers}; also \code{tf$zeros_initializer}, and so on \cr
    \code{tf$random} \tab \code{normal}, \code{truncated_normal}, \code{uniform} \cr
    \code{tf$nn} \tab Activations, \code{dropout}, \code{embedding_lookup}, the cross-entropy of each example \cr
-   \code{tf$layers} \tab \code{dense}, \code{dropout}, \code{flatten} \cr
+   \code{tf$layers} \tab \code{dense}, \code{dropout}, \code{flatten}, \code{batch_normalization}, convolution, pooling \cr
    \code{tf$losses} \tab Losses with \code{weights} and a \code{Reduction}; \code{get_total_loss} and its kin \cr
    \code{tf$metrics} \tab \code{accuracy}, \code{auc}, \code{precision}, \code{recall}, \code{mean}, and the mean errors \cr
    \code{tf$train} \tab Optimizers with \verb{$minimize()}, decay schedules, \code{get_global_step} \cr

@@ -397,6 +397,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_tensor_outputs
+SEXP cpp_tensor_outputs(SEXP tensor);
+RcppExport SEXP _tenterhook_cpp_tensor_outputs(SEXP tensorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type tensor(tensorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_tensor_outputs(tensor));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_gradients
 SEXP cpp_gradients(SEXP y, SEXP xs);
 RcppExport SEXP _tenterhook_cpp_gradients(SEXP ySEXP, SEXP xsSEXP) {
@@ -534,6 +544,139 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type iterator(iteratorSEXP);
     Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_iterator_read(iterator, graph));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_dense
+SEXP cpp_dense(SEXP home, SEXP x, SEXP scope, SEXP layer);
+RcppExport SEXP _tenterhook_cpp_dense(SEXP homeSEXP, SEXP xSEXP, SEXP scopeSEXP, SEXP layerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type layer(layerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_dense(home, x, scope, layer));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_dropout
+SEXP cpp_dropout(SEXP home, SEXP x, double rate, SEXP seed);
+RcppExport SEXP _tenterhook_cpp_dropout(SEXP homeSEXP, SEXP xSEXP, SEXP rateSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type rate(rateSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_dropout(home, x, rate, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_embedding
+SEXP cpp_embedding(SEXP home, SEXP x, SEXP scope, SEXP layer);
+RcppExport SEXP _tenterhook_cpp_embedding(SEXP homeSEXP, SEXP xSEXP, SEXP scopeSEXP, SEXP layerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type layer(layerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_embedding(home, x, scope, layer));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_reshape_layer
+SEXP cpp_reshape_layer(SEXP home, SEXP x, SEXP scope, SEXP shape);
+RcppExport SEXP _tenterhook_cpp_reshape_layer(SEXP homeSEXP, SEXP xSEXP, SEXP scopeSEXP, SEXP shapeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type shape(shapeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_reshape_layer(home, x, scope, shape));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_convolution
+SEXP cpp_convolution(SEXP home, SEXP x, SEXP scope, SEXP layer);
+RcppExport SEXP _tenterhook_cpp_convolution(SEXP homeSEXP, SEXP xSEXP, SEXP scopeSEXP, SEXP layerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type layer(layerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_convolution(home, x, scope, layer));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_pooling
+SEXP cpp_pooling(SEXP home, SEXP x, SEXP scope, SEXP layer);
+RcppExport SEXP _tenterhook_cpp_pooling(SEXP homeSEXP, SEXP xSEXP, SEXP scopeSEXP, SEXP layerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type layer(layerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_pooling(home, x, scope, layer));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_batch_normalization
+SEXP cpp_batch_normalization(SEXP home, SEXP x, SEXP scope, SEXP layer, SEXP training);
+RcppExport SEXP _tenterhook_cpp_batch_normalization(SEXP homeSEXP, SEXP xSEXP, SEXP scopeSEXP, SEXP layerSEXP, SEXP trainingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type layer(layerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type training(trainingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_normalization(home, x, scope, layer, training));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_layer_normalization
+SEXP cpp_layer_normalization(SEXP home, SEXP x, SEXP scope, SEXP layer);
+RcppExport SEXP _tenterhook_cpp_layer_normalization(SEXP homeSEXP, SEXP xSEXP, SEXP scopeSEXP, SEXP layerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type layer(layerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_layer_normalization(home, x, scope, layer));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_recurrent
+SEXP cpp_recurrent(SEXP home, SEXP x, SEXP scope, SEXP layer, SEXP lengths, SEXP initial_state);
+RcppExport SEXP _tenterhook_cpp_recurrent(SEXP homeSEXP, SEXP xSEXP, SEXP scopeSEXP, SEXP layerSEXP, SEXP lengthsSEXP, SEXP initial_stateSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type layer(layerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type lengths(lengthsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type initial_state(initial_stateSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_recurrent(home, x, scope, layer, lengths, initial_state));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_attention
+SEXP cpp_attention(SEXP home, SEXP inputs, SEXP scope, SEXP layer);
+RcppExport SEXP _tenterhook_cpp_attention(SEXP homeSEXP, SEXP inputsSEXP, SEXP scopeSEXP, SEXP layerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type layer(layerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_attention(home, inputs, scope, layer));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -793,32 +936,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_dense
-SEXP cpp_dense(SEXP home, SEXP x, SEXP scope, SEXP layer);
-RcppExport SEXP _tenterhook_cpp_dense(SEXP homeSEXP, SEXP xSEXP, SEXP scopeSEXP, SEXP layerSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type scope(scopeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type layer(layerSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_dense(home, x, scope, layer));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_dropout
-SEXP cpp_dropout(SEXP home, SEXP x, double rate, SEXP seed);
-RcppExport SEXP _tenterhook_cpp_dropout(SEXP homeSEXP, SEXP xSEXP, SEXP rateSEXP, SEXP seedSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type home(homeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< double >::type rate(rateSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type seed(seedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_dropout(home, x, rate, seed));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_input_layer
 SEXP cpp_input_layer(SEXP graph, SEXP scope, SEXP features, SEXP columns);
 RcppExport SEXP _tenterhook_cpp_input_layer(SEXP graphSEXP, SEXP scopeSEXP, SEXP featuresSEXP, SEXP columnsSEXP) {
@@ -842,6 +959,17 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type predictions(predictionsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_losses(loss, labels, predictions, weights));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_weighted
+SEXP cpp_weighted(SEXP losses, SEXP weights);
+RcppExport SEXP _tenterhook_cpp_weighted(SEXP lossesSEXP, SEXP weightsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type losses(lossesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_weighted(losses, weights));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1232,6 +1360,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_placeholder", (DL_FUNC) &_tenterhook_cpp_placeholder, 4},
     {"_tenterhook_cpp_variable", (DL_FUNC) &_tenterhook_cpp_variable, 3},
     {"_tenterhook_cpp_op", (DL_FUNC) &_tenterhook_cpp_op, 4},
+    {"_tenterhook_cpp_tensor_outputs", (DL_FUNC) &_tenterhook_cpp_tensor_outputs, 1},
     {"_tenterhook_cpp_gradients", (DL_FUNC) &_tenterhook_cpp_gradients, 2},
     {"_tenterhook_cpp_trainable_variables_of", (DL_FUNC) &_tenterhook_cpp_trainable_variables_of, 1},
     {"_tenterhook_cpp_tensor_graph", (DL_FUNC) &_tenterhook_cpp_tensor_graph, 1},
@@ -1245,6 +1374,16 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_iterator_batches", (DL_FUNC) &_tenterhook_cpp_iterator_batches, 1},
     {"_tenterhook_cpp_iterator_next", (DL_FUNC) &_tenterhook_cpp_iterator_next, 1},
     {"_tenterhook_cpp_iterator_read", (DL_FUNC) &_tenterhook_cpp_iterator_read, 2},
+    {"_tenterhook_cpp_dense", (DL_FUNC) &_tenterhook_cpp_dense, 4},
+    {"_tenterhook_cpp_dropout", (DL_FUNC) &_tenterhook_cpp_dropout, 4},
+    {"_tenterhook_cpp_embedding", (DL_FUNC) &_tenterhook_cpp_embedding, 4},
+    {"_tenterhook_cpp_reshape_layer", (DL_FUNC) &_tenterhook_cpp_reshape_layer, 4},
+    {"_tenterhook_cpp_convolution", (DL_FUNC) &_tenterhook_cpp_convolution, 4},
+    {"_tenterhook_cpp_pooling", (DL_FUNC) &_tenterhook_cpp_pooling, 4},
+    {"_tenterhook_cpp_batch_normalization", (DL_FUNC) &_tenterhook_cpp_batch_normalization, 5},
+    {"_tenterhook_cpp_layer_normalization", (DL_FUNC) &_tenterhook_cpp_layer_normalization, 4},
+    {"_tenterhook_cpp_recurrent", (DL_FUNC) &_tenterhook_cpp_recurrent, 6},
+    {"_tenterhook_cpp_attention", (DL_FUNC) &_tenterhook_cpp_attention, 4},
     {"_tenterhook_cpp_handle_is_live", (DL_FUNC) &_tenterhook_cpp_handle_is_live, 1},
     {"_tenterhook_cpp_directory_lock", (DL_FUNC) &_tenterhook_cpp_directory_lock, 1},
     {"_tenterhook_cpp_directory_unlock", (DL_FUNC) &_tenterhook_cpp_directory_unlock, 1},
@@ -1270,10 +1409,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_loop_close", (DL_FUNC) &_tenterhook_cpp_loop_close, 1},
     {"_tenterhook_cpp_weight", (DL_FUNC) &_tenterhook_cpp_weight, 5},
     {"_tenterhook_cpp_random", (DL_FUNC) &_tenterhook_cpp_random, 3},
-    {"_tenterhook_cpp_dense", (DL_FUNC) &_tenterhook_cpp_dense, 4},
-    {"_tenterhook_cpp_dropout", (DL_FUNC) &_tenterhook_cpp_dropout, 4},
     {"_tenterhook_cpp_input_layer", (DL_FUNC) &_tenterhook_cpp_input_layer, 4},
     {"_tenterhook_cpp_losses", (DL_FUNC) &_tenterhook_cpp_losses, 4},
+    {"_tenterhook_cpp_weighted", (DL_FUNC) &_tenterhook_cpp_weighted, 2},
     {"_tenterhook_cpp_class_ids", (DL_FUNC) &_tenterhook_cpp_class_ids, 2},
     {"_tenterhook_cpp_metric", (DL_FUNC) &_tenterhook_cpp_metric, 4},
     {"_tenterhook_cpp_scheduled_rate", (DL_FUNC) &_tenterhook_cpp_scheduled_rate, 2},

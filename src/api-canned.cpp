@@ -36,10 +36,12 @@ CannedModel as_canned_model(const GraphPtr& graph, SEXP model) {
                      as_optimizer(field(part, "optimizer"))};
   }
   if (SEXP part = field(model, "network"); !Rf_isNull(part)) {
-    result.network = {
-        as_feature_columns(graph, field(part, "columns")), as_optimizer(field(part, "optimizer")),
-        as_integers(field(part, "hidden_units")), as_transform(graph, field(part, "activation")),
-        as_number(field(part, "dropout")), as_optional_number(field(part, "batch_norm_momentum"))};
+    result.network = {as_feature_columns(graph, field(part, "columns")),
+                      as_optimizer(field(part, "optimizer")),
+                      as_integers(field(part, "hidden_units")),
+                      as_transform(graph, field(part, "activation")),
+                      as_number(field(part, "dropout")),
+                      as_optional_number(field(part, "batch_norm_momentum"))};
   }
   return result;
 }

@@ -135,6 +135,15 @@ SEXP cpp_op(SEXP graph, SEXP name, SEXP inputs, SEXP settings) {
   });
 }
 
+// Every output of the op that made `tensor`.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_tensor_outputs(SEXP tensor) {
+  return guarded([&] {
+    const GraphPtr& graph = graph_of(tensor);
+    return r_tensors(graph, as_value(*graph, tensor).node->outputs());
+  });
+}
+
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_gradients(SEXP y, SEXP xs) {
   return guarded([&] {

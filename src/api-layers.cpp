@@ -79,8 +79,9 @@ SEXP cpp_convolution(SEXP home, SEXP x, SEXP scope, SEXP layer) {
 SEXP cpp_pooling(SEXP home, SEXP x, SEXP scope, SEXP layer) {
   return guarded([&] {
     const GraphPtr& graph = as_graph(home);
-    return r_tensor(graph, pooling(*graph, as_value(*graph, x), as_string(scope),
-                                   as_string(field(layer, "op")), as_attrs(field(layer, "window"))));
+    return r_tensor(
+        graph, pooling(*graph, as_value(*graph, x), as_string(scope), as_string(field(layer, "op")),
+                       as_attrs(field(layer, "window"))));
   });
 }
 

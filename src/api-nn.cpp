@@ -46,6 +46,15 @@ SEXP cpp_losses(SEXP loss, SEXP labels, SEXP predictions, SEXP weights) {
 }
 
 // [[Rcpp::export(rng = false)]]
+SEXP cpp_weighted(SEXP losses, SEXP weights) {
+  return guarded([&] {
+    Graph& graph = *graph_of(losses);
+    return r_tensor(graph_of(losses),
+                    weighted(graph, as_value(graph, losses), as_value(graph, weights)));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
 SEXP cpp_class_ids(SEXP labels, SEXP scores) {
   return guarded([&] {
     Graph& graph = *graph_of(scores);

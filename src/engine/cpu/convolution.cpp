@@ -13,7 +13,8 @@ class ConvKernel {
   ConvKernel(const KernelArgs& args, const Cpu& cpu)
       : dtype_(args.outputs[0].dtype()),
         table_(cpu.table(dtype_)),
-        patches_(convolution_window(args.inputs[0].shape(), args.inputs[1].shape(), args.node.attrs)),
+        patches_(
+            convolution_window(args.inputs[0].shape(), args.inputs[1].shape(), args.node.attrs)),
         pixels_(patches_.window().batch * patches_.window().output_pixels()),
         filters_(args.inputs[1].shape().back()),
         threads_(threads_for_product(cpu, pixels_, args.inputs[1].elements())),
@@ -55,7 +56,9 @@ class ConvKernel {
 class Forward : ConvKernel {
  public:
   Forward(const KernelArgs& args, const Cpu& cpu)
-      : ConvKernel(args, cpu), factors_(factors_of(args.inputs[1], false)), epilogue_(args, table_) {}
+      : ConvKernel(args, cpu),
+        factors_(factors_of(args.inputs[1], false)),
+        epilogue_(args, table_) {}
 
   void run() {
     refresh(factors_);
@@ -92,7 +95,9 @@ class Forward : ConvKernel {
 class InputGradient : ConvKernel {
  public:
   InputGradient(const KernelArgs& args, const Cpu& cpu)
-      : ConvKernel(args, cpu), factors_(factors_of(args.inputs[1], true)), gradient_(args.inputs[2]) {}
+      : ConvKernel(args, cpu),
+        factors_(factors_of(args.inputs[1], true)),
+        gradient_(args.inputs[2]) {}
 
   void run() {
     refresh(factors_);
@@ -150,15 +155,24 @@ class KernelGradient : ConvKernel {
     const Cursor tile(lease.buffer());
     const TapGroup& group = patches_.groups()[task % groups_];
     const int64_t share = task / groups_;
-    void* sum = (shares_ == 1 ? out_ : Cursor(sums_)).at(share * elements_ + group.first_row * filters_);
+    void* sum =
+        (shares_ == 1 ? out_ : Cursor(sums_)).at(share * elements_ + group.first_row * filters_);
     const int64_t begin = share * share_pixels_;
     const int64_t end = std::min(begin + share_pixels_, pixels_);
     for (int64_t first = begin; first < end; first += patches_.tile_rows()) {
       const int64_t count = std::min(patches_.tile_rows(), end - first);
       patches_.gather(x_, first, count, group, tile);
-      table_.gemm({group.depth, filters_, count, {tile.data, 1, patches_.tile_stride()},
-                   {gradient_.at(first * filters_), filters_, 1}, sum, filters_, nullptr, false,
-                   nullptr, first > begin});
+      table_.gemm({group.depth,
+                   filters_,
+                   count,
+                   {tile.data, 1, patches_.tile_stride()},
+                   {gradient_.at(first * filters_), filters_, 1},
+                   sum,
+                   filters_,
+                   nullptr,
+                   false,
+                   nullptr,
+                   first > begin});
     }
   }
 

@@ -56,7 +56,8 @@ class CtcLoss {
         longest_label_(args.inputs[2].shape()[1]),
         blank_(static_cast<int32_t>(args.node.attrs.integer("blank"))),
         threads_(cpu.threads),
-        lattices_(threads_, {DType::kFloat64, {time_ + 2, 2 * std::min(longest_label_, time_) + 1}}),
+        lattices_(threads_,
+                  {DType::kFloat64, {time_ + 2, 2 * std::min(longest_label_, time_) + 1}}),
         scores_(args.inputs[0].data<T>()),
         frames_(args.inputs[1].data<int32_t>()),
         labels_(args.inputs[2].data<int32_t>()),
@@ -78,7 +79,9 @@ class CtcLoss {
   }
 
  private:
-  States states_of(int64_t row) const { return {labels_ + row * longest_label_, lengths_[row], blank_}; }
+  States states_of(int64_t row) const {
+    return {labels_ + row * longest_label_, lengths_[row], blank_};
+  }
 
   /// Fills line `t` of the lattice with the weight of the paths that are in each state after `t`
   /// frames, and gives that of the whole label.
@@ -108,7 +111,8 @@ class CtcLoss {
     for (int64_t t = frames_[row] - 1; t >= 0; --t) {
       const int64_t frame = (row * time_ + t) * classes_;
       for (int64_t s = 0; s < count; ++s) {
-        slopes_[frame + states[s]] -= static_cast<T>(std::exp(lattice[(t + 1) * count + s] + ahead[s] - total));
+        slopes_[frame + states[s]] -=
+            static_cast<T>(std::exp(lattice[(t + 1) * count + s] + ahead[s] - total));
         ahead[s] += scores_[frame + states[s]];
       }
       for (int64_t s = 0; s + 1 < count; ++s) {
@@ -134,17 +138,19 @@ class CtcLoss {
 };
 
 Kernel bind_ctc_loss(const KernelArgs& args, const Cpu& cpu) {
-  return visit_float(args.inputs[0].dtype(), [&](auto zero) { return bind_object<CtcLoss<decltype(zero)>>(args, cpu); });
+  return visit_float(args.inputs[0].dtype(),
+                     [&](auto zero) { return bind_object<CtcLoss<decltype(zero)>>(args, cpu); });
 }
 
 Kernel bind_greedy_decode(const KernelArgs& args, const Cpu& /*cpu*/) {
   const Shape& shape = args.inputs[0].shape();
   return visit_float(args.inputs[0].dtype(), [&](auto zero) -> Kernel {
     using T = decltype(zero);
-    return [batch = shape[0], time = shape[1], classes = shape[2], scores = args.inputs[0].data<T>(),
-            frames = args.inputs[1].data<int32_t>(), labels = args.outputs[0].data<int32_t>(),
-            lengths = args.outputs[1].data<int32_t>(), totals = args.outputs[2].data<T>(),
-            blank = args.node.attrs.integer("blank"), merges = args.node.attrs.flag("merges_repeats")] {
+    return [batch = shape[0], time = shape[1], classes = shape[2],
+            scores = args.inputs[0].data<T>(), frames = args.inputs[1].data<int32_t>(),
+            labels = args.outputs[0].data<int32_t>(), lengths = args.outputs[1].data<int32_t>(),
+            totals = args.outputs[2].data<T>(), blank = args.node.attrs.integer("blank"),
+            merges = args.node.attrs.flag("merges_repeats")] {
       check_lengths(frames, batch, time, "sequence");
       std::fill_n(labels, batch * time, -1);
       for (int64_t row = 0; row < batch; ++row) {

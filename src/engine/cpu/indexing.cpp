@@ -38,9 +38,9 @@ Kernel bind_gather(const KernelArgs& args, const Cpu& /*cpu*/) {
   const AxisSplit split = split_at(table.shape(), axis_of(args.node, table.shape().rank()));
   const Value& source = args.node.input(0);
   const bool is_named = source.is("Variable") || source.node->attrs.flag("is_read");
-  return [split, name = is_named ? source.name() : "", ids = Ids(args.inputs[1]), item = split.inner * size_of(table.dtype()),
-          from = table.raw(), out = args.outputs[0].raw(),
-          skips_negative = args.node.attrs.flag("skips_negative")] {
+  return [split, name = is_named ? source.name() : "", ids = Ids(args.inputs[1]),
+          item = split.inner * size_of(table.dtype()), from = table.raw(),
+          out = args.outputs[0].raw(), skips_negative = args.node.attrs.flag("skips_negative")] {
     ids.check_below(split.length, skips_negative, name);
     with_copier(item, [=](auto copy) {
       std::byte* to = out;

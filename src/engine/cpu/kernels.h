@@ -25,7 +25,8 @@ struct Cpu {
   }
 };
 
-/// A tensor's elements by position, whatever its dtype. If it doesn't advance, its first is repeated.
+/// A tensor's elements by position, whatever its dtype. If it doesn't advance, its first is
+/// repeated.
 struct Cursor {
   explicit Cursor(const Tensor& tensor, bool advances = true)
       : data(tensor.raw()), step(advances ? size_of(tensor.dtype()) : 0) {}

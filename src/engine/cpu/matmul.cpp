@@ -73,7 +73,9 @@ Kernel bind_matmul(const KernelArgs& args, const Cpu& cpu) {
                       view_of(args.inputs[1], transpose_b),
                       out.raw(),
                       columns,
-                      epilogue.bias, epilogue.relu, epilogue.relu_output};
+                      epilogue.bias,
+                      epilogue.relu,
+                      epilogue.relu_output};
   const Block whole{as_row_if_better(gemm), epilogue.operand};
   return [blocks = split(whole, size_of(out.dtype())), multiply = table.gemm, epilogue,
           threads = threads_for_product(cpu, out.elements(), gemm.depth)] {
@@ -91,16 +93,24 @@ Kernel bind_batch_matmul(const KernelArgs& args, const Cpu& cpu) {
   const bool transpose_b = args.node.attrs.flag("transpose_b");
   const int rank = out.shape().rank();
   const Shape stack = out.shape().slice(0, rank - 2);
-  const StridedRuns<2> runs(stack, {broadcast_strides(a.shape(), rank), broadcast_strides(b.shape(), rank)});
+  const StridedRuns<2> runs(
+      stack, {broadcast_strides(a.shape(), rank), broadcast_strides(b.shape(), rank)});
   const int64_t columns = out.shape().back();
   const int64_t area = out.shape()[rank - 2] * columns;
-  const GemmArgs first{area / columns, columns,
-                      b.shape()[b.shape().rank() - (transpose_b ? 1 : 2)],
-                      view_of(a, args.node.attrs.flag("transpose_a")), view_of(b, transpose_b),
-                      out.raw(), columns, nullptr, false, nullptr};
+  const GemmArgs first{area / columns,
+                       columns,
+                       b.shape()[b.shape().rank() - (transpose_b ? 1 : 2)],
+                       view_of(a, args.node.attrs.flag("transpose_a")),
+                       view_of(b, transpose_b),
+                       out.raw(),
+                       columns,
+                       nullptr,
+                       false,
+                       nullptr};
   return [=, blocks = split({first, nullptr}, size_of(out.dtype())), size = size_of(out.dtype()),
           multiply = cpu.table(out.dtype()).gemm, count = stack.elements(),
-          chunk = rows_per_task(area), threads = threads_for_product(cpu, out.elements(), first.depth)] {
+          chunk = rows_per_task(area),
+          threads = threads_for_product(cpu, out.elements(), first.depth)] {
     parallel_chunks(threads, count, chunk, [&](int64_t begin, int64_t matrices) {
       for (int64_t matrix = begin; matrix < begin + matrices; ++matrix) {
         const auto offsets = runs.offsets(matrix / runs.length());

@@ -15,11 +15,13 @@ Kernel bind_strided_copy(const KernelArgs& args, const Cpu& cpu, const Strides& 
   const int64_t length = runs.length();
   return visit_dtype(args.outputs[0].dtype(), [&](auto zero) -> Kernel {
     using T = decltype(zero);
-    const auto copy_sheet = [=, step = runs.step(0), run_step = runs.run_step(0)](const T* from, T* to) {
+    const auto copy_sheet = [=, step = runs.step(0), run_step = runs.run_step(0)](const T* from,
+                                                                                  T* to) {
       if (step == 1) {
         constexpr int64_t kSize = sizeof(T);
         return copy_runs(reinterpret_cast<std::byte*>(to), length * kSize,
-                         reinterpret_cast<const std::byte*>(from), run_step * kSize, per_sheet, length * kSize);
+                         reinterpret_cast<const std::byte*>(from), run_step * kSize, per_sheet,
+                         length * kSize);
       }
       for (int64_t run = 0; run < per_sheet; ++run, from += run_step, to += length) {
         for (int64_t i = 0; i < length; ++i) to[i] = from[i * step];

@@ -41,7 +41,8 @@ class RowBlocks {
   /// The sums of DeviationArgs over the whole matrix, one after the other.
   const T* deviations(const T* a, const T* a_center, const T* b, const T* b_center) const {
     for_each([&](int64_t first, int64_t count, T* sums) {
-      loops().sum_deviations({a + first, a_center, b + first, b_center, sums, sums + columns, count, columns});
+      loops().sum_deviations(
+          {a + first, a_center, b + first, b_center, sums, sums + columns, count, columns});
     });
     return totals();
   }
@@ -68,17 +69,20 @@ struct BatchNorm {
             epsilon = static_cast<T>(args.node.attrs.number("epsilon"))] {
       const int64_t columns = blocks.columns;
       const auto rows = static_cast<T>(blocks.rows);
-      // Summing distances from the first row keeps the digits of a column that is far from zero.
+      // Summing distances, from the first row and then from a rough mean, keeps the digits of a
+      // column that is far from zero.
       const T* sums = blocks.deviations(x, x, x, x);
       for (int64_t i = 0; i < columns; ++i) mean[i] = (rows > 0 ? x[i] : 0) + sums[i] / rows;
-      const T* squares = blocks.deviations(x, mean, x, mean) + columns;
+      sums = blocks.deviations(x, mean, x, mean);
       T* scale = scales.data<T>();
       for (int64_t i = 0; i < columns; ++i) {
-        variance[i] = squares[i] / rows;
+        mean[i] += sums[i] / rows;
+        variance[i] = sums[columns + i] / rows;
         scale[i] = gamma[i] / std::sqrt(variance[i] + epsilon);
       }
       blocks.for_each([&](int64_t first, int64_t count, T*) {
-        blocks.loops().combine_columns({x + first, mean, scale, beta, nullptr, nullptr, y + first, count, columns});
+        blocks.loops().combine_columns(
+            {x + first, mean, scale, beta, nullptr, nullptr, y + first, count, columns});
       });
     };
   }
@@ -88,31 +92,33 @@ template <typename T>
 struct BatchNormGradient {
   static Kernel bind(const KernelArgs& args, const Cpu& cpu) {
     const Tensor& input = args.inputs[0];
-    return [blocks = RowBlocks<T>(input, cpu), x = input.data<T>(), gamma = args.inputs[1].data<T>(),
-            gradient = args.inputs[2].data<T>(), mean = args.inputs[3].data<T>(),
-            variance = args.inputs[4].data<T>(), of_x = args.outputs[0].data<T>(),
-            of_gamma = args.outputs[1].data<T>(), of_beta = args.outputs[2].data<T>(),
-            terms = Tensor::filled(input.type().with_shape({4, input.shape().back()}), 0),
-            epsilon = static_cast<T>(args.node.attrs.number("epsilon"))] {
-      const int64_t columns = blocks.columns;
-      const auto rows = static_cast<T>(blocks.rows);
-      T* scale = terms.data<T>();
-      T* slope = scale + columns;
-      T* offset = slope + columns;
-      const T* zeros = offset + columns;
-      const T* sums = blocks.deviations(gradient, zeros, x, mean);
-      for (int64_t i = 0; i < columns; ++i) {
-        const T precision = 1 / std::sqrt(variance[i] + epsilon);
-        of_beta[i] = sums[i];
-        of_gamma[i] = rows > 0 ? sums[columns + i] * precision : 0;
-        scale[i] = gamma[i] * precision;
-        slope[i] = -scale[i] * precision * of_gamma[i] / rows;
-        offset[i] = -scale[i] * of_beta[i] / rows;
-      }
-      blocks.for_each([&](int64_t first, int64_t count, T*) {
-        blocks.loops().combine_columns({x + first, mean, slope, offset, gradient + first, scale, of_x + first, count, columns});
-      });
-    };
+    return
+        [blocks = RowBlocks<T>(input, cpu), x = input.data<T>(), gamma = args.inputs[1].data<T>(),
+         gradient = args.inputs[2].data<T>(), mean = args.inputs[3].data<T>(),
+         variance = args.inputs[4].data<T>(), of_x = args.outputs[0].data<T>(),
+         of_gamma = args.outputs[1].data<T>(), of_beta = args.outputs[2].data<T>(),
+         terms = Tensor::filled(input.type().with_shape({4, input.shape().back()}), 0),
+         epsilon = static_cast<T>(args.node.attrs.number("epsilon"))] {
+          const int64_t columns = blocks.columns;
+          const auto rows = static_cast<T>(blocks.rows);
+          T* scale = terms.data<T>();
+          T* slope = scale + columns;
+          T* offset = slope + columns;
+          const T* zeros = offset + columns;
+          const T* sums = blocks.deviations(gradient, zeros, x, mean);
+          for (int64_t i = 0; i < columns; ++i) {
+            const T precision = 1 / std::sqrt(variance[i] + epsilon);
+            of_beta[i] = sums[i];
+            of_gamma[i] = rows > 0 ? sums[columns + i] * precision : 0;
+            scale[i] = gamma[i] * precision;
+            slope[i] = -scale[i] * precision * of_gamma[i] / rows;
+            offset[i] = -scale[i] * of_beta[i] / rows;
+          }
+          blocks.for_each([&](int64_t first, int64_t count, T*) {
+            blocks.loops().combine_columns({x + first, mean, slope, offset, gradient + first, scale,
+                                            of_x + first, count, columns});
+          });
+        };
   }
 };
 
@@ -123,7 +129,8 @@ struct LayerNorm {
             gamma = args.inputs[1].raw(), beta = args.inputs[2].raw(),
             y = args.outputs[0].data<T>(), epsilon = args.node.attrs.number("epsilon")] {
       blocks.for_each([&](int64_t first, int64_t count, T*) {
-        blocks.loops().layer_norm({x + first, gamma, beta, y + first, count, blocks.columns, epsilon, nullptr, nullptr});
+        blocks.loops().layer_norm(
+            {x + first, gamma, beta, y + first, count, blocks.columns, epsilon, nullptr, nullptr});
       });
     };
   }
@@ -139,7 +146,8 @@ struct LayerNormGradient {
       const int64_t columns = blocks.columns;
       blocks.for_each([&](int64_t first, int64_t count, T* sums) {
         std::fill_n(sums, 2 * columns, 0);
-        blocks.loops().layer_norm_gradient({x + first, gamma, gradient + first, of_x + first, count, columns, epsilon, sums, sums + columns});
+        blocks.loops().layer_norm_gradient({x + first, gamma, gradient + first, of_x + first, count,
+                                            columns, epsilon, sums, sums + columns});
       });
       const T* totals = blocks.totals();
       std::copy_n(totals, columns, of_gamma);
@@ -150,7 +158,8 @@ struct LayerNormGradient {
 
 template <template <typename> typename Op>
 Kernel bind_for_dtype(const KernelArgs& args, const Cpu& cpu) {
-  return visit_float(args.inputs[0].dtype(), [&](auto zero) { return Op<decltype(zero)>::bind(args, cpu); });
+  return visit_float(args.inputs[0].dtype(),
+                     [&](auto zero) { return Op<decltype(zero)>::bind(args, cpu); });
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ Patches::Patches(const Window& window) : walk_(window) {
   // Rows that are a multiple of 64 elements apart would crowd a few of the cache's sets.
   const int64_t depth = groups_[0].depth;
   tile_stride_ = depth % 64 == 0 ? depth + 16 : depth;
-  tile_rows_ = std::clamp(kTileElements / depth / kRowGranule * kRowGranule, kRowGranule, kMostRows);
+  tile_rows_ =
+      std::clamp(kTileElements / depth / kRowGranule * kRowGranule, kRowGranule, kMostRows);
 }
 
 // Calls `body(column, offset, length)` for each run of elements that is contiguous both in the

@@ -34,13 +34,15 @@ class Pooling {
   void run() {
     const int64_t elements = walk_.example_elements;
     const int64_t pixels = walk_.window.output_pixels();
-    parallel_chunks(threads_, walk_.window.batch, rows_per_task(elements), [&](int64_t first, int64_t count) {
-      if (is_gradient_) std::memset(x_gradient_.at(first * elements), 0, count * elements * x_.step);
-      const Scratch::Lease lease(offsets_);
-      walk_.for_each(first * pixels, count * pixels, [&](const Stretch& stretch) {
-        run_stretch(stretch, lease.buffer().data<int64_t>());
-      });
-    });
+    parallel_chunks(
+        threads_, walk_.window.batch, rows_per_task(elements), [&](int64_t first, int64_t count) {
+          if (is_gradient_)
+            std::memset(x_gradient_.at(first * elements), 0, count * elements * x_.step);
+          const Scratch::Lease lease(offsets_);
+          walk_.for_each(first * pixels, count * pixels, [&](const Stretch& stretch) {
+            run_stretch(stretch, lease.buffer().data<int64_t>());
+          });
+        });
   }
 
  private:

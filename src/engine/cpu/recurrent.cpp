@@ -17,9 +17,13 @@ class Steps {
   explicit Steps(const Tensor& tensor)
       : elements_(tensor), time_(tensor.shape()[1]), width_(tensor.shape()[2]) {}
 
-  std::byte* at(int64_t row, int64_t step) const { return elements_.at((row * time_ + step) * width_); }
+  std::byte* at(int64_t row, int64_t step) const {
+    return elements_.at((row * time_ + step) * width_);
+  }
   int64_t row_stride() const { return time_ * width_; }
-  void clear(int64_t row, int64_t step) const { std::memset(at(row, step), 0, width_ * elements_.step); }
+  void clear(int64_t row, int64_t step) const {
+    std::memset(at(row, step), 0, width_ * elements_.step);
+  }
 
  private:
   Cursor elements_;
@@ -40,7 +44,8 @@ class RecurrentKernel {
         width_(cell_.gates * units_),
         state_width_(cell_.states * units_),
         is_reversed_(args.node.attrs.flag("reverse")),
-        lengths_(args.node.attrs.flag("has_lengths") ? args.inputs.back().data<int32_t>() : nullptr),
+        lengths_(args.node.attrs.flag("has_lengths") ? args.inputs.back().data<int32_t>()
+                                                     : nullptr),
         threads_(threads_for_product(cpu, sequence.elements(), width_)),
         state_(args.outputs[1]) {}
 
@@ -57,7 +62,8 @@ class RecurrentKernel {
   int64_t length(int64_t row) const { return lengths_ == nullptr ? time_ : lengths_[row]; }
 
   int64_t longest(int64_t first, int64_t count) const {
-    return lengths_ == nullptr ? time_ : *std::max_element(lengths_ + first, lengths_ + first + count);
+    return lengths_ == nullptr ? time_
+                               : *std::max_element(lengths_ + first, lengths_ + first + count);
   }
 
   /// Starts these rows' state from `from`, or from zeros if it is null.
@@ -139,7 +145,8 @@ class Backward : RecurrentKernel {
  public:
   Backward(const KernelArgs& args, const Cpu& cpu)
       : RecurrentKernel(args, cpu, args.inputs[1]),
-        transposed_(table_, args.inputs[0].dtype(), {args.inputs[0].raw(), 1, width_}, width_, units_),
+        transposed_(table_, args.inputs[0].dtype(), {args.inputs[0].raw(), 1, width_}, width_,
+                    units_),
         last_state_(args.inputs[2].raw()),
         input_products_(args.outputs[0]),
         state_products_(args.outputs[cell_.gates_its_products ? 2 : 0]),
@@ -169,8 +176,9 @@ class Backward : RecurrentKernel {
                        state_.at(row * state_width_), sequence_.at(row, step),
                        previous_.at(row, step), saved_.at(row, step)});
     }
-    GemmArgs gemm = transposed_.times({state_products_.at(first, step), state_products_.row_stride(), 1},
-                                      count, state_.at(first * state_width_), state_width_);
+    GemmArgs gemm =
+        transposed_.times({state_products_.at(first, step), state_products_.row_stride(), 1}, count,
+                          state_.at(first * state_width_), state_width_);
     gemm.accumulate = true;
     table_.gemm(gemm);
   }

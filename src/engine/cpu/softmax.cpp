@@ -25,18 +25,21 @@ Kernel bind_masked_softmax(const KernelArgs& args, const Cpu& cpu) {
   const bool is_causal = args.node.attrs.flag("causal");
   const Strides mask_strides = broadcast_strides(args.inputs.back().shape(), rank);
   const StridedRuns<1> masks(shape.slice(0, rank - 2), {mask_strides});
-  return [=, softmax = cpu.table(args.inputs[0].dtype()).layers.masked_softmax, threads = cpu.threads,
-          x = Cursor(args.inputs[0]), mask = Cursor(args.inputs.back()),
-          out = Cursor(args.outputs[0]), scale = args.node.attrs.number("scale"),
-          area = rows * columns] {
-    parallel_chunks(threads, masks.runs() * masks.length(), rows_per_task(area), [&](int64_t first, int64_t count) {
-      for (int64_t i = first; i < first + count; ++i) {
-        const int64_t start = masks.offsets(i / masks.length())[0] + i % masks.length() * masks.step(0);
-        softmax({x.at(i * area), has_mask ? mask.at(start) : nullptr, mask_strides[rank - 2],
-                 out.at(i * area), rows, columns, is_causal ? 1 : columns, is_causal ? 1 : 0, scale});
-      }
-    });
-  };
+  return
+      [=, softmax = cpu.table(args.inputs[0].dtype()).layers.masked_softmax, threads = cpu.threads,
+       x = Cursor(args.inputs[0]), mask = Cursor(args.inputs.back()), out = Cursor(args.outputs[0]),
+       scale = args.node.attrs.number("scale"), area = rows * columns] {
+        parallel_chunks(threads, masks.runs() * masks.length(), rows_per_task(area),
+                        [&](int64_t first, int64_t count) {
+                          for (int64_t i = first; i < first + count; ++i) {
+                            const int64_t start = masks.offsets(i / masks.length())[0] +
+                                                  i % masks.length() * masks.step(0);
+                            softmax({x.at(i * area), has_mask ? mask.at(start) : nullptr,
+                                     mask_strides[rank - 2], out.at(i * area), rows, columns,
+                                     is_causal ? 1 : columns, is_causal ? 1 : 0, scale});
+                          }
+                        });
+      };
 }
 
 Kernel bind_softmax_gradient(const KernelArgs& args, const Cpu& cpu) {

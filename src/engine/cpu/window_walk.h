@@ -41,7 +41,8 @@ class WindowWalk {
   template <typename Body>
   void for_each(int64_t first, int64_t count, const Body& body) const {
     const WindowAxis& across = window.axes[2];
-    const int64_t unpadded_end = (across.input + across.before - across.extent()) / across.stride + 1;
+    const int64_t unpadded_end =
+        (across.input + across.before - across.extent()) / across.stride + 1;
     std::array<int64_t, kWindowAxes> at{};
     int64_t example = first;
     for (int axis = kWindowAxes - 1; axis >= 0; --axis) {
@@ -52,7 +53,8 @@ class WindowWalk {
       Stretch stretch{pixel, 1, example * example_elements, {}, false};
       for (int axis = 0; axis < kWindowAxes; ++axis) place(stretch, axis, at[axis]);
       if (stretch.taps[2].end - stretch.taps[2].first == across.size) {
-        stretch.count = std::min(std::min(unpadded_end, across.output) - at[2], first + count - pixel);
+        stretch.count =
+            std::min(std::min(unpadded_end, across.output) - at[2], first + count - pixel);
       }
       body(stretch);
       pixel += stretch.count;

@@ -68,15 +68,18 @@ Values multi_head_attention(Graph& graph, const AttentionInputs& inputs, const s
   return build_layer(graph, scope, [&] {
     check_sequences(inputs);
     const Shape& shape = inputs.query.shape();
-    const Value mask = joint_mask(graph, inputs, {shape[0], options.heads, shape[1], inputs.key.shape()[1]});
+    const Value mask =
+        joint_mask(graph, inputs, {shape[0], options.heads, shape[1], inputs.key.shape()[1]});
     const Value query = to_heads(inputs.query, "query", options.key_size);
     const Value key = to_heads(inputs.key, "key", options.key_size);
     const Value value = to_heads(inputs.value, "value", options.value_size);
     Values operands{graph.batch_matmul(query, key, false, true)};
     if (mask) operands.push_back(mask);
-    const Value scores = graph.op("MaskedSoftmax", operands,
-                                  {{"scale", 1 / std::sqrt(options.key_size)}, {"causal", options.is_causal}});
-    if (const std::string name = scope + "/attention_scores"; !graph.lookup(name)) graph.alias(name, scores);
+    const Value scores =
+        graph.op("MaskedSoftmax", operands,
+                 {{"scale", 1 / std::sqrt(options.key_size)}, {"causal", options.is_causal}});
+    if (const std::string name = scope + "/attention_scores"; !graph.lookup(name))
+      graph.alias(name, scores);
     const Value weights = options.dropout ? options.dropout(graph, scores) : scores;
     const Value attended = graph.transpose(graph.batch_matmul(weights, value), swap_time_and_heads);
     const Value joined = graph.reshape_rest(attended, 2, {options.heads * options.value_size});

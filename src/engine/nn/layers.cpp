@@ -24,9 +24,8 @@ Value add_weight(Graph& graph, const std::string& name, const TensorType& type,
                  const WeightOptions& options) {
   Value initial = initial_value(graph, options.initializer, type, name);
   if (options.adjust_initial) initial = options.adjust_initial(graph, initial);
-  Value weight =
-      graph.variable(name, initial,
-                     options.trainable ? VariableRole::kTrainable : VariableRole::kState);
+  Value weight = graph.variable(
+      name, initial, options.trainable ? VariableRole::kTrainable : VariableRole::kState);
   graph.add_penalty(weight, [strengths = options.regularizer](Builder& b, const Value& w) {
     Values terms;
     if (strengths.l1 != 0) terms.push_back(b.mul(b.sum(b.op("Abs", {w})), strengths.l1));
@@ -49,8 +48,8 @@ Values build_layer(Graph& graph, const std::string& scope, const std::function<V
 
 void check_layout(const Value& x, int rank, const std::string& layout) {
   require(is_float(x.dtype()) && x.rank() == rank && x.shape().back() > 0,
-          "It needs floating-point numbers of shape ", layout, ", with a known last dimension, not ",
-          x.type(), ".");
+          "It needs floating-point numbers of shape ", layout,
+          ", with a known last dimension, not ", x.type(), ".");
 }
 
 Value dense(Graph& graph, const Value& x, const std::string& scope, const DenseOptions& options) {
@@ -75,7 +74,8 @@ Value dense(Graph& graph, const Value& x, const std::string& scope, const DenseO
 Value embedding(Graph& graph, const Value& ids, const std::string& scope, const Shape& shape,
                 const WeightOptions& options) {
   return build_layer(graph, scope, [&] {
-    return Values{graph.gather(shared_weight(graph, "embeddings", {DType::kFloat32, shape}, options), ids)};
+    return Values{
+        graph.gather(shared_weight(graph, "embeddings", {DType::kFloat32, shape}, options), ids)};
   })[0];
 }
 

@@ -16,9 +16,11 @@ Value normalize_along_axis(Graph& graph, const Value& x, const std::string& scop
                            const NormalizationOptions& options, const Normalize& normalize) {
   return build_layer(graph, scope, [&] {
     const int64_t axis = options.axis < 0 ? options.axis + x.rank() : options.axis;
-    require(is_float(x.dtype()) && axis > 0 && axis < x.rank() && x.shape()[static_cast<int>(axis)] > 0,
-            "It needs floating-point numbers whose `axis` comes after the batch and has a known size, not ",
-            x.type(), ".");
+    require(
+        is_float(x.dtype()) && axis > 0 && axis < x.rank() && x.shape()[static_cast<int>(axis)] > 0,
+        "It needs floating-point numbers whose `axis` comes after the batch and has a known size, "
+        "not ",
+        x.type(), ".");
     Integers order(x.rank());
     std::iota(order.begin(), order.end(), 0);
     std::swap(order[axis], order.back());
@@ -26,8 +28,10 @@ Value normalize_along_axis(Graph& graph, const Value& x, const std::string& scop
       return axis + 1 == x.rank() ? value : graph.transpose(value, order);
     };
     const TensorType type{x.dtype(), {x.shape()[static_cast<int>(axis)]}};
-    const Value gamma = options.gamma ? shared_weight(graph, "gamma", type, *options.gamma) : graph.fill(type, 1);
-    const Value beta = options.beta ? shared_weight(graph, "beta", type, *options.beta) : graph.fill(type, 0);
+    const Value gamma =
+        options.gamma ? shared_weight(graph, "gamma", type, *options.gamma) : graph.fill(type, 1);
+    const Value beta =
+        options.beta ? shared_weight(graph, "beta", type, *options.beta) : graph.fill(type, 0);
     return Values{swap_axes(normalize({swap_axes(x), gamma, beta}))};
   })[0];
 }
@@ -51,10 +55,12 @@ Value batch_normalization(Graph& graph, const Value& x, const std::string& scope
   return normalize_along_axis(graph, x, scope, options, [&](const Values& inputs) {
     const TensorType& type = inputs[1].type();
     const Value mean = shared_weight(graph, "moving_mean", type, {moving.first_mean, {}, false});
-    const Value variance = shared_weight(graph, "moving_variance", type, {moving.first_variance, {}, false});
+    const Value variance =
+        shared_weight(graph, "moving_variance", type, {moving.first_variance, {}, false});
     Value by_stored;
     if (moving.training_switch || !moving.is_training) {
-      const Value scale = graph.mul(inputs[1], graph.op("Rsqrt", {graph.add(variance, options.epsilon)}));
+      const Value scale =
+          graph.mul(inputs[1], graph.op("Rsqrt", {graph.add(variance, options.epsilon)}));
       by_stored = graph.add(graph.mul(graph.sub(inputs[0], mean), scale), inputs[2]);
       if (!moving.training_switch) return by_stored;
     }

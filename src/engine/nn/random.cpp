@@ -62,7 +62,8 @@ Value orthogonal_factor(Builder& b, const Value& draws) {
   const double short_side = std::sqrt(std::min(rows, shape.back()));
   const double largest = long_side + short_side + kMargin;
   const double smallest = std::max(long_side - short_side - kMargin, 1e-8 / largest);
-  const auto rounds = static_cast<int>(std::log(largest / smallest) / std::log(1.5)) + kRoundsToConverge;
+  const auto rounds =
+      static_cast<int>(std::log(largest / smallest) / std::log(1.5)) + kRoundsToConverge;
   Value x = b.div(b.reshape(draws, {rows, shape.back()}), largest);
   for (int round = 0; round < rounds; ++round) {
     const Value cube = rows < shape.back() ? b.matmul(b.matmul(x, x, false, true), x)

@@ -9,7 +9,8 @@ namespace {
 Value with_open_forget_gate(Graph& graph, const Value& bias) {
   const int64_t units = bias.shape()[0] / 4;
   return graph.concat({graph.slice(bias, 0, 0, units), graph.fill({bias.dtype(), {units}}, 1),
-                       graph.slice(bias, 0, 2 * units, 2 * units)}, 0);
+                       graph.slice(bias, 0, 2 * units, 2 * units)},
+                      0);
 }
 
 void check_companions(const Value& x, const Value& lengths, const Values& initial_state,
@@ -33,7 +34,8 @@ Values weighted_inputs(Graph& graph, const Value& x, const Cell& cell,
   const auto weight = [&](const char* name, const Shape& shape, const WeightOptions& how) {
     return shared_weight(graph, name, {x.dtype(), shape}, how);
   };
-  const Value products = graph.matmul(x, weight("kernel", {x.shape().back(), width}, options.kernel));
+  const Value products =
+      graph.matmul(x, weight("kernel", {x.shape().back(), width}, options.kernel));
   const Value kernel = weight("recurrent_kernel", {options.units, width}, options.recurrent_kernel);
   if (!options.bias) return {products, kernel, graph.fill({x.dtype(), {width}}, 0)};
   if (cell.gates_its_products) {
@@ -64,7 +66,8 @@ Values recurrent(Graph& graph, const Value& x, const Value& lengths, const Value
                                      {"has_lengths", bool(lengths)}});
     Values results{sequence};
     for (int part = 0; part < cell.states; ++part) {
-      results.push_back(graph.slice(sequence.node->output(1), 1, part * options.units, options.units));
+      results.push_back(
+          graph.slice(sequence.node->output(1), 1, part * options.units, options.units));
     }
     if (!options.returns_sequences) results[0] = results[1];
     return results;

@@ -21,8 +21,8 @@ struct RecurrentOptions {
 /// Runs a cell along `x`, of shape (batch, time, features); see ops/recurrent.h. `lengths` and
 /// `initial_state` may be empty. Gives the output, and then each part of the last state.
 ///
-/// The variables are `kernel`, `recurrent_kernel` and `bias`, with a block of columns for each gate.
-/// A GRU's bias has two rows: one for each of its products.
+/// The variables are `kernel`, `recurrent_kernel` and `bias`, with a block of columns for each
+/// gate. A GRU's bias has two rows: one for each of its products.
 Values recurrent(Graph& graph, const Value& x, const Value& lengths, const Values& initial_state,
                  const std::string& scope, const RecurrentOptions& options);
 

@@ -24,8 +24,8 @@ Types along_last_axis(const Node& node) {
   return {type};
 }
 
-// The softmax of `scale` times input 0. Entries are left out, and give 0, where the optional input 1
-// is 0 or, if `causal`, where the last index exceeds the one before it.
+// The softmax of `scale` times input 0. Entries are left out, and give 0, where the optional input
+// 1 is 0 or, if `causal`, where the last index exceeds the one before it.
 Types infer_masked_softmax(const Node& node) {
   const TensorType& scores = checked_input(node, 0, Accepts::kFloat);
   require(scores.shape.rank() >= 2, "MaskedSoftmax needs matrices, not ", scores.shape, ".");

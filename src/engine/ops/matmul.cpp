@@ -48,8 +48,8 @@ Types infer_batch_matmul(const Node& node) {
   require(Shape{a.shape[a_stack + a_depth]}.is_compatible_with({b[b_stack + b_depth]}),
           "BatchMatMul can't multiply shapes ", a.shape, " and ", b, ".");
   const Shape stack = broadcast_shapes(node, a.shape.slice(0, a_stack), b.slice(0, b_stack));
-  return {a.with_shape(
-      stack.followed_by({a.shape[a_stack + 1 - a_depth], b[b_stack + 1 - b_depth]}))};
+  return {
+      a.with_shape(stack.followed_by({a.shape[a_stack + 1 - a_depth], b[b_stack + 1 - b_depth]}))};
 }
 
 Gradient batch_matmul_gradient(Builder& b, const Node& node, const Value& grad, size_t input) {

@@ -124,7 +124,8 @@ void register_reduction_ops(OpRegistry& registry) {
   registry.add("ArgMax", infer_arg_extremum);
   registry.add("ArgMin", infer_arg_extremum);
 
-  // Running sums along `axis`: from its end if `reverse`, without the element itself if `exclusive`.
+  // Running sums along `axis`: from its end if `reverse`, without the element itself if
+  // `exclusive`.
   registry
       .add("CumSum",
            [](const Node& node) {

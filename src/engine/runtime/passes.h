@@ -26,8 +26,8 @@ Values rewrite(const Values& roots, Builder& builder, const RewriteRule& rule,
 Values specialize(const Values& roots, Substitutions inputs, const OpRegistry& registry,
                   Device& device);
 
-/// Folds biases and element-wise ops into the product or convolution before them, and joins chains of
-/// element-wise ops. Only the first `step_roots` roots decide what is fused; a value that the
+/// Folds biases and element-wise ops into the product or convolution before them, and joins chains
+/// of element-wise ops. Only the first `step_roots` roots decide what is fused; a value that the
 /// others need and that was fused away is computed again beside it.
 Values fuse(const Values& roots, size_t step_roots, const OpRegistry& registry);
 

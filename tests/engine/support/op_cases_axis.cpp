@@ -19,51 +19,65 @@ Index moved(Index at, int axis, int64_t position) {
 
 void add_extensions(OpCases& cases, const Shape& shape, int axis) {
   const int64_t length = shape[axis];
-  cases.push_back({text("Pad ", axis), {{shape}},
-                   [=](Graph& g, const Values& x) {
-                     return g.op("Pad", x, {{"axis", axis}, {"before", 2}, {"after", 1}, {"value", 0.5}});
-                   },
-                   [=](const Arrays& x) {
-                     return Array::generate(resized(shape, axis, length + 3), [&](const Index& at) {
-                       const int64_t from = at[axis] - 2;
-                       return from >= 0 && from < length ? x[0](moved(at, axis, from)) : 0.5;
-                     });
-                   }});
+  cases.push_back(
+      {text("Pad ", axis),
+       {{shape}},
+       [=](Graph& g, const Values& x) {
+         return g.op("Pad", x, {{"axis", axis}, {"before", 2}, {"after", 1}, {"value", 0.5}});
+       },
+       [=](const Arrays& x) {
+         return Array::generate(resized(shape, axis, length + 3), [&](const Index& at) {
+           const int64_t from = at[axis] - 2;
+           return from >= 0 && from < length ? x[0](moved(at, axis, from)) : 0.5;
+         });
+       }});
   for (const int times : {0, 3}) {
-    cases.push_back({text("Tile ", axis), {{shape}},
-                     [=](Graph& g, const Values& x) { return g.op("Tile", x, {{"axis", axis}, {"times", times}}); },
+    cases.push_back({text("Tile ", axis),
+                     {{shape}},
+                     [=](Graph& g, const Values& x) {
+                       return g.op("Tile", x, {{"axis", axis}, {"times", times}});
+                     },
                      [=](const Arrays& x) {
                        return Array::generate(resized(shape, axis, length * times),
-                                              [&](const Index& at) { return x[0](moved(at, axis, at[axis] % length)); });
+                                              [&](const Index& at) {
+                                                return x[0](moved(at, axis, at[axis] % length));
+                                              });
                      }});
   }
 }
 
-void add_running_sum(OpCases& cases, const InputSpec& input, int axis, bool reverse, bool exclusive) {
-  cases.push_back({text("CumSum ", axis), {input},
-                   [=](Graph& g, const Values& x) {
-                     return g.op("CumSum", x, {{"axis", axis}, {"reverse", reverse}, {"exclusive", exclusive}});
-                   },
-                   [=](const Arrays& x) {
-                     return Array::generate(input.shape, [&](const Index& at) {
-                       double sum = exclusive ? 0 : x[0](at);
-                       for (int64_t i = 0; i < input.shape[axis]; ++i) {
-                         if (reverse ? i > at[axis] : i < at[axis]) sum += x[0](moved(at, axis, i));
-                       }
-                       return sum;
-                     });
-                   }});
+void add_running_sum(OpCases& cases, const InputSpec& input, int axis, bool reverse,
+                     bool exclusive) {
+  cases.push_back(
+      {text("CumSum ", axis),
+       {input},
+       [=](Graph& g, const Values& x) {
+         return g.op("CumSum", x, {{"axis", axis}, {"reverse", reverse}, {"exclusive", exclusive}});
+       },
+       [=](const Arrays& x) {
+         return Array::generate(input.shape, [&](const Index& at) {
+           double sum = exclusive ? 0 : x[0](at);
+           for (int64_t i = 0; i < input.shape[axis]; ++i) {
+             if (reverse ? i > at[axis] : i < at[axis]) sum += x[0](moved(at, axis, i));
+           }
+           return sum;
+         });
+       }});
 }
 
 void add_top_k(OpCases& cases, const InputSpec& input, int k, int output) {
   const int last = input.shape.rank() - 1;
-  cases.push_back({text("TopK ", output), {input},
-                   [=](Graph& g, const Values& x) { return g.op("TopK", x, {{"k", k}}).node->output(output); },
+  cases.push_back({text("TopK ", output),
+                   {input},
+                   [=](Graph& g, const Values& x) {
+                     return g.op("TopK", x, {{"k", k}}).node->output(output);
+                   },
                    [=](const Arrays& x) {
                      return Array::generate(resized(input.shape, last, k), [&](const Index& at) {
                        std::vector<std::pair<double, double>> ranked;
                        ranked.reserve(input.shape.back());
-                       for (int64_t i = 0; i < input.shape.back(); ++i) ranked.emplace_back(-x[0](moved(at, last, i)), i);
+                       for (int64_t i = 0; i < input.shape.back(); ++i)
+                         ranked.emplace_back(-x[0](moved(at, last, i)), i);
                        std::sort(ranked.begin(), ranked.end());
                        return output == 0 ? -ranked[at[last]].first : ranked[at[last]].second;
                      });

@@ -69,24 +69,30 @@ void add_with_operand(OpCases& cases, Sizes s, const std::string& op, double (*f
                    false});
 }
 
-void add_stacked(OpCases& cases, const Shape& a_stack, const Shape& b_stack, const Shape& stack, Sizes s) {
+void add_stacked(OpCases& cases, const Shape& a_stack, const Shape& b_stack, const Shape& stack,
+                 Sizes s) {
   for (const int flags : {0, 1, 2, 3}) {
     const bool transpose_a = flags % 2 == 1;
     const bool transpose_b = flags >= 2;
-    const auto element = [](const Array& x, Index at, int64_t row, int64_t column, bool transposed) {
+    const auto element = [](const Array& x, Index at, int64_t row, int64_t column,
+                            bool transposed) {
       at[at.size() - 2] = transposed ? column : row;
       at.back() = transposed ? row : column;
       return x(at);
     };
-    cases.push_back({text("BatchMatMul ", flags),
+    cases.push_back(
+        {text("BatchMatMul ", flags),
          {{a_stack.followed_by(matrix(s.rows, s.depth, transpose_a).shape), -0.5, 0.5},
           {b_stack.followed_by(matrix(s.depth, s.columns, transpose_b).shape), -0.5, 0.5}},
-         [=](Graph& g, const Values& x) { return g.batch_matmul(x[0], x[1], transpose_a, transpose_b); },
+         [=](Graph& g, const Values& x) {
+           return g.batch_matmul(x[0], x[1], transpose_a, transpose_b);
+         },
          [=](const Arrays& x) {
            return Array::generate(stack.followed_by({s.rows, s.columns}), [&](const Index& at) {
              double sum = 0;
              for (int64_t p = 0; p < s.depth; ++p) {
-               sum += element(x[0], at, at[at.size() - 2], p, transpose_a) * element(x[1], at, p, at.back(), transpose_b);
+               sum += element(x[0], at, at[at.size() - 2], p, transpose_a) *
+                      element(x[1], at, p, at.back(), transpose_b);
              }
              return sum;
            });

@@ -20,42 +20,50 @@ Array normalized(const Arrays& x, bool by_batch) {
   }
   Array y = x[0];
   for (int64_t at = 0; at < total; ++at) {
-    const double standard = (y.values[at] - means[line_of(at)]) / std::sqrt(variances[line_of(at)] + kEpsilon);
+    const double standard =
+        (y.values[at] - means[line_of(at)]) / std::sqrt(variances[line_of(at)] + kEpsilon);
     y.values[at] = standard * x[1].values[at % columns] + x[2].values[at % columns];
   }
   return y;
 }
 
-void add_masked_softmax(OpCases& cases, const Shape& shape, const std::optional<Shape>& mask, bool is_causal) {
+void add_masked_softmax(OpCases& cases, const Shape& shape, const std::optional<Shape>& mask,
+                        bool is_causal) {
   std::vector<InputSpec> inputs{{shape}};
   if (mask) inputs.push_back({*mask, 0, 2, DType::kInt32});
-  cases.push_back({is_causal ? "MaskedSoftmax, causal" : "MaskedSoftmax", inputs,
-                   [=](Graph& g, const Values& x) {
-                     Values operands{x[0]};
-                     if (mask) operands.push_back(g.cast(x[1], x[0].dtype()));
-                     return g.op("MaskedSoftmax", operands, {{"scale", 0.5}, {"causal", is_causal}});
-                   },
-                   [=](const Arrays& x) {
-                     const auto weight = [&](const Index& at) {
-                       const bool is_hidden = (mask && x[1](at) == 0) || (is_causal && at.back() > at[at.size() - 2]);
-                       return is_hidden ? 0 : std::exp(x[0](at) / 2);
-                     };
-                     return Array::generate(shape, [&](const Index& at) {
-                       double sum = 0;
-                       Index other = at;
-                       for (other.back() = 0; other.back() < shape.back(); ++other.back()) sum += weight(other);
-                       return sum == 0 ? 0 : weight(at) / sum;
-                     });
-                   }});
+  cases.push_back(
+      {is_causal ? "MaskedSoftmax, causal" : "MaskedSoftmax", inputs,
+       [=](Graph& g, const Values& x) {
+         Values operands{x[0]};
+         if (mask) operands.push_back(g.cast(x[1], x[0].dtype()));
+         return g.op("MaskedSoftmax", operands, {{"scale", 0.5}, {"causal", is_causal}});
+       },
+       [=](const Arrays& x) {
+         const auto weight = [&](const Index& at) {
+           const bool is_hidden =
+               (mask && x[1](at) == 0) || (is_causal && at.back() > at[at.size() - 2]);
+           return is_hidden ? 0 : std::exp(x[0](at) / 2);
+         };
+         return Array::generate(shape, [&](const Index& at) {
+           double sum = 0;
+           Index other = at;
+           for (other.back() = 0; other.back() < shape.back(); ++other.back()) sum += weight(other);
+           return sum == 0 ? 0 : weight(at) / sum;
+         });
+       }});
 }
 
 }  // namespace
 
 void add_normalization_cases(OpCases& cases) {
-  for (const Shape& shape : {Shape{5, 3}, Shape{2, 3, 4, 17}, Shape{1, 8}, Shape{590, 1}, Shape{0, 4}, Shape{1100, 33}}) {
+  for (const Shape& shape : {Shape{5, 3}, Shape{2, 3, 4, 17}, Shape{1, 8}, Shape{590, 1},
+                             Shape{0, 4}, Shape{1100, 33}}) {
     for (const std::string op : {"BatchNorm", "LayerNorm"}) {
-      cases.push_back({op, {{shape}, {{shape.back()}}, {{shape.back()}}},
-                       [=](Graph& g, const Values& x) { return g.op(op, x, {{"epsilon", kEpsilon}}); },
+      cases.push_back({op,
+                       {{shape}, {{shape.back()}}, {{shape.back()}}},
+                       [=](Graph& g, const Values& x) {
+                         return g.op(op, x, {{"epsilon", kEpsilon}});
+                       },
                        [=](const Arrays& x) { return normalized(x, op == "BatchNorm"); }});
     }
   }

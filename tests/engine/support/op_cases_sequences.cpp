@@ -30,7 +30,8 @@ struct Recurrence {
         const double candidate = std::tanh(x[2 * units + u] + logistic(sum(1)) * h[2 * units + u]);
         next[u] = logistic(sum(0)) * state[u] + (1 - logistic(sum(0))) * candidate;
       } else {
-        next[units + u] = logistic(sum(1)) * state[units + u] + logistic(sum(0)) * std::tanh(sum(2));
+        next[units + u] =
+            logistic(sum(1)) * state[units + u] + logistic(sum(0)) * std::tanh(sum(2));
         next[u] = logistic(sum(3)) * std::tanh(next[units + u]);
       }
     }
@@ -50,22 +51,27 @@ struct Recurrence {
         state = step(&x[0].values[(row * time + t) * width()], x, state);
         std::copy_n(state.begin(), units, &outputs[t * units]);
       }
-      for (const Numbers& part : {outputs, state}) result.values.insert(result.values.end(), part.begin(), part.end());
+      for (const Numbers& part : {outputs, state})
+        result.values.insert(result.values.end(), part.begin(), part.end());
     }
     return result;
   }
 };
 
 void add_recurrence(OpCases& cases, const Recurrence& r) {
-  std::vector<InputSpec> inputs{{{r.batch, r.time, r.width()}}, {{r.units, r.width()}, -0.3, 0.3}, {{r.width()}, -1, 1}};
+  std::vector<InputSpec> inputs{
+      {{r.batch, r.time, r.width()}}, {{r.units, r.width()}, -0.3, 0.3}, {{r.width()}, -1, 1}};
   if (r.has_options) {
     inputs.push_back({{r.batch, r.state_width()}, -1, 1});
     inputs.push_back({{r.batch}, 0, static_cast<double>(r.time + 1), DType::kInt32});
   }
   cases.push_back({text("Recurrent ", r.cell, r.is_reversed ? " reversed" : ""), inputs,
                    [=](Graph& g, const Values& x) {
-                     const Value y = g.op("Recurrent", x, {{"cell", r.cell}, {"reverse", r.is_reversed},
-                                           {"has_state", r.has_options}, {"has_lengths", r.has_options}});
+                     const Value y = g.op("Recurrent", x,
+                                          {{"cell", r.cell},
+                                           {"reverse", r.is_reversed},
+                                           {"has_state", r.has_options},
+                                           {"has_lengths", r.has_options}});
                      return g.concat({g.reshape_rest(y, 1, {kUnknown}), y.node->output(1)}, 1);
                    },
                    [=](const Arrays& x) { return r.run(x); }});
@@ -84,7 +90,8 @@ double ctc_loss(const Arrays& x, int64_t row, double blank) {
   const int64_t classes = x[0].shape[2];
   const auto frames = static_cast<int64_t>(x[1]({row}));
   Numbers label;
-  while (static_cast<double>(label.size()) < x[3]({row})) label.push_back(x[2]({row, static_cast<int64_t>(label.size())}));
+  while (static_cast<double>(label.size()) < x[3]({row}))
+    label.push_back(x[2]({row, static_cast<int64_t>(label.size())}));
   double total = 0;
   Array::generate(Shape(Index(frames, classes)), [&](const Index& path) {
     double score = 0;
@@ -99,28 +106,35 @@ void add_ctc(OpCases& cases, int64_t batch, int blank) {
   const InputSpec scores{{batch, 6, 3}, -3, 0};
   const double first_class = blank == 0 ? 1 : 0;
   cases.push_back({"CtcLoss",
-                   {scores, {{batch}, 5, 7, DType::kInt32}, {{batch, 3}, first_class, first_class + 2, DType::kInt32},
+                   {scores,
+                    {{batch}, 5, 7, DType::kInt32},
+                    {{batch, 3}, first_class, first_class + 2, DType::kInt32},
                     {{batch}, 0, 4, DType::kInt32}},
-                   [=](Graph& g, const Values& x) { return g.op("CtcLoss", x, {{"blank", blank}}); },
-                   [=](const Arrays& x) {
-                     return Array::generate({batch}, [&](const Index& at) { return ctc_loss(x, at[0], blank); });
-                   }});
-  cases.push_back({"CtcGreedyDecode", {scores, {{batch}, 0, 7, DType::kInt32}},
                    [=](Graph& g, const Values& x) {
-                     return g.op("CtcGreedyDecode", x, {{"blank", blank}, {"merges_repeats", true}});
+                     return g.op("CtcLoss", x, {{"blank", blank}});
                    },
                    [=](const Arrays& x) {
-                     return Array::generate({batch, 6}, [&](const Index& at) {
-                       Numbers path(static_cast<size_t>(x[1]({at[0]})));
-                       for (size_t t = 0; t < path.size(); ++t) {
-                         const double* frame = &x[0].values[(at[0] * 6 + t) * 3];
-                         path[t] = static_cast<double>(std::max_element(frame, frame + 3) - frame);
-                       }
-                       Numbers label = collapsed(path, blank);
-                       label.resize(6, -1);
-                       return label[at[1]];
-                     });
+                     return Array::generate(
+                         {batch}, [&](const Index& at) { return ctc_loss(x, at[0], blank); });
                    }});
+  cases.push_back(
+      {"CtcGreedyDecode",
+       {scores, {{batch}, 0, 7, DType::kInt32}},
+       [=](Graph& g, const Values& x) {
+         return g.op("CtcGreedyDecode", x, {{"blank", blank}, {"merges_repeats", true}});
+       },
+       [=](const Arrays& x) {
+         return Array::generate({batch, 6}, [&](const Index& at) {
+           Numbers path(static_cast<size_t>(x[1]({at[0]})));
+           for (size_t t = 0; t < path.size(); ++t) {
+             const double* frame = &x[0].values[(at[0] * 6 + t) * 3];
+             path[t] = static_cast<double>(std::max_element(frame, frame + 3) - frame);
+           }
+           Numbers label = collapsed(path, blank);
+           label.resize(6, -1);
+           return label[at[1]];
+         });
+       }});
 }
 
 }  // namespace

@@ -51,8 +51,12 @@ struct Sliding {
     }
   }
 
-  std::string name() const { return text(" ", padding, Shape(sizes), Shape(strides), Shape(dilations)); }
-  Attrs convolving() const { return {{"strides", strides}, {"dilations", dilations}, {"padding", padding}}; }
+  std::string name() const {
+    return text(" ", padding, Shape(sizes), Shape(strides), Shape(dilations));
+  }
+  Attrs convolving() const {
+    return {{"strides", strides}, {"dilations", dilations}, {"padding", padding}};
+  }
   Attrs pooling() const { return {{"strides", strides}, {"sizes", sizes}, {"padding", padding}}; }
 };
 
@@ -63,7 +67,8 @@ Array convolve(const Sliding& s, const Array& x, const Array& kernel) {
     double sum = 0;
     s.each_tap(out, [&](int64_t tap, int64_t pixel) {
       for (int64_t c = 0; c < channels; ++c) {
-        sum += x.values[pixel * channels + c] * kernel.values[(tap * channels + c) * filters + out.back()];
+        sum += x.values[pixel * channels + c] *
+               kernel.values[(tap * channels + c) * filters + out.back()];
       }
     });
     return sum;
@@ -73,7 +78,9 @@ Array convolve(const Sliding& s, const Array& x, const Array& kernel) {
 Array pool(const Sliding& s, const Array& x, bool takes_maximum) {
   return Array::generate(s.output(s.input.back()), [&](const Index& out) {
     Numbers seen;
-    s.each_tap(out, [&](int64_t, int64_t pixel) { seen.push_back(x.values[pixel * s.input.back() + out.back()]); });
+    s.each_tap(out, [&](int64_t, int64_t pixel) {
+      seen.push_back(x.values[pixel * s.input.back() + out.back()]);
+    });
     if (takes_maximum) return *std::max_element(seen.begin(), seen.end());
     double mean = 0;
     for (const double value : seen) mean += value / static_cast<double>(seen.size());
@@ -84,13 +91,16 @@ Array pool(const Sliding& s, const Array& x, bool takes_maximum) {
 void add_convolution(OpCases& cases, const Sliding& s, int64_t filters) {
   const InputSpec x{s.input, -0.5, 0.5};
   const InputSpec kernel{Shape(s.sizes).followed_by({s.input.back(), filters}), -0.5, 0.5};
-  cases.push_back({"Conv" + s.name(), {x, kernel},
+  cases.push_back({"Conv" + s.name(),
+                   {x, kernel},
                    [=](Graph& g, const Values& v) { return g.op("Conv", v, s.convolving()); },
                    [=](const Arrays& v) { return convolve(s, v[0], v[1]); }});
   const bool rectifies = filters % 2 == 0 && s.input.elements() < 2000;
-  cases.push_back({"FusedConv" + s.name(), {x, kernel, {{filters}}},
+  cases.push_back({"FusedConv" + s.name(),
+                   {x, kernel, {{filters}}},
                    [=](Graph& g, const Values& v) {
-                     return g.op(rectifies ? "Relu" : "Tanh", {g.add(g.op("Conv", {v[0], v[1]}, s.convolving()), v[2])});
+                     return g.op(rectifies ? "Relu" : "Tanh",
+                                 {g.add(g.op("Conv", {v[0], v[1]}, s.convolving()), v[2])});
                    },
                    [=](const Arrays& v) {
                      const Array y = convolve(s, v[0], v[1]);
@@ -102,16 +112,19 @@ void add_convolution(OpCases& cases, const Sliding& s, int64_t filters) {
 
 void add_poolings(OpCases& cases, const Sliding& s) {
   for (const std::string op : {"MaxPool", "AveragePool"}) {
-    cases.push_back({op + s.name(), {{s.input}},
+    cases.push_back({op + s.name(),
+                     {{s.input}},
                      [=](Graph& g, const Values& v) { return g.op(op, v, s.pooling()); },
                      [=](const Arrays& v) { return pool(s, v[0], op == "MaxPool"); }});
   }
-  cases.push_back({"MaxPool of Relu" + s.name(), {{s.input, -2, 1}},
-                   [=](Graph& g, const Values& v) { return g.op("MaxPool", {g.op("Relu", v)}, s.pooling()); },
-                   [=](const Arrays& v) {
-                     const Array y = pool(s, v[0], true);
-                     return Array::generate(y.shape, [&](const Index& i) { return std::max(y(i), 0.0); });
-                   }});
+  cases.push_back(
+      {"MaxPool of Relu" + s.name(),
+       {{s.input, -2, 1}},
+       [=](Graph& g, const Values& v) { return g.op("MaxPool", {g.op("Relu", v)}, s.pooling()); },
+       [=](const Arrays& v) {
+         const Array y = pool(s, v[0], true);
+         return Array::generate(y.shape, [&](const Index& i) { return std::max(y(i), 0.0); });
+       }});
 }
 
 }  // namespace
@@ -143,7 +156,8 @@ void add_window_cases(OpCases& cases) {
   add_convolution(cases, {{3, 13, 12, 8}, {3, 3}, {1, 1}, {1, 1}, "same"}, 33);
 
   const Sliding whole{{2, 3, 4, 5}, {3, 4}, {1, 1}, {1, 1}, "valid"};
-  cases.push_back({"MaxPool of everything", {{whole.input}},
+  cases.push_back({"MaxPool of everything",
+                   {{whole.input}},
                    [=](Graph& g, const Values& v) {
                      return g.op("MaxPool", v, whole.pooling().set({"sizes", Integers{0, 0}}));
                    },

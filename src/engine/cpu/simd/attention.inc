@@ -30,10 +30,11 @@ void masked_softmax(const MaskedRowsArgs& shared) {
   const MaskedRowsArgs args = shared;
   for (int64_t row = 0; row < args.rows; ++row) {
     const int64_t visible = args.visible + row * args.widening;
-    masked_softmax_row(elements(args.x) + row * args.columns,
-                       args.mask == nullptr ? nullptr : elements(args.mask) + row * args.mask_stride,
-                       elements(args.out) + row * args.columns, args.columns,
-                       visible < args.columns ? visible : args.columns, constant(args.scale));
+    masked_softmax_row(
+        elements(args.x) + row * args.columns,
+        args.mask == nullptr ? nullptr : elements(args.mask) + row * args.mask_stride,
+        elements(args.out) + row * args.columns, args.columns,
+        visible < args.columns ? visible : args.columns, constant(args.scale));
   }
 }
 
@@ -44,7 +45,8 @@ void softmax_gradient(const void* gradient, const void* y, void* out, int64_t ro
     const Scalar* weights = elements(y) + start;
     Real sum = zero();
     for (int64_t i = 0; i < columns; i += kLanes) {
-      sum += load_some(slopes + i, columns - i, zero()) * load_some(weights + i, columns - i, zero());
+      sum +=
+          load_some(slopes + i, columns - i, zero()) * load_some(weights + i, columns - i, zero());
     }
     const Real mean = splat(sum_lanes(sum));
     for (int64_t i = 0; i < columns; i += kLanes) {

@@ -10,7 +10,8 @@ TENTERHOOK_INLINE void load_blocks(const void* from, int64_t unit, int64_t units
 template <int Count>
 TENTERHOOK_INLINE void store_blocks(void* to, int64_t unit, int64_t units, const Real* from) {
   TENTERHOOK_UNROLL
-  for (int k = 0; k < Count; ++k) store_some(elements(to) + k * units + unit, from[k], units - unit);
+  for (int k = 0; k < Count; ++k)
+    store_some(elements(to) + k * units + unit, from[k], units - unit);
 }
 
 template <typename Cell>
@@ -53,7 +54,9 @@ void cell_backward(const CellArgs& shared) {
 template <typename... Members>
 CellLoops find_cell_in(TypeList<Members...> /*cells*/, const char* name) {
   CellLoops found;
-  ((found = is_named(name, Members::kName) ? CellLoops{&cell_forward<Members>, &cell_backward<Members>} : found),
+  ((found = is_named(name, Members::kName)
+                ? CellLoops{&cell_forward<Members>, &cell_backward<Members>}
+                : found),
    ...);
   return found;
 }

@@ -207,9 +207,10 @@ void multiply_by_panels(const GemmArgs& args) {
     int64_t first = 0;
     do {
       const bool is_last = args.depth - first <= part;
-      const float* corner = elements(args.b.data) +
-                            (args.is_packed ? column * in_eights(args.depth) + first * b_stride
-                                            : first * args.b.row_stride + column * args.b.column_stride);
+      const float* corner =
+          elements(args.b.data) + (args.is_packed
+                                       ? column * in_eights(args.depth) + first * b_stride
+                                       : first * args.b.row_stride + column * args.b.column_stride);
       const Panel panel{
           elements(args.a.data) + first * args.a.column_stride,
           args.a.row_stride,

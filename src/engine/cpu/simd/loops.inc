@@ -12,7 +12,8 @@
 #include "cpu/simd/normalization.inc"
 #include "cpu/simd/windows.inc"
 
-constexpr KernelTable make_table(const char* name, void (*gemm)(const GemmArgs&), PackFunction pack = nullptr) {
+constexpr KernelTable make_table(const char* name, void (*gemm)(const GemmArgs&),
+                                 PackFunction pack = nullptr) {
   return {name,
           &find_span<UnarySpan, UnaryArithmetic, Activations>,
           &find_span<BinarySpans, BinaryArithmetic, ActivationGradients>,

@@ -40,8 +40,10 @@ void sum_each_column(const SumArgs& shared) {
         for (int k = 0; k < kChains; ++k) sums[k] += load(x + (row + k) * args.columns);
       }
       for (; row < last; ++row) sums[0] += load(x + row * args.columns);
-      const Real total = (first > 0 ? load(out) : zero()) + ((sums[0] + sums[1]) + (sums[2] + sums[3]));
-      store_some(out, last < args.rows ? total : total / constant(args.divisor), args.columns - column);
+      const Real total =
+          (first > 0 ? load(out) : zero()) + ((sums[0] + sums[1]) + (sums[2] + sums[3]));
+      store_some(out, last < args.rows ? total : total / constant(args.divisor),
+                 args.columns - column);
     }
     first = last;
   } while (first < args.rows);

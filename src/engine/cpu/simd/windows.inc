@@ -5,7 +5,8 @@ void add_runs(const AddRunsArgs& shared) {
   for (int64_t run = 0; run < args.runs; ++run) {
     const Scalar* from = elements(args.from) + run * args.from_stride;
     Scalar* to = elements(args.to) + run * args.to_stride;
-    for (int64_t i = 0; i < args.length; i += kLanes) add_some(to + i, load(from + i), args.length - i);
+    for (int64_t i = 0; i < args.length; i += kLanes)
+      add_some(to + i, load(from + i), args.length - i);
   }
 }
 
@@ -15,7 +16,8 @@ void max_pool(const PoolArgs& shared) {
     for (int64_t c = 0; c < args.channels; c += kLanes) {
       const Scalar* x = elements(args.x) + pixel * args.stride + c;
       Real best = load(x + args.offsets[0]);
-      for (int64_t tap = 1; tap < args.taps; ++tap) best = maximum(best, load(x + args.offsets[tap]));
+      for (int64_t tap = 1; tap < args.taps; ++tap)
+        best = maximum(best, load(x + args.offsets[tap]));
       store_some(elements(args.y) + pixel * args.channels + c, best, args.channels - c);
     }
   }
