@@ -1,11 +1,7 @@
 #' @rawNamespace S3method(encode_input, tenterhook_canned_model, encode_canned_input)
 encode_canned_input <- function(model, input, mode, schema) {
+  check_has_columns(model)
   keys <- model_keys(model)
-  if (length(keys) == 0) {
-    abort_argument(c(
-      "This model has no {.arg feature_columns}.", i = "Give it some, or let {.fn fit} choose them."
-    ))
-  }
   check_has_features(keys, names(input$features))
   numeric <- numeric_leaves(model_columns(model))
   numeric_keys <- intersect(keys, column_keys_of(numeric))
@@ -30,6 +26,13 @@ encode_canned_input <- function(model, input, mode, schema) {
     check_weights(encoded$weights, model$weight_column)
   }
   encoded
+}
+
+check_has_columns <- function(model) {
+  if (length(model_columns(model)) > 0) return(invisible())
+  abort_argument(c(
+    "This model has no {.arg feature_columns}.", i = "Give it some, or let {.fn fit} choose them."
+  ))
 }
 
 check_weights <- function(column, weight_column) {

@@ -16,7 +16,8 @@
 #' `model_dir`, where it moves any earlier checkpoints into a folder `earlier-<n>`.
 #'
 #' @param object An estimator.
-#' @param formula A formula, as in [input_fn()].
+#' @param formula A formula, as in [input_fn()]: with `.`, `-` and transformations, but no
+#'   interactions.
 #' @param data A data frame, a named list of columns or a matrix with column names.
 #' @param ... Not used.
 #' @param epochs A whole number: the most passes over the data. `NULL` suits the data's size.
@@ -49,7 +50,7 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
   hooks <- as_hook_list(hooks)
   whole <- fitting_input(object, formula, data)
   fitted <- estimator_to_fit(object, whole)
-  parts <- split_for_validation(fitted, whole, validation, formula)
+  parts <- split_for_validation(fitted, whole, validation)
 
   rows <- parts$training$rows
   batch_size <- batch_size %||% 2^max(5, min(8, floor(log2(rows / 50))))
@@ -107,17 +108,16 @@ estimator_to_fit <- function(object, input) {
 }
 
 # Gives the `training` input, and the `validation` one or NULL.
-split_for_validation <- function(fitted, input, validation, formula) {
+split_for_validation <- function(fitted, input, validation) {
   # On all the rows, so that an error counts them as the user does.
   run <- prepare_run(fitted, input, "train")
   state <- fitted$estimator
   state$schema <- run$schema
   if (is.list(validation)) {
-    held_out <- fitting_input(fitted, formula, validation)
-    computed <- names(input$terms$codes)
-    held_out$features[computed] <- lapply(
-      input$terms$codes, evaluate_term, as.list(validation), input$terms$environment
-    )
+    take <- function(part) {
+      table_columns(names(part), as.list(validation), input$terms, "validation")
+    }
+    held_out <- new_input(take(input$features), take(input$response))
     return(list(training = input, validation = held_out))
   }
   share <- validation %||% if (input$rows >= 100) 0.15 else 0
@@ -137,8 +137,9 @@ split_for_validation <- function(fitted, input, validation, formula) {
 }
 
 take_rows <- function(input, rows) {
-  input$features <- lapply(input$features, rows_of, rows)
-  input$response <- lapply(input$response, rows_of, rows)
+  for (part in c("features", "response", "variables")) {
+    input[[part]] <- lapply(input[[part]], rows_of, rows)
+  }
   input$rows <- length(rows)
   input
 }

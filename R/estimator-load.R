@@ -3,7 +3,7 @@
 #' A canned estimator's checkpoints say how it was made, so its directory alone is enough. Nothing
 #' in a directory is R code, so give again any argument that held a function, and a custom
 #' estimator's `model_fn`. For the same reason, a formula's transformations are not there: use
-#' `saveRDS()` to keep those.
+#' `saveRDS()` to keep those, or give the formula again in an [input_fn()].
 #'
 #' To open a directory that TensorFlow wrote, call the estimator's constructor with it as
 #' `model_dir`.

@@ -9,7 +9,7 @@
 #'   takes a classifier's `"probabilities"`, and otherwise the first.
 #' @returns A function of a data frame, a named list of columns or a matrix. A matrix is read by its
 #'   column names; without them, it holds the model's features side by side, in the order of its
-#'   feature columns or of its training input.
+#'   feature columns or of its training input. It needs names if a formula computes any feature.
 #' @examples
 #' model <- linear_regressor(column_numeric("wt", "qsec"))
 #' train(model, input_fn(mpg ~ wt + qsec, data = mtcars, num_epochs = 500))
@@ -50,27 +50,39 @@ new_predictor <- function(object, key) {
   force(key)
   # `plain_keys` are the columns that the engine can read as they come, if all are such.
   prepared <- list2env(list(plain_keys = NULL), parent = emptyenv())
-  function(x) {
+  score <- function(x) {
     keys <- prepared$plain_keys
     if (!is.null(keys)) {
       data <- if (is.list(x)) {
         .subset(x, keys)
       } else if (is.matrix(x)) {
-        split_matrix(x, prepared$widths)
+        split_matrix(x, prepared$widths, prepared$needs_names)
       }
       result <- cpp_predictor_run(prepared$handle, data, prepared$may_be_missing)
       if (!is.null(result)) return(result)
     }
     predict_encoded(object, key, prepared, x)
   }
+  structure(score, class = c("tenterhook_predictor", "function"))
 }
 
-# The features in a matrix, or NULL if it does not have their `widths`.
-split_matrix <- function(x, widths) {
+#' @export
+print.tenterhook_predictor <- function(x, ...) {
+  object <- environment(x)$object
+  print_summary("predictor", format_settings(list(
+    model = describe_model(object$estimator$model), features = feature_keys(object),
+    key = environment(x)$key
+  )))
+  invisible(x)
+}
+
+# The features in a matrix, or NULL if it does not have their `widths`. The names of its columns can
+# differ from theirs only if those are the parts of a single feature.
+split_matrix <- function(x, widths, needs_names = FALSE) {
   names <- dimnames(x)[[2]]
   if (all(names(widths) %in% names)) {
     if (!identical(names, names(widths))) x <- x[, names(widths), drop = FALSE]
-  } else if (!is.null(names) && length(widths) > 1) {
+  } else if (needs_names || (!is.null(names) && (length(widths) > 1 || length(names) == 1))) {
     return(NULL)
   }
   if (dim(x)[[2]] != sum(widths)) return(NULL)
@@ -95,8 +107,9 @@ predict_encoded <- function(object, key, prepared, x) {
 }
 
 name_matrix <- function(object, x) {
+  if (!is.matrix(x) || !is.null(colnames(x)) || computes_features(object)) return(x)
   keys <- feature_keys(object)
-  if (!is.matrix(x) || !is.null(colnames(x)) || length(keys) < 2) return(x)
+  if (length(keys) < 2) return(x)
   widths <- stats::setNames(rep(1, length(keys)), keys)
   if (is_canned(object)) {
     for (column in numeric_leaves(model_columns(object$estimator$model))) {
@@ -118,6 +131,7 @@ prepare_predictor <- function(object, key, prepared, input) {
   keys <- vapply(columns, `[[`, "", "name")
   prepared$may_be_missing <- !vapply(columns, function(column) isTRUE(column$must_be_complete), NA)
   prepared$widths <- stats::setNames(vapply(columns, function(x) prod(x$shape), 0), keys)
+  prepared$needs_names <- computes_features(object)
   is_plain <- vapply(columns, function(column) isTRUE(column$is_plain), NA)
   prepared$plain_keys <- if (all(is_plain) && identical(keys, feature_keys(object))) keys
 }

@@ -6,6 +6,7 @@ prepare_run <- function(object, input, mode, schema = object$estimator$schema) {
   state <- object$estimator
   if (mode != "infer" && input$rows == 0) abort_data("The input has no rows.")
   collect_garbage_if_grown()
+  input <- with_learned_terms(input, schema$terms)
   columns <- encode_input(state$model, input, mode, schema)
   schema <- schema %||% schema_of(input, columns)
 
@@ -49,7 +50,8 @@ table_of <- function(input, columns) {
   )
 }
 
-# What later inputs are read against: the order of the features, and the levels of any codes.
+# What later inputs are read against: the order and kinds of the features, the levels of any codes,
+# and what a formula's terms took from the data.
 schema_of <- function(input, columns) {
   response <- input$response
   list(
@@ -57,9 +59,11 @@ schema_of <- function(input, columns) {
     labels = if (!is.null(columns$labels)) {
       list(
         levels = columns$labels$levels, vocabulary = columns$labels$vocabulary,
-        names = colnames(response[[1]]) %||% names(response), is_logical = is.logical(response[[1]])
+        names = colnames(response[[1]]) %||% names(response), is_logical = is.logical(response[[1]]),
+        time_unit = if (length(response) == 1) time_unit_of(response[[1]])
       )
-    }
+    },
+    terms = if (length(input$terms) > 0) lapply(input$terms, `[[`, "learned")
   )
 }
 

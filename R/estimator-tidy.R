@@ -58,15 +58,20 @@ feature_keys <- function(object) {
 
 # The model's features, from a table that has them or the columns from which its formula makes them.
 table_features <- function(object, data, arg = "new_data") {
+  if (is_canned(object)) check_has_columns(object$estimator$model)
   keys <- feature_keys(object)
   if (is.matrix(data)) {
-    is_one_feature <- length(keys) == 1 && !keys %in% colnames(data)
-    data <- if (is_one_feature) stats::setNames(list(data), keys) else matrix_columns(data, arg)
+    names <- colnames(data)
+    is_whole <- has_one_plain_feature(object) && length(names) != 1 && !keys %in% names
+    data <- if (is_whole) stats::setNames(list(data), keys) else matrix_columns(data, arg)
   }
   check_that(data, is.list(data), "a data frame, a named list or a matrix", arg)
   data <- as.list(data)
-  terms <- object$estimator$terms
-  computed <- setdiff(intersect(keys, names(terms$codes)), names(data))
-  data[computed] <- lapply(terms$codes[computed], evaluate_term, data, terms$environment)
-  if (is.null(keys)) data else select_columns(rlang::quo(!!keys), data, arg)
+  if (is.null(keys)) data else table_columns(keys, data, object$estimator$terms, arg)
+}
+
+computes_features <- function(object) any(feature_keys(object) %in% names(object$estimator$terms))
+
+has_one_plain_feature <- function(object) {
+  length(feature_keys(object)) == 1 && !computes_features(object)
 }

@@ -51,7 +51,7 @@ source_view <- function(column, source) {
       paste("ids", column$num_buckets, is.null(column$default_value)),
       function(x) view_ids(x, name, known, column)
     ),
-    source$view(column$type, function(x) view_words(x, name, column$type))
+    source$view(column$type, function(x) view_known_words(x, name, column$type, known))
   )
 }
 

@@ -15,6 +15,7 @@ new_column <- function(name, values, dtype, group, ...) {
 # `levels`, which are NULL if it held numbers. `dtype` may be NULL for the column's own.
 encode_column <- function(x, name, known, dtype = NULL, group = "features") {
   if (!is.null(known)) check_same_kind(x, name, known)
+  x <- in_time_unit(x, name, known$time_unit)
   is_text <- holds_text(x) || isTRUE(known$is_text)
   if (is_text && is.null(known$levels) && is.null(dtype)) return(view_words(x, name, "string"))
   if (is.factor(x) || !is.null(known$levels)) {
@@ -37,23 +38,6 @@ encode_feature <- function(x, name, known, dtype = NULL) {
 feature_encoder <- function(name, known, dtype) {
   list(name, known, dtype)
   function(x) encode_column(x, name, known, dtype)
-}
-
-# What a model remembers of a feature.
-describe_feature <- function(x) c(list(levels = levels(x)), if (holds_text(x)) list(is_text = TRUE))
-
-# Numbers and codes look alike to a model, so it would take one for the other without complaint.
-check_same_kind <- function(x, name, known) {
-  has_labels <- is.factor(x) || holds_text(x)
-  if (is.null(known$levels) && !isTRUE(known$is_text)) {
-    if (!has_labels) return(invisible())
-    abort_data("Column {.var {name}} holds labels, but the model was trained on numbers there.")
-  }
-  if (has_labels || all(is.na(unlist(x)))) return(invisible())
-  abort_data(c(
-    "Column {.var {name}} holds no labels, but the model was trained on a factor or strings there.",
-    i = if (!is.null(known$levels)) "The model's labels are {.val {known$levels}}."
-  ))
 }
 
 # Positions from 0, matched by label; NA for a missing or unknown one.

@@ -9,11 +9,23 @@
 #' with a vector for each row. Doubles
 #' reach the model as float32. A factor becomes the position of its label, from 0,
 #' among the levels that the model first saw, so reordered levels mean the same.
-#' Dates and times become the numbers that R stores: days or seconds since 1970.
+#' Dates and times become the numbers that R stores: days or seconds since 1970. A model
+#' that was trained on one refuses the other, and converts a `difftime` to the units that it
+#' first saw.
 #'
 #' In place of the result, the verbs also take a function of your own that returns
 #' `list(features, labels)`, as R values or eager tensors: one batch, which training
 #' repeats without end.
+#'
+#' @section Formulas:
+#' Each term is a column, or a call such as `log(x)` that reads at least one column. `.` stands for
+#' the other columns, and `-` leaves one out. Interactions (`a:b`, `a * b`), offsets and `- 1` are
+#' errors: use `I(a * b)` or [column_crossed()].
+#'
+#' A term that is a call of `scale()`, `poly()`, `ns()` or `bs()` keeps what it took from the
+#' model's first training input. As in [lm()], any other code is run anew on the rows at hand, so
+#' `I(x - mean(x))`, `cut(x, 3)` and `I(scale(x)^2)` mean something else on new data. Compute such
+#' columns beforehand.
 #'
 #' @param object A data frame, a named list of columns, a matrix with column names,
 #'   or a formula such as `y ~ a + log(b)` or `y ~ . - id`.
@@ -92,6 +104,7 @@ input_fn.formula <- function(object, data, ...) {
     input_fn(columns, !!names(parts$features), !!names(parts$response), !!!settings)
   )(NULL)
   input$terms <- parts$terms
+  input$variables <- parts$variables
   as_input_fn(input)
 }
 

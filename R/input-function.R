@@ -62,14 +62,14 @@ repeated_batch <- function(batch, arg) {
   input
 }
 
-# `terms` says how a formula computed the features that are not plain columns.
+# An input from a formula also has `terms` and `variables`, as in R/input-formula.R.
 new_input <- function(features, response = list(), batch_size = 512, shuffle = FALSE,
-                      num_epochs = 1, terms = NULL) {
+                      num_epochs = 1) {
   if (length(features) == 0) abort_argument("{.arg features} must select at least one column.")
   structure(
     list(
       features = features, response = response, rows = common_rows(c(features, response)),
-      batch_size = batch_size, shuffle = shuffle, num_epochs = num_epochs, terms = terms
+      batch_size = batch_size, shuffle = shuffle, num_epochs = num_epochs
     ),
     class = "tenterhook_input"
   )

@@ -69,51 +69,6 @@ common_rows <- function(columns) {
   rows[[1]]
 }
 
-# The `features` and `response` of a formula, each a named list of columns, and the `terms` with
-# which to compute the features again.
-formula_columns <- function(formula, data, with_response) {
-  header <- structure(lapply(data, function(column) logical()), class = "data.frame")
-  terms <- tryCatch(stats::terms(formula, data = header), error = function(error) {
-    abort_as("invalid_argument", "Can't read the formula.", parent = error)
-  })
-  if (any(attr(terms, "order") > 1) || !is.null(attr(terms, "offset")) ||
-        attr(terms, "intercept") == 0) {
-    abort_argument("The formula can't have interactions or offsets, or drop the intercept.")
-  }
-  if (length(attr(terms, "term.labels")) == 0) {
-    abort_argument("The formula needs at least one column on its right side.")
-  }
-  name_terms <- function(codes) {
-    labels <- vapply(codes, function(code) deparse1(code, backtick = is.call(code)), "")
-    stats::setNames(codes, labels)
-  }
-  codes <- name_terms(lapply(attr(terms, "term.labels"), str2lang))
-  features <- lapply(codes, evaluate_term, data, environment(formula))
-  is_computed <- vapply(codes, is.call, NA)
-  response <- name_terms(if (with_response) list(formula[[2]]) else list())
-  list(
-    features = features, response = lapply(response, evaluate_term, data, environment(formula)),
-    # makepredictcall() fixes what scale() and poly() take from the data.
-    terms = if (any(is_computed)) {
-      fixed <- Map(stats::makepredictcall, features[is_computed], codes[is_computed])
-      list(codes = fixed, environment = environment(formula))
-    }
-  )
-}
-
-evaluate_term <- function(code, data, env) {
-  # A bare name must be a column; inside a call, a name may also be a constant from outside.
-  needed <- all.vars(code)
-  absent <- setdiff(needed, names(data))
-  if (is.call(code)) absent <- absent[!vapply(absent, exists, logical(1), envir = env)]
-  if (length(absent) > 0) abort_no_column(absent, names(data))
-  if (is.symbol(code)) return(select_columns(rlang::quo(!!needed), data, "data")[[1]])
-  value <- tryCatch(eval(code, data, env), error = function(error) {
-    abort_as("bad_data", "Can't compute {.code {deparse1(code)}}.", parent = error)
-  })
-  if (inherits(value, "AsIs")) `oldClass<-`(value, setdiff(oldClass(value), "AsIs")) else value
-}
-
 rows_of <- function(x, rows) {
   others <- rep(list(rlang::missing_arg()), max(length(dim(x)) - 1, 0))
   if (length(others) == 0) x[rows] else do.call(`[`, c(list(x, rows), others, drop = FALSE))

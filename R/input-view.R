@@ -41,10 +41,6 @@ join_cells <- function(cells, name) {
   unlist(cells, use.names = FALSE) %||% logical()
 }
 
-holds_text <- function(x) {
-  if (is.list(x) && !is.object(x)) any(vapply(x, holds_text, NA)) else is.character(x)
-}
-
 # Text that declares no encoding is UTF-8 if it can be, so that a hash is the same in any locale.
 as_utf8 <- function(x) {
   is_undeclared <- Encoding(x) == "unknown" & validUTF8(x)
@@ -91,6 +87,19 @@ view_words <- function(x, name, type, raw = FALSE) {
   )
 }
 
+# As view_words(), for a model that would take values of another kind for unseen words.
+view_known_words <- function(x, name, type, known) {
+  x <- in_time_unit(x, name, known$time_unit)
+  if (is.null(known) || type == "integer") return(view_words(x, name, type))
+  if (!knows_labels(known)) {
+    return(view_words(x, name, if (type == "any" && holds_labels(x)) "integer" else type))
+  }
+  view <- view_words(x, name, type)
+  spells_levels <- !holds_labels(x) && all(view$dictionary %in% known$levels)
+  if (!spells_levels) check_same_kind(x, name, known)
+  view
+}
+
 as_plain_text <- function(x, name) {
   if (inherits(x, "integer64")) check_bit64(name)
   as.character(x)
@@ -104,6 +113,7 @@ abort_not_whole <- function(value, name, row) {
 # A key that a cross takes as it is: a factor's code, a whole number, or text.
 view_raw <- function(x, name, known) {
   if (!is.null(known)) check_same_kind(x, name, known)
+  x <- in_time_unit(x, name, known$time_unit)
   levels <- known$levels %||% if (!isTRUE(known$is_text)) levels(x)
   if (!is.null(levels)) return(new_column(name, level_codes(x, levels), "int32", "features"))
   view_words(x, name, if (is.logical(x) && !isTRUE(known$is_text)) "integer" else "any", raw = TRUE)
@@ -112,6 +122,7 @@ view_raw <- function(x, name, known) {
 # The values as the ids of an identity column.
 view_ids <- function(x, name, known, column) {
   if (!is.null(known) && !isTRUE(known$is_text)) check_same_kind(x, name, known)
+  x <- in_time_unit(x, name, known$time_unit)
   levels <- known$levels %||% levels(x)
   spread <- spread_column(if (is.null(levels)) x else level_codes(x, levels), name)
   ids <- as_numbers(spread$values, name)

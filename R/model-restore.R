@@ -5,14 +5,18 @@ model_metadata <- function(schema, seed, origin = NULL) {
   levels <- lapply(schema$features, `[[`, "levels")
   names(levels) <- paste0("levels/", seq_along(levels), recycle0 = TRUE)
   is_text <- vapply(schema$features, function(feature) isTRUE(feature$is_text), NA)
+  time_units <- unlist(lapply(schema$features, function(feature) feature$time_unit %||% ""))
   flatten_vectors(what = "The schema", drop_null(c(
     levels,
     list(
       seed = seed, features = names(schema$features), has_labels = !is.null(schema$labels),
       label_levels = schema$labels$levels, label_vocabulary = schema$labels$vocabulary,
       label_names = schema$labels$names, label_is_logical = schema$labels$is_logical,
-      text_features = if (any(is_text)) unname(which(is_text))
+      text_features = if (any(is_text)) unname(which(is_text)),
+      time_units = if (any(nzchar(time_units))) unname(time_units),
+      label_time_unit = schema$labels$time_unit
     ),
+    terms = if (!is.null(schema$terms)) flatten_tree(schema$terms),
     vocabularies = if (!is.null(schema$vocabularies)) flatten_tree(schema$vocabularies),
     origin = origin
   )))
@@ -35,12 +39,16 @@ load_checkpoint <- function(path, series = NULL, arg = rlang::caller_arg(path)) 
     if (!is.null(flat$nodes)) restore_tree(flat)
   }
   features <- lapply(seq_along(stored[["features"]]), function(i) {
-    is_text <- i %in% stored[["text_features"]]
-    c(list(levels = stored[[paste0("levels/", i)]]), if (is_text) list(is_text = TRUE))
+    unit <- stored[["time_units"]][i]
+    c(list(levels = stored[[paste0("levels/", i)]]), drop_null(list(
+      is_text = if (i %in% stored[["text_features"]]) TRUE,
+      time_unit = if (is_string(unit)) unit
+    )))
   })
   labels <- list(
     levels = stored[["label_levels"]], vocabulary = stored[["label_vocabulary"]],
-    names = stored[["label_names"]], is_logical = stored[["label_is_logical"]]
+    names = stored[["label_names"]], is_logical = stored[["label_is_logical"]],
+    time_unit = stored[["label_time_unit"]]
   )
   list(
     weights = loaded$weights, step = cpp_weights_step(loaded$weights), prefix = loaded$prefix,
@@ -48,7 +56,8 @@ load_checkpoint <- function(path, series = NULL, arg = rlang::caller_arg(path)) 
     schema = if (length(features) > 0) {
       list(
         features = stats::setNames(features, stored[["features"]]),
-        labels = if (isTRUE(stored[["has_labels"]])) labels, vocabularies = tree("vocabularies")
+        labels = if (isTRUE(stored[["has_labels"]])) labels, terms = tree("terms"),
+        vocabularies = tree("vocabularies")
       )
     }
   )
