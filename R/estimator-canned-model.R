@@ -48,7 +48,8 @@ encode_targets <- function(response, head, known) {
   if (is.character(response$values)) {
     abort_data("A regressor needs a numeric response, but {.var {response$name}} holds strings.")
   }
-  column <- encode_response(response, known, "float32")
+  dtype <- if (needs_float64(head$scaling)) "float64" else "float32"
+  column <- encode_response(response, known, dtype)
   if (prod(column$shape) != head$label_dimension) {
     abort_data("The response {.var {response$name}} has {prod(column$shape)} column{?s}, but
                 {.arg label_dimension} is {head$label_dimension}.")
@@ -117,7 +118,14 @@ build_canned_spec <- function(model, tensors, schema, mode, config) {
     named_weights <- stats::setNames(list(tensors$weights), model$weight_column$key)
     cpp_input_layer(current_graph(), "weights", named_weights, list(model$weight_column))
   }
-  parts <- cpp_canned_spec(current_graph(), model, mode, resolved$tensors, tensors$labels, weights)
+  build <- function(model, labels) {
+    cpp_canned_spec(current_graph(), model, mode, resolved$tensors, labels, weights)
+  }
+  parts <- if (needs_float64(model$head$scaling)) {
+    build_around_center(model, tensors$labels, build)
+  } else {
+    build(model, tensors$labels)
+  }
   do.call(estimator_spec, c(list(mode = mode), parts))
 }
 

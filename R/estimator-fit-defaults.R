@@ -1,16 +1,17 @@
 # What fit() chooses for a canned estimator. `place` has its directory, config and warm start.
 canned_to_fit <- function(state, input, place) {
-  model <- state$model
-  args <- state$origin$args
+  origin <- state$origin
+  make <- function(args) do.call(origin$constructor, c(args, place))
+  # What an earlier fit chose suits only its own data.
+  args <- given <- origin$args[setdiff(names(origin$args), origin$chosen)]
+  model <- make(given)$estimator$model
   features <- input$features[setdiff(names(input$features), model$weight_column$key)]
   prefixes <- part_prefixes(model$family)
   for (part in names(prefixes)) {
     if (is.null(model[[part]])) next
     arg <- function(name) paste0(prefixes[[part]], name)
     if (is.null(model[[part]]$columns)) {
-      args[[arg("feature_columns")]] <- Map(
-        columns_for, features, names(features), embeds = part == "network", USE.NAMES = FALSE
-      )
+      args[[arg("feature_columns")]] <- choose_columns(features, embeds = part == "network")
     }
     args[[arg("optimizer")]] <- args[[arg("optimizer")]] %||%
       optimizer_adam(if (model$family == "linear") 0.02 else 0.003, lazy = TRUE)
@@ -28,26 +29,30 @@ canned_to_fit <- function(state, input, place) {
     scaling <- moments_of(as_numbers(response$values, response$name))
     args$label_dimension <- args$label_dimension %||% length(scaling$center)
   }
-  with_scaling(do.call(state$origin$constructor, c(args, place)), scaling)
+  with_choices(make(args), setdiff(names(drop_null(args)), names(drop_null(given))), scaling)
 }
 
-with_scaling <- function(object, scaling) {
+# Notes the names of the arguments that fit() has `chosen`, and its `scaling` of the response.
+with_choices <- function(object, chosen, scaling) {
   state <- object$estimator
+  state$origin$chosen <- chosen
   state$model$head$scaling <- state$origin$scaling <- scaling
   object
 }
 
 with_classes <- function(args, response) {
   values <- response$values
+  is_integer64 <- inherits(values, "integer64")
+  if (is_integer64) check_bit64(response$name)
   words <- if (is.factor(values)) {
-    levels(values)
+    named_levels(values, response$name)
   } else {
     sort(unique(values[!is.na(values)]), method = "radix")
   }
   are_ids <- is.numeric(values) && !is.null(args$n_classes)
   if (is.null(args$label_vocabulary) && !are_ids) {
     if (length(words) < 2) abort_data("The response {.var {response$name}} has only one class.")
-    if (is.double(values) && !are_whole(unclass(words))) {
+    if (is.double(values) && !is_integer64 && !are_whole(unclass(words))) {
       abort_data("A classifier needs classes, but {.var {response$name}} holds fractions.")
     }
     args$label_vocabulary <- as.character(words)
@@ -56,31 +61,47 @@ with_classes <- function(args, response) {
   args
 }
 
-# The `center` and `scale` of each element of a row, over its finite values.
-moments_of <- function(x) {
-  if (length(dim(x)) > 2) x <- aperm(x, c(1, length(dim(x)):2))
-  moments <- apply(matrix(as.double(x), NROW(x)), 2, function(values) {
-    values <- values[is.finite(values)]
-    c(mean(values), stats::sd(values))
-  })
-  is_flat <- !is.finite(moments[2, ]) | moments[2, ] <= 1e-12 * abs(moments[1, ])
-  list(
-    center = replace(moments[1, ], is.na(moments[1, ]), 0),
-    scale = replace(moments[2, ], is_flat, 1)
-  )
+named_levels <- function(x, name) {
+  row <- first_bad_row(!is.na(x) & is.na(levels(x))[x])
+  if (!is.na(row)) {
+    abort_data(c(
+      "The response {.var {name}} has the level `NA`, first in row {row}.",
+      i = "Give that class a name, or drop its rows."
+    ))
+  }
+  setdiff(levels(x), NA)
+}
+
+choose_columns <- function(features, embeds) {
+  columns <- flatten_columns(Map(columns_for, features, names(features), embeds), "formula")
+  if (length(columns) == 0) {
+    abort_data(c(
+      "The formula has no predictor to learn from.",
+      i = if (length(features) > 0) "No value occurs twice in {.var {names(features)}}."
+    ))
+  }
+  # A name such as `g_indicator` may be in the data too, and there it has the first claim.
+  names <- vapply(columns, `[[`, "", "name")
+  claims <- order(!vapply(columns, function(column) identical(column[["key"]], column$name), NA))
+  names[claims] <- make.unique(names[claims], "_")
+  Map(`[[<-`, columns, "name", names)
+}
+
+# Whole numbers in rows of unequal length are ids. An empty row is only a missing value.
+holds_id_sets <- function(x, key) {
+  if (!is_list_column(x) || length(setdiff(lengths(x), 0)) == 1) return(FALSE)
+  values <- as_numbers(spread_column(x, key)$values, key)
+  all(values == trunc(values), na.rm = TRUE)
 }
 
 columns_for <- function(x, key, embeds) {
-  is_list <- is.list(x) && !inherits(x, c("POSIXlt", "data.frame"))
-  is_ragged <- is_list && length(unique(lengths(x))) > 1
-  if (is.factor(x) || holds_text(x) || is_ragged) return(category_column(x, key, embeds))
+  if (holds_labels(x) || holds_id_sets(x, key)) return(category_column(x, key, embeds))
   x <- as_numbers(x, key)
   moments <- moments_of(x)
   column <- new_feature_column(
     "numeric", key,
     key = key, shape = as.integer(dim(x)[-1] %||% 1), default_value = moments$center,
-    # In float32, a time in seconds would lose what its spread has to tell.
-    dtype = if (any(abs(moments$center) > 1e3 * moments$scale)) "float64" else "float32",
+    dtype = if (needs_float64(moments)) "float64" else "float32",
     center = moments$center, scale = moments$scale
   )
   if (all(is.finite(x))) return(column)

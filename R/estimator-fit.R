@@ -1,19 +1,22 @@
 #' Fit a model to a data frame
 #'
 #' The short way to a trained model. Unlike [train()], it leaves its argument as it is, and starts
-#' afresh each time. [predict()][predict.tenterhook_estimator] on a data frame then gives tidy
-#' results.
+#' afresh each time, also from a model that it has fitted before.
+#' [predict()][predict.tenterhook_estimator] on a data frame then gives tidy results.
 #'
 #' For a canned estimator it fills in whatever you have not chosen:
 #' * Feature columns. Numbers are standardised, and a missing one becomes the mean, with a column
 #'   that marks it. Categories get a learned vocabulary and an indicator or, in a network and with
-#'   more than 16 values, an embedding; of so many values, those that occur once are left out.
+#'   more than 16 values, an embedding; of so many values, those that occur once are left out. A list
+#'   column holds categories if it has labels, or whole numbers in rows of unequal length; otherwise
+#'   it holds numbers, and an empty row is missing.
 #' * The classes, from the response. A numeric response is standardised for training only.
 #' * Adam, and the mean loss.
 #'
 #' It holds out some rows, lowers the learning rate when their loss levels off, stops when that no
 #' longer helps, and keeps the best weights. It writes files only if the estimator has a
-#' `model_dir`, where it moves any earlier checkpoints into a folder `earlier-<n>`.
+#' `model_dir`, where it moves any earlier checkpoints into a folder `earlier-<n>`. Open that
+#' directory with [load_estimator()]: an estimator that scales its data otherwise refuses it.
 #'
 #' @param object An estimator.
 #' @param formula A formula, as in [input_fn()]: with `.`, `-` and transformations, but no

@@ -5,8 +5,9 @@
 #' estimator's `model_fn`. For the same reason, a formula's transformations are not there: use
 #' `saveRDS()` to keep those, or give the formula again in an [input_fn()].
 #'
-#' To open a directory that TensorFlow wrote, call the estimator's constructor with it as
-#' `model_dir`.
+#' A directory that [fit()][fit.tenterhook_estimator] wrote needs this function, which restores the
+#' scaling of the data too. To open a directory that TensorFlow wrote, call the estimator's
+#' constructor with it as `model_dir`.
 #'
 #' @param model_dir A string: the directory.
 #' @param ... Named arguments for the estimator's constructor, in place of the stored ones; or
@@ -39,7 +40,7 @@ load_estimator <- function(model_dir, ...) {
     abort_argument("Give {.arg {lost}} again: a directory can't hold a function or a tensor.")
   }
   object <- do.call(origin$constructor, c(args, model_dir = directory), quote = TRUE)
-  if (is_canned(object)) with_scaling(object, origin$scaling)
+  if (is_canned(object)) with_choices(object, setdiff(origin$chosen, names(given)), origin$scaling)
   adopt_checkpoint(object, loaded)
   object
 }

@@ -46,7 +46,8 @@ level_codes <- function(x, levels) {
   `dim<-`(codes - 1L, dim(x))
 }
 
-# The rows of a list must be equally long, unless it `pads` them: integers with -1, doubles with 0.
+# The rows of a list must be equally long, or empty and so missing, unless it `pads` them: integers
+# with -1, doubles with 0.
 as_numbers <- function(x, name, pads = FALSE) {
   if (inherits(x, c("Date", "POSIXt", "difftime"))) return(as.double(x))
   if (inherits(x, "integer64")) {
@@ -54,20 +55,25 @@ as_numbers <- function(x, name, pads = FALSE) {
     return(`dim<-`(as.double(x), dim(x)))
   }
   if (is.list(x)) {
-    row <- if (!pads && !is.data.frame(x)) which(lengths(x) != lengths(x)[1])[1]
-    if (isTRUE(row > 0)) {
-      abort_data("Column {.var {name}} has {length(x[[row]])} value{?s} in row {row}, but
-                  {length(x[[1]])} in row 1.")
-    }
+    if (!pads && !is.data.frame(x)) check_equal_rows(x, name)
     spread <- spread_column(x, name)
     values <- as_numbers(spread$values, name)
-    return(spread$arrange(values, if (is.double(values)) 0 else -1L))
+    return(spread$arrange(values, if (!pads) NA else if (is.double(values)) 0 else -1L))
   }
   if (is.atomic(x) && length(x) == 0) return(`dim<-`(numeric(), dim(x)))
   if (!is.numeric(x) && !is.logical(x)) {
     abort_data("Column {.var {name}} must hold numbers, not {describe_contents(x)}.")
   }
   x
+}
+
+check_equal_rows <- function(x, name) {
+  counts <- lengths(x, use.names = FALSE)
+  usual <- which.max(tabulate(counts))
+  row <- which(counts != usual & counts > 0)[1]
+  if (is.na(row)) return(invisible())
+  abort_data("Column {.var {name}} has {counts[[row]]} value{?s} in row {row}, but {usual} in row
+              {match(usual, counts)}.")
 }
 
 check_bit64 <- function(name) {

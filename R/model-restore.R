@@ -64,6 +64,7 @@ load_checkpoint <- function(path, series = NULL, arg = rlang::caller_arg(path)) 
 }
 
 adopt_checkpoint <- function(object, loaded) {
+  check_same_preprocessing(object, loaded)
   state <- object$estimator
   vocabulary <- state$model[["head"]]$vocabulary
   stored <- loaded$schema$labels$levels
