@@ -28,6 +28,7 @@
 #' | `tf$logging` | `set_verbosity`, the levels, and `info`, `warn` and so on |
 #' | `tf$estimator` | `ModeKeys`, `EstimatorSpec`, `RunConfig` |
 #' | `tf$feature_column` | `input_layer` |
+#' | `tf$contrib$framework` | `get_global_step`, `get_or_create_global_step` |
 #' | `tf$contrib$layers` | `fully_connected`, `stack`, `dropout`, `optimize_loss`, regularizers |
 #' | `tf$compat$v1` | `tf` itself |
 #'
@@ -88,7 +89,12 @@ tf <- local({
   compat <- new.env(parent = emptyenv())
   tables <- list(
     compat = new_table(compat, "tf$compat"),
-    contrib = list(layers = tf_contrib_layers_members()),
+    contrib = list(
+      framework = list(
+        get_global_step = tf_global_step, get_or_create_global_step = tf_global_step
+      ),
+      layers = tf_contrib_layers_members()
+    ),
     estimator = tf_estimator_members(),
     feature_column = list(input_layer = tf_input_layer),
     initializers = tf_initializer_members(),

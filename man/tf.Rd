@@ -40,6 +40,7 @@ numbers in a vector or a list, never tensors. A dtype's name, as a string, stand
    \code{tf$logging} \tab \code{set_verbosity}, the levels, and \code{info}, \code{warn} and so on \cr
    \code{tf$estimator} \tab \code{ModeKeys}, \code{EstimatorSpec}, \code{RunConfig} \cr
    \code{tf$feature_column} \tab \code{input_layer} \cr
+   \code{tf$contrib$framework} \tab \code{get_global_step}, \code{get_or_create_global_step} \cr
    \code{tf$contrib$layers} \tab \code{fully_connected}, \code{stack}, \code{dropout}, \code{optimize_loss}, regularizers \cr
    \code{tf$compat$v1} \tab \code{tf} itself \cr
 }

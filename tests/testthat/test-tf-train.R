@@ -97,3 +97,10 @@ test_that("optimize_loss() takes an optimizer in each form, clips and decays", {
   expect_refused(stepped(0.1, "SGD", summaries = "gradients"), "`summaries`", "unavailable")
   expect_refused(stepped(0.1, "SGD", 0.5), "`gradient_noise_scale`", "unavailable")
 })
+
+test_that("contrib's framework has the global step", {
+  in_graph({
+    expect_identical(tensor_name(tf$contrib$framework$get_or_create_global_step()), "global_step")
+    expect_identical(tensor_name(tf$contrib$framework$get_global_step()), "global_step")
+  })
+})
