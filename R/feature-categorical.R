@@ -10,13 +10,16 @@
 #' * `""` and the integer -1 are no value, and add nothing to the model.
 #' * `NA` and a value that the vocabulary lacks take `default_value` or one of the
 #'   `num_oov_buckets`. With neither, they add nothing. A hash takes `NA` as the text `"NA"`.
+#' * Training warns if the vocabulary has none of a column's values.
+#' * A model that was trained on labels refuses numbers and logicals in their place, unless they
+#'   spell the levels of a factor from which it learned its vocabulary.
 #' * In an estimator, an id outside `num_buckets` is an error unless there is a `default_value`.
 #'
 #' @inheritParams column_numeric
 #' @param vocabulary_list A vector of distinct strings or whole numbers. With `NULL`, an estimator
 #'   learns it from its first training input, and stores it with its weights.
 #' @param vocabulary_file A string: a text file, in UTF-8 or UTF-16, with a value on each line. It
-#'   is read now, and may be up to 1 GB.
+#'   is read now, and may be up to 1 GB. Spaces around a string are part of it, and draw a warning.
 #' @param vocabulary_size A whole number: how many of the file's lines to use, or `NULL` for all.
 #' @param dtype A dtype from [tf]: whether the values are strings or integers. `NULL` follows the
 #'   vocabulary.
@@ -62,6 +65,7 @@ column_categorical_with_vocabulary_file <- function(..., vocabulary_file, vocabu
   type <- category_type(dtype)
   path <- as_path(vocabulary_file)
   vocabulary <- as_vocabulary(read_vocabulary(path, vocabulary_size), type, keys, "line", path)
+  warn_of_outer_spaces(vocabulary, path)
   vocabulary_columns(keys, vocabulary, type, default_value, num_oov_buckets)
 }
 

@@ -119,6 +119,20 @@ vocabulary_of <- function(column, view) {
     )
   }
   noted <- notes$vocabularies$fingerprints[[key]]
+  is_new <- notes$mode == "train" && !fingerprint %in% c(known, noted)
+  if (is_new && !is.null(view)) warn_of_no_match(view, words)
   notes$vocabularies$fingerprints[[key]] <- union(noted, fingerprint)
   words
+}
+
+warn_of_no_match <- function(view, vocabulary) {
+  words <- words_in(view)
+  if (length(words) == 0 || any(words %in% vocabulary)) return(invisible())
+  warn_user(c(
+    cli::format_inline("No value of {.var {view$name}} is in its vocabulary."),
+    i = cli::format_inline(
+      "The column has {.val {words[[1]]}}, and the vocabulary starts with ",
+      "{.val {vocabulary[[1]]}}. A factor is matched by its labels, not its codes."
+    )
+  ))
 }

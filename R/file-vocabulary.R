@@ -29,13 +29,26 @@ read_vocabulary <- function(path, size) {
   `Encoding<-`(lines, "UTF-8")
 }
 
+# The spaces stay, as they do in TensorFlow, because the data may have them too.
+warn_of_outer_spaces <- function(lines, path) {
+  padded <- grep("^[ \t]|[ \t]$", lines, useBytes = TRUE)
+  if (length(padded) == 0) return(invisible())
+  warn_user(cli::format_inline(
+    "{length(padded)} line{?s} of {.path {path}} {cli::qty(length(padded))}start{?s/} or end{?s/} ",
+    "with white space, first line {padded[[1]]}: {.val {lines[[padded[[1]]]]}}. ",
+    "Only a value with the same spaces matches."
+  ))
+}
+
 decode_text <- function(bytes, path) {
   starts_with_mark <- function(...) identical(utils::head(bytes, ...length()), as.raw(c(...)))
   if (starts_with_mark(0xef, 0xbb, 0xbf)) {
     bytes <- bytes[-(1:3)]
   } else if (starts_with_mark(0xff, 0xfe) || starts_with_mark(0xfe, 0xff)) {
     encoding <- if (bytes[[1]] == 0xff) "UTF-16LE" else "UTF-16BE"
-    bytes <- iconv(list(bytes[-(1:2)]), encoding, "UTF-8", sub = "\xff", toRaw = TRUE)[[1]]
+    # Not a literal, which R would try to translate when it loads this function.
+    invalid <- rawToChar(as.raw(0xff))
+    bytes <- iconv(list(bytes[-(1:2)]), encoding, "UTF-8", sub = invalid, toRaw = TRUE)[[1]]
   }
   if (any(bytes == 0)) abort_data("The file {.path {path}} is not text. Save it as UTF-8.")
   rawToChar(bytes)

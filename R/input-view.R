@@ -147,10 +147,15 @@ view_weights <- function(x, name) {
   new_column(name, values, "float32", "features", must_be_complete = TRUE)
 }
 
-# The distinct words of a view that occur, in an order that depends on neither locale nor levels.
-learn_vocabulary <- function(view) {
+# The distinct words of a view that occur.
+words_in <- function(view) {
   words <- view$dictionary[tabulate(view$values + 1L, length(view$dictionary)) > 0]
-  words <- unique(words[nzchar(words)])
+  unique(words[nzchar(words)])
+}
+
+# The order depends on neither locale nor levels.
+learn_vocabulary <- function(view) {
+  words <- words_in(view)
   if (length(words) == 0) abort_data("Column {.var {view$name}} has no values to learn from.")
   words[order(if (view$holds_integers) as.double(words) else words, method = "radix")]
 }

@@ -44,7 +44,7 @@ vocabulary.}
 it or \code{default_value}, not both.}
 
 \item{vocabulary_file}{A string: a text file, in UTF-8 or UTF-16, with a value on each line. It
-is read now, and may be up to 1 GB.}
+is read now, and may be up to 1 GB. Spaces around a string are part of it, and draw a warning.}
 
 \item{vocabulary_size}{A whole number: how many of the file's lines to use, or \code{NULL} for all.}
 
@@ -66,6 +66,9 @@ factor's codes, among the levels that the model first saw.
 \item \code{""} and the integer -1 are no value, and add nothing to the model.
 \item \code{NA} and a value that the vocabulary lacks take \code{default_value} or one of the
 \code{num_oov_buckets}. With neither, they add nothing. A hash takes \code{NA} as the text \code{"NA"}.
+\item Training warns if the vocabulary has none of a column's values.
+\item A model that was trained on labels refuses numbers and logicals in their place, unless they
+spell the levels of a factor from which it learned its vocabulary.
 \item In an estimator, an id outside \code{num_buckets} is an error unless there is a \code{default_value}.
 }
 }

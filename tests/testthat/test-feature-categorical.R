@@ -79,7 +79,7 @@ test_that("a model function's input layer sees labels and exact numbers too", {
     column_indicator(column_categorical_with_vocabulary_list("n", vocabulary_list = 2^30 + 0:1))
   )
   model <- echo_model(function(features) list(dense = input_layer(features, columns)))
-  train(model, input_fn(data.frame(x = factor(c("b", "a"), c("b", "c", "a")), n = 1), c(x, n)))
+  train(model, input_fn(data.frame(x = factor(c("b", "a"), c("b", "c", "a")), n = 2^30), c(x, n)))
   expected <- rbind(c(0, 1, 0, 1), c(1, 0, 0, 0))
   new_data <- data.frame(x = c("b", "unseen"), n = 2^30 + 1:0)
   expect_identical(predict(model, new_data)$.pred_dense, expected)
@@ -214,4 +214,18 @@ test_that("an example spec lists each feature, the weight and the label", {
   expect_refused(
     classifier_parse_example_spec(columns, "y", label_default = "a"), "`label_default`"
   )
+})
+
+test_that("training warns once if the vocabulary has none of the values", {
+  data <- data.frame(x = factor(mtcars$cyl), y = mtcars$mpg)
+  codes <- vocabulary(vocabulary_list = 0:2)
+  model <- dnn_linear_combined_regressor(
+    linear_feature_columns = codes, dnn_feature_columns = column_indicator(codes),
+    dnn_hidden_units = 2
+  )
+  warnings <- capture_warnings(for (pass in 1:2) train(model, input_fn(y ~ x, data)))
+  expect_length(warnings, 1)
+  expect_match(warnings, "No value of `x` is in its vocabulary")
+  expect_length(capture_warnings(fit(model, y ~ x, data, epochs = 1)), 1)
+  expect_no_warning(scorer(vocabulary(vocabulary_list = 0:4), data["x"]))
 })

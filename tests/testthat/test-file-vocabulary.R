@@ -36,3 +36,19 @@ test_that("a file that is no vocabulary says why", {
     "no file", "not_found"
   )
 })
+
+test_that("spaces around a word are kept, with a warning", {
+  expect_warning(words <- read_bytes("blue\nred \n\tgreen\n"), "first line 2")
+  expect_identical(words, c("blue", "red ", "\tgreen"))
+  expect_identical(expect_silent(read_bytes("7 \n", dtype = tf$int64)), "7")
+})
+
+test_that("a vocabulary file reads without warnings in the C locale", {
+  path <- withr::local_tempfile()
+  writeBin(as.raw(c(0xff, 0xfe, 0xe9, 0)), path)
+  bytes <- in_new_process(function(path) {
+    options(warn = 2)
+    charToRaw(column_categorical_with_vocabulary_file("x", vocabulary_file = path)$vocabulary)
+  }, list(path), env = c(LC_ALL = "C"))
+  expect_identical(bytes, as.raw(c(0xc3, 0xa9)))
+})
