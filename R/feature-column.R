@@ -10,8 +10,8 @@
 #' | Categories that act together | [column_crossed()] |
 #' | Categories, for a network | Those, in [column_indicator()] or [column_embedding()] |
 #'
-#' @param ... Feature columns, lists of them, or formulas such as `c(a, b) ~ column_numeric()`,
-#'   whose left side becomes the first argument.
+#' @param ... Feature columns, gathered or not by `list()` or `c()`, or formulas such as
+#'   `c(a, b) ~ column_numeric()`, whose left side becomes the first argument.
 #' @param names A data frame or a character vector of column names, so that the constructors in
 #'   `...` can [select][set_columns] from them; or `NULL`.
 #' @returns A list of feature columns.
@@ -28,8 +28,10 @@ feature_columns <- function(..., names = NULL) {
 }
 
 # A column is plain data. One that wraps another has it as `column`; a cross has its `keys`.
+# `n_fields` counts the fields after it, for rejoin_columns().
 new_feature_column <- function(.kind, name, ...) {
-  structure(list(name = name, kind = .kind, ...), class = "tenterhook_feature_column")
+  fields <- list(name = name, kind = .kind, ...)
+  structure(c(n_fields = length(fields), fields), class = "tenterhook_feature_column")
 }
 
 # One column for one key, and a list for several.
@@ -44,7 +46,7 @@ categorical_kinds <- c("vocabulary", "hash", "identity", "bucketized", "crossed"
 wrap_columns <- function(x, kinds, what, wrap, arg = rlang::caller_arg(x)) {
   check_given(x, arg)
   is_one <- inherits(x, "tenterhook_feature_column")
-  columns <- if (is_one) list(x) else x
+  columns <- if (is_one) list(x) else rejoin_columns(x)
   fits <- function(column) inherits(column, "tenterhook_feature_column") && column$kind %in% kinds
   if (!is.list(columns) || length(columns) == 0 || !all(vapply(columns, fits, NA))) {
     abort_argument("{.arg {arg}} must be {what}, not {if (is_one) format(x) else describe(x)}.")
@@ -81,7 +83,7 @@ flatten_columns <- function(x, arg) {
   }
   if (inherits(x, "tenterhook_feature_column")) return(list(x))
   check_that(x, is.null(x) || (is.list(x) && !is.data.frame(x)), "feature columns", arg)
-  unlist(lapply(unname(x), flatten_columns, arg), recursive = FALSE)
+  unlist(lapply(unname(rejoin_columns(x)), flatten_columns, arg), recursive = FALSE)
 }
 
 check_dense_columns <- function(columns) {

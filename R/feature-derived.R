@@ -6,8 +6,12 @@
 #'
 #' A key that is a name is crossed as it is: text, a whole number, or a factor's code.
 #'
-#' @param keys Two or more names of columns, or a list of names and of vocabulary, identity,
-#'   bucketized or crossed columns. Their order affects the ids.
+#' As in TensorFlow, these weights may be negative, unlike those of an estimator's `weight_column`.
+#' A linear model, an indicator and an embedding's `"sum"` use them as they are; an embedding's
+#' `"mean"` and `"sqrtn"` leave such values out.
+#'
+#' @param keys Two or more names, or vocabulary, identity, bucketized or crossed columns, gathered
+#'   by `c()` or `list()`. Their order affects the ids.
 #' @param hash_bucket_size A whole number, below 2^31: how many ids there are.
 #' @param hash_key A whole number that seeds the hash, or `NULL` for TensorFlow's. Give one above
 #'   2^53 as a string of digits.
@@ -25,6 +29,8 @@
 #' column_categorical_weighted(words, "counts")
 #' @export
 column_crossed <- function(keys, hash_bucket_size, hash_key = NULL) {
+  check_given(keys)
+  keys <- rejoin_columns(keys)
   is_valid <- (is.character(keys) || is.list(keys)) && length(keys) >= 2 &&
     !inherits(keys, "tenterhook_feature_column")
   check_that(keys, is_valid, "two or more names or columns", "keys")

@@ -14,8 +14,8 @@ column_categorical_weighted(
 )
 }
 \arguments{
-\item{keys}{Two or more names of columns, or a list of names and of vocabulary, identity,
-bucketized or crossed columns. Their order affects the ids.}
+\item{keys}{Two or more names, or vocabulary, identity, bucketized or crossed columns, gathered
+by \code{c()} or \code{list()}. Their order affects the ids.}
 
 \item{hash_bucket_size}{A whole number, below 2^31: how many ids there are.}
 
@@ -39,6 +39,10 @@ value a weight from another column, in place of 1.
 }
 \details{
 A key that is a name is crossed as it is: text, a whole number, or a factor's code.
+
+As in TensorFlow, these weights may be negative, unlike those of an estimator's \code{weight_column}.
+A linear model, an indicator and an embedding's \code{"sum"} use them as they are; an embedding's
+\code{"mean"} and \code{"sqrtn"} leave such values out.
 }
 \examples{
 age <- column_bucketized(column_numeric("age"), c(18, 40, 65))

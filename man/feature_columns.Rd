@@ -7,8 +7,8 @@
 feature_columns(..., names = NULL)
 }
 \arguments{
-\item{...}{Feature columns, lists of them, or formulas such as \code{c(a, b) ~ column_numeric()},
-whose left side becomes the first argument.}
+\item{...}{Feature columns, gathered or not by \code{list()} or \code{c()}, or formulas such as
+\code{c(a, b) ~ column_numeric()}, whose left side becomes the first argument.}
 
 \item{names}{A data frame or a character vector of column names, so that the constructors in
 \code{...} can \link[=set_columns]{select} from them; or \code{NULL}.}

@@ -1,0 +1,17 @@
+test_that("c() gathers columns as list() does, whatever comes first", {
+  age <- column_bucketized(column_numeric("age"), c(18, 40))
+  kind <- column_categorical_with_vocabulary_list("kind", vocabulary_list = letters)
+  cross <- function(keys) column_crossed(keys, hash_bucket_size = 100)
+  expect_identical(c(age, c("a", "b"), NULL, list(kind)), list(age, "a", "b", kind))
+  expect_identical(cross(c(age, "a", "b")), cross(list(age, "a", "b")))
+  expect_identical(cross(c("a", age, kind, "b")), cross(list("a", age, kind, "b")))
+  expect_identical(cross(c("a", first = age, last = "b")), cross(list("a", age, "b")))
+  expect_refused(cross(c(age)), "two or more")
+
+  numbers <- column_numeric("x", "y")
+  expected <- feature_columns(numbers, age, kind)
+  expect_identical(feature_columns(c(numbers[[1]], numbers[[2]], age, kind)), expected)
+  expect_identical(feature_columns(c(numbers, age, kind)), expected)
+  expect_identical(feature_columns(c(feature_columns(numbers, age), kind)), expected)
+  expect_identical(column_indicator(c(list(age), kind)), column_indicator(list(age, kind)))
+})
