@@ -7,9 +7,9 @@
 #' For a canned estimator it fills in whatever you have not chosen:
 #' * Feature columns. Numbers are standardised, and a missing one becomes the mean, with a column
 #'   that marks it. Categories get a learned vocabulary and an indicator or, in a network and with
-#'   more than 16 values, an embedding; of so many values, those that occur once are left out. A list
-#'   column holds categories if it has labels, or whole numbers in rows of unequal length; otherwise
-#'   it holds numbers, and an empty row is missing.
+#'   more than 16 values, an embedding; of so many values, those that occur once are left out.
+#'   A list column holds categories if it has labels, or whole numbers in rows of unequal length;
+#'   otherwise it holds numbers, and an empty row is missing.
 #' * The classes, from the response. A numeric response is standardised for training only.
 #' * Adam, and the mean loss.
 #'

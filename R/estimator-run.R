@@ -59,7 +59,8 @@ schema_of <- function(input, columns) {
     labels = if (!is.null(columns$labels)) {
       list(
         levels = columns$labels$levels, vocabulary = columns$labels$vocabulary,
-        names = colnames(response[[1]]) %||% names(response), is_logical = is.logical(response[[1]]),
+        names = colnames(response[[1]]) %||% names(response),
+        is_logical = is.logical(response[[1]]),
         time_unit = if (length(response) == 1) time_unit_of(response[[1]])
       )
     },

@@ -20,7 +20,8 @@
 \arguments{
 \item{object}{An estimator.}
 
-\item{formula}{A formula, as in \code{\link[=input_fn]{input_fn()}}.}
+\item{formula}{A formula, as in \code{\link[=input_fn]{input_fn()}}: with \code{.}, \code{-} and transformations, but no
+interactions.}
 
 \item{data}{A data frame, a named list of columns or a matrix with column names.}
 
@@ -47,8 +48,8 @@ A new, trained estimator.
 }
 \description{
 The short way to a trained model. Unlike \code{\link[=train]{train()}}, it leaves its argument as it is, and starts
-afresh each time. \link[=predict.tenterhook_estimator]{predict()} on a data frame then gives tidy
-results.
+afresh each time, also from a model that it has fitted before.
+\link[=predict.tenterhook_estimator]{predict()} on a data frame then gives tidy results.
 }
 \details{
 For a canned estimator it fills in whatever you have not chosen:
@@ -56,13 +57,16 @@ For a canned estimator it fills in whatever you have not chosen:
 \item Feature columns. Numbers are standardised, and a missing one becomes the mean, with a column
 that marks it. Categories get a learned vocabulary and an indicator or, in a network and with
 more than 16 values, an embedding; of so many values, those that occur once are left out.
+A list column holds categories if it has labels, or whole numbers in rows of unequal length;
+otherwise it holds numbers, and an empty row is missing.
 \item The classes, from the response. A numeric response is standardised for training only.
 \item Adam, and the mean loss.
 }
 
 It holds out some rows, lowers the learning rate when their loss levels off, stops when that no
 longer helps, and keeps the best weights. It writes files only if the estimator has a
-\code{model_dir}, where it moves any earlier checkpoints into a folder \verb{earlier-<n>}.
+\code{model_dir}, where it moves any earlier checkpoints into a folder \verb{earlier-<n>}. Open that
+directory with \code{\link[=load_estimator]{load_estimator()}}: an estimator that scales its data otherwise refuses it.
 }
 \examples{
 set.seed(1)

@@ -75,12 +75,26 @@ A column may be a matrix or an array whose first dimension is the row, or a list
 with a vector for each row. Doubles
 reach the model as float32. A factor becomes the position of its label, from 0,
 among the levels that the model first saw, so reordered levels mean the same.
-Dates and times become the numbers that R stores: days or seconds since 1970.
+Dates and times become the numbers that R stores: days or seconds since 1970. A model
+that was trained on one refuses the other, and converts a \code{difftime} to the units that it
+first saw.
 
 In place of the result, the verbs also take a function of your own that returns
 \code{list(features, labels)}, as R values or eager tensors: one batch, which training
 repeats without end.
 }
+\section{Formulas}{
+
+Each term is a column, or a call such as \code{log(x)} that reads at least one column. \code{.} stands for
+the other columns, and \code{-} leaves one out. Interactions (\code{a:b}, \code{a * b}), offsets and \code{- 1} are
+errors: use \code{I(a * b)} or \code{\link[=column_crossed]{column_crossed()}}.
+
+A term that is a call of \code{scale()}, \code{poly()}, \code{ns()} or \code{bs()} keeps what it took from the
+model's first training input. As in \code{\link[=lm]{lm()}}, any other code is run anew on the rows at hand, so
+\code{I(x - mean(x))}, \code{cut(x, 3)} and \code{I(scale(x)^2)} mean something else on new data. Compute such
+columns beforehand.
+}
+
 \examples{
 input_fn(mtcars, features = c(wt, hp), response = mpg, batch_size = 8)
 input_fn(Species ~ ., data = iris, num_epochs = 10)

@@ -19,11 +19,12 @@ An estimator, with the newest intact checkpoint's weights.
 A canned estimator's checkpoints say how it was made, so its directory alone is enough. Nothing
 in a directory is R code, so give again any argument that held a function, and a custom
 estimator's \code{model_fn}. For the same reason, a formula's transformations are not there: use
-\code{saveRDS()} to keep those.
+\code{saveRDS()} to keep those, or give the formula again in an \code{\link[=input_fn]{input_fn()}}.
 }
 \details{
-To open a directory that TensorFlow wrote, call the estimator's constructor with it as
-\code{model_dir}.
+A directory that \link[=fit.tenterhook_estimator]{fit()} wrote needs this function, which restores the
+scaling of the data too. To open a directory that TensorFlow wrote, call the estimator's
+constructor with it as \code{model_dir}.
 }
 \examples{
 directory <- tempfile()

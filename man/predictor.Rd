@@ -15,7 +15,7 @@ takes a classifier's \code{"probabilities"}, and otherwise the first.}
 \value{
 A function of a data frame, a named list of columns or a matrix. A matrix is read by its
 column names; without them, it holds the model's features side by side, in the order of its
-feature columns or of its training input.
+feature columns or of its training input. It needs names if a formula computes any feature.
 }
 \description{
 Returns a function that gives one kind of prediction as a plain matrix. It builds and compiles

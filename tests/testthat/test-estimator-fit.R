@@ -103,3 +103,63 @@ test_that("bad input to fit() is named, with the row of the whole data", {
   expect_refused(fit(linear_regressor(), mpg ~ wt, mtcars, validation = 1), "`validation`")
   expect_refused(fit(linear_regressor(), mpg ~ wt, mtcars, epoch = 1, steps = 1), "`steps`")
 })
+
+test_that("fitting a fitted model chooses again, and keeps what the caller chose", {
+  refit <- function(model, ...) quietly(withr::with_seed(1, fit(model, ..., epochs = 20)))
+  directory <- withr::local_tempdir()
+  model <- linear_regressor(optimizer = "Adagrad", model_dir = directory)
+  first <- refit(model, mpg ~ wt, mtcars)
+  loaded <- load_estimator(directory)
+  data <- transform(mtcars, wt = 1000 * wt)
+  expected <- variable_value(refit(model, mpg ~ wt + hp, data))
+  for (each in list(first, loaded)) {
+    expect_identical(variable_value(refit(each, mpg ~ wt + hp, data)), expected)
+  }
+  two_classes <- refit(dnn_classifier(4), Species ~ ., droplevels(iris[1:100, ]))
+  expect_length(predict(refit(two_classes, Species ~ ., iris), iris, type = "prob"), 3)
+})
+
+test_that("a column that is named like a chosen one does not displace it", {
+  data <- data.frame(g = c("a", "b"), g_indicator = 1:32, x = c(NA, 1:31), y = c(5, 0))
+  data$`x is missing` <- 32:1
+  fitted <- fit(dnn_regressor(numeric()), y ~ ., data)
+  expect_identical(summary(fitted)$layers$shape, "(6, 1)")
+  expect_equal(predict(fitted, data)$.pred, data$y, tolerance = 0.01)
+})
+
+test_that("an empty row of a list of numbers is a missing value", {
+  fit_on <- function(x) {
+    withr::with_seed(1, fit(linear_regressor(), y ~ x, list(x = x, y = 1:4), epochs = 20))
+  }
+  for (x in list(c(1, 2, NA, 7), c(0.5, 2, NA, 7))) {
+    cells <- replace(as.list(x), 3, list(NULL))
+    expect_identical(coef(fit_on(cells)), coef(fit_on(x)))
+    expect_identical(predict(fit_on(cells), list(x = cells[3])), predict(fit_on(x), list(x = NA)))
+  }
+  expect_refused(fit_on(list(0.5, NULL, c(1, 2), 3)), "2 values in row 3", "bad_data")
+  expect_refused(fit_on(list(c(1, 2), 0.5, 1, 3)), "2 values in row 1", "bad_data")
+  expect_named(coef(fit_on(list(1:2, 1, NULL, 2))), c("(Intercept)", "x=1", "x=2"))
+})
+
+test_that("an integer64 response holds classes", {
+  skip_if_not_installed("bit64")
+  labels <- c("-1", "7", "9007199254740993")
+  data <- data.frame(x = rep(c("a", "b", "c"), 40), y = bit64::as.integer64(rep(labels, 40)))
+  fitted <- quietly(fit(linear_classifier(), y ~ x, data, epochs = 30))
+  expect_identical(predict(fitted, data[1:3, ])$.pred_class, factor(labels, labels))
+})
+
+test_that("fit() names a useless predictor and a class without a name", {
+  data <- data.frame(id = paste0("row", 1:20), x = 1:20, y = addNA(factor(c("a", "b"))))
+  expect_refused(quietly(fit(linear_classifier(), y ~ id, data)), "twice in `id`", "bad_data")
+  fitted <- fit(linear_classifier(), y ~ x, data, epochs = 1)
+  expect_named(predict(fitted, data, type = "prob"), c(".pred_a", ".pred_b"))
+  data$y[3] <- NA
+  expect_refused(
+    fit(linear_classifier(), y ~ x, data), "`y` has the level `NA`, first in row 3", "bad_data"
+  )
+})
+
+test_that("a predictor prints a summary", {
+  expect_snapshot(predictor(fit(linear_regressor(), mpg ~ wt + log(hp), mtcars, epochs = 1)))
+})
