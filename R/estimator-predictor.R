@@ -58,7 +58,9 @@ new_predictor <- function(object, key) {
       } else if (is.matrix(x)) {
         split_matrix(x, prepared$widths, prepared$needs_names)
       }
-      result <- cpp_predictor_run(prepared$handle, data, prepared$may_be_missing)
+      result <- if (!is.null(data)) {
+        cpp_predictor_run(prepared$handle, data, prepared$may_be_missing)
+      }
       if (!is.null(result)) return(result)
     }
     predict_encoded(object, key, prepared, x)
@@ -128,7 +130,7 @@ prepare_predictor <- function(object, key, prepared, input) {
   if (!isTRUE(prepared$key %in% available)) abort_no_prediction(prepared$key, available)
   prepared$handle <- cpp_predictor_new(run, run$spec$predictions[[prepared$key]])
   columns <- prepared$columns <- lapply(run$columns, `[[<-`, "values", NULL)
-  keys <- vapply(columns, `[[`, "", "name")
+  keys <- vapply(columns, `[[`, "", "name", USE.NAMES = FALSE)
   prepared$may_be_missing <- !vapply(columns, function(column) isTRUE(column$must_be_complete), NA)
   prepared$widths <- stats::setNames(vapply(columns, function(x) prod(x$shape), 0), keys)
   prepared$needs_names <- computes_features(object)
