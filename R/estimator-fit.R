@@ -1,22 +1,26 @@
 #' Fit a model to a data frame
 #'
 #' The short way to a trained model. Unlike [train()], it leaves its argument as it is, and starts
-#' afresh each time. [predict()][predict.tenterhook_estimator] on a data frame then gives tidy
-#' results.
+#' afresh each time, also from a model that it has fitted before.
+#' [predict()][predict.tenterhook_estimator] on a data frame then gives tidy results.
 #'
 #' For a canned estimator it fills in whatever you have not chosen:
 #' * Feature columns. Numbers are standardised, and a missing one becomes the mean, with a column
 #'   that marks it. Categories get a learned vocabulary and an indicator or, in a network and with
 #'   more than 16 values, an embedding; of so many values, those that occur once are left out.
+#'   A list column holds categories if it has labels, or whole numbers in rows of unequal length;
+#'   otherwise it holds numbers, and an empty row is missing.
 #' * The classes, from the response. A numeric response is standardised for training only.
 #' * Adam, and the mean loss.
 #'
 #' It holds out some rows, lowers the learning rate when their loss levels off, stops when that no
 #' longer helps, and keeps the best weights. It writes files only if the estimator has a
-#' `model_dir`, where it moves any earlier checkpoints into a folder `earlier-<n>`.
+#' `model_dir`, where it moves any earlier checkpoints into a folder `earlier-<n>`. Open that
+#' directory with [load_estimator()]: an estimator that scales its data otherwise refuses it.
 #'
 #' @param object An estimator.
-#' @param formula A formula, as in [input_fn()].
+#' @param formula A formula, as in [input_fn()]: with `.`, `-` and transformations, but no
+#'   interactions.
 #' @param data A data frame, a named list of columns or a matrix with column names.
 #' @param ... Not used.
 #' @param epochs A whole number: the most passes over the data. `NULL` suits the data's size.
@@ -49,7 +53,7 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
   hooks <- as_hook_list(hooks)
   whole <- fitting_input(object, formula, data)
   fitted <- estimator_to_fit(object, whole)
-  parts <- split_for_validation(fitted, whole, validation, formula)
+  parts <- split_for_validation(fitted, whole, validation)
 
   rows <- parts$training$rows
   batch_size <- batch_size %||% 2^max(5, min(8, floor(log2(rows / 50))))
@@ -107,17 +111,16 @@ estimator_to_fit <- function(object, input) {
 }
 
 # Gives the `training` input, and the `validation` one or NULL.
-split_for_validation <- function(fitted, input, validation, formula) {
+split_for_validation <- function(fitted, input, validation) {
   # On all the rows, so that an error counts them as the user does.
   run <- prepare_run(fitted, input, "train")
   state <- fitted$estimator
   state$schema <- run$schema
   if (is.list(validation)) {
-    held_out <- fitting_input(fitted, formula, validation)
-    computed <- names(input$terms$codes)
-    held_out$features[computed] <- lapply(
-      input$terms$codes, evaluate_term, as.list(validation), input$terms$environment
-    )
+    take <- function(part) {
+      table_columns(names(part), as.list(validation), input$terms, "validation")
+    }
+    held_out <- new_input(take(input$features), take(input$response))
     return(list(training = input, validation = held_out))
   }
   share <- validation %||% if (input$rows >= 100) 0.15 else 0
@@ -137,8 +140,9 @@ split_for_validation <- function(fitted, input, validation, formula) {
 }
 
 take_rows <- function(input, rows) {
-  input$features <- lapply(input$features, rows_of, rows)
-  input$response <- lapply(input$response, rows_of, rows)
+  for (part in c("features", "response", "variables")) {
+    input[[part]] <- lapply(input[[part]], rows_of, rows)
+  }
   input$rows <- length(rows)
   input
 }

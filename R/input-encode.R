@@ -15,6 +15,7 @@ new_column <- function(name, values, dtype, group, ...) {
 # `levels`, which are NULL if it held numbers. `dtype` may be NULL for the column's own.
 encode_column <- function(x, name, known, dtype = NULL, group = "features") {
   if (!is.null(known)) check_same_kind(x, name, known)
+  x <- in_time_unit(x, name, known$time_unit)
   is_text <- holds_text(x) || isTRUE(known$is_text)
   if (is_text && is.null(known$levels) && is.null(dtype)) return(view_words(x, name, "string"))
   if (is.factor(x) || !is.null(known$levels)) {
@@ -39,30 +40,14 @@ feature_encoder <- function(name, known, dtype) {
   function(x) encode_column(x, name, known, dtype)
 }
 
-# What a model remembers of a feature.
-describe_feature <- function(x) c(list(levels = levels(x)), if (holds_text(x)) list(is_text = TRUE))
-
-# Numbers and codes look alike to a model, so it would take one for the other without complaint.
-check_same_kind <- function(x, name, known) {
-  has_labels <- is.factor(x) || holds_text(x)
-  if (is.null(known$levels) && !isTRUE(known$is_text)) {
-    if (!has_labels) return(invisible())
-    abort_data("Column {.var {name}} holds labels, but the model was trained on numbers there.")
-  }
-  if (has_labels || all(is.na(unlist(x)))) return(invisible())
-  abort_data(c(
-    "Column {.var {name}} holds no labels, but the model was trained on a factor or strings there.",
-    i = if (!is.null(known$levels)) "The model's labels are {.val {known$levels}}."
-  ))
-}
-
 # Positions from 0, matched by label; NA for a missing or unknown one.
 level_codes <- function(x, levels) {
   codes <- if (is.factor(x)) match(levels(x), levels)[x] else match(x, levels)
   `dim<-`(codes - 1L, dim(x))
 }
 
-# The rows of a list must be equally long, unless it `pads` them: integers with -1, doubles with 0.
+# The rows of a list must be equally long, or empty and so missing, unless it `pads` them: integers
+# with -1, doubles with 0.
 as_numbers <- function(x, name, pads = FALSE) {
   if (inherits(x, c("Date", "POSIXt", "difftime"))) return(as.double(x))
   if (inherits(x, "integer64")) {
@@ -70,20 +55,25 @@ as_numbers <- function(x, name, pads = FALSE) {
     return(`dim<-`(as.double(x), dim(x)))
   }
   if (is.list(x)) {
-    row <- if (!pads && !is.data.frame(x)) which(lengths(x) != lengths(x)[1])[1]
-    if (isTRUE(row > 0)) {
-      abort_data("Column {.var {name}} has {length(x[[row]])} value{?s} in row {row}, but
-                  {length(x[[1]])} in row 1.")
-    }
+    if (!pads && !is.data.frame(x)) check_equal_rows(x, name)
     spread <- spread_column(x, name)
     values <- as_numbers(spread$values, name)
-    return(spread$arrange(values, if (is.double(values)) 0 else -1L))
+    return(spread$arrange(values, if (!pads) NA else if (is.double(values)) 0 else -1L))
   }
   if (is.atomic(x) && length(x) == 0) return(`dim<-`(numeric(), dim(x)))
   if (!is.numeric(x) && !is.logical(x)) {
     abort_data("Column {.var {name}} must hold numbers, not {describe_contents(x)}.")
   }
   x
+}
+
+check_equal_rows <- function(x, name) {
+  counts <- lengths(x, use.names = FALSE)
+  usual <- which.max(tabulate(counts))
+  row <- which(counts != usual & counts > 0)[1]
+  if (is.na(row)) return(invisible())
+  abort_data("Column {.var {name}} has {counts[[row]]} value{?s} in row {row}, but {usual} in row
+              {match(usual, counts)}.")
 }
 
 check_bit64 <- function(name) {
