@@ -55,6 +55,9 @@ canned_parts <- function(family, args) {
       if (part == "network" && !is.null(args$dnn_hidden_units)) {
         abort_argument("{.arg dnn_hidden_units} needs {.arg dnn_feature_columns}.")
       }
+      if (part == "network" && !isFALSE(args$batch_norm)) {
+        abort_argument("{.arg batch_norm} needs {.arg dnn_feature_columns}.")
+      }
       return(NULL)
     }
     optimizer <- args[[arg("optimizer")]]

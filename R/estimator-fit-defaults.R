@@ -29,13 +29,19 @@ canned_to_fit <- function(state, input, place) {
     scaling <- moments_of(as_numbers(response$values, response$name))
     args$label_dimension <- args$label_dimension %||% length(scaling$center)
   }
-  with_choices(make(args), setdiff(names(drop_null(args)), names(drop_null(given))), scaling)
+  chosen <- setdiff(names(drop_null(args)), names(drop_null(given)))
+  # Early stopping needs stored statistics that keep up with the weights.
+  with_choices(make(args), chosen, scaling, momentum = 0.9)
 }
 
-# Notes the names of the arguments that fit() has `chosen`, and its `scaling` of the response.
-with_choices <- function(object, chosen, scaling) {
+# Notes the names of the arguments that fit() has `chosen`, its `scaling` of the response, and its
+# `momentum` for any batch normalization.
+with_choices <- function(object, chosen, scaling, momentum) {
   state <- object$estimator
   state$origin$chosen <- chosen
+  if (!is.null(momentum) && !is.null(state$model$network$batch_norm_momentum)) {
+    state$model$network$batch_norm_momentum <- state$origin$momentum <- momentum
+  }
   state$model$head$scaling <- state$origin$scaling <- scaling
   object
 }

@@ -40,7 +40,9 @@ load_estimator <- function(model_dir, ...) {
     abort_argument("Give {.arg {lost}} again: a directory can't hold a function or a tensor.")
   }
   object <- do.call(origin$constructor, c(args, model_dir = directory), quote = TRUE)
-  if (is_canned(object)) with_choices(object, setdiff(origin$chosen, names(given)), origin$scaling)
+  if (is_canned(object)) {
+    with_choices(object, setdiff(origin$chosen, names(given)), origin$scaling, origin$momentum)
+  }
   adopt_checkpoint(object, loaded)
   object
 }

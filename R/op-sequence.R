@@ -8,7 +8,7 @@
 #'
 #' @param x A tensor, or a numeric or logical value.
 #' @param pad_width Whole numbers: how many elements to add. One number, a pair `c(before, after)`
-#'   for all axes, or a list with such a pair for each axis.
+#'   for all axes, or such a pair for each axis, in a list or in the rows of a matrix.
 #' @param mode A string. `"constant"` adds `constant_values`. `"reflect"` mirrors the elements about
 #'   the one at the edge, and `"symmetric"` repeats that one too; both need a known dimension.
 #' @param constant_values A number, by default 0.
@@ -52,13 +52,14 @@ op_pad <- function(x, pad_width, mode = "constant", constant_values = NULL) {
 
 as_pad_widths <- function(pad_width, rank) {
   check_given(pad_width)
+  if (is.matrix(pad_width)) pad_width <- split(pad_width, row(pad_width))
   widths <- if (is.list(pad_width)) pad_width else rep(list(pad_width), rank)
   is_valid <- length(widths) == rank && all(vapply(widths, function(width) {
     are_whole(width) && length(width) %in% 1:2 && all(width >= 0 & width <= .Machine$integer.max)
   }, NA))
   what <- paste("one or two whole numbers of at least 0, or a list of", rank, "such")
   check_that(pad_width, is_valid, what, "pad_width")
-  lapply(widths, function(width) rep_len(as.integer(width), 2))
+  lapply(unname(widths), function(width) rep_len(as.integer(width), 2))
 }
 
 mirrored_ids <- function(shape, axis, width, mode) {

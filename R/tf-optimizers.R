@@ -102,6 +102,7 @@ tf_minimize <- function(optimizer, loss, global_step, var_list) {
   check_that(global_step, is_variable, "a variable", "global_step", allow_null = TRUE)
   # TensorFlow descends on the sum of a loss that has several elements.
   step <- minimize(optimizer, if (rank_of(loss) > 0) op_sum(loss) else loss, var_list)
+  step <- with_control_inputs(step)
   # The loop advances the global step, but not a counter of the script's own.
   if (is.null(global_step) || is_global_step(global_step)) return(step)
   counted <- op_assign_add(global_step, 1)

@@ -3,8 +3,8 @@ tf_variable_members <- function() {
   list(
     GraphKeys = c(graph_keys()), Variable = tf_variable, add_to_collection = tf_add_to_collection,
     assign = tf_assign, assign_add = tf_adjustment(op_assign_add),
-    assign_sub = tf_adjustment(op_assign_sub), get_collection = tf_get_collection,
-    get_variable = tf_get_variable,
+    assign_sub = tf_adjustment(op_assign_sub), control_dependencies = tf_control_dependencies,
+    get_collection = tf_get_collection, get_variable = tf_get_variable,
     global_variables = function(scope = NULL) tf_get_collection("variables", scope),
     global_variables_initializer = global_variables_initializer,
     group = function(..., name = NULL) as_operation(named(op_group(...), name)),

@@ -47,6 +47,8 @@
 #' @section Differences from TensorFlow:
 #' * The training loop advances the global step, whether or not `$minimize()` is given it, and a
 #'   plain [session][new_session] does not. A counter of your own is advanced by `$minimize()`.
+#' * `with(tf$control_dependencies(ops), ...)` adds `ops` to each `$minimize()` in its block, and
+#'   orders nothing. Batch normalization needs no such block.
 #' * A decay function returns a [schedule][schedules], which follows only the global step.
 #' * Assignments, `optimize_loss()` and a metric's update are operations, with no value. Given a
 #'   metric's update, `tf$summary$scalar()` has it run in every training step, and records the

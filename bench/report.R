@@ -3,6 +3,8 @@
 
 runs <- jsonlite::stream_in(file(commandArgs(trailingOnly = TRUE)), verbose = FALSE)
 
+peer_names <- setdiff(sort(unique(runs$peer)), "tenterhook")
+
 fastest <- function(runs) runs[which.max(runs$steps_per_sec), ]
 
 format_rate <- function(run) {
@@ -13,12 +15,14 @@ table_row <- function(runs) {
   ours <- fastest(runs[runs$peer == "tenterhook", ])
   peers <- runs[runs$peer != "tenterhook", ]
   rival <- fastest(peers)
-  each_peer <- vapply(split(peers, peers$peer), function(variants) {
+  each_peer <- vapply(split(peers, factor(peers$peer, peer_names)), function(variants) {
+    if (nrow(variants) == 0) return("-")
     best <- fastest(variants)
     paste0(format_rate(best), " (", best$variant, ")")
   }, character(1))
   c(
     workload = paste0("`", ours$workload, "`"),
+    threads = ours$threads,
     tenterhook = format_rate(ours),
     each_peer,
     ratio = sprintf("%.2f", ours$steps_per_sec / rival$steps_per_sec),
@@ -27,7 +31,9 @@ table_row <- function(runs) {
 }
 
 by_workload <- split(runs, factor(runs$workload, unique(runs$workload)))
-rows <- lapply(by_workload[names(by_workload) != "wide_deep_x100"], table_row)
+compared <- runs[runs$workload != "wide_deep_x100", ]
+entries <- paste(compared$workload, compared$threads)
+rows <- lapply(split(compared, factor(entries, unique(entries))), table_row)
 header <- names(rows[[1]])
 for (cells in c(list(header, c("---", rep("--:", length(header) - 1))), rows)) {
   cat("|", paste(cells, collapse = " | "), "|\n")

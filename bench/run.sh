@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# Runs the installed package and its peers in alternation on one thread, and prints one table.
-# Usage: bench/run.sh [ROUNDS [WORKLOAD...]]. Linux only. See docs/performance.md.
+# Runs the installed package and its peers in alternation, and prints one table.
+# Usage: bench/run.sh [ROUNDS [WORKLOAD[:THREADS]...]]. Linux only. See docs/performance.md.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 rounds=${1:-2}
 workloads=("${@:2}")
-((${#workloads[@]} > 0)) || workloads=(loop loop_hook tabular wide_deep mlp)
+((${#workloads[@]} > 0)) ||
+  workloads=(loop loop_hook tabular wide_deep {mlp,cnn,gru,attention}{:1,:2})
 scratch=$environments
 fashion=${FASHION_MNIST:-/usr/share/datasets/fashion-mnist}
 
@@ -29,28 +30,37 @@ export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
 results=$scratch/results.jsonl
 errors=$scratch/errors.log
 : >"$results"
-cpu=$(taskset -cp $$ | sed 's/.*[ ,-]//')
+# The last processors that this process may use.
+processors() {
+  "$scratch/torch/bin/python" -c "import os; print(*sorted(os.sched_getaffinity(0))[-$1:], sep=',')"
+}
 
 measure() {
-  taskset -c "$cpu" "$@" 2>"$errors" | tee -a "$results" || die "$* failed: $(cat "$errors")"
+  taskset -c "$cpus" "$@" 2>"$errors" | tee -a "$results" || die "$* failed: $(cat "$errors")"
 }
 
 peer() {
-  measure "$scratch/$1/bin/python" "bench/peers/$2.py" "$workload" --variant "$3" --data "$scratch/data"
+  measure "$scratch/$1/bin/python" "bench/peers/$2.py" "$workload" --variant "$3" \
+    --threads "$threads" --data "$scratch/data"
 }
 
 for round in $(seq "$rounds"); do
-  for workload in "${workloads[@]}"; do
-    say "Round $round: $workload"
-    measure Rscript bench/tenterhook.R "$workload" "$scratch/data" 1
+  for entry in "${workloads[@]}"; do
+    IFS=: read -r workload threads <<<"$entry"
+    threads=${threads:-1}
+    cpus=$(processors "$threads")
+    say "Round $round: $workload on $threads thread(s)"
+    measure Rscript bench/tenterhook.R "$workload" "$scratch/data" "$threads"
     if [[ $workload == wide_deep ]]; then
-      measure Rscript bench/tenterhook.R wide_deep_x100 "$scratch/data" 1
+      measure Rscript bench/tenterhook.R wide_deep_x100 "$scratch/data" "$threads"
       peer torch pytorch sparse
     fi
-    peer torch jax_peer scan
+    # Inside a scan, XLA's convolutions are many times slower.
+    [[ $workload == cnn ]] || peer torch jax_peer scan
     peer torch jax_peer jit
     peer torch pytorch eager
     peer torch pytorch compile
+    if [[ $workload == gru || $workload == attention ]]; then continue; fi
     peer tf tf_estimator canned
     [[ $workload == loop* ]] || peer tf tf_estimator onednn
   done
@@ -60,4 +70,4 @@ say "Steps per second, best of $rounds round(s)"
 Rscript bench/report.R "$results"
 
 say "The cost of hooks"
-taskset -c "$cpu" Rscript bench/hooks.R
+taskset -c "$(processors 1)" Rscript bench/hooks.R

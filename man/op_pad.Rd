@@ -19,7 +19,7 @@ op_top_k(x, k)
 \item{x}{A tensor, or a numeric or logical value.}
 
 \item{pad_width}{Whole numbers: how many elements to add. One number, a pair \code{c(before, after)}
-for all axes, or a list with such a pair for each axis.}
+for all axes, or such a pair for each axis, in a list or in the rows of a matrix.}
 
 \item{mode}{A string. \code{"constant"} adds \code{constant_values}. \code{"reflect"} mirrors the elements about
 the one at the edge, and \code{"symmetric"} repeats that one too; both need a known dimension.}

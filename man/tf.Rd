@@ -66,6 +66,8 @@ shares its weights.
 \itemize{
 \item The training loop advances the global step, whether or not \verb{$minimize()} is given it, and a
 plain \link[=new_session]{session} does not. A counter of your own is advanced by \verb{$minimize()}.
+\item \code{with(tf$control_dependencies(ops), ...)} adds \code{ops} to each \verb{$minimize()} in its block, and
+orders nothing. Batch normalization needs no such block.
 \item A decay function returns a \link[=schedules]{schedule}, which follows only the global step.
 \item Assignments, \code{optimize_loss()} and a metric's update are operations, with no value. Given a
 metric's update, \code{tf$summary$scalar()} has it run in every training step, and records the

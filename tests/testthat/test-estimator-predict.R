@@ -1,6 +1,7 @@
 cell <- function(x) structure(x, dim = length(x), class = c("tf_prediction", "array"))
 
 test_that("a regressor gives a cell for each row, once and in order", {
+  set.seed(1)
   input <- input_fn(mpg ~ wt + hp, scaled_cars, batch_size = 5, shuffle = TRUE, num_epochs = 3)
   model <- trained(cars_model(), input)
   expected <- drop(cbind(1, scaled_cars$wt, scaled_cars$hp) %*% linear_coefficients(model))

@@ -71,7 +71,7 @@ test_that("tests for special values look at the elements", {
 
 test_that("what tensors can't do is an error, not a wrong answer", {
   x <- in_graph(constant(1:3))
-  expect_refused(cumsum(x), "cumsum")
+  expect_refused(cumprod(x), "cumprod")
   expect_refused(sum(x, na.rm = TRUE), "na.rm")
   expect_refused(mean(x, trim = 0.1), "trim")
   expect_refused(round(x, "a"), "`digits`")

@@ -34,7 +34,7 @@ test_that("members give TensorFlow's values, shapes and dtypes", {
 })
 
 test_that("an unknown name is an error that offers the nearest", {
-  expect_refused(tf$layers$conv2d, "`tf$layers$conv2d` does not exist in tenterhook", "not_found")
+  expect_refused(tf$layers$separable_conv2d, "`tf$layers$separable_conv2d` does not exist in tenterhook", "not_found")
   expect_refused(tf$reduce_men, "The nearest names are `reduce_mean`, `reduce_min`", "not_found")
   expect_refused(tf$contrib$layers$fully, "`tf$contrib$layers$fully`", "not_found")
   expect_refused(tf$compat$v2, "The nearest name is `v1`", "not_found")
@@ -49,7 +49,7 @@ test_that("the table holds itself, the keys, and no name twice", {
   expect_identical(tf$estimator$ModeKeys$PREDICT, "infer")
   expect_identical(c(tf$GraphKeys), c(graph_keys()))
   expect_identical(anyDuplicated(names(tf)), 0L)
-  expect_output(print(tf$layers), "Available names: dense, dropout, flatten")
+  expect_output(print(tf$layers), "Available names: average_pooling1d")
 })
 
 test_that("errors use TensorFlow's names for the arguments", {

@@ -61,6 +61,7 @@ def canned_estimator(model: Path) -> Any:
         linear_feature_columns=[town, plan, *crosses],
         dnn_feature_columns=[age, column.indicator_column(plan), column.embedding_column(town, 3)],
         dnn_hidden_units=[8, 4],
+        batch_norm=True,
     )
 
 

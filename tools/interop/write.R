@@ -38,7 +38,7 @@ canned <- dnn_linear_combined_classifier(
   model_dir = file.path(out, "canned"),
   linear_feature_columns = feature_columns(town, plan, crosses),
   dnn_feature_columns = feature_columns(age, column_indicator(plan), column_embedding(town, 3)),
-  dnn_hidden_units = c(8, 4)
+  dnn_hidden_units = c(8, 4), batch_norm = TRUE
 )
 in_order <- input_fn(buys ~ ., shoppers, batch_size = 25, num_epochs = NULL, shuffle = FALSE)
 train(canned, in_order, steps = 40)
