@@ -91,7 +91,7 @@ current_graph <- function() the$graph$.handle %||% eager_graph()
 #' `"global_step"`, `"summaries"`, `"regularization_losses"`, `"minimized_losses"` and
 #' `"losses"`, whose last element
 #' is the batch's loss. In training it runs the operations in `"update_ops"`
-#' with each step.
+#' with each step; [minimize()] also runs those of batch normalization.
 #'
 #' @param key A string.
 #' @param value A tensor or an operation.

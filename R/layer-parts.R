@@ -53,7 +53,9 @@ layer_weight <- function(part, frame, switch = NULL) {
     return(weight_options(frame[[args[1]]], frame[[args[2]]], frame$trainable, args[1], args[2]))
   }
   if (!eval(call("missing", as.name(args[1])), frame) || !is.null(frame[[args[2]]])) {
-    abort_argument("A layer with {.code {switch} = FALSE} has no {part} to initialize or regularize.")
+    abort_argument(
+      "A layer with {.code {switch} = FALSE} has no {part} to initialize or regularize."
+    )
   }
 }
 

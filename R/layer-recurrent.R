@@ -82,7 +82,9 @@ layer_bidirectional <- function(x, layer, merge_mode = "concat", sequence_length
   inner <- attr(layer, "recurrent")
   check_that(layer, !is.null(inner), "`layer_gru()` or `layer_lstm()`, called without `x`", "layer")
   if (!is.null(inner$initial_state)) {
-    abort_argument("Give {.arg initial_state} to {.fn layer_bidirectional}, not to its {.arg layer}.")
+    abort_argument(
+      "Give {.arg initial_state} to {.fn layer_bidirectional}, not to its {.arg layer}."
+    )
   }
   check_choice(merge_mode, names(direction_mergers))
   check_string(name, allow_null = TRUE)
@@ -93,7 +95,8 @@ layer_bidirectional <- function(x, layer, merge_mode = "concat", sequence_length
     home <- home_for(x)
     states <- split(as_state(initial_state, x, 2 * inner$parts), rep(1:2, each = inner$parts))
     passes <- Map(function(direction, state) {
-      pass_home <- list(graph = home$graph, name = paste0(home$name, "/", direction, "_", inner$name))
+      pass_name <- paste0(home$name, "/", direction, "_", inner$name)
+      pass_home <- list(graph = home$graph, name = pass_name)
       run_recurrent(x, sequence_lengths, state, pass_home, inner$options, direction == "backward")
     }, c("forward", "backward"), states, USE.NAMES = FALSE)
     output <- direction_mergers[[merge_mode]](passes[[1]][[1]], passes[[2]][[1]])

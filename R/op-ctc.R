@@ -1,8 +1,8 @@
 #' Connectionist temporal classification
 #'
-#' CTC trains a model that scores the classes at every time step, from labels that don't say at which
-#' steps their classes occur. One class is the *blank*. A path of one class a step spells the label
-#' that is left once its runs are merged and its blanks removed.
+#' CTC trains a model that scores the classes at every time step, from labels that don't say at
+#' which steps their classes occur. One class is the *blank*. A path of one class a step spells the
+#' label that is left once its runs are merged and its blanks removed.
 #'
 #' `op_ctc_loss()` gives minus the log-probability of each label, over all paths that spell it, and
 #' `loss_ctc()` the batch's mean of that. A label needs a time step for each class and one more for

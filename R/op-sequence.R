@@ -16,7 +16,8 @@
 #'   for the last ones.
 #' @param axis A whole number, from 1 or back from -1. `NULL` sums over all elements, in row-major
 #'   order, and gives a vector.
-#' @param reverse,exclusive Flags: whether to sum from the end, and to leave out each element itself.
+#' @param reverse,exclusive Flags: whether to sum from the end, and to leave out each element
+#'   itself.
 #' @param k A whole number.
 #' @returns A tensor. `op_top_k()` returns a list of the `values` and their `indices`, from 0.
 #' @examples

@@ -8,7 +8,7 @@
 #' [feature_columns()] say how a model sees numbers and categories.
 #' [fit()][fit.tenterhook_estimator] chooses them itself, and trains from a formula and a data
 #' frame. `vignette("columns")` shows both ways, and `vignette("tfestimators")` is for those who
-#' come from that package.
+#' come from that package. `vignette("networks")` has models for images and sequences.
 #'
 #' @section Options:
 #' * `tenterhook.threads`: the most threads that the engine uses. The default is

@@ -1,5 +1,7 @@
 tf_window_members <- function() {
-  for_each_rank <- function(stem, member) stats::setNames(lapply(1:3, member), paste0(stem, 1:3, "d"))
+  for_each_rank <- function(stem, member) {
+    stats::setNames(lapply(1:3, member), paste0(stem, 1:3, "d"))
+  }
   c(
     for_each_rank("conv", tf_convolution),
     for_each_rank("max_pooling", function(rank) tf_pooling("max", rank)),
@@ -33,7 +35,9 @@ tf_convolution <- function(rank) {
       strides = as_window_sizes(strides, rank), padding = tf_padding(padding),
       dilation_rate = as_window_sizes(dilation_rate, rank), use_bias = use_bias,
       kernel_initializer = as_tf_initializer(kernel_initializer, "glorot_uniform"),
-      bias_initializer = if (!missing(bias_initializer)) as_tf_initializer(bias_initializer, "zeros"),
+      bias_initializer = if (!missing(bias_initializer)) {
+        as_tf_initializer(bias_initializer, "zeros")
+      },
       kernel_regularizer = kernel_regularizer, bias_regularizer = bias_regularizer,
       trainable = trainable
     ))
@@ -75,13 +79,17 @@ tf_batch_normalization <- function(inputs, axis = -1, momentum = 0.99, epsilon =
     axis = tf_axes(axis, rank_of(x), single = TRUE), momentum = momentum, epsilon = epsilon,
     center = center, scale = scale,
     beta_initializer = if (!missing(beta_initializer)) as_tf_initializer(beta_initializer, "zeros"),
-    gamma_initializer = if (!missing(gamma_initializer)) as_tf_initializer(gamma_initializer, "ones"),
+    gamma_initializer = if (!missing(gamma_initializer)) {
+      as_tf_initializer(gamma_initializer, "ones")
+    },
     moving_mean_initializer = as_tf_initializer(moving_mean_initializer, "zeros"),
     moving_variance_initializer = as_tf_initializer(moving_variance_initializer, "ones"),
     beta_regularizer = beta_regularizer, gamma_regularizer = gamma_regularizer,
     trainable = trainable
   ))
-  layer <- reusable_by_settings(layer_batch_normalization, settings, name, reuse, "batch_normalization")
+  layer <- reusable_by_settings(
+    layer_batch_normalization, settings, name, reuse, "batch_normalization"
+  )
   layer(x, training)
 }
 

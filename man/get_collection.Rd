@@ -30,7 +30,7 @@ hooks can find them. The engine fills \code{"trainable_variables"}, \code{"varia
 \code{"global_step"}, \code{"summaries"}, \code{"regularization_losses"}, \code{"minimized_losses"} and
 \code{"losses"}, whose last element
 is the batch's loss. In training it runs the operations in \code{"update_ops"}
-with each step.
+with each step; \code{\link[=minimize]{minimize()}} also runs those of batch normalization.
 }
 \examples{
 with_graph(new_graph(), {

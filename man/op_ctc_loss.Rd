@@ -53,9 +53,9 @@ each sequence. By default, all.}
 out with -1; their \code{lengths}; and each path's \code{log_probability}.
 }
 \description{
-CTC trains a model that scores the classes at every time step, from labels that don't say at which
-steps their classes occur. One class is the \emph{blank}. A path of one class a step spells the label
-that is left once its runs are merged and its blanks removed.
+CTC trains a model that scores the classes at every time step, from labels that don't say at
+which steps their classes occur. One class is the \emph{blank}. A path of one class a step spells the
+label that is left once its runs are merged and its blanks removed.
 }
 \details{
 \code{op_ctc_loss()} gives minus the log-probability of each label, over all paths that spell it, and

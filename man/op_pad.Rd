@@ -32,7 +32,8 @@ for the last ones.}
 \item{axis}{A whole number, from 1 or back from -1. \code{NULL} sums over all elements, in row-major
 order, and gives a vector.}
 
-\item{reverse, exclusive}{Flags: whether to sum from the end, and to leave out each element itself.}
+\item{reverse, exclusive}{Flags: whether to sum from the end, and to leave out each element
+itself.}
 
 \item{k}{A whole number.}
 }

@@ -15,7 +15,7 @@ step yourself, see \code{\link[=monitor]{monitor()}}, \code{\link[=monitored_ses
 \code{\link[=feature_columns]{feature_columns()}} say how a model sees numbers and categories.
 \link[=fit.tenterhook_estimator]{fit()} chooses them itself, and trains from a formula and a data
 frame. \code{vignette("columns")} shows both ways, and \code{vignette("tfestimators")} is for those who
-come from that package.
+come from that package. \code{vignette("networks")} has models for images and sequences.
 }
 \section{Options}{
 

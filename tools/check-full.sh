@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # The checks that are too slow for CI: sanitizers, clang++, `R CMD check`, and the accuracy of
-# an example and of fit().
+# the examples and of fit().
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 need_r
-need_r_packages bit64 callr data.table ggplot2 jsonlite knitr MASS modeldata rmarkdown testthat withr
+need_r_packages bit64 callr data.table ggplot2 janeaustenr jsonlite knitr MASS modeldata rmarkdown \
+  testthat withr
 need_engine_tools
 need_commands clang++:clang pandoc:pandoc qpdf:qpdf ccache:ccache
 [[ -d /usr/share/datasets/fashion-mnist ]] || apt_install dataset-fashion-mnist
@@ -37,12 +38,19 @@ printf 'CXX17 = ccache clang++\nCXX17FLAGS = -O2 -Wall\n' >"$check/Makevars"
   if grep -E '^Status:.*(WARNING|ERROR)' tenterhook.Rcheck/00check.log; then exit 1; fi
 )
 
-say "Fashion-MNIST must reach 87.5% test accuracy"
 install_package "$build/library"
-R_LIBS=$build/library${R_LIBS:+:$R_LIBS} \
-  Rscript -e 'source("inst/examples/fashion_mnist.R"); stopifnot(scores[["accuracy"]] >= 0.875)'
+export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
+
+check_example() {
+  say "The example $1 must reach $2"
+  Rscript -e "pdf(NULL); source('inst/examples/$1.R'); stopifnot(with(scores, $2))"
+}
+check_example fashion_mnist 'accuracy >= 0.875'
+check_example fashion_cnn 'accuracy >= 0.9'
+check_example austen_attention 'accuracy >= 2 * majority'
+check_example clips_to_text 'exact >= 0.9'
 
 say "fit() must match or beat R's linear models"
-R_LIBS=$build/library${R_LIBS:+:$R_LIBS} Rscript tools/check-fit.R
+Rscript tools/check-fit.R
 
 say "All checks passed"

@@ -1,5 +1,6 @@
-# Which of Jane Austen's six novels is a paragraph from? A classifier with attention, and a hook that
-# shows what it attends to. The texts are in the public domain, and come from the janeaustenr package.
+# Which of Jane Austen's six novels is a paragraph from? A classifier with attention, and a hook
+# that shows what it attends to. The texts are in the public domain, and come from the
+# janeaustenr package.
 library(tenterhook)
 set.seed(1)
 

@@ -59,11 +59,13 @@ speller <- estimator(function(features, labels, mode) {
 ## ---- clips-train
 history <- train_and_evaluate(
   speller,
-  train_spec(clip_input(training, num_epochs = 8)),
-  eval_spec(clip_input(held_out), every_n_epochs = 2)
+  train_spec(clip_input(training, num_epochs = 3)),
+  eval_spec(clip_input(held_out), every_n_steps = 50)
 )
 history$evaluations
+scores <- evaluate(speller, clip_input(held_out))
 
+## ---- clips-predict
 predictions <- predict(speller, clip_input(held_out))
 path <- file.path(model_dir(speller), "predictions.npy")
 write_npy(do.call(rbind, predictions$moves), path)

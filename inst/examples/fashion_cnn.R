@@ -12,7 +12,7 @@ convolve <- function(x, filters) {
     layer_max_pooling_2d()
 }
 
-cnn <- estimator(params = list(steps = 3 * 60000 / 64), function(features, labels, mode, params) {
+cnn <- estimator(function(features, labels, mode) {
   images <- layer_reshape(features$pixels, c(28, 28, 1))
   edges <- convolve(images, 32)
   logits <- convolve(edges, 64) |>
@@ -25,7 +25,7 @@ cnn <- estimator(params = list(steps = 3 * 60000 / 64), function(features, label
   summary_image("input", images)
   summary_image("first three filters", edges[, , , 1:3])
   loss <- loss_sparse_categorical_crossentropy(labels, logits, from_logits = TRUE)
-  rate <- learning_rate_schedule_cosine_decay(0.001, ceiling(params$steps))
+  rate <- learning_rate_schedule_cosine_decay(0.001, decay_steps = ceiling(3 * 60000 / 64))
   estimator_spec(
     mode,
     loss = loss,

@@ -24,19 +24,25 @@ TEST(Features, IdsAtTheEndsOfTheirRangesMatchTensorFlow) {
   const Features features{{"a", eager->constant(Tensor::from_strings({"zuge", "sarovagu"}))},
                           {"b", eager->constant(Tensor::from_strings({"kozuza", "kozuza"}))},
                           {"n", eager->constant(lowest)}};
-  const auto ids_of = [&](const CategoricalPtr& column) { return eager->read(column->bag(*eager, features).ids).values(); };
-  EXPECT_EQ(ids_of(crossed_column("a_X_b", {}, {{"a"}, {"b"}}, 2147483647, 0)), (Numbers{298771453, 407053555}));
+  const auto ids_of = [&](const CategoricalPtr& column) {
+    return eager->read(column->bag(*eager, features).ids).values();
+  };
+  EXPECT_EQ(ids_of(crossed_column("a_X_b", {}, {{"a"}, {"b"}}, 2147483647, 0)),
+            (Numbers{298771453, 407053555}));
   EXPECT_EQ(ids_of(vocabulary_column("n", "n", {}, 8905, -1)), Numbers{8102});
 }
 
 TEST(Features, AWideIndicatorGivesTheDenseProductAndASparseGradient) {
   constexpr int64_t kDepth = 300;
   const auto graph = make_graph();
-  const Features features{{"id", graph->constant(Tensor::from_values(DType::kInt32, {3, 2}, {7, 7, -1, 299, 300, 0}))},
+  const Features features{
+      {"id", graph->constant(Tensor::from_values(DType::kInt32, {3, 2}, {7, 7, -1, 299, 300, 0}))},
       {"weight", graph->constant(floats({3, 2}, {1, 2, 3, 4, 5, 6}))},
       {"x", graph->constant(floats({3}, {1, -2, 3}))}};
-  const auto ids = weighted_column("id", identity_column("id", "id", kDepth, std::nullopt), "weight");
-  const Value x = input_layer(*graph, features, {indicator_column("id", ids), numeric_column({"x"})});
+  const auto ids =
+      weighted_column("id", identity_column("id", "id", kDepth, std::nullopt), "weight");
+  const Value x =
+      input_layer(*graph, features, {indicator_column("id", ids), numeric_column({"x"})});
   const Tensor values = floats({kDepth + 1, 2}, random_numbers(2 * kDepth + 2, -1, 1, 0));
   const Value kernel = graph->variable("kernel", graph->constant(values), VariableRole::kTrainable);
 
@@ -58,17 +64,24 @@ TEST(Features, AWideAndDeepStepAllocatesNothingAndItsMemoryIgnoresTheBuckets) {
     const auto graph = make_graph();
     const Tensor words = Tensor::from_strings({"a", "b", "", "a"});
     const Tensor numbers = Tensor::from_values(DType::kInt32, {4}, {0, 1, 1, 0});
-    const Features features{{"word", graph->placeholder(words.type(), "word")}, {"n", graph->placeholder(numbers.type(), "n")}};
+    const Features features{{"word", graph->placeholder(words.type(), "word")},
+                            {"n", graph->placeholder(numbers.type(), "n")}};
     const auto word = vocabulary_column("word", "word", {}, buckets, -1);
     const auto number = vocabulary_column("n", "n", {"1"}, buckets, -1);
-    const Optimizer adagrad{{"adagrad", {{"initial_accumulator_value", 0.1}, {"epsilon", 0.0}}}, 0.1};
-    const auto embedding = embedding_column("e", word, {4, {glorot_uniform_initializer()}, Combiner::kMean, 1});
-    const CannedModel model{{2},
-                            LinearPart{{word, crossed_column("c", {number}, {{"word"}}, buckets, 0)}, adagrad},
-                            NetworkPart{{embedding, indicator_column("i", number)}, adagrad, {3}}, true};
-    const ModelSpec spec = build_canned_model(*graph, model, Mode::kTrain, features, {features.at("n"), {}});
+    const Optimizer adagrad{{"adagrad", {{"initial_accumulator_value", 0.1}, {"epsilon", 0.0}}},
+                            0.1};
+    const auto embedding =
+        embedding_column("e", word, {4, {glorot_uniform_initializer()}, Combiner::kMean, 1});
+    const CannedModel model{
+        {2},
+        LinearPart{{word, crossed_column("c", {number}, {{"word"}}, buckets, 0)}, adagrad},
+        NetworkPart{{embedding, indicator_column("i", number)}, adagrad, {3}},
+        true};
+    const ModelSpec spec =
+        build_canned_model(*graph, model, Mode::kTrain, features, {features.at("n"), {}});
     Session session = open_session(graph);
-    Plan& plan = *session.prepare({spec.train_op}, 1, {{features.at("word"), words}, {features.at("n"), numbers}});
+    Plan& plan = *session.prepare({spec.train_op}, 1,
+                                  {{features.at("word"), words}, {features.at("n"), numbers}});
     const int64_t before = heap_allocations();
     session.execute(plan);
     EXPECT_EQ(heap_allocations(), before);

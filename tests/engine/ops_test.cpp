@@ -1,10 +1,13 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <cstring>
 #include <set>
 
+#include "core/memory.h"
 #include "cpu/cpu_device.h"
 #include "graph/autodiff.h"
+#include "support/allocation_counter.h"
 #include "support/op_cases.h"
 
 namespace tenterhook {
@@ -186,6 +189,47 @@ TEST(OpCases, ResultsAreTheSameOnAnyNumberOfThreads) {
       for (size_t i = 0; i < alone.size(); ++i) {
         EXPECT_TRUE(alone[i].is_identical_to(shared[i])) << describe(op_case) << kernels->name;
       }
+    }
+  }
+}
+
+/// The CPU, with memory that starts as NaNs, and has more of them after its end.
+class DirtyDevice final : public Device {
+ public:
+  explicit DirtyDevice(const KernelTable& kernels) : cpu_(make_cpu_device(kernels, 1)) {}
+
+  std::shared_ptr<std::byte> allocate(int64_t bytes) override {
+    auto memory = cpu_->allocate(bytes);
+    std::memset(memory.get(), 0xff, bytes + kBufferSlack);
+    return memory;
+  }
+  std::string name() const override { return cpu_->name(); }
+  void check_room(int64_t bytes) const override { cpu_->check_room(bytes); }
+  void upload(const Tensor& from, const Tensor& to) override { cpu_->upload(from, to); }
+  const Tensor& download(const Tensor& tensor, Tensor& /*staging*/) override { return tensor; }
+  bool has_kernel(const OpDef& op) const override { return cpu_->has_kernel(op); }
+  Kernel bind(const KernelArgs& args) override { return cpu_->bind(args); }
+
+ private:
+  std::shared_ptr<Device> cpu_;
+};
+
+TEST(OpCases, RunAgainOnDirtyMemoryWithoutAllocating) {
+  const KernelTable& kernels = *testable_kernels().back();
+  for (const OpCase& op_case : op_cases()) {
+    SCOPED_TRACE(describe(op_case));
+    const BuiltCase built(op_case, DType::kFloat32);
+    const Feeds feeds = built.feeds(draw_inputs(op_case));
+    const auto expected = built.session(kernels).run(built.fetches, feeds);
+    Session dirty(built.graph, {std::make_shared<DirtyDevice>(kernels), nullptr, 1});
+    dirty.set_random_counter(0);
+    Plan& plan = *dirty.prepare(built.fetches, built.fetches.size(), feeds);
+    const int64_t before = heap_allocations();
+    dirty.execute(plan);
+    dirty.execute(plan);
+    EXPECT_EQ(heap_allocations(), before);
+    for (size_t i = 0; i < expected.size(); ++i) {
+      EXPECT_TRUE(plan.result(i).is_identical_to(expected[i])) << i;
     }
   }
 }

@@ -67,7 +67,9 @@ test_that("bad settings are refused", {
   expect_refused(layer_conv_2d(images, 2, c(1, 2, 3)), "`kernel_size` must be one positive")
   expect_refused(layer_conv_2d(images, 2, 2, strides = 0), "`strides`")
   expect_refused(layer_conv_2d(images, 2, 2, padding = "causal"), "`padding`")
-  expect_refused(layer_conv_2d(images, 2, 2, use_bias = FALSE, bias_initializer = "ones"), "no bias")
+  expect_refused(
+    layer_conv_2d(images, 2, 2, use_bias = FALSE, bias_initializer = "ones"), "no bias"
+  )
   expect_refused(layer_max_pooling_2d(images, 1.5), "`pool_size`")
 })
 

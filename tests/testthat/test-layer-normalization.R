@@ -8,7 +8,9 @@ moving <- function(session, layer = "norm") {
 test_that("minimize() moves the statistics of the layers that its loss depends on, once", {
   graph <- new_graph()
   with_graph(graph, {
-    norm <- function(x, name) layer_batch_normalization(x, momentum = 0.9, training = TRUE, name = name)
+    norm <- function(x, name) {
+      layer_batch_normalization(x, momentum = 0.9, training = TRUE, name = name)
+    }
     y <- norm(constant(batch), "norm")
     norm(placeholder(shape = c(NA, 2)) + y, "later")
     loss <- sum(y^3)
@@ -62,7 +64,9 @@ test_that("center and scale leave out their weights", {
     names <- vapply(trainable_variables(), function(x) cpp_tensor_info(x)$name, "")
     expect_equal(names, c("a/gamma", "b/beta"))
   })
-  expect_refused(layer_layer_normalization(batch, scale = FALSE, gamma_initializer = "zeros"), "gamma")
+  expect_refused(
+    layer_layer_normalization(batch, scale = FALSE, gamma_initializer = "zeros"), "gamma"
+  )
   expect_refused(layer_layer_normalization(batch, axis = 3), "`layer_normalization`")
   expect_refused(layer_batch_normalization(batch, axis = 1), "after the batch")
   expect_refused(layer_batch_normalization(batch, momentum = 2), "`momentum`")

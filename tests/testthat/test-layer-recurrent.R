@@ -1,7 +1,9 @@
 test_that("padding changes nothing, in either direction", {
   set.seed(1)
   for (cell in list(layer_gru, layer_lstm)) {
-    layer <- layer_bidirectional(layer = cell(units = 5, return_sequences = TRUE, return_state = TRUE))
+    layer <- layer_bidirectional(
+      layer = cell(units = 5, return_sequences = TRUE, return_state = TRUE)
+    )
     x <- random_array(8, 6, 3)
     lengths <- c(6, 0, sample(5, 6, replace = TRUE))
     together <- lapply(layer(x, lengths), as.array)
@@ -37,7 +39,9 @@ test_that("the directions merge in each mode", {
 test_that("the graph does not grow with the sequence", {
   nodes <- vapply(c(2, 500, NA), function(time) {
     graph <- new_graph()
-    with_graph(graph, minimize(optimizer_sgd(), sum(layer_gru(placeholder(shape = c(NA, time, 3)), 4))))
+    with_graph(graph, {
+      minimize(optimizer_sgd(), sum(layer_gru(placeholder(shape = c(NA, time, 3)), 4)))
+    })
     cpp_graph_info(graph$.handle)$nodes
   }, 0)
   expect_length(unique(nodes), 1)
@@ -54,7 +58,8 @@ test_that("an LSTM starts with an orthogonal recurrent kernel and an open forget
 
 test_that("an orthogonal initializer gives orthonormal rows or columns, of any shape", {
   for (shape in list(c(1, 1), c(40, 40), c(3, 200), c(128, 384), c(2, 3, 5, 7))) {
-    weights <- matrix(compute(variable(initializer_orthogonal(2), shape = shape)), ncol = rev(shape)[1])
+    weights <- compute(variable(initializer_orthogonal(2), shape = shape))
+    weights <- matrix(weights, ncol = rev(shape)[1])
     expect_close(svd(weights)$d, rep(2, min(dim(weights))))
   }
   expect_refused(variable(initializer_orthogonal(), shape = 3), "needs a matrix")

@@ -26,9 +26,12 @@ test_that("running sums and the largest elements agree with R's", {
   expect_computes(op_cumsum(x, 1), apply(x, 2, cumsum))
   expect_computes(op_cumsum(x), cumsum(t(x)))
   expect_computes(cumsum(constant(x[1, ])), cumsum(x[1, ]))
-  expect_computes(op_cumsum(x, 2, reverse = TRUE, exclusive = TRUE), rowSums(x) - t(apply(x, 1, cumsum)))
+  expect_computes(
+    op_cumsum(x, 2, reverse = TRUE, exclusive = TRUE), rowSums(x) - t(apply(x, 1, cumsum))
+  )
   expect_computes(op_top_k(x, 3), list(
-    values = t(apply(x, 1, sort, decreasing = TRUE))[, 1:3], indices = t(apply(-x, 1, order))[, 1:3] - 1
+    values = t(apply(x, 1, sort, decreasing = TRUE))[, 1:3],
+    indices = t(apply(-x, 1, order))[, 1:3] - 1
   ))
   expect_computes(op_top_k(c(1, NaN, Inf), 2)$indices, c(1, 2))
   expect_refused(op_top_k(x, 7), "7 largest along the last dimension of shape (4, 6)")
@@ -44,7 +47,9 @@ test_that("decoding merges runs and drops blanks", {
   expect_close(decoded$log_probability, c(0, 0, 0))
   unmerged <- compute(op_ctc_decode(logits_for(paths), merge_repeated = FALSE, mask_index = 2))
   expect_equal(unmerged$labels[1, ], c(0, 1, -1, -1, -1))
-  expect_computes(op_ctc_loss(decoded$labels, logits_for(paths), output_length = c(5, 5, 4)), numeric(3))
+  expect_computes(
+    op_ctc_loss(decoded$labels, logits_for(paths), output_length = c(5, 5, 4)), numeric(3)
+  )
 })
 
 test_that("the probabilities of all labels that fit sum to 1", {

@@ -9,7 +9,9 @@ test_that("tf$layers' window layers are the package's own, under TensorFlow's na
       compute(own("conv")(x, 3, 2, 2, "same", activation = "relu"))
     )
     for (stem in c("max_pooling", "average_pooling")) {
-      expect_identical(compute(member(stem)(x, 3L, 2L, "same")), compute(own(stem)(x, 3, 2, "same")))
+      expect_identical(
+        compute(member(stem)(x, 3L, 2L, "same")), compute(own(stem)(x, 3, 2, "same"))
+      )
     }
   }
   expect_refused(tf$layers$max_pooling3d(x, 2L), "`strides` must be given")
@@ -37,7 +39,9 @@ test_that("a script's control dependencies run with its train op, each once", {
     with(tf$control_dependencies(updates), {
       train_op <- tf$train$GradientDescentOptimizer(0)$minimize(tf$reduce_sum(y))
     })
-    expect_refused(with(tf$control_dependencies(updates), tf$identity(y)), "$minimize", "unavailable")
+    expect_refused(
+      with(tf$control_dependencies(updates), tf$identity(y)), "$minimize", "unavailable"
+    )
   })
   session <- new_session(graph)
   session$run(train_op)

@@ -34,7 +34,10 @@ test_that("members give TensorFlow's values, shapes and dtypes", {
 })
 
 test_that("an unknown name is an error that offers the nearest", {
-  expect_refused(tf$layers$separable_conv2d, "`tf$layers$separable_conv2d` does not exist in tenterhook", "not_found")
+  expect_refused(
+    tf$layers$separable_conv2d, "`tf$layers$separable_conv2d` does not exist in tenterhook",
+    "not_found"
+  )
   expect_refused(tf$reduce_men, "The nearest names are `reduce_mean`, `reduce_min`", "not_found")
   expect_refused(tf$contrib$layers$fully, "`tf$contrib$layers$fully`", "not_found")
   expect_refused(tf$compat$v2, "The nearest name is `v1`", "not_found")

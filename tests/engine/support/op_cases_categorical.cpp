@@ -13,7 +13,8 @@ void add(OpCases& cases, const char* op, std::vector<InputSpec> inputs, const At
   const Shape shape{inputs[0].shape[0], width};
   cases.push_back({op, std::move(inputs),
                    [op, attrs](Graph& graph, Values x) {
-                     if (x.back().dtype() == DType::kFloat64 && x.size() > 1) x.back() = graph.cast(x.back(), DType::kFloat32);
+                     if (x.back().dtype() == DType::kFloat64 && x.size() > 1)
+                       x.back() = graph.cast(x.back(), DType::kFloat32);
                      return graph.op(op, x, attrs);
                    },
                    [=](const Arrays& x) {
@@ -24,7 +25,8 @@ void add(OpCases& cases, const char* op, std::vector<InputSpec> inputs, const At
 
 void add_for_rows(OpCases& cases, int64_t rows) {
   const InputSpec ids{{rows, 3}, -2, 6, DType::kInt32};
-  const Attrs vocabulary{{"vocabulary", Tensor::from_strings({"4", "0"})}, {"hash_buckets", 5}, {"default_id", -1}};
+  const Attrs vocabulary{
+      {"vocabulary", Tensor::from_strings({"4", "0"})}, {"hash_buckets", 5}, {"default_id", -1}};
   add(cases, "LookUp", {ids}, vocabulary, 3, [](const Arrays& x, const Index& i) -> double {
     const auto value = static_cast<int>(x[0](i));
     if (value == -1) return kAbsentId;
@@ -33,7 +35,8 @@ void add_for_rows(OpCases& cases, int64_t rows) {
   });
 
   const Attrs cross{{"kinds", Strings{"ids", "integers"}}, {"hash_buckets", 97}, {"hash_key", 7}};
-  add(cases, "Cross", {ids, {{rows, 2}, -3, 3, DType::kInt64}}, cross, 6, [](const Arrays& x, const Index& i) -> double {
+  add(cases, "Cross", {ids, {{rows, 2}, -3, 3, DType::kInt64}}, cross, 6,
+      [](const Arrays& x, const Index& i) -> double {
         const auto first = static_cast<int64_t>(x[0]({i[0], i[1] / 2}));
         const auto second = static_cast<int64_t>(x[1]({i[0], i[1] % 2}));
         if (first == kAbsentId) return kAbsentId;
@@ -50,8 +53,11 @@ void add_for_rows(OpCases& cases, int64_t rows) {
     return static_cast<double>(std::count(row, row + 3, i[1]));
   });
 
-  cases.push_back({"Gather, skipping", {{{6, 2}}, ids},
-                   [](Graph& graph, const Values& x) { return graph.op("Gather", x, {{"axis", 0}, {"skips_negative", true}}); },
+  cases.push_back({"Gather, skipping",
+                   {{{6, 2}}, ids},
+                   [](Graph& graph, const Values& x) {
+                     return graph.op("Gather", x, {{"axis", 0}, {"skips_negative", true}});
+                   },
                    [rows](const Arrays& x) {
                      return Array::generate({rows, 3, 2}, [&](const Index& i) {
                        const auto id = static_cast<int64_t>(x[1]({i[0], i[1]}));
