@@ -42,8 +42,9 @@ TEST(Layers, AConvolutionKeepsLittleMoreThanItsOutputAndGradient) {
   EXPECT_EQ(kernels[0], "FusedConv");
   EXPECT_EQ(kernels[1], "MaxPool");
   EXPECT_EQ(std::count(kernels.begin(), kernels.end(), "ConvInputGrad"), 0);
-  EXPECT_LT(std::find(kernels.begin(), kernels.end(), "ReluGrad"),
-            std::find(kernels.begin(), kernels.end(), "MaxPoolGrad"));
+  const auto unpooling = std::find(kernels.begin(), kernels.end(), "MaxPoolGrad");
+  ASSERT_NE(unpooling, kernels.end());
+  EXPECT_EQ(std::count(unpooling, kernels.end(), "ReluGrad"), 0);
 }
 
 TEST(Layers, ARecurrentStepHasTheSameKernelsForAnyLength) {
