@@ -53,7 +53,7 @@ layer_multi_head_attention <- function(x, num_heads, key_dim, value = NULL, key 
   check_number(dropout, min = 0, below = 1)
   check_size(output_shape, allow_null = TRUE)
   check_string(name, allow_null = TRUE)
-  options <- c(kernel_and_bias(), list(
+  fixed <- c(kernel_and_bias(), list(
     heads = num_heads, key_size = key_dim, value_size = value_dim, output_size = output_shape
   ))
   home_for <- layer_home(name %||% "multi_head_attention")
@@ -72,7 +72,7 @@ layer_multi_head_attention <- function(x, num_heads, key_dim, value = NULL, key 
     inputs <- attention_inputs(x, value, key, list(
       query_mask = query_mask, key_mask = key_mask, attention_mask = attention_mask
     ))
-    options$is_causal <- use_causal_mask
+    options <- c(fixed, is_causal = use_causal_mask)
     if (dropout > 0) options$dropout <- layer_dropout(rate = dropout, training = training)
     home <- home_for(inputs$query)
     results <- cpp_attention(home$graph, inputs, home$name, options)
