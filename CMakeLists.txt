@@ -1,10 +1,11 @@
 # Builds and tests the engine alone, with no R. `R CMD INSTALL` does not use this file.
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 project(tenterhook LANGUAGES CXX)
 
 option(TENTERHOOK_WERROR "Treat warnings outside the tests as errors" OFF)
 option(TENTERHOOK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 set(TENTERHOOK_BRIDGE_INCLUDES "" CACHE STRING "R's and Rcpp's include folders, to check the bridge")
+set(TENTERHOOK_CUDA_ARCHS 90 CACHE STRING "The compute capabilities to compile for")
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -33,6 +34,14 @@ target_include_directories(engine SYSTEM PRIVATE ${EIGEN_INCLUDE_DIR})
 target_link_libraries(engine PUBLIC Threads::Threads)
 set(warnings -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${TENTERHOOK_WERROR}>:-Werror>)
 target_compile_options(engine PRIVATE ${warnings})
+
+add_subdirectory(src/engine/cuda)
+
+if(TARGET gpu_nvidia)
+  add_executable(gpu_bench bench/gpu.cpp)
+  target_compile_options(gpu_bench PRIVATE ${warnings})
+  target_link_libraries(gpu_bench PRIVATE gpu_common gpu_nvidia)
+endif()
 
 # R allows no warning flags in a package, so the bridge is also compiled here, to be checked.
 if(TENTERHOOK_BRIDGE_INCLUDES)

@@ -37,6 +37,18 @@ cpp_engine_bytes <- function() {
     .Call(`_tenterhook_cpp_engine_bytes`)
 }
 
+cpp_engine_has_cuda <- function() {
+    .Call(`_tenterhook_cpp_engine_has_cuda`)
+}
+
+cpp_engine_gpus <- function() {
+    .Call(`_tenterhook_cpp_engine_gpus`)
+}
+
+cpp_gpu_self_test <- function(quick) {
+    .Call(`_tenterhook_cpp_gpu_self_test`, quick)
+}
+
 cpp_train <- function(run) {
     invisible(.Call(`_tenterhook_cpp_train`, run))
 }
@@ -385,8 +397,8 @@ cpp_predictor_run <- function(handle, data, may_be_missing) {
     .Call(`_tenterhook_cpp_predictor_run`, handle, data, may_be_missing)
 }
 
-cpp_session_new <- function(graph, seed, threads) {
-    .Call(`_tenterhook_cpp_session_new`, graph, seed, threads)
+cpp_session_new <- function(graph, seed, device_settings) {
+    .Call(`_tenterhook_cpp_session_new`, graph, seed, device_settings)
 }
 
 cpp_link_new <- function() {

@@ -2,25 +2,28 @@
 #'
 #' @returns A list with `isa`, the instruction set of the CPU kernels
 #'   (`"avx512"`, `"avx2"` or `"baseline"`); `threads`, the default number of
-#'   threads; the flags `cuda`, `cudnn`, `nccl` and `mpi`; `gpus`, the names of
-#'   the usable GPUs; and `unavailable`, which says why each missing part is
-#'   missing.
+#'   threads; the flags `cuda`, `cudnn`, `nccl` and `mpi`, for what the package
+#'   was installed with; `gpus`, the names of the usable GPUs, of which the first
+#'   is used; and `unavailable`, which says why each missing part is missing.
 #' @examples
 #' engine_info()
 #' @export
 engine_info <- function() {
-  no_gpu <- "this version has no GPU back end"
+  has_cuda <- cpp_engine_has_cuda()
+  gpus <- tryCatch(cpp_engine_gpus(), tenterhook_unavailable = identity)
+  no_gpu <- if (!is.character(gpus)) sub("\n.*", "", cli::ansi_strip(gpus$message[[1]]))
   structure(
     list(
       isa = cpp_engine_isa(),
       threads = default_threads(),
-      cuda = FALSE,
-      cudnn = FALSE,
+      cuda = has_cuda,
+      cudnn = has_cuda,
       nccl = FALSE,
       mpi = FALSE,
-      gpus = character(),
+      gpus = if (is.null(no_gpu)) gpus else character(),
       unavailable = c(
-        cuda = no_gpu, cudnn = no_gpu, nccl = no_gpu, mpi = "this version runs in one process"
+        if (has_cuda) c(gpus = no_gpu) else c(cuda = no_gpu, cudnn = no_gpu),
+        nccl = "This version uses one GPU.", mpi = "This version runs in one process."
       )
     ),
     class = "tenterhook_engine_info"
@@ -33,7 +36,8 @@ print.tenterhook_engine_info <- function(x, ...) {
   print_summary("tenterhook engine", c(
     kernels = paste0(x$isa, " (", kernels[[x$isa]], ")"),
     threads = x$threads,
-    stats::setNames(paste0("unavailable: ", x$unavailable), names(x$unavailable))
+    gpus = if (length(x$gpus) > 0) toString(x$gpus),
+    stats::setNames(paste0("unavailable. ", x$unavailable), names(x$unavailable))
   ))
   invisible(x)
 }

@@ -36,7 +36,8 @@ prepare_run <- function(object, input, mode, schema = object$estimator$schema) {
     batch_handles = c(list(batch$handle), late$batches), columns = checked$columns,
     input = table_of(input, checked$columns), terms = input$terms,
     incomplete = checked$incomplete, batches = count_batches(input),
-    weights = weights_of(object), seed = state$seed, threads = threads_of(state$config),
+    weights = weights_of(object), seed = state$seed,
+    device_settings = device_settings(state$config),
     history = cpp_history_new(), output_dir = output_dir(object), is_whole_model = is_canned(object)
   )
 }

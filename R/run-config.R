@@ -1,7 +1,7 @@
-#' Configure an estimator or a session
+#' Configure an estimator
 #'
 #' `run_config()` sets the seed, what training writes and, through
-#' `session_config()`, the threads.
+#' [session_config()], the device and the threads.
 #' `config$replace(...)` returns a copy with some settings changed.
 #'
 #' The seed decides the initial weights, the shuffling and dropout. With none, an
@@ -10,7 +10,7 @@
 #' number of threads.
 #'
 #' @param tf_random_seed A whole number or `NULL`.
-#' @param session_config A `session_config()` or `NULL`.
+#' @param session_config A [session_config()] or `NULL`.
 #' @param model_dir A string: the [model_dir()] of an estimator that is given none.
 #' @param save_checkpoints_steps,save_checkpoints_secs At most one number: the interval
 #'   between checkpoints. With both `NULL`, only a run's start and end are saved.
@@ -20,12 +20,6 @@
 #'   and the steps per second are written to the event file. 0 or `NULL` is never.
 #' @param train_distribute Reserved for distributed training. Must be `NULL`.
 #' @param checkpoints A flag: `FALSE` writes nothing at all to the model directory.
-#' @param device A string: `"auto"` or `"cpu"`. `NULL` takes the option
-#'   `tenterhook.device`. `"gpu"` is an error in this version.
-#' @param threads A whole number: the most threads to use. `NULL` takes the option
-#'   `tenterhook.threads`. Small models use one whatever this says.
-#' @param allow_soft_placement,log_device_placement,allow_growth,memory_limit
-#'   Reserved for GPUs. Any value but the default is an error.
 #' @returns A list of the settings.
 #' @examples
 #' config <- run_config(tf_random_seed = 1, session_config = session_config(threads = 1))
@@ -69,36 +63,9 @@ config_replacer <- function(given) {
   }
 }
 
-#' @rdname run_config
-#' @export
-session_config <- function(device = NULL, threads = NULL, allow_soft_placement = TRUE,
-                           log_device_placement = FALSE, allow_growth = TRUE, memory_limit = NULL) {
-  if (!is.null(device)) check_device(device)
-  check_threads(threads)
-  check_unavailable(allow_soft_placement, "GPU back end", TRUE)
-  check_unavailable(log_device_placement, "GPU back end", FALSE)
-  check_unavailable(allow_growth, "GPU back end", TRUE)
-  check_unavailable(memory_limit, "GPU back end")
-  structure(mget(names(formals())), class = "tenterhook_session_config")
-}
-
-check_device <- function(x, arg = rlang::caller_arg(x)) {
-  check_choice(x, c("auto", "cpu", "gpu"), arg = arg)
-  if (x == "gpu") {
-    abort_as("unavailable", '{.arg {arg}} can\'t be "gpu": this version has no GPU back end.')
-  }
-}
-
 as_run_config <- function(config) {
   check_inherits(config, "tenterhook_run_config", "a `run_config()`", allow_null = TRUE)
   config %||% run_config()
-}
-
-threads_of <- function(config) {
-  if (is.null(config$session_config$device)) {
-    check_device(getOption("tenterhook.device", "auto"), arg = "options(tenterhook.device)")
-  }
-  config$session_config$threads %||% default_threads()
 }
 
 draw_seed <- function() sample.int(.Machine$integer.max, 1)
@@ -107,17 +74,10 @@ draw_seed <- function() sample.int(.Machine$integer.max, 1)
 print.tenterhook_run_config <- function(x, ...) {
   print_summary("run config", c(
     seed = format(x$tf_random_seed %||% "from R's generator"),
+    device = x$session_config$device,
     threads = x$session_config$threads %||% "default",
     model_dir = x$model_dir,
     checkpoints = describe_saving(x)
-  ))
-  invisible(x)
-}
-
-#' @export
-print.tenterhook_session_config <- function(x, ...) {
-  print_summary("session config", c(
-    device = x$device %||% "default", threads = x$threads %||% "default"
   ))
   invisible(x)
 }

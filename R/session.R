@@ -39,7 +39,7 @@ new_session <- function(graph, config = NULL) {
   config <- as_run_config(config)
   collect_garbage_if_grown()
   seed <- config$tf_random_seed %||% draw_seed()
-  link <- cpp_session_new(graph$.handle, seed, threads_of(config))
+  link <- cpp_session_new(graph$.handle, seed, device_settings(config))
   session_object(link, graph, close = function() cpp_session_close(link), takes_batches = TRUE)
 }
 

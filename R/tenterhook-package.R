@@ -13,8 +13,8 @@
 #' @section Options:
 #' * `tenterhook.threads`: the most threads that the engine uses. The default is
 #'   the number of processors, up to 8. Results never depend on it.
-#' * `tenterhook.device`: `"auto"` (the default) or `"cpu"`. `"gpu"` is an
-#'   error, as this version has no GPU back end.
+#' * `tenterhook.device`: `"auto"` (the default), `"cpu"` or `"gpu"`, as in
+#'   [session_config()]. `vignette("gpu")` has the details.
 #' * `tenterhook.quiet`: `TRUE` silences messages, logging hooks and progress
 #'   bars.
 #'

@@ -3,7 +3,7 @@
 
 library(tenterhook)
 set.seed(1)
-options(tenterhook.threads = 1)
+options(tenterhook.threads = 1, tenterhook.device = "cpu")
 data <- list(x = matrix(stats::rnorm(64000 * 30), ncol = 30), y = rep(0:1, 32000))
 new_model <- function(...) {
   dnn_classifier(c(64, 32), column_numeric("x", shape = 30), optimizer = optimizer_adam(), ...)

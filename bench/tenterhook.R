@@ -40,7 +40,7 @@ workload <- workloads[[arguments[[1]]]]
 threads <- as.integer(arguments[[3]])
 train_set <- workload$read(arguments[[2]], workload$source, "train")
 model <- workload$model(train_set, list(
-  config = run_config(tf_random_seed = 0, session_config = session_config(threads = threads)),
+  config = run_config(tf_random_seed = 0, session_config = session_config("cpu", threads)),
   loss_reduction = "sum_over_batch_size"
 ))
 rates <- workload$window / diff(train_timed(model, workload, train_set))[-1]

@@ -2,8 +2,7 @@
 % Please edit documentation in R/run-config.R
 \name{run_config}
 \alias{run_config}
-\alias{session_config}
-\title{Configure an estimator or a session}
+\title{Configure an estimator}
 \usage{
 run_config(
   model_dir = NULL,
@@ -17,15 +16,6 @@ run_config(
   session_config = NULL,
   train_distribute = NULL,
   checkpoints = TRUE
-)
-
-session_config(
-  device = NULL,
-  threads = NULL,
-  allow_soft_placement = TRUE,
-  log_device_placement = FALSE,
-  allow_growth = TRUE,
-  memory_limit = NULL
 )
 }
 \arguments{
@@ -42,26 +32,18 @@ between checkpoints. With both \code{NULL}, only a run's start and end are saved
 \item{keep_checkpoint_max, keep_checkpoint_every_n_hours}{Numbers: which checkpoints
 stay, as in \code{\link[=saver]{saver()}}.}
 
-\item{session_config}{A \code{session_config()} or \code{NULL}.}
+\item{session_config}{A \code{\link[=session_config]{session_config()}} or \code{NULL}.}
 
 \item{train_distribute}{Reserved for distributed training. Must be \code{NULL}.}
 
 \item{checkpoints}{A flag: \code{FALSE} writes nothing at all to the model directory.}
-
-\item{device}{A string: \code{"auto"} or \code{"cpu"}. \code{NULL} takes the option
-\code{tenterhook.device}. \code{"gpu"} is an error in this version.}
-
-\item{threads}{A whole number: the most threads to use. \code{NULL} takes the option
-\code{tenterhook.threads}. Small models use one whatever this says.}
-
-\item{allow_soft_placement, log_device_placement, allow_growth, memory_limit}{Reserved for GPUs. Any value but the default is an error.}
 }
 \value{
 A list of the settings.
 }
 \description{
 \code{run_config()} sets the seed, what training writes and, through
-\code{session_config()}, the threads.
+\code{\link[=session_config]{session_config()}}, the device and the threads.
 \code{config$replace(...)} returns a copy with some settings changed.
 }
 \details{

@@ -22,8 +22,8 @@ come from that package. \code{vignette("networks")} has models for images and se
 \itemize{
 \item \code{tenterhook.threads}: the most threads that the engine uses. The default is
 the number of processors, up to 8. Results never depend on it.
-\item \code{tenterhook.device}: \code{"auto"} (the default) or \code{"cpu"}. \code{"gpu"} is an
-error, as this version has no GPU back end.
+\item \code{tenterhook.device}: \code{"auto"} (the default), \code{"cpu"} or \code{"gpu"}, as in
+\code{\link[=session_config]{session_config()}}. \code{vignette("gpu")} has the details.
 \item \code{tenterhook.quiet}: \code{TRUE} silences messages, logging hooks and progress
 bars.
 }

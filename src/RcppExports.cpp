@@ -102,6 +102,34 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_engine_has_cuda
+bool cpp_engine_has_cuda();
+RcppExport SEXP _tenterhook_cpp_engine_has_cuda() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_engine_has_cuda());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_engine_gpus
+SEXP cpp_engine_gpus();
+RcppExport SEXP _tenterhook_cpp_engine_gpus() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_engine_gpus());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_gpu_self_test
+SEXP cpp_gpu_self_test(bool quick);
+RcppExport SEXP _tenterhook_cpp_gpu_self_test(SEXP quickSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< bool >::type quick(quickSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gpu_self_test(quick));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_train
 void cpp_train(SEXP run);
 RcppExport SEXP _tenterhook_cpp_train(SEXP runSEXP) {
@@ -1055,14 +1083,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_session_new
-SEXP cpp_session_new(SEXP graph, double seed, int threads);
-RcppExport SEXP _tenterhook_cpp_session_new(SEXP graphSEXP, SEXP seedSEXP, SEXP threadsSEXP) {
+SEXP cpp_session_new(SEXP graph, double seed, SEXP device_settings);
+RcppExport SEXP _tenterhook_cpp_session_new(SEXP graphSEXP, SEXP seedSEXP, SEXP device_settingsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
     Rcpp::traits::input_parameter< double >::type seed(seedSEXP);
-    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_session_new(graph, seed, threads));
+    Rcpp::traits::input_parameter< SEXP >::type device_settings(device_settingsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_session_new(graph, seed, device_settings));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1332,6 +1360,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_engine_isa", (DL_FUNC) &_tenterhook_cpp_engine_isa, 0},
     {"_tenterhook_cpp_engine_processors", (DL_FUNC) &_tenterhook_cpp_engine_processors, 0},
     {"_tenterhook_cpp_engine_bytes", (DL_FUNC) &_tenterhook_cpp_engine_bytes, 0},
+    {"_tenterhook_cpp_engine_has_cuda", (DL_FUNC) &_tenterhook_cpp_engine_has_cuda, 0},
+    {"_tenterhook_cpp_engine_gpus", (DL_FUNC) &_tenterhook_cpp_engine_gpus, 0},
+    {"_tenterhook_cpp_gpu_self_test", (DL_FUNC) &_tenterhook_cpp_gpu_self_test, 1},
     {"_tenterhook_cpp_train", (DL_FUNC) &_tenterhook_cpp_train, 1},
     {"_tenterhook_cpp_evaluate", (DL_FUNC) &_tenterhook_cpp_evaluate, 1},
     {"_tenterhook_cpp_predict", (DL_FUNC) &_tenterhook_cpp_predict, 1},

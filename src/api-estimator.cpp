@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <vector>
 
 #include "estimator/estimator.h"
@@ -7,6 +8,7 @@
 #include "r-arrays.h"
 #include "r-input.h"
 #include "r-values.h"
+#include "session-options.h"
 #include "weights.h"
 
 using namespace tenterhook;
@@ -51,7 +53,7 @@ class Run {
             source_,
             batch_.blocks,
             make_hooks(field(run_, "hooks"), field(run_, "objects")),
-            as_session_options(run_),
+            run_session_options(run_, workload(*graph)),
             host_,
             &weights_.memory,
             as_integer(field(run_, "is_whole_model")) != 0,
@@ -59,6 +61,16 @@ class Run {
   }
 
  private:
+  // Training goes by the model alone, so that a resumed run stays on its device.
+  Workload workload(const Graph& graph) const {
+    SEXP input = field(run_, "input");
+    const int64_t rows =
+        std::min(as_integer(field(input, "batch_size")), as_integer(field(input, "rows")));
+    Workload work{count_multiply_adds(graph, rows)};
+    if (as_string(field(run_, "mode")) != "train") work.steps = as_number(field(run_, "batches"));
+    return work;
+  }
+
   SEXP run_;
   BatchHandle batch_;
   TableSource source_;

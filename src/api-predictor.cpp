@@ -10,7 +10,7 @@
 #include "prediction-array.h"
 #include "r-input.h"
 #include "r-values.h"
-#include "weights.h"
+#include "session-options.h"
 
 using namespace tenterhook;
 
@@ -41,10 +41,11 @@ bool is_complete(const ColumnData& data, int64_t rows) {
 SEXP cpp_predictor_new(SEXP run, SEXP output) {
   return guarded([&] {
     const GraphPtr& graph = as_graph(field(run, "graph"));
-    SessionOptions options = as_session_options(run);
+    // Its batches are too small for a GPU to be chosen.
+    SessionOptions options = run_session_options(run, {});
     options.may_create_variables = false;
     if (as_integer(field(run, "is_whole_model")) != 0) {
-      check_same_model(*graph, types_of(options.variables->on_host()), kTrainedWeightsBelong);
+      check_same_model(*graph, options.variables->types(), kTrainedWeightsBelong);
     }
     const BatchHandle batch = as_batch(field(run, "batch_handles"));
     return make_handle(PredictorHandle{std::make_unique<Predictor>(

@@ -1,21 +1,23 @@
 #include <vector>
 
-#include "engine.h"
 #include "fetch-tree.h"
 #include "handles.h"
 #include "r-arrays.h"
 #include "r-input.h"
 #include "r-values.h"
 #include "session-link.h"
+#include "session-options.h"
 
 using namespace tenterhook;
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_session_new(SEXP graph, double seed, int threads) {
+SEXP cpp_session_new(SEXP graph, double seed, SEXP device_settings) {
   return guarded([&] {
     SessionLink link;
-    const SessionOptions options{make_device(threads), nullptr,
-                                 static_cast<uint64_t>(static_cast<int64_t>(seed))};
+    constexpr int64_t kAssumedBatchRows = 32;
+    SessionOptions options = as_session_options(
+        device_settings, {count_multiply_adds(*as_graph(graph), kAssumedBatchRows)});
+    options.seed = static_cast<uint64_t>(static_cast<int64_t>(seed));
     link.owned = std::make_shared<Session>(as_graph(graph), options);
     return make_handle(std::move(link));
   });

@@ -21,7 +21,7 @@ std::shared_ptr<Device> current_device() {
   const bool is_number = Rf_isNumeric(option) && Rf_xlength(option) == 1;
   const double setting = is_number ? Rf_asReal(option) : Rf_isNull(option) ? R_PosInf : R_NaN;
   if (!device || setting != known_setting) {
-    device = make_device(static_cast<int>(ask_r("default_threads")));
+    device = make_device(static_cast<int>(ask_r("eager_threads")));
     known_setting = setting;
   }
   return device;

@@ -2,7 +2,6 @@
 
 #include <R_ext/Altrep.h>
 
-#include "engine.h"
 #include "estimator/estimator.h"
 #include "handles.h"
 #include "hooks/same_model.h"
@@ -40,14 +39,8 @@ WeightsHandle& as_weights(SEXP weights) {
   return handle_of(weights);
 }
 
-SessionOptions as_session_options(SEXP run) {
-  return {make_device(static_cast<int>(as_integer(field(run, "threads")))),
-          as_weights(field(run, "weights")).store,
-          static_cast<uint64_t>(as_integer(field(run, "seed")))};
-}
-
 Rcpp::RObject r_weights(const NamedTensors& variables, RunMemory memory) {
-  const auto store = std::make_shared<VariableStore>(make_device(1));
+  const auto store = std::make_shared<VariableStore>();
   for (const auto& [name, value] : variables) {
     // Only TensorFlow's own bookkeeping is ever a string.
     if (value.dtype() != DType::kString) store->insert(name, value);
@@ -98,8 +91,7 @@ void cpp_weights_copy(SEXP from, SEXP to, SEXP names) {
 // [[Rcpp::export(rng = false)]]
 void cpp_weights_check_same_model(SEXP weights, SEXP stored, SEXP prefix) {
   guarded([&] {
-    check_same_model(types_of(as_weights(weights).store->on_host()),
-                     types_of(as_weights(stored).store->on_host()),
+    check_same_model(as_weights(weights).store->types(), as_weights(stored).store->types(),
                      checkpoint_belongs(as_string(prefix)));
   });
 }
@@ -129,8 +121,8 @@ bool cpp_weights_are_resumable(SEXP weights) {
 SEXP cpp_weights_shapes(SEXP weights) {
   return guarded([&] {
     RList shapes;
-    for (const auto& [name, value] : as_weights(weights).store->on_host()) {
-      shapes.add(name, r_shape(value.shape()));
+    for (const auto& [name, type] : as_weights(weights).store->types()) {
+      shapes.add(name, r_shape(type.shape));
     }
     return shapes.finish();
   });

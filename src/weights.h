@@ -23,8 +23,6 @@ struct WeightsHandle {
 };
 
 WeightsHandle& as_weights(SEXP weights);
-/// From the `weights`, `threads` and `seed` of a run.
-SessionOptions as_session_options(SEXP run);
 Rcpp::RObject r_weights(const NamedTensors& variables, RunMemory memory = {});
 
 }  // namespace tenterhook

@@ -4,7 +4,10 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
-mapfile -t files < <(find src tests inst -name '*.cpp' -o -name '*.h' -o -name '*.inc' | grep -v RcppExports)
+mapfile -t files < <(
+  find src tests inst bench -name '*.cpp' -o -name '*.cu' -o -name '*.h' -o -name '*.inc' |
+    grep -v RcppExports
+)
 clang-format --dry-run --Werror "${files[@]}"
 
 # A file that passed is not checked again until it, a header that it includes, or the rules change.
@@ -13,7 +16,7 @@ tidy() {
   stamp=$({
     clang-tidy --version
     cat .clang-tidy
-    c++ -MM -MG -Isrc/engine -Itests/engine "$1" | tr ' ' '\n' | grep -E '^(src|tests|inst)/' | xargs cat
+    c++ -x c++ -MM -MG -Isrc/engine -Itests/engine "$1" | tr ' ' '\n' | grep -E '^(src|tests|inst|bench)/' | xargs cat
   } | sha256sum | cut -c 1-64)
   [[ ! -e $stamps/$stamp ]] || return 0
   local output
@@ -26,5 +29,7 @@ tidy() {
 export -f tidy
 export stamps=${XDG_CACHE_HOME:-$HOME/.cache}/tenterhook/clang-tidy
 mkdir -p "$stamps"
+# The kernels are checked as the host compiles them. What needs CUDA is checked if CMake found that.
 # shellcheck disable=SC2016 # The inner shell expands it.
-printf '%s\n' "${files[@]}" | grep -E '^(src|tests)/.*\.cpp$' | xargs -P "$jobs" -n 1 bash -c 'tidy "$1"' tidy
+sed -n "s|^ *\"file\": \"$PWD/\(.*\)\",\?$|\1|p" .build/engine/compile_commands.json | sort -u |
+  xargs -P "$jobs" -n 1 bash -c 'tidy "$1"' tidy

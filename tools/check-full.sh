@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The checks that are too slow for CI: sanitizers, clang++, `R CMD check`, and the accuracy of
-# the examples and of fit().
+# The checks that are too slow for CI: sanitizers, clang++, `R CMD check`, installing with and
+# without CUDA, and the accuracy of the examples and of fit().
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
@@ -13,11 +13,11 @@ need_commands clang++:clang pandoc:pandoc qpdf:qpdf ccache:ccache
 [[ -d /usr/share/datasets/fashion-mnist ]] || apt_install dataset-fashion-mnist
 
 say "Engine tests under AddressSanitizer and UBSan"
-build_engine sanitize -DTENTERHOOK_SANITIZE=ON
+TENTERHOOK_CUDA=no build_engine sanitize -DTENTERHOOK_SANITIZE=ON
 "$build/sanitize/tests/engine/engine_tests" --gtest_brief=1
 
 say "Engine tests with clang++"
-build_engine clang -DCMAKE_CXX_COMPILER=clang++ -DTENTERHOOK_WERROR=ON
+TENTERHOOK_CUDA=no build_engine clang -DCMAKE_CXX_COMPILER=clang++ -DTENTERHOOK_WERROR=ON
 "$build/clang/tests/engine/engine_tests" --gtest_brief=1
 
 # R CMD build copies the whole tree first, so give it one without the build products.
@@ -33,12 +33,13 @@ printf 'CXX17 = ccache clang++\nCXX17FLAGS = -O2 -Wall\n' >"$check/Makevars"
   export R_MAKEVARS_USER=$check/Makevars MAKEFLAGS=-j$jobs _R_CHECK_LIMIT_CORES_=true
   # Debian has no package of tfruns, which is only suggested.
   export _R_CHECK_FORCE_SUGGESTS_=false
+  export TENTERHOOK_CUDA=no
   R CMD build source
   R CMD check --no-manual tenterhook_*.tar.gz
   if grep -E '^Status:.*(WARNING|ERROR)' tenterhook.Rcheck/00check.log; then exit 1; fi
 )
 
-install_package "$build/library"
+tools/check-cuda-install.sh
 export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
 
 check_example() {

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../src/engine"
 
-layers=(core io graph ops runtime cpu cuda data nn features hooks distribute trees estimator monitor export)
+layers=(core io graph ops runtime cpu cuda data nn features placement hooks distribute trees estimator monitor export)
 problems=0
 
 complain() {
@@ -30,8 +30,9 @@ while IFS= read -r line; do
   complain "$line is an R header"
 done < <(grep -rn -E '^#include *[<"](R\.h|Rcpp|Rinternals|R_ext/)' .)
 
+# The builds take what is in cuda/ by folder, since they need different parts of it.
 while IFS= read -r file; do
   complain "$file is either missing or not in sources.txt"
-done < <(find . -name '*.cpp' | sed 's|^\./||' | sort - sources.txt | uniq -u)
+done < <(find . -name '*.cpp' -not -path './cuda/*' | sed 's|^\./||' | sort - sources.txt | uniq -u)
 
 exit $problems

@@ -71,14 +71,16 @@ need_r_packages() {
 }
 
 # Installs tenterhook into the library $1, with R's own flags, and through ccache if it is there.
+# Further arguments are lines for make.
 install_package() {
   local log=$build/install.log makevars=$build/Makevars
   mkdir -p "$build" "$1"
   say "Installing tenterhook into $1 (a first build takes a few minutes)"
   cat "${R_MAKEVARS_USER:-$HOME/.R/Makevars}" >"$makevars.new" 2>/dev/null || true
   if has_command ccache && [[ $(R CMD config CXX17) != *ccache* ]]; then
-    printf '\nCXX17 = ccache %s\n' "$(R CMD config CXX17)" >>"$makevars.new"
+    printf '\nCXX17 = ccache %s\nNVCC_LAUNCHER = ccache\n' "$(R CMD config CXX17)" >>"$makevars.new"
   fi
+  printf '%s\n' "${@:2}" >>"$makevars.new"
   mv "$makevars.new" "$makevars"
   R_MAKEVARS_USER=$makevars MAKEFLAGS=-j$jobs R CMD INSTALL --library="$1" . >"$log" 2>&1 ||
     die "$(tail -n 40 "$log")"

@@ -10,13 +10,28 @@ need_engine_tools
 
 say "Building the engine and its tests"
 build_engine engine "$@"
-say "Engine tests"
+engine_passed=0
 engine_failed=0
-"$build/engine/tests/engine/engine_tests" --gtest_brief=1 | tee "$build/engine.log" || engine_failed=1
-engine_passed=$(sed -n 's/^\[  PASSED  \] \([0-9]*\).*/\1/p' "$build/engine.log")
-engine_ran=$(sed -n 's/^\[==========\] \([0-9]*\) .* ran.*/\1/p' "$build/engine.log")
-if ((${engine_ran:-0} > ${engine_passed:-0})); then engine_failed=$((engine_ran - engine_passed)); fi
+# A test that is skipped counts as neither.
+run_engine_tests() {
+  local log=$build/$1.log status=0 passed failed
+  "$build/engine/tests/engine/$1" --gtest_brief=1 | tee "$log" || status=1
+  passed=$(sed -n 's/^\[  PASSED  \] \([0-9]*\).*/\1/p' "$log")
+  failed=$(grep -c '^\[  FAILED  \] .* ms)$' "$log" || true)
+  engine_passed=$((engine_passed + ${passed:-0}))
+  engine_failed=$((engine_failed + (failed > status ? failed : status)))
+}
+say "Engine tests, with a simulated GPU"
+run_engine_tests engine_tests
+if found=$(sh tools/find-cuda.sh); then
+  say "Engine tests with CUDA. Those that need a GPU are skipped if there is none."
+  run_engine_tests gpu_tests
+else
+  say "Skipping the engine tests with CUDA: $found"
+fi
 
+# With no GPU to test, compiling the kernels a second time would show little.
+has_command nvidia-smi || export TENTERHOOK_CUDA=no
 install_package "$build/library"
 say "R tests"
 r_passed=0
@@ -26,5 +41,5 @@ if R_LIBS=$build/library${R_LIBS:+:$R_LIBS} Rscript tools/test-r.R "$build/r-cou
   read -r r_passed r_failed <"$build/r-counts"
 fi
 
-echo "$((${engine_passed:-0} + r_passed)) passed, $((engine_failed + r_failed)) failed"
+echo "$((engine_passed + r_passed)) passed, $((engine_failed + r_failed)) failed"
 ((engine_failed + r_failed == 0))

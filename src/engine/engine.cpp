@@ -4,6 +4,7 @@
 
 #include "cpu/cpu_device.h"
 #include "cpu/isa.h"
+#include "cuda/gpu.h"
 #include "ops/ops.h"
 
 namespace tenterhook {
@@ -49,6 +50,17 @@ std::string active_isa() { return active_kernels().name; }
 
 std::shared_ptr<Device> make_device(int threads) {
   return make_cpu_device(active_kernels(), threads);
+}
+
+std::shared_ptr<Device> choose_device(const DeviceSettings& settings, const Workload& work,
+                                      Host& host) {
+  static DeviceChooser chooser(standard_ops(), make_gpu_device);
+  return chooser.choose(settings.choice, settings.accelerator, work, make_device(settings.threads),
+                        host);
+}
+
+std::vector<CheckResult> test_gpu(TestDepth depth, Host& host) {
+  return self_test(standard_ops(), make_device(1), make_gpu_device, depth, host);
 }
 
 }  // namespace tenterhook

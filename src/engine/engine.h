@@ -4,7 +4,7 @@
 #include <string>
 
 #include "graph/graph.h"
-#include "runtime/device.h"
+#include "placement/device_chooser.h"
 
 // The one place that knows every op and every device.
 
@@ -18,6 +18,19 @@ std::shared_ptr<Graph> make_graph();
 /// environment variable TENTERHOOK_ISA.
 std::string active_isa();
 
+/// The CPU.
 std::shared_ptr<Device> make_device(int threads);
+
+struct DeviceSettings {
+  DeviceChoice choice = DeviceChoice::kAuto;
+  int threads = 1;
+  AcceleratorOptions accelerator = {};
+};
+
+/// See DeviceChooser, of which there is one for the process.
+std::shared_ptr<Device> choose_device(const DeviceSettings& settings, const Workload& work,
+                                      Host& host);
+
+std::vector<CheckResult> test_gpu(TestDepth depth, Host& host);
 
 }  // namespace tenterhook

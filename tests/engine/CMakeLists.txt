@@ -1,13 +1,36 @@
+# The tests in gpu/ go into both programs: engine_tests runs them on the simulated GPU, and
+# gpu_tests on a real one.
 find_package(GTest REQUIRED)
 
-file(GLOB test_sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
-add_executable(engine_tests ${test_sources})
-target_include_directories(engine_tests PRIVATE .)
-target_link_libraries(engine_tests PRIVATE engine GTest::gtest GTest::gtest_main)
-target_compile_definitions(engine_tests PRIVATE TENTERHOOK_FIXTURES="${PROJECT_SOURCE_DIR}/inst/extdata")
+add_library(test_settings INTERFACE)
+target_include_directories(test_settings INTERFACE .)
+target_link_libraries(test_settings INTERFACE engine GTest::gtest GTest::gtest_main)
+target_compile_definitions(test_settings
+                           INTERFACE TENTERHOOK_FIXTURES="${PROJECT_SOURCE_DIR}/inst/extdata")
 # Unoptimised tests compile twice as fast; the engine that they test stays optimised.
-target_compile_options(engine_tests PRIVATE -O0)
+target_compile_options(test_settings INTERFACE -O0)
+
+file(GLOB shared_sources CONFIGURE_DEPENDS gpu/*.cpp support/*.cpp)
+list(FILTER shared_sources EXCLUDE REGEX allocation_counter)
+add_library(shared_tests OBJECT ${shared_sources})
+target_link_libraries(shared_tests PRIVATE test_settings)
 # This file passes 64-byte vectors without AVX-512 on purpose.
 set_source_files_properties(support/sixteen_lanes.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi")
 
+file(GLOB simulator_sources CONFIGURE_DEPENDS simulator/*.cpp)
+add_library(gpu_simulated STATIC ${simulator_sources} $<TARGET_OBJECTS:gpu_on_host>)
+set_target_properties(gpu_simulated PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(gpu_simulated PRIVATE .)
+target_link_libraries(gpu_simulated PUBLIC engine)
+
+file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(engine_tests ${test_sources} support/allocation_counter.cpp)
+target_link_libraries(engine_tests PRIVATE shared_tests test_settings gpu_common gpu_simulated)
 add_test(NAME engine_tests COMMAND engine_tests)
+
+if(TARGET gpu_nvidia)
+  file(GLOB nvidia_sources CONFIGURE_DEPENDS nvidia/*.cpp)
+  add_executable(gpu_tests ${nvidia_sources} simulator/libraries.cpp)
+  target_link_libraries(gpu_tests PRIVATE shared_tests test_settings gpu_common gpu_nvidia)
+  add_test(NAME gpu_tests COMMAND gpu_tests)
+endif()

@@ -2,68 +2,18 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
-
 #include "cpu/cpu_device.h"
-#include "data/table_source.h"
 #include "estimator/canned.h"
 #include "hooks/history_saver.h"
 #include "hooks/nan_tensor.h"
 #include "hooks/stop_at_step.h"
 #include "support/allocation_counter.h"
+#include "support/classifier.h"
 #include "support/scripted_hook.h"
 #include "support/support.h"
 
 namespace tenterhook {
 namespace {
-
-/// A three-class network, wide enough to use threads. A row's class is the largest of its first
-/// three inputs.
-class Classifier {
- public:
-  static constexpr int64_t kRows = 640;
-  static constexpr int64_t kInputs = 150;
-
-  Classifier(const KernelTable& kernels, int threads) : device_(make_cpu_device(kernels, threads)) {
-    for (int64_t row = 0; row < kRows; ++row) {
-      const Numbers scores = {x_[row], x_[kRows + row], x_[2 * kRows + row]};
-      labels.push_back(
-          static_cast<double>(std::max_element(scores.begin(), scores.end()) - scores.begin()));
-    }
-  }
-
-  Job job(Mode mode, Batching batching, Hooks hooks = {}) {
-    const BatchLayout layout({{"x", {DType::kFloat32, {kInputs}}}, {"y", {DType::kInt32, {}}, 1}});
-    ColumnData inputs{DType::kFloat64, {}};
-    for (int64_t i = 0; i < kInputs; ++i) inputs.lanes.push_back(&x_[i * kRows]);
-    source_.emplace(layout, std::vector<ColumnData>{inputs, {DType::kFloat64, {labels.data()}}},
-                    kRows, batching);
-    const auto graph = make_graph();
-    const BatchValues batch = declare_batch(*graph, layout);
-    const Optimizer adam{{"adam", {{"beta_1", 0.9}, {"beta_2", 0.999}, {"epsilon", 1e-7}}}, 0.005};
-    const NetworkPart network{
-        {numeric_column({"x", {kInputs}})}, adam, {260, 33}, op_transform("Relu"), 0.1};
-    const ModelSpec spec = build_canned_model(*graph, {{3}, std::nullopt, network}, mode,
-                                              {{"x", batch.columns[0]}}, {batch.columns[1], {}});
-    return {graph, spec, *source_, batch.blocks, std::move(hooks), {device_, weights, 7}, host_};
-  }
-
-  bool has_same_weights_as(const Classifier& other) const {
-    const NamedTensors mine = weights->on_host();
-    return std::all_of(mine.begin(), mine.end(), [&other](const auto& entry) {
-      return entry.second.is_identical_to(*other.weights->find(entry.first));
-    });
-  }
-
-  Numbers labels;
-  std::shared_ptr<VariableStore> weights = std::make_shared<VariableStore>(make_device(1));
-
- private:
-  Numbers x_ = random_numbers(kRows * kInputs, -1, 1, 0);
-  std::shared_ptr<Device> device_;
-  std::optional<TableSource> source_;
-  FakeHost host_;
-};
 
 /// Fetches a hidden layer, and its value before the activation, which the step fuses away.
 std::shared_ptr<ScriptedHook> peeking_hook() {
@@ -80,7 +30,7 @@ std::shared_ptr<ScriptedHook> peeking_hook() {
 }
 
 TEST(Estimator, LearnsEvaluatesAndPredicts) {
-  Classifier model(*testable_kernels().front(), 2);
+  Classifier model(make_cpu_device(*testable_kernels().front(), 2));
   EXPECT_ERROR(kCheckpointMismatch, "no variable", evaluate(model.job(Mode::kEvaluate, {})));
   train(model.job(Mode::kTrain, {64, 8, true}));
   EXPECT_EQ(trained_steps(*model.weights), 80);
@@ -102,9 +52,9 @@ TEST(Estimator, LearnsEvaluatesAndPredicts) {
 
 TEST(Estimator, IsBitIdenticalForAnyThreadsAndAnyFetches) {
   for (const KernelTable* kernels : testable_kernels()) {
-    Classifier alone(*kernels, 1);
-    Classifier shared(*kernels, 2);
-    Classifier watched(*kernels, 1);
+    Classifier alone(make_cpu_device(*kernels, 1));
+    Classifier shared(make_cpu_device(*kernels, 2));
+    Classifier watched(make_cpu_device(*kernels, 1));
     train(alone.job(Mode::kTrain, {100, 1, true}));
     train(shared.job(Mode::kTrain, {100, 1, true}));
     train(watched.job(Mode::kTrain, {100, 1, true}, {peeking_hook()}));
@@ -126,7 +76,7 @@ TEST(Estimator, AllocatesNothingInASteadyStep) {
     counter->after = [&](RunContext& context, const RunValues&) {
       (context.steps_run() <= kWarmSteps ? when_warm : at_end) = heap_allocations();
     };
-    Classifier model(*kernels, 2);
+    Classifier model(make_cpu_device(*kernels, 2));
     train(model.job(
         Mode::kTrain, {150, Batching::kEndless, true},
         {peeking_hook(), std::make_shared<NanTensorHook>("loss", OnNan::kFail),

@@ -48,7 +48,7 @@ class LoopTest : public testing::Test {
     return loop.stop_reason();
   }
 
-  double stored(const char* name) const { return store->find(name)->at(0); }
+  double stored(const char* name) const { return store->on_host().at(name).at(0); }
 
   Numbers recorded_steps() const {
     Numbers steps;
@@ -67,7 +67,7 @@ class LoopTest : public testing::Test {
 
   Numbers xs = {1, 2, 3, 4, 5};
   FakeHost host;
-  std::shared_ptr<VariableStore> store = std::make_shared<VariableStore>(make_device(1));
+  std::shared_ptr<VariableStore> store = std::make_shared<VariableStore>();
   std::shared_ptr<ScriptedHook> scripted = std::make_shared<ScriptedHook>();
   std::shared_ptr<History> history = std::make_shared<History>();
 };
@@ -142,7 +142,7 @@ TEST_F(LoopTest, LogsByStepsBySecondsAndAtTheEnd) {
   EXPECT_EQ(host.lines, Strings({"x = 1, sum = 1", "x = 13, sum = 91 (24.000 sec)",
                                  "x = 25, sum = 325 (24.000 sec)"}));
   host.lines.clear();
-  store->clear();
+  store = std::make_shared<VariableStore>();
   set_batches(8);
   train({logger({std::nullopt, 7.0}, true)});
   EXPECT_EQ(host.lines, Strings({"x = 1, sum = 1", "x = 5, sum = 15 (8.000 sec)",
@@ -151,7 +151,7 @@ TEST_F(LoopTest, LogsByStepsBySecondsAndAtTheEnd) {
 
 TEST_F(LoopTest, AppliesNoUpdateOnceTheLossIsNotFinite) {
   for (const double bad : {NAN, INFINITY}) {
-    store->clear();
+    store = std::make_shared<VariableStore>();
     xs[2] = bad;
     EXPECT_ERROR(kNanLoss, "in step 3",
                  train({std::make_shared<NanTensorHook>("x", OnNan::kFail), saver(10)}));

@@ -8,90 +8,10 @@
 #include "cpu/cpu_device.h"
 #include "graph/autodiff.h"
 #include "support/allocation_counter.h"
-#include "support/op_cases.h"
+#include "support/built_case.h"
 
 namespace tenterhook {
 namespace {
-
-std::string describe(const OpCase& op_case) {
-  std::string description = op_case.name;
-  for (const InputSpec& input : op_case.inputs) {
-    description += text(" ", input.dtype ? to_string(*input.dtype) : "", input.shape);
-  }
-  return description;
-}
-
-Arrays draw_inputs(const OpCase& op_case) {
-  Arrays arrays;
-  for (const InputSpec& input : op_case.inputs) {
-    Numbers values = random_numbers(input.shape.elements(), input.low, input.high, arrays.size());
-    for (double& value : values) value = input.dtype ? std::floor(value) : value;
-    arrays.push_back({input.shape, values});
-  }
-  return arrays;
-}
-
-/// A case in a graph, with its first input's batch size unknown, as in an estimator. If it can be
-/// differentiated, also a random weighted sum of its result and the gradients of that.
-class BuiltCase {
- public:
-  BuiltCase(const OpCase& op_case, DType float_type) {
-    for (const InputSpec& input : op_case.inputs) {
-      Shape shape = input.shape;
-      if (inputs_.empty() && shape.rank() > 0) shape[0] = kUnknown;
-      inputs_.push_back(graph->placeholder({input.dtype.value_or(float_type), shape}, "x"));
-    }
-    fetches = {op_case.build(*graph, inputs_)};
-    if (!op_case.is_smooth || !is_float(fetches[0].dtype())) return;
-    const Value weights =
-        graph->op("RandomUniform", {graph->random_source("test", true).state, fetches[0]},
-                  {{"dtype", fetches[0].dtype()}, {"scale", 1.0}, {"offset", 0.25}, {"key", 1}});
-    objective = graph->sum(graph->mul(fetches[0], weights));
-    for (size_t i = 0; i < inputs_.size(); ++i) {
-      if (!is_float(inputs_[i].dtype())) continue;
-      const Gradient gradient = gradients(*graph, objective, {inputs_[i]})[0];
-      fetches.push_back(to_dense(*graph, gradient, inputs_[i]));
-      differentiated.push_back(i);
-    }
-  }
-
-  Session session(const KernelTable& kernels, int threads = 1) const {
-    Session opened(graph, {make_cpu_device(kernels, threads), nullptr, 1});
-    opened.set_random_counter(0);
-    return opened;
-  }
-
-  Feeds feeds(const Arrays& arrays) const {
-    Feeds result;
-    for (size_t i = 0; i < arrays.size(); ++i) {
-      result.push_back(
-          {inputs_[i], Tensor::from_values(inputs_[i].dtype(), arrays[i].shape, arrays[i].values)});
-    }
-    return result;
-  }
-
-  std::shared_ptr<Graph> graph = make_graph();
-  Values fetches;  ///< The result, then a gradient for each of `differentiated`.
-  Value objective;
-  std::vector<size_t> differentiated;
-
- private:
-  Values inputs_;
-};
-
-testing::AssertionResult is_close(const Tensor& got, const Array& want, double tolerance) {
-  if (got.shape() != want.shape) {
-    return testing::AssertionFailure() << text("shape ", got.shape(), ", not ", want.shape);
-  }
-  for (int64_t i = 0; i < got.elements(); ++i) {
-    const double error = std::abs(got.at(i) - want.values[i]);
-    if (!(error <= tolerance * std::max(1.0, std::abs(want.values[i])))) {
-      return testing::AssertionFailure()
-             << "[" << i << "] " << got.at(i) << ", not " << want.values[i];
-    }
-  }
-  return testing::AssertionSuccess();
-}
 
 TEST(OpCases, EagerModeMatchesAGraph) {
   for (const OpCase& op_case : op_cases()) {
@@ -119,9 +39,7 @@ TEST(OpCases, EagerModeMatchesAGraph) {
     const auto eager = make_eager_graph();
     const Values results = compute(*eager);
     for (size_t i = 0; i < results.size(); ++i) {
-      EXPECT_TRUE(
-          is_close(eager->read(results[i]), {expected[i].shape(), expected[i].values()}, 1e-12))
-          << i;
+      EXPECT_TRUE(is_close(eager->read(results[i]), expected[i], 1e-12)) << i;
     }
   }
 }
@@ -141,8 +59,7 @@ TEST(OpCases, EveryInstructionSetMatchesTheReference) {
       const auto results = narrow.session(*kernels).run(narrow.fetches, feeds);
       EXPECT_TRUE(is_close(results[0], expected, 4e-6)) << kernels->name;
       for (size_t i = 1; i < results.size(); ++i) {
-        EXPECT_TRUE(is_close(results[i], {precise[i].shape(), precise[i].values()}, 5e-5))
-            << kernels->name << ", gradient " << i;
+        EXPECT_TRUE(is_close(results[i], precise[i], 5e-5)) << kernels->name << ", gradient " << i;
       }
     }
   }
@@ -221,8 +138,7 @@ TEST(OpCases, RunAgainOnDirtyMemoryWithoutAllocating) {
     const BuiltCase built(op_case, DType::kFloat32);
     const Feeds feeds = built.feeds(draw_inputs(op_case));
     const auto expected = built.session(kernels).run(built.fetches, feeds);
-    Session dirty(built.graph, {std::make_shared<DirtyDevice>(kernels), nullptr, 1});
-    dirty.set_random_counter(0);
+    Session dirty = built.session(std::make_shared<DirtyDevice>(kernels));
     Plan& plan = *dirty.prepare(built.fetches, built.fetches.size(), feeds);
     const int64_t before = heap_allocations();
     dirty.execute(plan);

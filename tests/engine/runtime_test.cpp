@@ -148,7 +148,7 @@ TEST_F(SessionTest, NamesTheNodeWhoseShapesClashOnlyWhenFed) {
 }
 
 TEST_F(SessionTest, SharesAStoreAndChecksItsShapes) {
-  const auto store = std::make_shared<VariableStore>(make_device(1));
+  const auto store = std::make_shared<VariableStore>();
   const Value w = variable("w", {1, 2});
   Session(graph, {make_device(1), store}).assign(w, floats({2}, {7, 8}));
   EXPECT_EQ(Session(graph, {make_device(1), store}).read(w).values(), Numbers({7, 8}));
@@ -163,12 +163,12 @@ TEST_F(SessionTest, SharesAStoreAndChecksItsShapes) {
 }
 
 TEST_F(SessionTest, RefusesAnImpossibleModelBeforeFillingAnyOfIt) {
-  const auto store = std::make_shared<VariableStore>(make_device(1));
+  const auto store = std::make_shared<VariableStore>();
   variable("small", {1});
   graph->variable("huge", graph->fill({DType::kFloat32, {int64_t{1} << 44}}, 0),
                   VariableRole::kState);
   EXPECT_ERROR(kResourceExhausted, "Can't allocate", Session(graph, {make_device(1), store}));
-  EXPECT_EQ(store->find("small"), nullptr);
+  EXPECT_EQ(store->type_of("small"), nullptr);
 }
 
 TEST_F(SessionTest, DrawsBySeedAndCounter) {

@@ -42,9 +42,7 @@ test_that("arguments of absent features are refused, never ignored", {
   input <- cars_input()
   calls <- alist(
     predict(model, input, as_iterable = TRUE), eval_spec(input, exporters = list(1)),
-    run_config(train_distribute = 1), session_config(device = "gpu"),
-    session_config(allow_soft_placement = FALSE), session_config(log_device_placement = TRUE),
-    session_config(allow_growth = FALSE), session_config(memory_limit = 1)
+    run_config(train_distribute = 1)
   )
   for (call in calls) expect_refused(eval(call), names(call)[[length(call)]], "unavailable")
 })

@@ -4,12 +4,14 @@
 #include <limits>
 #include <type_traits>
 
+#include "core/host_device.h"
+
 namespace tenterhook {
 
 /// A cast that is defined for every value: a float becomes an integer by truncating and
 /// saturating, and NaN becomes 0.
 template <typename To, typename From>
-To convert(From value) {
+TENTERHOOK_HOST_DEVICE To convert(From value) {
   if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
     using Limits = std::numeric_limits<To>;
     if (std::isnan(value)) return 0;

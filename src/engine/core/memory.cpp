@@ -13,22 +13,25 @@ namespace {
 
 std::atomic<int64_t> bytes_in_use{0};
 
-std::string format_gigabytes(int64_t bytes) {
-  return text(std::round(static_cast<double>(bytes) / 1e7) / 100, " GB");
-}
-
 int64_t memory_limit() {
   static const int64_t limit = usable_memory_bytes();
   return limit;
 }
 
 [[noreturn]] void fail_to_allocate(int64_t bytes) {
-  fail(ErrorCode::kResourceExhausted, "Can't allocate ", format_gigabytes(bytes),
-       ".\nThe engine holds ", format_gigabytes(bytes_in_use), " of this machine's ",
-       format_gigabytes(memory_limit()), ".");
+  fail(ErrorCode::kResourceExhausted, "Can't allocate ", format_bytes(bytes),
+       ".\nThe engine holds ", format_bytes(bytes_in_use), " of this machine's ",
+       format_bytes(memory_limit()), ".");
 }
 
 }  // namespace
+
+std::string format_bytes(int64_t bytes) {
+  const auto exact = static_cast<double>(bytes);
+  if (exact < 1e4) return text(bytes, " bytes");
+  return exact < 1e9 ? text(std::round(exact / 1e4) / 100, " MB")
+                     : text(std::round(exact / 1e7) / 100, " GB");
+}
 
 void check_host_room(int64_t bytes) {
   if (bytes > memory_limit() - bytes_in_use) fail_to_allocate(bytes);

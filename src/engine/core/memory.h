@@ -3,14 +3,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 
 namespace tenterhook {
 
 /// Every buffer starts on a cache line.
 constexpr int64_t kBufferAlignment = 64;
 
-/// Every buffer can be read this far past its end, so kernels load whole vectors without masks.
+/// Every buffer on the host can be read this far past its end, so kernels load whole vectors
+/// without masks.
 constexpr int64_t kBufferSlack = 64;
+
+/// For a message: `12.5 MB`.
+std::string format_bytes(int64_t bytes);
 
 /// Throws a resource-exhausted error if the engine, with `bytes` more, would hold more than the
 /// machine or its container has. An overcommitting kernel would grant such a request, and kill the

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/host_device.h"
+
 namespace tenterhook {
 
 /// The key of a named stream (64-bit FNV-1a).
@@ -34,10 +36,10 @@ class RandomStream {
     return static_cast<uint32_t>(((word >> 32) * bound + (((word & kLow) * bound) >> 32)) >> 32);
   }
 
-  double normal(uint64_t index) const { return box_muller(bits(index)); }
+  TENTERHOOK_HOST_DEVICE double normal(uint64_t index) const { return box_muller(bits(index)); }
 
   /// A standard normal number, redrawn until it lies within two standard deviations.
-  double truncated_normal(uint64_t index) const {
+  TENTERHOOK_HOST_DEVICE double truncated_normal(uint64_t index) const {
     for (uint64_t word = bits(index);; word = mix(word + kStride)) {
       const double value = box_muller(word);
       if (std::abs(value) <= 2) return value;
@@ -54,7 +56,7 @@ class RandomStream {
     return word ^ (word >> 31);
   }
 
-  static double box_muller(uint64_t word) {
+  TENTERHOOK_HOST_DEVICE static double box_muller(uint64_t word) {
     constexpr double kTurn = 6.283185307179586;
     const double radius = (static_cast<double>(word >> 32) + 0.5) * 0x1p-32;
     const double angle = static_cast<double>(word & kLow) * 0x1p-32 * kTurn;

@@ -1,7 +1,7 @@
 #include <vector>
 
+#include "core/strided.h"
 #include "cpu/kernels.h"
-#include "cpu/strided.h"
 
 namespace tenterhook {
 namespace {

@@ -7,41 +7,20 @@
 namespace tenterhook {
 namespace {
 
-/// A tensor of int32 or int64 ids.
-class Ids {
- public:
-  explicit Ids(const Tensor& ids)
-      : data_(ids.raw()), count_(ids.elements()), is_wide_(ids.dtype() == DType::kInt64) {}
-
-  int64_t count() const { return count_; }
-  int64_t operator[](int64_t i) const {
-    return is_wide_ ? static_cast<const int64_t*>(data_)[i] : static_cast<const int32_t*>(data_)[i];
+void check_ids(const Ids& ids, int64_t limit, bool allows_negative, const std::string& table = {}) {
+  for (int64_t i = 0; i < ids.count(); ++i) {
+    if ((allows_negative || ids[i] >= 0) && ids[i] < limit) continue;
+    fail_with({DataProblem::Kind::kId, ids[i], limit - 1}, table);
   }
-
-  /// `table` is the name of what they index, or empty.
-  void check_below(int64_t limit, bool allows_negative, const std::string& table = {}) const {
-    for (int64_t i = 0; i < count_; ++i) {
-      if ((allows_negative || (*this)[i] >= 0) && (*this)[i] < limit) continue;
-      fail(ErrorCode::kBadData, "The id ", (*this)[i], " is outside the range from 0 to ",
-           limit - 1, table.empty() ? "" : text(" of `", table, "`"), ".");
-    }
-  }
-
- private:
-  const void* data_;
-  int64_t count_;
-  bool is_wide_;
-};
+}
 
 Kernel bind_gather(const KernelArgs& args, const Cpu& /*cpu*/) {
   const Tensor& table = args.inputs[0];
-  const AxisSplit split = split_at(table.shape(), axis_of(args.node, table.shape().rank()));
-  const Value& source = args.node.input(0);
-  const bool is_named = source.is("Variable") || source.node->attrs.flag("is_read");
-  return [split, name = is_named ? source.name() : "", ids = Ids(args.inputs[1]),
+  const AxisSplit split = split_at_axis(args.node);
+  return [split, name = table_name_of(args.node), ids = Ids(args.inputs[1]),
           item = split.inner * size_of(table.dtype()), from = table.raw(),
           out = args.outputs[0].raw(), skips_negative = args.node.attrs.flag("skips_negative")] {
-    ids.check_below(split.length, skips_negative, name);
+    check_ids(ids, split.length, skips_negative, name);
     with_copier(item, [=](auto copy) {
       std::byte* to = out;
       for (int64_t outer = 0; outer < split.outer; ++outer) {
@@ -64,7 +43,7 @@ Kernel bind_scatter_add(const KernelArgs& args, const Cpu& cpu) {
   return [split, ids = Ids(args.inputs[1]), item = split.inner * size_of(out.dtype()),
           add = cpu.table(out.dtype()).binary("Add").both, slices = args.inputs[0].raw(),
           sums = out.raw(), bytes = out.bytes()] {
-    ids.check_below(split.length, true);
+    check_ids(ids, split.length, true);
     std::memset(sums, 0, bytes);
     const std::byte* from = slices;
     for (int64_t outer = 0; outer < split.outer; ++outer) {

@@ -9,6 +9,8 @@
 #include "core/thread_pool.h"
 #include "cpu/simd/kernel_table.h"
 #include "graph/op.h"
+#include "ops/data_problem.h"
+#include "ops/kernel_support.h"
 #include "runtime/device.h"
 
 // A factory does everything that depends only on shapes and settings, and returns a kernel that
@@ -36,21 +38,12 @@ struct Cursor {
   int64_t step;
 };
 
-inline int64_t divide_up(int64_t count, int64_t divisor) { return (count + divisor - 1) / divisor; }
-inline int64_t round_up(int64_t count, int64_t unit) { return divide_up(count, unit) * unit; }
-
 /// The elements of one task of cheap element-wise work. Fewer would not repay waking a thread.
 constexpr int64_t kElementsPerTask = 16384;
 
 /// How many rows of `columns` elements make one such task.
 inline int64_t rows_per_task(int64_t columns) {
   return std::max<int64_t>(1, kElementsPerTask / std::max<int64_t>(1, columns));
-}
-
-/// The node's `axis` setting, which its shape rule has checked, counted from 0.
-inline int axis_of(const Node& node, int rank) {
-  const auto axis = static_cast<int>(node.attrs.integer("axis"));
-  return axis < 0 ? axis + rank : axis;
 }
 
 using KernelFactory = Kernel (*)(const KernelArgs& args, const Cpu& cpu);

@@ -3,14 +3,6 @@
 namespace tenterhook {
 namespace {
 
-void check_class_ids(const int32_t* labels, int64_t rows, int64_t classes) {
-  for (int64_t row = 0; row < rows; ++row) {
-    if (labels[row] >= 0 && labels[row] < classes) continue;
-    fail(ErrorCode::kBadData, "The label ", labels[row], ", in row ", row + 1,
-         " of its batch, is not a class from 0 to ", classes - 1, ".");
-  }
-}
-
 Kernel bind_loss(const KernelArgs& args, const Cpu& cpu) {
   const Tensor& labels = args.inputs[0];
   const DType dtype = args.outputs[0].dtype();
@@ -22,7 +14,7 @@ Kernel bind_loss(const KernelArgs& args, const Cpu& cpu) {
           predictions = args.inputs[1].raw(), losses = args.outputs[0].raw(),
           slopes = args.outputs[1].raw(), delta = args.node.attrs.number("delta", 0),
           chunk = rows_per_task(classes)] {
-    if (ids != nullptr) check_class_ids(ids, rows, classes);
+    if (ids != nullptr) check_range(DataProblem::Kind::kClass, ids, rows, classes - 1);
     parallel_chunks(threads, rows, chunk, [&](int64_t first, int64_t count) {
       const int64_t offset = first * classes * size;
       span({label_data + first * label_bytes, predictions + offset, losses + first * size,

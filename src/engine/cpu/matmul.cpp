@@ -1,8 +1,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/strided.h"
 #include "cpu/product.h"
-#include "cpu/strided.h"
 
 namespace tenterhook {
 namespace {

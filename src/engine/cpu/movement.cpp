@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "core/copy.h"
+#include "core/strided.h"
 #include "cpu/kernels.h"
-#include "cpu/strided.h"
 
 namespace tenterhook {
 namespace {
@@ -44,12 +44,8 @@ Kernel bind_broadcast(const KernelArgs& args, const Cpu& cpu) {
 }
 
 Kernel bind_transpose(const KernelArgs& args, const Cpu& cpu) {
-  const Shape& shape = args.inputs[0].shape();
-  const Strides original = broadcast_strides(shape, shape.rank());
-  const Integers& order = args.node.attrs.integers("order");
-  Strides strides{};
-  for (size_t axis = 0; axis < order.size(); ++axis) strides[axis] = original[order[axis]];
-  return bind_strided_copy(args, cpu, strides);
+  return bind_strided_copy(
+      args, cpu, transposed_strides(args.inputs[0].shape(), args.node.attrs.integers("order")));
 }
 
 /// Copies `rows` runs of `bytes` each.
@@ -66,7 +62,7 @@ struct RowCopy {
 
 Kernel bind_slice(const KernelArgs& args, const Cpu& /*cpu*/) {
   const Tensor& x = args.inputs[0];
-  const AxisSplit split = split_at(x.shape(), axis_of(args.node, x.shape().rank()));
+  const AxisSplit split = split_at_axis(args.node);
   const int64_t item = split.inner * size_of(x.dtype());
   const int64_t bytes = args.node.attrs.integer("size") * item;
   return RowCopy{x.raw() + args.node.attrs.integer("begin") * item,

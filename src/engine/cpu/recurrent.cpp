@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "cpu/lengths.h"
 #include "cpu/product.h"
 
 // The sequences of a batch never meet, so a task takes a few of them through every step, and
@@ -54,7 +53,9 @@ class RecurrentKernel {
   void for_each_block(const Body& body) const {
     constexpr int64_t kMostRows = 24;
     constexpr int64_t kTileRows = 6;
-    if (lengths_ != nullptr) check_lengths(lengths_, batch_, time_, "sequence");
+    if (lengths_ != nullptr) {
+      check_range(DataProblem::Kind::kSequenceLength, lengths_, batch_, time_);
+    }
     const int64_t blocks = round_up(divide_up(batch_, kMostRows), 2);
     parallel_chunks(threads_, batch_, round_up(divide_up(batch_, blocks), kTileRows), body);
   }

@@ -9,12 +9,6 @@
 namespace tenterhook {
 namespace {
 
-/// The lowering has left one ascending run of axes.
-AxisSplit reduced_axes(const KernelArgs& args) {
-  const Integers& axes = args.node.attrs.integers("axes");
-  return split_at(args.inputs[0].shape(), static_cast<int>(axes[0]), static_cast<int>(axes.size()));
-}
-
 /// Calls `reduce(first, step)` on each line of the input along the split's middle dimension.
 template <typename In, typename Out, typename Reduce>
 Kernel bind_lines(const KernelArgs& args, const AxisSplit& split, Reduce reduce) {
@@ -63,7 +57,7 @@ struct Extremum {
 
 template <typename Fold>
 Kernel bind_fold(const KernelArgs& args, const Cpu& /*cpu*/) {
-  const AxisSplit split = reduced_axes(args);
+  const AxisSplit split = split_at_reduced_axes(args.node);
   return visit_dtype(args.inputs[0].dtype(), [&](auto zero) {
     using T = decltype(zero);
     return bind_lines<T, T>(args, split, [length = split.length](const T* x, int64_t step) {
@@ -76,8 +70,7 @@ Kernel bind_fold(const KernelArgs& args, const Cpu& /*cpu*/) {
 
 template <bool Largest>
 Kernel bind_arg_extremum(const KernelArgs& args, const Cpu& /*cpu*/) {
-  const Shape& shape = args.inputs[0].shape();
-  const AxisSplit split = split_at(shape, axis_of(args.node, shape.rank()));
+  const AxisSplit split = split_at_axis(args.node);
   return visit_dtype(args.inputs[0].dtype(), [&](auto zero) {
     using T = decltype(zero);
     return bind_lines<T, int32_t>(args, split, [length = split.length](const T* x, int64_t step) {
@@ -94,7 +87,7 @@ template <bool Mean>
 Kernel bind_sum(const KernelArgs& args, const Cpu& cpu) {
   const DType dtype = args.inputs[0].dtype();
   if (!is_float(dtype)) return bind_fold<Arithmetic<std::plus<>, 0>>(args, cpu);
-  const AxisSplit split = reduced_axes(args);
+  const AxisSplit split = split_at_reduced_axes(args.node);
   const double divisor = Mean ? static_cast<double>(split.length) : 1;
   const std::byte* x = args.inputs[0].raw();
   std::byte* out = args.outputs[0].raw();
@@ -111,8 +104,7 @@ Kernel bind_sum(const KernelArgs& args, const Cpu& cpu) {
 }
 
 Kernel bind_cumulative_sum(const KernelArgs& args, const Cpu& /*cpu*/) {
-  const Shape& shape = args.inputs[0].shape();
-  const AxisSplit split = split_at(shape, axis_of(args.node, shape.rank()));
+  const AxisSplit split = split_at_axis(args.node);
   const bool reverse = args.node.attrs.flag("reverse");
   const bool exclusive = args.node.attrs.flag("exclusive");
   return visit_dtype(args.inputs[0].dtype(), [&](auto zero) -> Kernel {

@@ -1,5 +1,5 @@
+#include "core/strided.h"
 #include "cpu/kernels.h"
-#include "cpu/strided.h"
 
 namespace tenterhook {
 namespace {

@@ -7,34 +7,17 @@
 namespace tenterhook {
 namespace {
 
-/// A float32 or float64 scalar that is read on every run.
-class ScalarInput {
- public:
-  explicit ScalarInput(const Tensor& scalar)
-      : data_(scalar.raw()), is_wide_(scalar.dtype() == DType::kFloat64) {}
-  double get() const {
-    return is_wide_ ? *static_cast<const double*>(data_) : *static_cast<const float*>(data_);
-  }
-
- private:
-  const void* data_;
-  bool is_wide_;
-};
-
 /// What the dense and the sparse update share: the rule, its settings and its scalar inputs.
 class Updater {
  public:
   Updater(const KernelArgs& args, const Cpu& cpu)
       : span_(cpu.table(args.inputs[0].dtype()).update(args.node.attrs.string("rule").c_str())),
         rate_(args.inputs[args.inputs.size() - 2]),
-        shrink_(args.inputs.back()) {
+        shrink_(args.inputs.back()),
+        settings_(update_settings_of(args.node)) {
     const Attrs& attrs = args.node.attrs;
     require(span_.run != nullptr && span_.slots == attrs.integer("slots"), "The update rule ",
             attrs.string("rule"), " is unknown or has other slots.");
-    const auto setting = [&attrs](const char* name) { return attrs.number(name, 0); };
-    settings_ = {setting("momentum"),     setting("first_decay"), setting("second_decay"),
-                 setting("epsilon"),      setting("l1"),          setting("l2"),
-                 setting("l2_shrinkage"), setting("beta"),        setting("rate_power")};
   }
 
   size_t stride() const { return 1 + static_cast<size_t>(span_.slots); }

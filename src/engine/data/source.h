@@ -35,6 +35,12 @@ class Source {
   /// at the same address, so that plans can read it in place.
   virtual const std::vector<Tensor>& blocks() const = 0;
 
+  /// If the source keeps all its data: a byte matrix, each row of which is a row of every block in
+  /// turn. It lasts as long as the source. Otherwise empty.
+  virtual Tensor records() const { return {}; }
+  /// For a source with records: like next(), but names the batch's rows and fills no block.
+  virtual int64_t next_row_numbers(int32_t* /*numbers*/) { return 0; }
+
   /// The pass over the data, from 1, to which the batch's last row belongs; 0 before any batch.
   virtual int64_t epoch() const = 0;
 };

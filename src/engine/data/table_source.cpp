@@ -183,7 +183,8 @@ bool TableSource::has_next() {
   return rows_ > 0 && (position_ < rows_ || has_epoch_left);
 }
 
-int64_t TableSource::next() {
+template <typename Take>
+int64_t TableSource::advance(const Take& take) {
   int64_t filled = 0;
   while (rows_ > 0 && filled < batching_.batch_size) {
     if (position_ == rows_) {
@@ -191,15 +192,24 @@ int64_t TableSource::next() {
       begin_epoch();
     }
     const int64_t count = std::min(batching_.batch_size - filled, rows_ - position_);
-    if (packed_) {
-      gather_rows(count, filled);
-    } else {
-      convert_rows(position_, count, batch_);
-    }
+    take(count, filled);
     position_ += count;
     filled += count;
   }
   return filled;
+}
+
+int64_t TableSource::next() {
+  return advance([this](int64_t count, int64_t filled) {
+    packed_ ? gather_rows(count, filled) : convert_rows(position_, count, batch_);
+  });
+}
+
+int64_t TableSource::next_row_numbers(int32_t* numbers) {
+  return advance([this, numbers](int64_t count, int64_t filled) {
+    shuffle_up_to(position_ + count);
+    std::copy_n(order_.data<int32_t>() + position_, count, numbers + filled);
+  });
 }
 
 }  // namespace tenterhook

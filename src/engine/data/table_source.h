@@ -38,6 +38,8 @@ class TableSource final : public Source {
   void skip(int64_t batches) override;
   uint64_t fingerprint() override;
   int64_t next() override;
+  Tensor records() const override { return packed_; }
+  int64_t next_row_numbers(int32_t* numbers) override;
   bool has_next() override;
   bool ends_epoch() override { return epoch_ > 0 && position_ == rows_; }
   const std::vector<Tensor>& blocks() const override { return blocks_; }
@@ -54,6 +56,9 @@ class TableSource final : public Source {
   void pack(Host& host);
   void begin_epoch();
   void shuffle_up_to(int64_t end);
+  /// Calls `take(count, filled)` for each stretch of the batch that lies within one epoch.
+  template <typename Take>
+  int64_t advance(const Take& take);
   void gather_rows(int64_t count, int64_t filled);
 
   BatchLayout layout_;

@@ -31,7 +31,7 @@ void note_new_slots(const Graph& graph, const NamedTypes& stored, Host& host) {
 
 MonitoredSession open_session(Job& job, Mode mode, Values fetches, Value loss) {
   job.session.may_create_variables = mode == Mode::kTrain;
-  const NamedTypes stored = types_of(job.session.variables->on_host());
+  const NamedTypes stored = job.session.variables->types();
   if ((mode == Mode::kTrain || job.is_whole_model) && stored.count("global_step") > 0) {
     check_same_model(*job.graph, stored, kTrainedWeightsBelong);
     if (mode == Mode::kTrain) note_new_slots(*job.graph, stored, job.host);
@@ -48,10 +48,10 @@ MonitoredSession open_session(Job& job, Mode mode, Values fetches, Value loss) {
 }  // namespace
 
 int64_t trained_steps(const VariableStore& variables) {
-  const NamedTensors tensors = variables.on_host();
-  const auto step = tensors.find("global_step");
-  const bool has_step = step != tensors.end() && step->second.elements() == 1;
-  return has_step ? static_cast<int64_t>(step->second.at(0)) : 0;
+  const TensorType* type = variables.type_of("global_step");
+  if (type == nullptr || type->shape.elements() != 1) return 0;
+  Tensor staging;
+  return static_cast<int64_t>(variables.read("global_step", staging).at(0));
 }
 
 void train(Job job) {

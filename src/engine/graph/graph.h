@@ -85,6 +85,7 @@ class Graph : public Builder {
   /// Throws unless `value` was built in this graph.
   virtual void check_owns(const Value& value) const;
   size_t size() const { return nodes_.size(); }
+  const std::unordered_set<NodePtr>& nodes() const { return nodes_; }
 
   virtual void add_to_collection(const std::string& key, const Value& value);
   virtual Values collection(const std::string& key) const;

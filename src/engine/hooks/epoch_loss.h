@@ -11,6 +11,7 @@ class EpochLossHook final : public Hook {
   void begin(RunSetup& setup) override { loss_ = setup.watch(setup.loss); }
   void before_epoch(RunContext& /*context*/) override { total_ = rows_ = 0; }
 
+  bool can_wait() const override { return true; }
   void after_run(RunContext& context, const RunValues& /*values*/) override {
     const auto rows = static_cast<double>(context.batch_rows());
     total_ += rows * context.watched(loss_);

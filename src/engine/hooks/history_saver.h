@@ -42,6 +42,7 @@ class HistorySaverHook final : public Hook {
 
   void begin(RunSetup& setup) override;
   Due next_due(RunContext& context) override;
+  bool can_wait() const override { return true; }
   void after_run(RunContext& context, const RunValues& /*values*/) override { record(context); }
   void on_scalar(RunContext& context, const std::string& name, double value) override;
   void after_evaluate(RunContext& context, const Metrics& metrics) override;

@@ -150,6 +150,11 @@ class Hook {
   virtual void before_run(RunContext& /*context*/, RunRequest& /*request*/) {}
   virtual void after_run(RunContext& /*context*/, const RunValues& /*values*/) {}
 
+  /// Whether after_run() may come some steps late, with no before_run(), so that an accelerator
+  /// need not stop for it. It then sees its own step's counts, rows and watched scalars, and must
+  /// use nothing else.
+  virtual bool can_wait() const { return false; }
+
   /// Like next_due(), for after_step(), which a hook that fetches nothing can use instead.
   virtual Due next_check(RunContext& /*context*/) { return Due::never(); }
   /// A step is complete, and every after_run() for it has returned.

@@ -109,8 +109,7 @@ std::string BestCheckpointHook::score_name() const {
 
 void BestCheckpointHook::after_create_session(RunContext& context) {
   directory_.check_newest(series_, [&](const std::string& prefix, const NamedTypes& stored) {
-    check_same_model(types_of(context.session().variables().on_host()), stored,
-                     checkpoint_belongs(prefix));
+    check_same_model(context.session().variables().types(), stored, checkpoint_belongs(prefix));
   });
   try {
     const std::optional<Checkpoint> best = directory_.restore(context.host(), series_);

@@ -89,6 +89,7 @@ void MonitoredSession::choose_standing_fetches(bool has_loss) {
     divergence_flag_ = standing_fetches_.size();
     standing_fetches_.push_back(diverged_);
   }
+  if (backlog_) standing_fetches_.push_back(global_step_);
   if (has_loss) append(standing_fetches_, watched_scalars_);
 }
 
@@ -97,7 +98,9 @@ int64_t MonitoredSession::epoch() const {
   return step_.driver == nullptr ? 0 : step_.driver->epoch();
 }
 
-int64_t MonitoredSession::global_step() { return *session_->read(global_step_).data<int64_t>(); }
+int64_t MonitoredSession::global_step() {
+  return late_global_step_ ? *late_global_step_ : *session_->read(global_step_).data<int64_t>();
+}
 
 void MonitoredSession::request_stop(const std::string& reason) {
   require(!reason.empty(), "The reason for a stop can't be empty.");
@@ -108,11 +111,16 @@ void MonitoredSession::run(const StepCallback& on_step) {
   std::exception_ptr failure;
   try {
     start();
+    if (session_->device()->accelerator() != nullptr && step_.source != nullptr && !on_step) {
+      backlog_.emplace(session_->device(), 1 + (has_loss_ ? watched_.size() : 0), host_);
+      choose_standing_fetches(has_loss_);
+    }
     while (stop_reason_.empty()) step(on_step);
     return finish();
   } catch (...) {
     failure = std::current_exception();
   }
+  if (is_behind()) settle_backlog();
   for (const HookState& state : hooks_) state.hook->on_error(*this);
   if (can_record_progress_) {
     step_.memory->progress.clear();
@@ -143,8 +151,8 @@ void MonitoredSession::start() {
   first_random_counter_ = global_step();
   if (step_.memory != nullptr) resume();
   if (step_.source != nullptr) {
-    step_.source->start(host_, session_->seed(), first_random_counter_ - resumed_position_);
-    step_.source->skip(resumed_position_);
+    rewind_source();
+    batches_.emplace(*step_.source, session_->device());
     epochs_begun_ = step_.source->epoch();
   }
   for (const HookState& state : hooks_) state.hook->after_create_session(*this);
@@ -159,6 +167,11 @@ void MonitoredSession::start() {
   update_earliest_due();
 }
 
+void MonitoredSession::rewind_source() {
+  step_.source->start(host_, session_->seed(), first_random_counter_ - resumed_position_);
+  step_.source->skip(position());
+}
+
 void MonitoredSession::step_with(const Values& fetches, Feeds feeds, const StepCallback& on_step) {
   if (fetches != step_.fetches || steps_run_ == 0) {
     step_.fetches = fetches;
@@ -171,16 +184,32 @@ void MonitoredSession::step_with(const Values& fetches, Feeds feeds, const StepC
 
 void MonitoredSession::step(const StepCallback& on_step) {
   pacer_.tick();
-  if (!load_batch()) return request_stop(stop_reasons::kEndOfInput);
+  if (!load_batch()) {
+    if (catch_up()) request_stop(stop_reasons::kEndOfInput);
+    return;
+  }
+  // Only now, so that the batch was made while the accelerator worked.
+  if (backlog_ && (backlog_->is_full() || has_prompt_hook_due()) && !catch_up()) return;
   session_->set_random_counter(first_random_counter_ + steps_run_);
   if (step_.counts_epochs) begin_epoch();
-  const bool hooks_are_due = is_due(earliest_due_, pacer_.now());
+  if (backlog_ && !has_prompt_hook_due()) {
+    run_ahead();
+  } else if (!run_and_wait(on_step, is_due(earliest_due_, pacer_.now()))) {
+    return;
+  }
+  if (run_checks() && step_.counts_epochs) end_epoch();
+}
 
+/// Returns false if the step did not complete.
+bool MonitoredSession::run_and_wait(const StepCallback& on_step, bool hooks_are_due) {
   // Held here, because a hook's own runs could push the plan out of the session's cache.
   std::shared_ptr<Plan> extended_plan;
   try {
     if (hooks_are_due) ask_hooks();
-    if (step_.driver != nullptr && !drive()) return request_stop(stop_reasons::kEndOfInput);
+    if (step_.driver != nullptr && !drive()) {
+      request_stop(stop_reasons::kEndOfInput);
+      return false;
+    }
     extended_plan = run_plan(hooks_are_due);
   } catch (...) {
     if (step_.driver != nullptr) step_.driver->unload(*this);
@@ -194,10 +223,8 @@ void MonitoredSession::step(const StepCallback& on_step) {
   if (hooks_are_due) deliver_values(plan);
   if (!completed) {
     for (const HookState& state : hooks_) state.hook->on_divergence(*this);
-    return;
   }
-  run_checks();
-  if (step_.counts_epochs) end_epoch();
+  return completed;
 }
 
 /// Returns false at the end of the input.
@@ -210,6 +237,12 @@ bool MonitoredSession::drive() {
   return outcome != Outcome::kEndOfInput;
 }
 
+void MonitoredSession::prepare_standing_plan() {
+  if (standing_plan_ && standing_plan_inputs_ == session_->input_version()) return;
+  standing_plan_ = session_->prepare(standing_fetches_, standing_fetches_.size(), {});
+  standing_plan_inputs_ = session_->input_version();
+}
+
 /// Returns the plan, unless it is the standing one.
 std::shared_ptr<Plan> MonitoredSession::run_plan(bool hooks_are_due) {
   std::shared_ptr<Plan> extended;
@@ -217,9 +250,8 @@ std::shared_ptr<Plan> MonitoredSession::run_plan(bool hooks_are_due) {
   if (may_ask) collect_requests(hooks_are_due);
   if (may_ask && !request_.fetches.empty()) {
     extended = session_->prepare(request_.fetches, standing_fetches_.size(), request_.feeds);
-  } else if (!standing_plan_ || standing_plan_inputs_ != session_->input_version()) {
-    standing_plan_ = session_->prepare(standing_fetches_, standing_fetches_.size(), {});
-    standing_plan_inputs_ = session_->input_version();
+  } else {
+    prepare_standing_plan();
   }
   Plan& plan = extended ? *extended : *standing_plan_;
   if (may_ask && request_.trace) {
@@ -238,7 +270,7 @@ void MonitoredSession::begin_epoch() {
 
 // A failure in a hook leaves the epoch open, for a resumed run to end.
 void MonitoredSession::end_epoch() {
-  if (!step_.source->ends_epoch() || epochs_completed_ == epoch()) return;
+  if (!step_.source->ends_epoch() || epochs_completed_ == epoch() || !catch_up()) return;
   for (const HookState& state : hooks_) state.hook->after_epoch(*this);
   epochs_completed_ = epoch();
 }
@@ -246,14 +278,12 @@ void MonitoredSession::end_epoch() {
 bool MonitoredSession::load_batch() {
   if (step_.driver != nullptr) return step_.driver->load(*this, step_.fetches, step_feeds_);
   if (step_.source == nullptr) return true;
-  const int64_t rows = step_.source->next();
+  const int64_t rows = batches_->next();
   if (rows == 0) return false;
   if (rows == batch_rows_) return true;
   batch_rows_ = rows;
   for (size_t i = 0; i < step_.batch_blocks.size(); ++i) {
-    const Tensor& block = step_.source->blocks()[i];
-    session_->attach(step_.batch_blocks[i],
-                     block.view(block.type().with_shape({rows, block.shape()[1]})));
+    session_->attach(step_.batch_blocks[i], first_rows(batches_->blocks()[i], rows));
   }
   return true;
 }
@@ -312,15 +342,18 @@ void MonitoredSession::deliver_values(Plan& plan) {
   update_earliest_due();
 }
 
-void MonitoredSession::run_checks() {
+/// Returns false if an earlier step turns out to have failed.
+bool MonitoredSession::run_checks() {
   const double now = pacer_.recent_time();
-  if (!is_due(earliest_check_, now)) return;
+  if (!is_due(earliest_check_, now)) return true;
+  if (!catch_up()) return false;
   for (HookState& state : hooks_) {
     if (!is_due(state.check, now)) continue;
     state.hook->after_step(*this);
     state.check = state.hook->next_check(*this);
   }
   update_earliest_due();
+  return true;
 }
 
 void MonitoredSession::update_earliest_due() {

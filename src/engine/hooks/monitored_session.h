@@ -7,7 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "data/source.h"
+#include "data/device_batches.h"
+#include "hooks/backlog.h"
 #include "hooks/hook.h"
 #include "hooks/pacer.h"
 #include "hooks/run_memory.h"
@@ -100,7 +101,10 @@ class MonitoredSession final : public RunContext {
   void add_training_ops(Graph& graph);
   void choose_standing_fetches(bool has_loss);
   void step(const StepCallback& on_step);
+  bool run_and_wait(const StepCallback& on_step, bool hooks_are_due);
+  void rewind_source();
   bool load_batch();
+  void prepare_standing_plan();
   bool is_due(const Due& due, double now) const;
   std::shared_ptr<Plan> run_plan(bool hooks_are_due);
   void ask_hooks();
@@ -110,8 +114,16 @@ class MonitoredSession final : public RunContext {
   void end_epoch();
   bool record_step(Plan& plan);
   void deliver_values(Plan& plan);
-  void run_checks();
+  bool run_checks();
   void update_earliest_due();
+
+  // In run_ahead.cpp. Those that give a bool give false if a step turns out to have failed.
+  bool is_behind() const { return backlog_ && backlog_->steps() > 0; }
+  bool has_prompt_hook_due() const;
+  void run_ahead();
+  bool catch_up();
+  bool settle_backlog();
+  void deliver_late(const double* scalars);
 
   // In resume.cpp.
   void resume();
@@ -134,7 +146,8 @@ class MonitoredSession final : public RunContext {
   bool has_loss_ = false;
 
   /// What every step fetches: its own fetches; in training the increment of the global step, and
-  /// any guards with the divergence flag; and with a loss, the watched scalars.
+  /// any guards with the divergence flag; the global step if steps may run ahead; and with a loss,
+  /// the watched scalars.
   Values standing_fetches_;
   std::optional<size_t> divergence_flag_;
   std::vector<double> watched_;
@@ -143,6 +156,11 @@ class MonitoredSession final : public RunContext {
   RunRequest request_;
 
   Trace trace_;
+
+  std::optional<DeviceBatches> batches_;
+  /// Set while steps may run ahead.
+  std::optional<Backlog> backlog_;
+  std::optional<int64_t> late_global_step_;
 
   /// The first values of the local variables; a resumed run restores those that had changed.
   NamedTensors initial_locals_;

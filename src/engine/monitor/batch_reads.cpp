@@ -1,33 +1,33 @@
 #include "monitor/batch_reads.h"
 
 #include <algorithm>
-#include <cstring>
 #include <unordered_set>
 #include <utility>
 
 #include "core/error.h"
+#include "data/device_batches.h"
 
 namespace tenterhook {
 namespace {
-
-Tensor first_rows(const Tensor& block, int64_t rows) {
-  return block.view(block.type().with_shape({rows, block.shape()[1]}));
-}
 
 [[noreturn]] void fail_at_end() { fail(ErrorCode::kOutOfRange, "The input has no more batches."); }
 
 }  // namespace
 
 BatchRead::BatchRead(Graph& graph, std::shared_ptr<Iterator> iterator)
-    : iterator_(std::move(iterator)), values_(declare_batch(graph, iterator_->layout())) {
-  for (const Tensor& block : iterator_->source().blocks()) memory_.emplace_back(block.type());
-}
+    : iterator_(std::move(iterator)), values_(declare_batch(graph, iterator_->layout())) {}
 
 bool BatchRead::load(Session& session) {
+  Device& device = *session.device();
+  const std::vector<Tensor>& blocks = iterator_->source().blocks();
+  std::vector<Tensor>& memory = device.accelerator() == nullptr ? memory_ : accelerator_memory_;
+  while (memory.size() < blocks.size()) {
+    memory.push_back(device.make_tensor(blocks[memory.size()].type()));
+  }
   const int64_t rows = iterator_->next();
-  for (size_t i = 0; i < memory_.size() && rows > 0; ++i) {
-    const Tensor block = first_rows(memory_[i], rows);
-    std::memcpy(block.raw(), iterator_->source().blocks()[i].raw(), block.bytes());
+  for (size_t i = 0; i < memory.size() && rows > 0; ++i) {
+    const Tensor block = first_rows(memory[i], rows);
+    device.upload(first_rows(blocks[i], rows), block);
     session.attach(values_.blocks[i], block);
   }
   return rows > 0;

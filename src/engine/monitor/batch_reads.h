@@ -25,6 +25,7 @@ class BatchRead {
   BatchValues values_;
   /// A copy of the batch, since another read of the same iterator would overwrite the source's.
   std::vector<Tensor> memory_;
+  std::vector<Tensor> accelerator_memory_;
 };
 
 using BatchReads = std::vector<std::shared_ptr<BatchRead>>;

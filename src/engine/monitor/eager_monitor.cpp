@@ -28,7 +28,7 @@ class Observing {
 EagerMonitor::EagerMonitor(std::shared_ptr<EagerGraph> eager, uint64_t seed)
     : eager_(std::move(eager)) {
   const std::shared_ptr<Device> device = eager_->context().device();
-  const auto store = std::make_shared<VariableStore>(device);
+  const auto store = std::make_shared<VariableStore>();
   eager_step_ =
       eager_->variable("global_step", eager_->scalar(DType::kInt64, 0), VariableRole::kLocal);
   store->move_into("global_step", eager_step_.node->eager->results[0]);
@@ -44,7 +44,7 @@ EagerMonitor::EagerMonitor(std::shared_ptr<EagerGraph> eager, uint64_t seed)
 void EagerMonitor::check_can_restore(const NamedTensors& variables, const std::string& prefix) {
   NamedTypes ours = types_of(variables);
   NamedTypes stored = ours;
-  for (const auto& [name, type] : types_of(session_->variables().on_host())) {
+  for (const auto& [name, type] : session_->variables().types()) {
     ours[name] = type;
     stored.emplace(name, type);
   }

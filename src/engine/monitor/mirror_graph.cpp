@@ -30,10 +30,10 @@ void MirrorGraph::adopt(const Value& variable) {
   const EagerState& state = *variable.node->eager;
   if (state.role == VariableRole::kLocal || mirrors_.count(variable) > 0) return;
   const std::string name = free_name(variable);
-  const Tensor* stored = store_->find(name);
-  if (stored != nullptr && !(stored->type() == variable.type())) {
+  const TensorType* stored = store_->type_of(name);
+  if (stored != nullptr && !(*stored == variable.type())) {
     fail(ErrorCode::kCheckpointMismatch, "The checkpoint belongs to another model.\n`", name,
-         "` is ", stored->type(), " there and ", variable.type(), " here.");
+         "` is ", *stored, " there and ", variable.type(), " here.");
   }
   store_->move_into(name, state.results[0]);
 
@@ -48,9 +48,9 @@ void MirrorGraph::adopt(const Value& variable) {
 
 Strings MirrorGraph::unclaimed() const {
   Strings names;
-  for (const auto& entry : store_->on_host()) {
+  for (const auto& entry : store_->types()) {
     const std::string& name = entry.first;
-    const bool is_slot = store_->find(name.substr(0, name.rfind('/'))) != nullptr &&
+    const bool is_slot = store_->type_of(name.substr(0, name.rfind('/'))) != nullptr &&
                          name.find('/') != std::string::npos;
     if (!is_slot && !lookup(name)) names.push_back(name);
   }

@@ -25,7 +25,7 @@ struct WindowAxis {
   int64_t dilation = 1;
   int64_t before = 0;
 
-  int64_t extent() const { return (size - 1) * dilation + 1; }
+  constexpr int64_t extent() const { return (size - 1) * dilation + 1; }
 };
 
 struct Window {
@@ -34,10 +34,12 @@ struct Window {
   Window(const Shape& input, const Integers& sizes, const Attrs& settings);
 
   Shape output_shape(int64_t output_channels) const;
-  int64_t taps() const { return axes[0].size * axes[1].size * axes[2].size; }
+  constexpr int64_t taps() const { return axes[0].size * axes[1].size * axes[2].size; }
   /// The positions in one example.
-  int64_t input_pixels() const { return axes[0].input * axes[1].input * axes[2].input; }
-  int64_t output_pixels() const { return axes[0].output * axes[1].output * axes[2].output; }
+  constexpr int64_t input_pixels() const { return axes[0].input * axes[1].input * axes[2].input; }
+  constexpr int64_t output_pixels() const {
+    return axes[0].output * axes[1].output * axes[2].output;
+  }
 
   int spatial_rank;
   int64_t batch = 0;

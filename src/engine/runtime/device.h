@@ -9,6 +9,8 @@
 
 namespace tenterhook {
 
+class Accelerator;
+
 /// One node's work, with every address and size already bound. Calling it must not allocate.
 using Kernel = std::function<void()>;
 
@@ -19,6 +21,8 @@ struct KernelArgs {
   std::vector<Tensor> outputs;
   /// For an update, a bool scalar, or empty. While it is true the kernel must change nothing.
   Tensor gate;
+  /// If not null, holds the device's name, and the device may put in a more exact place.
+  std::string* placement = nullptr;
 };
 
 /// Memory and kernels. A device is used by one thread at a time.
@@ -27,15 +31,18 @@ class Device {
   virtual ~Device() = default;
 
   virtual std::string name() const = 0;
+  /// Null for a device that works on the host's memory, and is done when a kernel returns.
+  virtual Accelerator* accelerator() { return nullptr; }
 
   /// Throws a resource-exhausted error unless `bytes` more could be allocated.
   virtual void check_room(int64_t bytes) const = 0;
-  /// Uninitialised memory on this device, with kBufferSlack readable bytes after it.
+  /// Uninitialised memory on this device.
   virtual std::shared_ptr<std::byte> allocate(int64_t bytes) = 0;
-  /// Copies a host tensor into a tensor of the same size on this device.
+  /// Copies a host tensor into a tensor of the same size on this device. `from` is free at once.
   virtual void upload(const Tensor& from, const Tensor& to) = 0;
   /// Waits for earlier kernels and gives the tensor's value on the host. That is `tensor` itself if
-  /// the host can read it, and otherwise a copy, made in `staging`.
+  /// the host can read it, and otherwise a copy, made in the memory of `staging` if that is of its
+  /// type.
   virtual const Tensor& download(const Tensor& tensor, Tensor& staging) = 0;
 
   /// A host tensor that nobody will change, on this device: itself if the kernels can read it.

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/platform.h"
+#include "runtime/accelerator.h"
 #include "runtime/memory_planner.h"
 #include "runtime/passes.h"
 
@@ -88,12 +89,27 @@ Plan::Plan(const PlanRequest& request, const OpRegistry& registry, std::shared_p
       ++pure_kernels_;
     }
     if (node->op.kind == OpKind::kGuard) gate = args.inputs[0];
+    std::string place;
+    if (request.placements != nullptr) args.placement = &(place = device_->name());
     kernels_.push_back(device_->bind(args));
+    if (request.placements != nullptr) {
+      request.placements->push_back(text(node->name, " (", node->op.name, "): ", place));
+    }
     kernel_names_.push_back(node->op.name);
     node_names_.push_back(node->name);
   }
   for (const Value& root : roots) results_.push_back(tensor_of(root, tensors));
-  staging_.resize(results_.size());
+  if (Accelerator* accelerator = device_->accelerator()) {
+    replay_ = accelerator->replayable(kernels_);
+    downloads_.resize(results_.size());
+  }
+}
+
+const Tensor& Plan::download(size_t fetch) {
+  Download& last = downloads_[fetch];
+  if (last.run != runs_) device_->download(results_[fetch], last.staging);
+  last.run = runs_;
+  return last.staging;
 }
 
 void Plan::run_from(size_t first_kernel) {
@@ -102,18 +118,26 @@ void Plan::run_from(size_t first_kernel) {
                 [](const Kernel& kernel) { kernel(); });
 }
 
-void Plan::run() { run_from(0); }
+void Plan::run() {
+  ++runs_;
+  replay_ ? replay_() : run_from(0);
+}
+
+std::vector<double> Plan::run_timed(Host& host) {
+  ++runs_;
+  if (replay_) return device_->accelerator()->time(kernels_);
+  std::vector<double> times(kernels_.size() + 1);
+  const FlushDenormals flush;
+  times[0] = host.now();
+  for (size_t i = 0; i < kernels_.size(); ++i) {
+    kernels_[i]();
+    times[i + 1] = host.now();
+  }
+  return times;
+}
 
 Trace Plan::run_traced(Host& host) {
-  std::vector<double> times(kernels_.size() + 1);
-  {
-    const FlushDenormals flush;
-    times[0] = host.now();
-    for (size_t i = 0; i < kernels_.size(); ++i) {
-      kernels_[i]();
-      times[i + 1] = host.now();
-    }
-  }
+  const std::vector<double> times = run_timed(host);
   Trace trace;
   for (size_t i = 0; i < kernels_.size(); ++i) {
     trace.push_back(
@@ -123,6 +147,7 @@ Trace Plan::run_traced(Host& host) {
 }
 
 void Plan::run_interruptibly(Host& host) {
+  if (replay_) return run();
   for (size_t i = 0; i < pure_kernels_; ++i) {
     {
       const FlushDenormals flush;

@@ -30,6 +30,8 @@ struct PlanRequest {
   std::unordered_map<Value, Tensor, ValueHash> inputs;
   /// Gives the device memory of a Variable or RandomState node.
   std::function<Tensor(const Node& source)> state;
+  /// If not null, receives a line for each kernel that says where it runs.
+  Strings* placements = nullptr;
 };
 
 /// A set of fetches, compiled for concrete shapes into a flat list of bound kernels over one arena.
@@ -38,18 +40,19 @@ class Plan {
  public:
   Plan(const PlanRequest& request, const OpRegistry& registry, std::shared_ptr<Device> device);
 
-  /// Does not allocate.
+  /// Does not allocate. On an accelerator it only starts the work.
   void run();
   /// Like run(), but lets `host` interrupt between the pure kernels. For slow steps.
   void run_interruptibly(Host& host);
-  /// Like run(), but times each kernel on the host's clock.
+  /// Like run(), but times each kernel: on the host's clock, or an accelerator's own.
   Trace run_traced(Host& host);
 
   /// The value of a fetch on the host, valid until the next run; empty for an operation. A variable
   /// shows its value after the run, and everything else is computed from the values before it.
   const Tensor& result(size_t fetch) {
-    return results_[fetch] ? device_->download(results_[fetch], staging_[fetch]) : results_[fetch];
+    return replay_ && results_[fetch] ? download(fetch) : results_[fetch];
   }
+  const std::vector<Tensor>& results_on_device() const { return results_; }
 
   bool has_updates() const { return pure_kernels_ < kernels_.size(); }
   bool is_random() const { return is_random_; }
@@ -59,6 +62,8 @@ class Plan {
 
  private:
   void run_from(size_t first_kernel);
+  std::vector<double> run_timed(Host& host);
+  const Tensor& download(size_t fetch);
 
   std::shared_ptr<Device> device_;
   std::vector<Kernel> kernels_;
@@ -67,9 +72,17 @@ class Plan {
   size_t pure_kernels_ = 0;
   std::vector<Tensor> memory_;
   std::vector<Tensor> results_;
-  std::vector<Tensor> staging_;
   int64_t arena_bytes_ = 0;
   bool is_random_ = false;
+
+  // Only on an accelerator.
+  Kernel replay_;
+  struct Download {
+    Tensor staging;
+    int64_t run = -1;
+  };
+  std::vector<Download> downloads_;
+  int64_t runs_ = 0;
 };
 
 }  // namespace tenterhook

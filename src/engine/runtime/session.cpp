@@ -5,6 +5,7 @@
 
 #include "core/convert.h"
 #include "core/error.h"
+#include "runtime/accelerator.h"
 
 namespace tenterhook {
 namespace {
@@ -32,16 +33,18 @@ void check_fits(const Value& target, const Tensor& value) {
 Session::Session(std::shared_ptr<Graph> graph, SessionOptions options)
     : graph_(std::move(graph)),
       options_(std::move(options)),
-      local_variables_(options_.device),
+      accelerator_(options_.device->accelerator()),
       random_state_(Tensor::filled({DType::kInt64, {2}}, 0)) {
-  if (!options_.variables) options_.variables = std::make_shared<VariableStore>(options_.device);
+  if (!options_.variables) options_.variables = std::make_shared<VariableStore>();
+  shares_ = {options_.variables->share_with(options_.device),
+             local_variables_->share_with(options_.device)};
   set_seed(options_.seed);
   device_random_state_ = options_.device->copy_from_host(random_state_);
   initialize_new_variables();
 }
 
 VariableStore& Session::store_of(const Node& variable) {
-  return variable.attrs.flag("local") ? local_variables_ : *options_.variables;
+  return variable.attrs.flag("local") ? *local_variables_ : *options_.variables;
 }
 
 // Before any is filled, so that an impossible model is refused at once.
@@ -50,7 +53,7 @@ void Session::check_room_for_new_variables() {
   double largest = 0;
   for (size_t i = initialized_variables_; i < graph_->variables().size(); ++i) {
     const Node& variable = *graph_->variables()[i].variable.node;
-    if (store_of(variable).find(variable.name) != nullptr) continue;
+    if (store_of(variable).type_of(variable.name) != nullptr) continue;
     const auto bytes = static_cast<double>(variable.types[0].bytes());
     total += bytes;
     largest = std::max(largest, bytes);
@@ -66,27 +69,29 @@ void Session::initialize_new_variables() {
     const VariableDef& definition = graph_->variables()[initialized_variables_];
     const Node& variable = *definition.variable.node;
     VariableStore& store = store_of(variable);
-    if (const Tensor* stored = store.find(variable.name)) {
-      if (stored->type() == variable.types[0]) continue;
+    if (const TensorType* stored = store.type_of(variable.name)) {
+      if (*stored == variable.types[0]) continue;
       fail(ErrorCode::kCheckpointMismatch, "The variable `", variable.name, "` was trained as ",
-           stored->type(), ", but the model now makes it ", variable.types[0], ".");
+           *stored, ", but the model now makes it ", variable.types[0], ".");
     }
     if (!options_.may_create_variables && definition.role != VariableRole::kLocal) {
       fail(ErrorCode::kCheckpointMismatch, "The trained model has no variable `", variable.name,
            "`.\nA model function must make the same variables in every mode.");
     }
     const std::shared_ptr<Plan> plan = compile({definition.initial_value}, 1, {}).plan;
+    update_variables();
     plan->run();
+    if (accelerator_ != nullptr) accelerator_->wait();
     store.insert(variable.name, plan->result(0));
   }
 }
 
-Session::CachedPlan Session::compile(const Values& fetches, size_t step_fetches,
-                                     const Feeds& feeds) {
+Session::CachedPlan Session::compile(const Values& fetches, size_t step_fetches, const Feeds& feeds,
+                                     Strings* placements) {
   CachedPlan entry{fetches, step_fetches, {}, attached_, nullptr};
   PlanRequest request{fetches, step_fetches, {}, [this](const Node& source) {
-                        const bool is_random = source.op.name == "RandomState";
-                        return is_random ? device_random_state_ : memory_of(source.output());
+                        if (source.op.name == "RandomState") return device_random_state_;
+                        return checked_store_of(source.output()).memory_on(*device(), source.name);
                       }};
   for (const Value& fetch : fetches) graph_->check_owns(fetch);
   for (const auto& [target, value] : feeds) {
@@ -99,8 +104,17 @@ Session::CachedPlan Session::compile(const Values& fetches, size_t step_fetches,
             "` is fed twice.");
   }
   for (const auto& [target, value] : attached_) request.inputs.emplace(target, value);
+  request.placements = placements;
   entry.plan = std::make_shared<Plan>(request, graph_->registry(), options_.device);
   return entry;
+}
+
+void Session::log_new(const Strings& placements) {
+  Strings unheard;
+  for (const std::string& line : placements) {
+    if (logged_placements_.insert(line).second) unheard.push_back(line);
+  }
+  if (!unheard.empty()) options_.log_placements(unheard);
 }
 
 const std::shared_ptr<Plan>& Session::prepare(const Values& fetches, size_t step_fetches,
@@ -122,7 +136,11 @@ const std::shared_ptr<Plan>& Session::plan_for(const Values& fetches, size_t ste
     plans_.splice(plans_.begin(), plans_, found);
   } else {
     initialize_new_variables();
-    plans_.push_front(compile(fetches, step_fetches, feeds));
+    Strings placements;
+    CachedPlan compiled =
+        compile(fetches, step_fetches, feeds, options_.log_placements ? &placements : nullptr);
+    log_new(placements);
+    plans_.push_front(std::move(compiled));
     if (plans_.size() > kMaxPlans) plans_.pop_back();
   }
   const CachedPlan& entry = plans_.front();
@@ -133,6 +151,17 @@ const std::shared_ptr<Plan>& Session::plan_for(const Values& fetches, size_t ste
 }
 
 void Session::execute(Plan& plan, Host* host, Trace* trace) {
+  start(plan, host, trace);
+  if (accelerator_ != nullptr) accelerator_->wait();
+}
+
+void Session::update_variables() {
+  options_.variables->update(*options_.device);
+  local_variables_->update(*options_.device);
+}
+
+void Session::start(Plan& plan, Host* host, Trace* trace) {
+  update_variables();
   if (plan.is_random()) {
     if (counts_runs_) ++random_state_.data<int64_t>()[kCounterPosition];
     options_.device->upload(random_state_, device_random_state_);
@@ -144,7 +173,10 @@ void Session::execute(Plan& plan, Host* host, Trace* trace) {
   } else {
     plan.run();
   }
-  if (plan.has_updates()) options_.variables->mark_changed();
+  if (plan.has_updates()) {
+    options_.variables->mark_changed(*options_.device);
+    local_variables_->mark_changed(*options_.device);
+  }
   if (options_.supply) ++input_version_;
 }
 
@@ -171,41 +203,45 @@ void Session::attach(const Value& placeholder, const Tensor& tensor) {
   *entry = feed;
 }
 
-const Tensor& Session::memory_of(const Value& variable) {
+VariableStore& Session::checked_store_of(const Value& variable) {
   graph_->check_owns(variable);
   require(variable.is("Variable"), "`", variable.name(), "` is not a variable.");
-  const Tensor* memory = store_of(*variable.node).find(variable.node->name);
-  if (memory == nullptr) {
+  VariableStore& store = store_of(*variable.node);
+  if (store.type_of(variable.node->name) == nullptr) {
     fail(ErrorCode::kNotFound, "The variable `", variable.name(), "` has no value.");
   }
-  return *memory;
+  return store;
 }
 
 const Tensor& Session::read(const Value& variable) {
   initialize_new_variables();
-  return options_.device->download(memory_of(variable), staging_);
+  return checked_store_of(variable).read(variable.node->name, staging_);
+}
+
+void Session::write(VariableStore& store, const std::string& name, const Tensor& value) {
+  Device& device = *options_.device;
+  store.update(device);
+  device.upload(value, store.memory_on(device, name));
+  store.mark_changed(device);
 }
 
 void Session::assign(const Value& variable, const Tensor& value) {
   initialize_new_variables();
-  const Tensor& memory = memory_of(variable);
+  VariableStore& store = checked_store_of(variable);
   check_fits(variable, value);
-  options_.device->upload(value, memory);
-  options_.variables->mark_changed();
+  write(store, variable.node->name, value);
 }
 
 void Session::restore(const NamedTensors& variables) {
   for (const auto& [name, value] : variables) {
-    const Tensor* memory = options_.variables->find(name);
-    if (memory == nullptr) {
+    const TensorType* type = options_.variables->type_of(name);
+    if (type == nullptr) {
       options_.variables->insert(name, value);
       continue;
     }
-    require(memory->type() == value.type(), "`", name, "` is ", memory->type(), ", not ",
-            value.type(), ".");
-    options_.device->upload(value, *memory);
+    require(*type == value.type(), "`", name, "` is ", *type, ", not ", value.type(), ".");
+    write(*options_.variables, name, value);
   }
-  options_.variables->mark_changed();
 }
 
 void Session::set_seed(uint64_t seed) {

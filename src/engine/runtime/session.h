@@ -4,6 +4,8 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "graph/graph.h"
@@ -28,6 +30,8 @@ struct SessionOptions {
   bool may_create_variables = true;
   /// If set, gives each run's feeds, from its fetches and the feeds that it was given.
   std::function<Feeds(const Values& fetches, const Feeds& feeds)> supply = nullptr;
+  /// If set, is told where the kernels of each new plan run, apart from those that it knows of.
+  std::function<void(const Strings& placements)> log_placements = nullptr;
 };
 
 /// Runs parts of a graph on a device. Compiles a plan for each set of fetches and input shapes, and
@@ -41,6 +45,8 @@ class Session : public std::enable_shared_from_this<Session> {
 
   const std::shared_ptr<Graph>& graph() const { return graph_; }
 
+  const std::shared_ptr<Device>& device() const { return options_.device; }
+
   /// The variables that are not local.
   const VariableStore& variables() const { return *options_.variables; }
 
@@ -53,8 +59,11 @@ class Session : public std::enable_shared_from_this<Session> {
                                        const Feeds& feeds);
   /// Runs a prepared plan. With a `host` it is interruptible or, if there is a `trace`, timed.
   void execute(Plan& plan, Host* host = nullptr, Trace* trace = nullptr);
+  /// Like execute(), but leaves it to the caller to wait for an accelerator.
+  void start(Plan& plan, Host* host = nullptr, Trace* trace = nullptr);
 
-  /// From now on every plan reads `placeholder`, unless it is fed, from `tensor`, in place.
+  /// From now on every plan reads `placeholder`, unless it is fed, in place from `tensor`, which
+  /// is on the device.
   void attach(const Value& placeholder, const Tensor& tensor);
 
   /// Changes when a plan that was prepared earlier can no longer be run again as it is.
@@ -89,13 +98,21 @@ class Session : public std::enable_shared_from_this<Session> {
   void initialize_new_variables();
   const std::shared_ptr<Plan>& plan_for(const Values& fetches, size_t step_fetches,
                                         const Feeds& feeds);
-  CachedPlan compile(const Values& fetches, size_t step_fetches, const Feeds& feeds);
+  CachedPlan compile(const Values& fetches, size_t step_fetches, const Feeds& feeds,
+                     Strings* placements = nullptr);
+  void update_variables();
   VariableStore& store_of(const Node& variable);
-  const Tensor& memory_of(const Value& variable);
+  VariableStore& checked_store_of(const Value& variable);
+  void write(VariableStore& store, const std::string& name, const Tensor& value);
+  void log_new(const Strings& placements);
 
+  /// Destroyed last, so that a store that only this session holds is not read back.
+  std::vector<std::shared_ptr<void>> shares_;
   std::shared_ptr<Graph> graph_;
   SessionOptions options_;
-  VariableStore local_variables_;
+  Accelerator* accelerator_;
+  std::shared_ptr<VariableStore> local_variables_ = std::make_shared<VariableStore>();
+  std::set<std::string> logged_placements_;
   size_t initialized_variables_ = 0;
   Feeds attached_;
   uint64_t input_version_ = 0;

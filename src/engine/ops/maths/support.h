@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/host_device.h"
+
 // The `.inc` files of this folder hold the per-element maths, once for all devices. Each device or
 // instruction set includes them inside a namespace of its own that has defined:
 //
@@ -11,7 +13,7 @@
 // They are not templates in a header because code takes the instruction set of the place where it
 // is written, not of the place where it is instantiated.
 
-#define TENTERHOOK_INLINE inline __attribute__((always_inline))
+#define TENTERHOOK_INLINE TENTERHOOK_HOST_DEVICE inline __attribute__((always_inline))
 
 namespace tenterhook {
 

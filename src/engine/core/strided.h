@@ -22,6 +22,14 @@ inline Strides broadcast_strides(const Shape& input, int rank) {
   return strides;
 }
 
+/// The strides with which a transposition reads `input`, when output axis `i` is its `order[i]`.
+inline Strides transposed_strides(const Shape& input, const std::vector<int64_t>& order) {
+  const Strides original = broadcast_strides(input, input.rank());
+  Strides strides{};
+  for (size_t axis = 0; axis < order.size(); ++axis) strides[axis] = original[order[axis]];
+  return strides;
+}
+
 /// Walks a row-major output in runs along which each of `N` inputs has a constant stride. Axes are
 /// merged wherever they can be, so the runs are as long as possible.
 template <size_t N>
@@ -49,22 +57,30 @@ class StridedRuns {
   }
 
   int64_t runs() const { return runs_; }
-  int64_t length() const { return axes_[0].length; }
+  constexpr int64_t length() const { return axes_[0].length; }
   /// The stride of an input within a run.
-  int64_t step(size_t input) const { return axes_[0].strides[input]; }
+  constexpr int64_t step(size_t input) const { return axes_[0].strides[input]; }
 
   /// Runs come in sheets, within which each input's runs start a constant stride apart.
   int64_t runs_per_sheet() const { return axes_[1].length; }
   int64_t run_step(size_t input) const { return axes_[1].strides[input]; }
 
   /// Where each input's part of a run starts.
-  Offsets offsets(int64_t run) const {
+  constexpr Offsets offsets(int64_t run) const {
     Offsets result{};
     for (int i = 1; i < count_; ++i) {
       const int64_t position = i + 1 == count_ ? run : run % axes_[i].length;
       if (i + 1 < count_) run /= axes_[i].length;
       for (size_t k = 0; k < N; ++k) result[k] += position * axes_[i].strides[k];
     }
+    return result;
+  }
+
+  /// Where each input has the output's element number `element`.
+  constexpr Offsets offsets_of_element(int64_t element) const {
+    const int64_t run = count_ > 1 ? element / length() : 0;
+    Offsets result = offsets(run);
+    for (size_t k = 0; k < N; ++k) result[k] += (element - run * length()) * step(k);
     return result;
   }
 

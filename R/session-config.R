@@ -1,0 +1,81 @@
+#' Choose where a session runs
+#'
+#' Give it to [run_config()]. `vignette("gpu")` says what runs on a GPU, and what has been tested.
+#'
+#' @param device A string. `"auto"` uses an NVIDIA GPU for a large model, if there is one that
+#'   passes a quick form of [gpu_self_test()], and otherwise the CPU. `"cpu"` and `"gpu"` insist.
+#'   `NULL` takes the option `tenterhook.device`.
+#' @param threads A whole number: the most CPU threads to use. `NULL` takes the option
+#'   `tenterhook.threads`. Small models use one whatever this says.
+#' @param allow_soft_placement A flag. Hashing integers that the graph computes, or looking them up
+#'   in a vocabulary, works on their text, which a GPU leaves to the CPU. `FALSE` makes it an error.
+#' @param log_device_placement A flag: whether to say, once for each kernel, where it runs.
+#' @param allow_growth A flag. `TRUE` takes GPU memory as it is needed. `FALSE` takes
+#'   `memory_limit`, or else 90% of what is free, at the start, and keeps it until R ends.
+#' @param memory_limit A number or `NULL`: the most megabytes that tenterhook may hold on the GPU,
+#'   in all its sessions. What CUDA and its libraries take for themselves is extra.
+#' @param allow_tf32 A flag: whether a GPU's products and convolutions may round their factors to
+#'   about three digits, for speed.
+#' @returns A list of the settings.
+#' @examples
+#' session_config(device = "cpu", threads = 1)
+#' run_config(session_config = session_config(memory_limit = 2000, allow_tf32 = TRUE))
+#' @export
+session_config <- function(device = NULL, threads = NULL, allow_soft_placement = TRUE,
+                           log_device_placement = FALSE, allow_growth = TRUE, memory_limit = NULL,
+                           allow_tf32 = FALSE) {
+  if (!is.null(device)) check_device(device)
+  check_threads(threads)
+  check_flag(allow_soft_placement)
+  check_flag(log_device_placement)
+  check_flag(allow_growth)
+  check_number(memory_limit, above = 0, allow_null = TRUE)
+  check_flag(allow_tf32)
+  config <- structure(mget(names(formals())), class = "tenterhook_session_config")
+  idle <- setdiff(names(changed_settings(config)), "log_device_placement")
+  if (identical(device, "cpu") && length(idle) > 0) {
+    inform_once(toString(idle), "{.arg {idle}} {?is/are} for a GPU, and {.arg device} is \"cpu\".")
+  }
+  config
+}
+
+check_device <- function(x, arg = rlang::caller_arg(x)) {
+  check_choice(x, c("auto", "cpu", "gpu"), arg = arg)
+}
+
+# Those that differ from their defaults, apart from the device and the threads.
+changed_settings <- function(config) {
+  defaults <- formals(session_config)[-(1:2)]
+  config[names(defaults)][!mapply(identical, config[names(defaults)], defaults)]
+}
+
+default_device <- function() {
+  device <- getOption("tenterhook.device", "auto")
+  check_device(device, arg = "options(tenterhook.device)")
+  device
+}
+
+# A run config's session config, with the options filled in.
+device_settings <- function(config) {
+  settings <- unclass(config$session_config %||% session_config())
+  settings$device <- settings$device %||% default_device()
+  settings$threads <- settings$threads %||% default_threads()
+  settings
+}
+
+# The engine calls this when eager mode starts, or the option for threads has changed.
+eager_threads <- function() {
+  if (default_device() == "gpu") {
+    inform_once("eager", "Eager mode runs on the CPU. Graphs and estimators use the GPU.")
+  }
+  default_threads()
+}
+
+#' @export
+print.tenterhook_session_config <- function(x, ...) {
+  print_summary("session config", c(
+    device = x$device %||% "default", threads = x$threads %||% "default",
+    vapply(changed_settings(x), format, character(1))
+  ))
+  invisible(x)
+}

@@ -1,0 +1,130 @@
+#include "cuda/kernels/kernels.h"
+#include "cuda/kernels/window_map.h"
+
+namespace tenterhook::gpu {
+namespace {
+
+using Output = Convolution::Output;
+
+/// A node's three tensors, of which `output` is written and may be a gradient.
+template <typename T>
+struct ConvOperands {
+  ConvOperands(const KernelArgs& args, Output written)
+      : output(written),
+        window(convolution_window(args.inputs[0].shape(), args.inputs[1].shape(), args.node.attrs)),
+        filters(args.inputs[1].shape().back()),
+        x((output == Output::kX ? args.outputs[0] : args.inputs[0]).template data<T>()),
+        kernel((output == Output::kFilters ? args.outputs[0] : args.inputs[1]).template data<T>()),
+        y((output == Output::kY ? args.outputs[0] : args.inputs[2]).template data<T>()) {}
+
+  constexpr int64_t depth() const { return window.taps() * window.channels; }
+  constexpr int64_t pixels() const { return window.batch * window.output_pixels(); }
+
+  Output output;
+  Window window;
+  int64_t filters;
+  T* x;
+  T* kernel;
+  T* y;
+};
+
+/// Returns false if cuDNN can't.
+template <typename T>
+bool convolve_by_library(KernelBuilder& build, DType dtype, const ConvOperands<T>& conv) {
+  if (!build.options().use_libraries || conv.pixels() == 0) return false;
+  T* by_filter = build.scratch<T>(conv.depth() * conv.filters);
+  Convolution call = describe_convolution(dtype, conv.output, conv.window, conv.filters,
+                                          {conv.x, by_filter, conv.y});
+  call.allows_tf32 = build.options().allow_tf32;
+  const std::shared_ptr<LibraryPlan> plan = build.context().plan(call);
+  if (!plan) return false;
+  if (conv.output != Output::kFilters) {
+    transpose(build, by_filter, conv.kernel, {dtype, {conv.depth(), conv.filters}}, {1, 0});
+  }
+  const LibraryPlan::Operands operands{conv.x, by_filter, conv.y, nullptr};
+  build.add(build.bind(plan, operands));
+  if (conv.output == Output::kFilters) {
+    transpose(build, conv.kernel, by_filter, {dtype, {conv.filters, conv.depth()}}, {1, 0});
+  }
+  return true;
+}
+
+// These are plain sums, for the calls that cuDNN refuses.
+template <typename T>
+struct DirectConv {
+  static void forward(KernelBuilder& build, ConvOperands<T> conv, WindowMap map) {
+    const int64_t channels = conv.window.channels;
+    build.elements(conv.pixels() * conv.filters, [=] TENTERHOOK_HOST_DEVICE(int64_t i) {
+      T sum = 0;
+      map.each_tap(i / conv.filters, [&](int64_t tap, int64_t pixel) {
+        const T* weights = conv.kernel + tap * channels * conv.filters + i % conv.filters;
+        for (int64_t c = 0; c < channels; ++c) {
+          sum += conv.x[pixel * channels + c] * weights[c * conv.filters];
+        }
+      });
+      conv.y[i] = sum;
+    });
+  }
+
+  static void input_gradient(KernelBuilder& build, ConvOperands<T> conv, WindowMap map) {
+    const int64_t channels = conv.window.channels;
+    const int64_t total = conv.window.batch * conv.window.input_pixels() * channels;
+    build.elements(total, [=] TENTERHOOK_HOST_DEVICE(int64_t i) {
+      T sum = 0;
+      map.each_reader(i / channels, [&](int64_t tap, int64_t pixel) {
+        const T* weights = conv.kernel + (tap * channels + i % channels) * conv.filters;
+        for (int64_t f = 0; f < conv.filters; ++f) {
+          sum += conv.y[pixel * conv.filters + f] * weights[f];
+        }
+      });
+      conv.x[i] = sum;
+    });
+  }
+
+  static void kernel_gradient(KernelBuilder& build, ConvOperands<T> conv, WindowMap map) {
+    const int64_t channels = conv.window.channels;
+    const auto body = [=] TENTERHOOK_HOST_DEVICE(const Team& team, int64_t i) {
+      const int64_t filter = i % conv.filters;
+      const int64_t channel = i / conv.filters % channels;
+      const int64_t tap = i / conv.filters / channels;
+      const T sum = team.sum<T>(conv.pixels(), [&](int64_t output) {
+        const int64_t pixel = map.pixel_under(output, tap);
+        if (pixel < 0) return T{0};
+        return conv.x[pixel * channels + channel] * conv.y[output * conv.filters + filter];
+      });
+      team.once([&] { conv.kernel[i] = sum; });
+    };
+    build.rows(conv.depth() * conv.filters, conv.pixels(), body);
+  }
+};
+
+template <typename T>
+struct Conv {
+  static void bind(const KernelArgs& args, KernelBuilder& build) {
+    const std::string& op = args.node.op.name;
+    const ConvOperands<T> conv(args, op == "ConvInputGrad"    ? Output::kX
+                                     : op == "ConvKernelGrad" ? Output::kFilters
+                                                              : Output::kY);
+    const WindowMap map(conv.window);
+    if (convolve_by_library(build, args.outputs[0].dtype(), conv)) {
+      build.set_place("gpu, by cuDNN");
+    } else if (conv.output == Output::kY) {
+      DirectConv<T>::forward(build, conv, map);
+    } else if (conv.output == Output::kX) {
+      DirectConv<T>::input_gradient(build, conv, map);
+    } else {
+      DirectConv<T>::kernel_gradient(build, conv, map);
+    }
+    if (conv.output == Output::kY) finish_product(args, build, true, true);
+  }
+};
+
+}  // namespace
+
+void register_convolution_kernels(KernelFactories& factories) {
+  for (const char* name : {"Conv", "FusedConv", "ConvInputGrad", "ConvKernelGrad"}) {
+    factories[name] = for_floats<Conv>;
+  }
+}
+
+}  // namespace tenterhook::gpu

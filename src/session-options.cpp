@@ -1,0 +1,49 @@
+#include "session-options.h"
+
+#include "core/convert.h"
+#include "engine.h"
+#include "r-calls.h"
+#include "r-values.h"
+#include "weights.h"
+
+namespace tenterhook {
+namespace {
+
+bool flag(SEXP settings, const char* name) { return as_integer(field(settings, name)) != 0; }
+
+DeviceSettings as_device_settings(SEXP settings) {
+  constexpr double kBytesInAMegabyte = 1e6;
+  const std::string device = as_string(field(settings, "device"));
+  DeviceSettings result;
+  if (device != "auto") result.choice = device == "gpu" ? DeviceChoice::kGpu : DeviceChoice::kCpu;
+  result.threads = static_cast<int>(as_integer(field(settings, "threads")));
+  result.accelerator.allow_soft_placement = flag(settings, "allow_soft_placement");
+  result.accelerator.allow_growth = flag(settings, "allow_growth");
+  result.accelerator.allow_tf32 = flag(settings, "allow_tf32");
+  if (const auto limit = as_optional_number(field(settings, "memory_limit"))) {
+    result.accelerator.memory_limit = convert<int64_t>(*limit * kBytesInAMegabyte);
+  }
+  return result;
+}
+
+}  // namespace
+
+SessionOptions as_session_options(SEXP settings, const Workload& work) {
+  RHost host;
+  SessionOptions options{choose_device(as_device_settings(settings), work, host), nullptr};
+  if (flag(settings, "log_device_placement")) {
+    options.log_placements = [](const Strings& lines) {
+      RHost().log(LogLevel::kInfo, join(lines, "\n"));
+    };
+  }
+  return options;
+}
+
+SessionOptions run_session_options(SEXP run, const Workload& work) {
+  SessionOptions options = as_session_options(field(run, "device_settings"), work);
+  options.variables = as_weights(field(run, "weights")).store;
+  options.seed = static_cast<uint64_t>(as_integer(field(run, "seed")));
+  return options;
+}
+
+}  // namespace tenterhook

@@ -1,0 +1,216 @@
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <new>
+#include <numeric>
+#include <optional>
+
+#include "core/error.h"
+#include "cuda/launch.h"
+#include "simulator/device_memory.h"
+#include "simulator/simulator.h"
+
+namespace tenterhook::gpu {
+namespace {
+
+constexpr int64_t kWorkspaceBytes = 1000;
+constexpr std::align_val_t kPinnedAlignment{256};
+
+class SimulatedDriver final : public Driver {
+ public:
+  void add(Kernel work) {
+    if (recording_) return recording_->push_back(std::move(work));
+    stream_.push_back(std::move(work));
+  }
+
+  /// How much work has ever been added.
+  int64_t position() const { return done_ + static_cast<int64_t>(stream_.size()); }
+
+  void run_up_to(int64_t end) {
+    require(!recording_, "A wait can't be recorded.");
+    if (done_ >= end) return;
+    memory_.set_open(true);
+    while (done_ < end) {
+      const Kernel work = std::move(stream_.front());
+      stream_.pop_front();
+      ++done_;
+      work();
+    }
+    memory_.set_open(false);
+  }
+
+  std::string name() const override { return "simulated"; }
+  int64_t free_bytes() override { return simulation().capacity - memory_.bytes_taken(); }
+
+  std::byte* allocate(int64_t bytes) override {
+    require(!recording_, "An allocation can't be recorded.");
+    std::byte* memory = bytes <= free_bytes() ? memory_.take(bytes) : nullptr;
+    if (memory != nullptr) add([=] { DeviceMemory::begin_use(memory, bytes); });
+    return memory;
+  }
+
+  void release(std::byte* memory) noexcept override {
+    add([memory, bytes = memory_.give_back(memory)] { DeviceMemory::end_use(memory, bytes); });
+  }
+
+  bool reserve(int64_t bytes) override {
+    if (bytes > free_bytes()) return false;
+    simulation().reserved_bytes = bytes;
+    return true;
+  }
+
+  std::byte* allocate_pinned(int64_t bytes) override {
+    return static_cast<std::byte*>(operator new(bytes, kPinnedAlignment));
+  }
+
+  void release_pinned(std::byte* memory) noexcept override {
+    run_up_to(position());
+    operator delete(memory, kPinnedAlignment);
+  }
+
+  void copy(void* to, const void* from, int64_t bytes, Direction direction) override {
+    const bool is_upload = direction == Direction::kToDevice;
+    require(memory_.contains(to) == is_upload && memory_.contains(from) != is_upload,
+            "A copy goes the wrong way.");
+    if (is_upload) simulation().uploaded_bytes += bytes;
+    add([=] { std::memcpy(to, from, bytes); });
+  }
+
+  void call_on_host(Kernel* work) override {
+    add([this, work] {
+      memory_.set_open(false);
+      (*work)();
+      memory_.set_open(true);
+    });
+  }
+
+  void synchronize() override {
+    if (done_ < position()) ++simulation().waits;
+    run_up_to(position());
+  }
+
+  std::unique_ptr<Event> make_event() override;
+
+  Kernel capture(const Kernel& work) override {
+    if (!simulation().can_capture) return nullptr;
+    recording_.emplace();
+    work();
+    const auto recorded = std::make_shared<std::vector<Kernel>>(std::move(*recording_));
+    recording_.reset();
+    return [this, recorded] {
+      ++simulation().graph_launches;
+      add([recorded] {
+        for (const Kernel& kernel : *recorded) kernel();
+      });
+    };
+  }
+
+  std::shared_ptr<LibraryPlan> plan(const Gemm& gemm) override;
+  std::shared_ptr<LibraryPlan> plan(const Convolution& convolution) override;
+
+  int64_t sort(const SortedPairs& pairs, void* workspace, int64_t /*workspace_bytes*/) override {
+    return add_with_workspace(workspace, [pairs] {
+      std::vector<int64_t> order(pairs.count);
+      std::iota(order.begin(), order.end(), 0);
+      std::stable_sort(order.begin(), order.end(),
+                       [&](int64_t a, int64_t b) { return pairs.keys[a] < pairs.keys[b]; });
+      for (int64_t i = 0; i < pairs.count; ++i) {
+        pairs.sorted_keys[i] = pairs.keys[order[i]];
+        pairs.sorted_values[i] = pairs.values[order[i]];
+      }
+    });
+  }
+
+  int64_t sum_earlier(const int32_t* values, int32_t* sums, int64_t count, void* workspace,
+                      int64_t /*workspace_bytes*/) override {
+    return add_with_workspace(workspace,
+                              [=] { std::exclusive_scan(values, values + count, sums, 0); });
+  }
+
+  int64_t add_with_workspace(void* workspace, const Kernel& work) {
+    if (workspace == nullptr) return kWorkspaceBytes;
+    add([=] {
+      std::memset(workspace, 0xee, kWorkspaceBytes);
+      work();
+    });
+    return kWorkspaceBytes;
+  }
+
+ private:
+  DeviceMemory memory_;
+  std::deque<Kernel> stream_;
+  int64_t done_ = 0;
+  std::optional<std::vector<Kernel>> recording_;
+};
+
+/// Each piece of work takes a microsecond.
+class SimulatedEvent final : public Event {
+ public:
+  explicit SimulatedEvent(SimulatedDriver& driver) : driver_(driver) {}
+
+  void record() override { position_ = driver_.position(); }
+  void wait() override { driver_.run_up_to(position_); }
+  double seconds_since(const Event& earlier) override {
+    return 1e-6 *
+           static_cast<double>(position_ - static_cast<const SimulatedEvent&>(earlier).position_);
+  }
+
+ private:
+  SimulatedDriver& driver_;
+  int64_t position_ = 0;
+};
+
+class SimulatedPlan final : public LibraryPlan {
+ public:
+  SimulatedPlan(SimulatedDriver& driver, std::function<void(const Operands&)> call)
+      : driver_(driver), call_(std::move(call)) {}
+
+  int64_t workspace_bytes() const override { return kWorkspaceBytes; }
+  Kernel bind(const Operands& operands, void* workspace) override {
+    return [this, operands, workspace] {
+      driver_.add_with_workspace(workspace, [call = call_, operands] { call(operands); });
+    };
+  }
+
+ private:
+  SimulatedDriver& driver_;
+  std::function<void(const Operands&)> call_;
+};
+
+std::unique_ptr<Event> SimulatedDriver::make_event() {
+  return std::make_unique<SimulatedEvent>(*this);
+}
+
+std::shared_ptr<LibraryPlan> SimulatedDriver::plan(const Gemm& gemm) {
+  return std::make_shared<SimulatedPlan>(
+      *this, [gemm](const auto& operands) { reference_gemm(gemm, operands); });
+}
+
+std::shared_ptr<LibraryPlan> SimulatedDriver::plan(const Convolution& convolution) {
+  ++simulation().convolution_plans;
+  return std::make_shared<SimulatedPlan>(
+      *this, [convolution](const auto& operands) { reference_convolution(convolution, operands); });
+}
+
+}  // namespace
+
+// The odd threads go first, backwards, so that one which depends on a neighbour goes wrong.
+void run_on_host(Driver& driver, int64_t count, std::function<void(int64_t)> work) {
+  static_cast<SimulatedDriver&>(driver).add([count, work = std::move(work)] {
+    for (int64_t i = count - 1 - count % 2; i > 0; i -= 2) work(i);
+    for (int64_t i = 0; i < count; i += 2) work(i);
+  });
+}
+
+Strings list_gpus() {
+  if (!simulation().is_present) fail(ErrorCode::kUnavailable, "The simulated GPU is absent.");
+  claim_cuda();
+  return {"simulated"};
+}
+
+std::unique_ptr<Driver> open_driver() {
+  list_gpus();
+  return std::make_unique<SimulatedDriver>();
+}
+
+}  // namespace tenterhook::gpu

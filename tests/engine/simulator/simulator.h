@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "cuda/driver.h"
+
+// A GPU on the host, which is as strict as a real one may be. Work runs only when something waits
+// for it; threads run out of order; and the host that touches the device's memory crashes.
+
+namespace tenterhook::gpu {
+
+/// What the tests can set, and what they can count.
+struct Simulation {
+  int64_t capacity = int64_t{1} << 30;
+  bool is_present = true;
+  bool can_capture = true;
+  /// As cuBLASLt's may.
+  bool relu_drops_nan = false;
+  /// A fault that the self-test must find.
+  bool always_uses_tf32 = false;
+
+  int64_t waits = 0;
+  int64_t graph_launches = 0;
+  int64_t uploaded_bytes = 0;
+  int64_t reserved_bytes = 0;
+  int64_t convolution_plans = 0;
+};
+
+inline Simulation& simulation() {
+  static Simulation settings;
+  return settings;
+}
+
+/// What the libraries' documentation says that a call computes, on the host's memory.
+void reference_gemm(const Gemm& gemm, const LibraryPlan::Operands& operands);
+void reference_convolution(const Convolution& call, const LibraryPlan::Operands& operands);
+
+}  // namespace tenterhook::gpu
