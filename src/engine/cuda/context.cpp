@@ -49,10 +49,12 @@ std::shared_ptr<std::byte> Context::allocate(int64_t bytes, std::optional<int64_
   if (memory == nullptr) fail_to_allocate(bytes, limit);
   allocations_.emplace(memory, bytes);
   bytes_in_use_ += bytes;
-  return {memory, [self = shared_from_this(), bytes](std::byte* released) {
+  return {memory, [self = shared_from_this(), bytes](std::byte* released) mutable {
             self->allocations_.erase(released);
             self->bytes_in_use_ -= bytes;
             if (!is_cuda_inherited()) self->driver_->release(released);
+            // `workspace_` can keep this deleter alive, which must not keep the context.
+            self.reset();
           }};
 }
 
