@@ -11,6 +11,7 @@
 NULL
 
 # Importing them would load their packages with ours, which takes several times as long.
+# R CMD check takes their code for ours, so DESCRIPTION suggests the stringr and vctrs that it uses.
 .onLoad <- function(libname, pkgname) {
   borrow <- function(name, package) {
     force(package)
