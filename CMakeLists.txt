@@ -21,7 +21,7 @@ if(TENTERHOOK_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
-find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED
+find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3
           DOC "The system's Eigen, or RcppEigen's include folder")
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/engine/sources.txt)
@@ -30,7 +30,12 @@ list(TRANSFORM engine_sources PREPEND src/engine/)
 
 add_library(engine STATIC ${engine_sources})
 target_include_directories(engine PUBLIC src/engine)
-target_include_directories(engine SYSTEM PRIVATE ${EIGEN_INCLUDE_DIR})
+if(EIGEN_INCLUDE_DIR)
+  target_include_directories(engine SYSTEM PRIVATE ${EIGEN_INCLUDE_DIR})
+else()
+  message(STATUS "Building without Eigen: portable and float64 products are plain loops")
+  target_compile_definitions(engine PRIVATE TENTERHOOK_WITHOUT_EIGEN)
+endif()
 target_link_libraries(engine PUBLIC Threads::Threads)
 set(warnings -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${TENTERHOOK_WERROR}>:-Werror>)
 target_compile_options(engine PRIVATE ${warnings})

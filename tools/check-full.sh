@@ -20,6 +20,11 @@ say "Engine tests with clang++"
 TENTERHOOK_CUDA=no build_engine clang -DCMAKE_CXX_COMPILER=clang++ -DTENTERHOOK_WERROR=ON
 "$build/clang/tests/engine/engine_tests" --gtest_brief=1
 
+say "The GPU's tests and benchmark must build with no R and no Eigen"
+CMAKE_CXX_COMPILER_LAUNCHER=ccache TENTERHOOK_CUDA_ARCHS=90 tools/test-gpu.sh build
+cmake --build "$build/gpu" --parallel "$jobs" --target engine_tests >/dev/null
+"$build/gpu/tests/engine/engine_tests" --gtest_brief=1 --gtest_filter='OpCases.*'
+
 # R CMD build copies the whole tree first, so give it one without the build products.
 say "R CMD check, with clang++"
 check=$build/check

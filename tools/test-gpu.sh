@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tests and times the engine on this machine's first GPU. Needs CMake, GoogleTest, Eigen, CUDA and
+# Tests and times the engine on this machine's first GPU. Needs CMake, GoogleTest, CUDA and
 # cuDNN, but neither R nor a network. Usage: tools/test-gpu.sh [build], where `build` stops before
 # it needs a GPU.
 set -euo pipefail
