@@ -42,6 +42,7 @@ std::shared_ptr<std::byte> allocate_host(int64_t bytes) {
   void* memory = ::operator new(static_cast<size_t>(bytes + kBufferSlack),
                                 static_cast<std::align_val_t>(kBufferAlignment), std::nothrow);
   if (memory == nullptr) fail_to_allocate(bytes);
+  prefer_huge_pages(memory, bytes);
   bytes_in_use += bytes;
   auto* start = static_cast<std::byte*>(memory);
   std::memset(start + bytes, 0, kBufferSlack);

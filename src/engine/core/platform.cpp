@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <fstream>
 #include <limits>
+#include <memory>
 #include <thread>
 
 #if defined(__linux__)
 #include <sched.h>
+#include <sys/mman.h>
 #endif
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -60,6 +62,15 @@ int usable_processors() {
 }
 
 int64_t process_id() { return getpid(); }
+
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] int64_t bytes) {
+#if defined(MADV_HUGEPAGE)
+  constexpr size_t kHugePage = size_t{2} << 20;
+  auto room = static_cast<size_t>(bytes);
+  if (std::align(kHugePage, kHugePage, memory, room) == nullptr) return;
+  madvise(memory, room / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+}
 
 void spin_pause() {
 #if defined(__x86_64__)

@@ -38,6 +38,14 @@ class Updater {
     return piece;
   }
 
+  void prefetch(const UpdateArgs& first_row, int64_t row, int64_t row_bytes) const {
+    for (size_t k = 0; k < stride(); ++k) {
+      const auto* start = static_cast<const std::byte*>(first_row.targets[k]) + row * row_bytes;
+      __builtin_prefetch(start, 1);
+      __builtin_prefetch(start + row_bytes / 2, 1);
+    }
+  }
+
   void run(UpdateArgs piece) const {
     piece.settings = &settings_;
     piece.rate = rate_.get();
@@ -81,7 +89,11 @@ Kernel bind_apply_sparse(const KernelArgs& args, const Cpu& cpu) {
   const AxisSplit table = split_at(args.inputs[0].shape(), 0);
   return [=, first_row = updater.piece(args, 0, rows, table.inner), ids = id_tensor.data<int64_t>(),
           count = id_tensor.elements(), row_bytes = table.inner * size_of(rows.dtype())] {
+    // In a large table each row misses the cache, so later ones are asked for early.
+    constexpr int64_t kAhead = 8;
     for (int64_t i = 0; i < count; ++i) {
+      const int64_t later = ids[std::min(i + kAhead, count - 1)];
+      if (later >= 0 && later < table.length) updater.prefetch(first_row, later, row_bytes);
       // Padding is -1. Any other id outside the table has already failed its gather.
       if (ids[i] < 0 || ids[i] >= table.length) continue;
       updater.run(updater.moved(first_row, ids[i] * row_bytes, i * row_bytes));
