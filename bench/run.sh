@@ -55,7 +55,6 @@ for round in $(seq "$rounds"); do
       measure Rscript bench/tenterhook.R wide_deep_x100 "$scratch/data" "$threads"
       peer torch pytorch sparse
     fi
-    # Inside a scan, XLA's convolutions are many times slower.
     [[ $workload == cnn ]] || peer torch jax_peer scan
     peer torch jax_peer jit
     peer torch pytorch eager
