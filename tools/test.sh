@@ -32,7 +32,8 @@ fi
 
 # With no GPU to test, compiling the kernels a second time would show little.
 has_command nvidia-smi || export TENTERHOOK_CUDA=no
-install_package "$build/library"
+# Debugging information would only slow the build.
+install_package "$build/library" "CXX17FLAGS += -g0"
 say "R tests"
 r_passed=0
 r_failed=1
