@@ -4,6 +4,7 @@ project(tenterhook LANGUAGES CXX)
 
 option(TENTERHOOK_WERROR "Treat warnings outside the tests as errors" OFF)
 option(TENTERHOOK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(TENTERHOOK_KERNEL_BENCH "Build the comparison with OpenBLAS and oneDNN 2, for x86" OFF)
 set(TENTERHOOK_BRIDGE_INCLUDES "" CACHE STRING "R's and Rcpp's include folders, to check the bridge")
 set(TENTERHOOK_CUDA_ARCHS 90 CACHE STRING "The compute capabilities to compile for")
 
@@ -46,6 +47,13 @@ if(TARGET gpu_nvidia)
   add_executable(gpu_bench bench/gpu.cpp)
   target_compile_options(gpu_bench PRIVATE ${warnings})
   target_link_libraries(gpu_bench PRIVATE gpu_common gpu_nvidia)
+endif()
+
+if(TENTERHOOK_KERNEL_BENCH)
+  add_executable(kernel_bench bench/kernels/libraries.cpp bench/kernels/main.cpp
+                              bench/kernels/timing.cpp)
+  target_compile_options(kernel_bench PRIVATE ${warnings})
+  target_link_libraries(kernel_bench PRIVATE gpu_absent engine openblas dnnl)
 endif()
 
 # R allows no warning flags in a package, so the bridge is also compiled here, to be checked.

@@ -201,6 +201,10 @@ cpp_fingerprint <- function(strings) {
     .Call(`_tenterhook_cpp_fingerprint`, strings)
 }
 
+cpp_first_row_outside <- function(column, low, high, must_be_whole) {
+    .Call(`_tenterhook_cpp_first_row_outside`, column, low, high, must_be_whole)
+}
+
 cpp_iterator_new <- function(columns, table, seed) {
     .Call(`_tenterhook_cpp_iterator_new`, columns, table, seed)
 }
@@ -499,5 +503,9 @@ cpp_weights_shapes <- function(weights) {
 
 cpp_weights_values <- function(weights, names) {
     .Call(`_tenterhook_cpp_weights_values`, weights, names)
+}
+
+cpp_weights_cache <- function(weights) {
+    .Call(`_tenterhook_cpp_weights_cache`, weights)
 }
 

@@ -17,7 +17,7 @@ describe <- function(x) {
   paste(deparse(unname(x), control = NULL), collapse = " ")
 }
 
-check_given <- function(x, arg = rlang::caller_arg(x)) {
+check_given <- function(x, arg = caller_arg(x)) {
   if (missing(x)) abort_argument("{.arg {arg}} must be given.")
 }
 
@@ -33,7 +33,7 @@ are_whole <- function(x) are_numbers(x) && all(x == trunc(x))
 
 is_string <- function(x) is.character(x) && length(x) == 1 && !is.na(x) && nzchar(x)
 
-check_count <- function(x, min = 1, max = 2^53, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+check_count <- function(x, min = 1, max = 2^53, allow_null = FALSE, arg = caller_arg(x)) {
   check_given(x, arg)
   is_whole <- are_whole(x) && length(x) == 1
   too_large <- is_whole && x > max
@@ -45,17 +45,17 @@ check_count <- function(x, min = 1, max = 2^53, allow_null = FALSE, arg = rlang:
 }
 
 # A count that the engine holds in 32 bits, such as a dimension.
-check_size <- function(x, min = 1, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+check_size <- function(x, min = 1, allow_null = FALSE, arg = caller_arg(x)) {
   check_count(x, min, .Machine$integer.max, allow_null, arg)
 }
 
-check_seed <- function(x, arg = rlang::caller_arg(x)) {
+check_seed <- function(x, arg = caller_arg(x)) {
   check_size(x, min = -.Machine$integer.max, allow_null = TRUE, arg = arg)
 }
 
 # `min` and `max` are allowed; `above` and `below` are not.
 check_number <- function(x, min = -Inf, max = Inf, above = -Inf, below = Inf, allow_null = FALSE,
-                         arg = rlang::caller_arg(x)) {
+                         arg = caller_arg(x)) {
   bounds <- c("at least" = min, "above" = above, "at most" = max, "below" = below)
   bounds <- bounds[is.finite(bounds)]
   check_that(
@@ -64,25 +64,25 @@ check_number <- function(x, min = -Inf, max = Inf, above = -Inf, below = Inf, al
   )
 }
 
-check_flag <- function(x, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+check_flag <- function(x, allow_null = FALSE, arg = caller_arg(x)) {
   check_that(x, isTRUE(x) || isFALSE(x), "`TRUE` or `FALSE`", arg, allow_null)
 }
 
-check_string <- function(x, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+check_string <- function(x, allow_null = FALSE, arg = caller_arg(x)) {
   check_that(x, is_string(x), "one string", arg, allow_null)
 }
 
-check_choice <- function(x, choices, arg = rlang::caller_arg(x)) {
+check_choice <- function(x, choices, arg = caller_arg(x)) {
   what <- paste("one of", toString(dQuote(choices, FALSE)))
   check_that(x, is_string(x) && x %in% choices, what, arg)
 }
 
 # `parameters` are those that the function will be called with, by position.
-check_function <- function(x, parameters = NULL, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+check_function <- function(x, parameters = NULL, allow_null = FALSE, arg = caller_arg(x)) {
   check_that(x, is.function(x), "a function", arg, allow_null)
   if (is.null(x) || is.null(parameters) || is.primitive(x)) return(invisible())
   declared <- formals(x)
-  required <- vapply(declared, rlang::is_missing, logical(1)) & names(declared) != "..."
+  required <- vapply(declared, is_missing, logical(1)) & names(declared) != "..."
   takes_all <- "..." %in% names(declared) || length(declared) >= length(parameters)
   if (!takes_all || any(required[seq_along(required) > length(parameters)])) {
     abort_argument(
@@ -91,7 +91,7 @@ check_function <- function(x, parameters = NULL, allow_null = FALSE, arg = rlang
   }
 }
 
-check_inherits <- function(x, class, what, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+check_inherits <- function(x, class, what, allow_null = FALSE, arg = caller_arg(x)) {
   check_given(x, arg)
   if (is.function(x) && !inherits(x, class)) {
     abort_argument(c(
@@ -102,13 +102,13 @@ check_inherits <- function(x, class, what, allow_null = FALSE, arg = rlang::call
   check_that(x, inherits(x, class), what, arg, allow_null)
 }
 
-check_named_list <- function(x, allow_null = FALSE, arg = rlang::caller_arg(x)) {
-  is_valid <- is.list(x) && (length(x) == 0 || rlang::is_named(x)) && !anyDuplicated(names(x))
+check_named_list <- function(x, allow_null = FALSE, arg = caller_arg(x)) {
+  is_valid <- is.list(x) && is_named(x) && !anyDuplicated(names(x))
   check_that(x, is_valid, "a list with a distinct name for each element", arg, allow_null)
 }
 
-check_at_most_one <- function(x, y, required = FALSE, x_arg = rlang::caller_arg(x),
-                              y_arg = rlang::caller_arg(y)) {
+check_at_most_one <- function(x, y, required = FALSE, x_arg = caller_arg(x),
+                              y_arg = caller_arg(y)) {
   if (!is.null(x) && !is.null(y)) abort_argument("Give {.arg {x_arg}} or {.arg {y_arg}}, not both.")
   if (required && is.null(x) && is.null(y)) abort_argument("Give {.arg {x_arg}} or {.arg {y_arg}}.")
 }
@@ -125,19 +125,19 @@ is_default <- function(x, default) {
 }
 
 # For an argument of a feature that this version lacks: it is refused, never ignored.
-check_unavailable <- function(x, feature, default = NULL, arg = rlang::caller_arg(x)) {
+check_unavailable <- function(x, feature, default = NULL, arg = caller_arg(x)) {
   if (is_default(x, default)) return(invisible())
   abort_as("unavailable", "{.arg {arg}} can't be used: this version has no {feature}.")
 }
 
 # For TensorFlow's tuning arguments, which mean nothing to this engine.
-note_no_effect <- function(x, default = NULL, arg = rlang::caller_arg(x)) {
+note_no_effect <- function(x, default = NULL, arg = caller_arg(x)) {
   if (is_default(x, default)) return(invisible())
   inform_once(arg, "{.arg {arg}} tunes TensorFlow and has no effect here.")
 }
 
 # A list from NULL, one object, or a list of objects and NULLs. `check(object, arg)` checks each.
-as_list_of <- function(x, check, arg = rlang::caller_arg(x)) {
+as_list_of <- function(x, check, arg = caller_arg(x)) {
   if (!is.list(x) || is.object(x)) {
     if (!is.null(x)) check(x, arg)
     return(drop_null(list(x)))

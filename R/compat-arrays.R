@@ -39,7 +39,7 @@ shape <- function(..., dims = list(...)) {
     abort_argument("{.arg dims} can't be `NULL`: a tensor's number of dimensions is always known.")
   }
   arg <- if (missing(dims)) "..." else "dims"
-  if (rlang::is_bare_list(dims)) {
+  if (is_bare_list(dims)) {
     dims <- do.call(c, lapply(dims, function(each) if (is.null(each)) list(NA) else as.list(each)))
   }
   sizes <- tf_dims(dims, allow_unknown = TRUE, arg = arg)

@@ -49,7 +49,7 @@ default_threads <- function() {
   as.integer(threads %||% min(cpp_engine_processors(), if (is_limited) 2 else 8))
 }
 
-check_threads <- function(x, arg = rlang::caller_arg(x)) {
+check_threads <- function(x, arg = caller_arg(x)) {
   check_count(x, max = 256, allow_null = TRUE, arg = arg)
 }
 

@@ -40,7 +40,7 @@ check_weights <- function(column, weight_column) {
     abort_data("Weights must be numbers, but {.var {column$name}} is a factor.")
   }
   if (is.null(weight_column$default_value)) check_complete(column, can_have_default = FALSE)
-  row <- first_bad_row(column$values < 0)
+  row <- cpp_first_row_outside(column$values, 0, Inf, FALSE)
   if (!is.na(row)) abort_data("The weight in row {row} of {.var {column$name}} is negative.")
 }
 
@@ -91,7 +91,7 @@ check_class_words <- function(column, n_classes) {
 
 check_class_ids <- function(column, n_classes) {
   ids <- column$values
-  row <- first_bad_row(ids < 0 | ids >= n_classes | ids != trunc(ids))
+  row <- cpp_first_row_outside(ids, 0, n_classes - 1, TRUE)
   if (is.na(row)) return(invisible())
   if (is.null(column$levels)) {
     abort_data(c(

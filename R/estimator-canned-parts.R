@@ -9,7 +9,7 @@ canned_constructors <- paste(
 new_canned_estimator <- function(family, task, frame = parent.frame()) {
   constructor <- paste(family, task, sep = "_")
   args <- mget(names(formals(constructor)), frame)
-  absent <- names(args)[vapply(args, rlang::is_missing, logical(1))]
+  absent <- names(args)[vapply(args, is_missing, logical(1))]
   if (length(absent) > 0) abort_argument("{.arg {absent}} must be given.")
   for (name in grep("partitioner", names(args), value = TRUE)) {
     note_no_effect(args[[name]], arg = name)

@@ -42,8 +42,7 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
                                      validation = NULL, patience = 12, hooks = NULL,
                                      view_metrics = FALSE) {
   check_dots_unused(...)
-  is_two_sided <- rlang::is_formula(formula, lhs = TRUE)
-  check_that(formula, is_two_sided, "a formula with a response", "formula")
+  check_that(formula, is_two_sided(formula), "a formula with a response", "formula")
   check_given(data)
   check_count(epochs, allow_null = TRUE)
   check_size(batch_size, allow_null = TRUE)
@@ -87,7 +86,7 @@ fitting_input <- function(object, formula, data) {
   if (input$rows == 0) abort_data("The input has no rows.")
   key <- object$estimator$model[["weight_column"]]$key
   if (is.matrix(data)) data <- matrix_columns(data, "data")
-  if (!is.null(key)) input$features[key] <- select_columns(rlang::quo(!!key), as.list(data), "data")
+  if (!is.null(key)) input$features[key] <- select_columns(key, as.list(data), "data")
   input
 }
 

@@ -74,7 +74,8 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
 }
 
 # The `arrays` of the chosen `keys`, or of all, and how many `rows` were filled when the run ended.
-predict_arrays <- function(object, input, keys = NULL, hooks = list()) {
+# `split` turns the tensor of a single key into a list of tensors to fetch in its place.
+predict_arrays <- function(object, input, keys = NULL, hooks = list(), split = NULL) {
   input$num_epochs <- 1
   input$shuffle <- FALSE
   run <- prepare_run(object, input, "infer")
@@ -85,6 +86,10 @@ predict_arrays <- function(object, input, keys = NULL, hooks = list()) {
   # The keys that are not returned keep their names, for hooks.
   for (key in names(predictions)) cpp_graph_alias(predictions[[key]], key)
   if (!is.null(keys)) predictions <- predictions[choose_keys(keys, names(predictions), object)]
+  if (!is.null(split)) {
+    predictions <- with_graph(run$graph_object, split(predictions[[1]]))
+    names(predictions) <- paste0(keys, "/", seq_along(predictions))
+  }
   run$spec$predictions <- predictions
   result <- execute_run(run, cpp_predict, c(hooks, run$spec$hooks))
 

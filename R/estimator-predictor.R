@@ -37,7 +37,7 @@ canned_prediction_keys <- function(head) {
 # A copy that has the weights as they are now, and no directory to follow.
 snapshot_of <- function(object) {
   weights <- weights_of(object)
-  state <- object$estimator <- rlang::env_clone(object$estimator)
+  state <- object$estimator <- clone_environment(object$estimator)
   state$model_dir <- state$history <- NULL
   state$config$checkpoints <- FALSE
   state$weights <- cpp_weights_revive(NULL)
@@ -48,24 +48,26 @@ snapshot_of <- function(object) {
 new_predictor <- function(object, key) {
   force(object)
   force(key)
-  # `plain_keys` are the columns that the engine can read as they come, if all are such.
-  prepared <- list2env(list(plain_keys = NULL), parent = emptyenv())
+  prepared <- new.env(parent = emptyenv())
   score <- function(x) {
-    keys <- prepared$plain_keys
-    if (!is.null(keys)) {
-      data <- if (is.list(x)) {
-        .subset(x, keys)
-      } else if (is.matrix(x)) {
-        split_matrix(x, prepared$widths, prepared$needs_names)
-      }
-      result <- if (!is.null(data)) {
-        cpp_predictor_run(prepared$handle, data, prepared$may_be_missing)
-      }
-      if (!is.null(result)) return(result)
+    score_plain(prepared, x) %||% {
+      input <- new_input(table_features(object, name_matrix(object, x), "x"))
+      score_encoded(object, key, prepared, input)
     }
-    predict_encoded(object, key, prepared, x)
   }
   structure(score, class = c("tenterhook_predictor", "function"))
+}
+
+# NULL unless the engine can read `x` as it comes. `plain_keys` is set if all the columns are such.
+score_plain <- function(prepared, x) {
+  keys <- prepared$plain_keys
+  if (is.null(keys)) return(NULL)
+  data <- if (is.list(x)) {
+    .subset(x, keys)
+  } else if (is.matrix(x)) {
+    in_feature_order(x, keys, prepared$needs_names)
+  }
+  if (!is.null(data)) cpp_predictor_run(prepared$handle, data, prepared$may_be_missing)
 }
 
 #' @export
@@ -78,23 +80,16 @@ print.tenterhook_predictor <- function(x, ...) {
   invisible(x)
 }
 
-# The features in a matrix, or NULL if it does not have their `widths`. The names of its columns can
-# differ from theirs only if those are the parts of a single feature.
-split_matrix <- function(x, widths, needs_names = FALSE) {
+# A matrix with the features side by side, or NULL. The names of its columns can differ from theirs
+# only if those are the parts of a single feature.
+in_feature_order <- function(x, keys, needs_names) {
   names <- dimnames(x)[[2]]
-  if (all(names(widths) %in% names)) {
-    if (!identical(names, names(widths))) x <- x[, names(widths), drop = FALSE]
-  } else if (needs_names || (!is.null(names) && (length(widths) > 1 || length(names) == 1))) {
-    return(NULL)
-  }
-  if (dim(x)[[2]] != sum(widths)) return(NULL)
-  if (length(widths) == 1) return(list(x))
-  ends <- cumsum(widths)
-  lapply(seq_along(ends), function(i) x[, (ends[[i]] - widths[[i]] + 1):ends[[i]], drop = FALSE])
+  if (identical(names, keys)) return(x)
+  if (!is.null(names) && all(keys %in% names)) return(x[, keys, drop = FALSE])
+  if (!needs_names && (is.null(names) || (length(keys) == 1 && length(names) > 1))) x
 }
 
-predict_encoded <- function(object, key, prepared, x) {
-  input <- new_input(table_features(object, name_matrix(object, x), "x"))
+score_encoded <- function(object, key, prepared, input) {
   if (input$rows > 0) {
     result <- if (cpp_handle_is_live(prepared$handle)) run_encoded(prepared, input$features)
     if (is.null(result)) {
@@ -118,8 +113,11 @@ name_matrix <- function(object, x) {
       widths[[column$key]] <- prod(column$shape)
     }
   }
-  parts <- split_matrix(x, widths) %||%
+  if (ncol(x) != sum(widths)) {
     abort_data("{.arg x} has {ncol(x)} column{?s}, but the model's features have {sum(widths)}.")
+  }
+  positions <- split(seq_len(ncol(x)), rep(seq_along(keys), widths))
+  parts <- lapply(positions, function(j) x[, j, drop = FALSE])
   stats::setNames(lapply(parts, drop_single_column), keys)
 }
 
@@ -132,7 +130,6 @@ prepare_predictor <- function(object, key, prepared, input) {
   columns <- prepared$columns <- lapply(run$columns, `[[<-`, "values", NULL)
   keys <- vapply(columns, `[[`, "", "name", USE.NAMES = FALSE)
   prepared$may_be_missing <- !vapply(columns, function(column) isTRUE(column$must_be_complete), NA)
-  prepared$widths <- stats::setNames(vapply(columns, function(x) prod(x$shape), 0), keys)
   prepared$needs_names <- computes_features(object)
   is_plain <- vapply(columns, function(column) isTRUE(column$is_plain), NA)
   prepared$plain_keys <- if (all(is_plain) && identical(keys, feature_keys(object))) keys

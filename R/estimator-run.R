@@ -119,7 +119,7 @@ check_required <- function(columns, mode) {
 
 check_whole <- function(column, dtype) {
   if (dtype %in% float_dtypes || is.null(column)) return(invisible())
-  row <- first_bad_row(column$values != trunc(column$values))
+  row <- cpp_first_row_outside(column$values, -Inf, Inf, TRUE)
   if (!is.na(row)) {
     abort_data("Column {.var {column$name}} is declared {dtype}, but row {row} is not whole.")
   }

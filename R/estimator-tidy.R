@@ -10,31 +10,57 @@ predict_table <- function(object, data, type, hooks) {
     check_choice(type, types)
   }
   type <- type %||% types[1]
-  keys <- c(class = "class_ids", prob = "probabilities", numeric = "predictions")[type]
-  input <- new_input(table_features(object, data))
-  arrays <- predict_arrays(object, input, if (!is.null(type)) unname(keys), hooks)$arrays
-  columns <- switch(type %||% "custom",
-    class = {
-      labels <- class_labels(object)
-      list(.pred_class = factor(labels[arrays[[1]] + 1], labels))
-    },
-    prob = matrix_as_columns(arrays[[1]], class_labels(object)[seq_len(model$head$n_classes)]),
-    numeric = if (model$head$label_dimension == 1) {
-      list(.pred = as.double(arrays[[1]]))
-    } else {
-      matrix_as_columns(arrays[[1]], output_names(object))
-    },
-    stats::setNames(lapply(arrays, drop_single_column), paste0(".pred_", names(arrays)))
-  )
+  if (is.null(type)) {
+    arrays <- predict_arrays(object, new_input(table_features(object, data)), NULL, hooks)$arrays
+    columns <- stats::setNames(lapply(arrays, drop_single_column), paste0(".pred_", names(arrays)))
+  } else {
+    columns <- name_predictions(object, canned_columns(object, data, type, hooks), type)
+  }
   tibble::new_tibble(columns, nrow = NROW(columns[[1]]))
 }
 
-drop_single_column <- function(x) if (NROW(x) == length(x)) as.vector(x) else x
-
-matrix_as_columns <- function(x, names) {
-  x <- matrix(as.double(x), ncol = length(names))
-  stats::setNames(lapply(seq_along(names), function(j) x[, j]), paste0(".pred_", names))
+# A vector for each class or output. Class ids count from 1.
+canned_columns <- function(object, data, type, hooks) {
+  key <- switch(type, class = "class_ids", prob = "probabilities", numeric = "predictions")
+  split <- function(x) {
+    if (type == "class") return(list(x[, 1] + 1L))
+    lapply(seq_len(dim(x)[[2]]), function(j) x[, j])
+  }
+  cache <- prediction_cache(object)
+  input <- new_input(table_features(object, data, keys = cache$keys))
+  if (length(hooks) > 0 || input$rows > input$batch_size || cache$settings$device == "gpu") {
+    # The graph splits a large result, which R would have to copy.
+    return(unname(predict_arrays(object, input, key, hooks, split)$arrays))
+  }
+  prepared <- cache[[key]] <- cache[[key]] %||% new.env(parent = emptyenv())
+  split(score_plain(prepared, input$features) %||% score_encoded(object, key, prepared, input))
 }
+
+# Keeps the compiled model for small tables, until its weights or its device's settings change.
+prediction_cache <- function(object) {
+  cache <- cpp_weights_cache(weights_of(object))
+  settings <- device_settings(object$estimator$config)
+  if (!identical(cache$settings, settings)) {
+    rm(list = names(cache), envir = cache)
+    check_has_columns(object$estimator$model)
+    cache$keys <- feature_keys(object)
+    cache$settings <- settings
+  }
+  cache
+}
+
+name_predictions <- function(object, columns, type) {
+  if (type == "class") {
+    codes <- as.integer(columns[[1]])
+    return(list(.pred_class = structure(codes, levels = class_labels(object), class = "factor")))
+  }
+  suffixes <- if (type == "prob") class_labels(object) else output_names(object)
+  suffixes <- if (length(columns) > 1) paste0("_", suffixes[seq_along(columns)])
+  names(columns) <- paste0(".pred", suffixes)
+  lapply(columns, as.double)
+}
+
+drop_single_column <- function(x) if (NROW(x) == length(x)) as.vector(x) else x
 
 # The label of each class, and after those any levels of the response that had no class.
 class_labels <- function(object) {
@@ -57,9 +83,9 @@ feature_keys <- function(object) {
 }
 
 # The model's features, from a table that has them or the columns from which its formula makes them.
-table_features <- function(object, data, arg = "new_data") {
-  if (is_canned(object)) check_has_columns(object$estimator$model)
-  keys <- feature_keys(object)
+table_features <- function(object, data, arg = "new_data", keys = NULL) {
+  if (is.null(keys) && is_canned(object)) check_has_columns(object$estimator$model)
+  keys <- keys %||% feature_keys(object)
   if (is.matrix(data)) {
     names <- colnames(data)
     is_whole <- has_one_plain_feature(object) && length(names) != 1 && !keys %in% names

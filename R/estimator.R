@@ -66,7 +66,7 @@ model_fn_arguments <- c("features", "labels", "mode", "params", "config")
 
 check_model_fn_arguments <- function(model_fn) {
   declared <- formals(model_fn)
-  required <- names(declared)[vapply(declared, rlang::is_missing, logical(1))]
+  required <- names(declared)[vapply(declared, is_missing, logical(1))]
   unknown <- setdiff(required, c(model_fn_arguments, "..."))
   if (length(unknown) > 0) {
     abort_argument(c(
@@ -92,7 +92,7 @@ new_estimator <- function(model, args, legacy_classes, user_class = NULL) {
   )
 }
 
-check_estimator <- function(x, arg = rlang::caller_arg(x)) {
+check_estimator <- function(x, arg = caller_arg(x)) {
   check_inherits(x, "tenterhook_estimator", "an estimator", arg = arg)
 }
 

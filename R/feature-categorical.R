@@ -37,7 +37,7 @@
 #' @export
 column_categorical_with_vocabulary_list <- function(..., vocabulary_list = NULL, dtype = NULL,
                                                     default_value = -1L, num_oov_buckets = 0L) {
-  keys <- column_keys(rlang::enquos(...))
+  keys <- column_keys(...)
   if (is.list(vocabulary_list) && length(vocabulary_list) > 0) {
     vocabulary_list <- unlist(vocabulary_list)
   }
@@ -60,7 +60,7 @@ column_categorical_with_vocabulary_list <- function(..., vocabulary_list = NULL,
 column_categorical_with_vocabulary_file <- function(..., vocabulary_file, vocabulary_size = NULL,
                                                     num_oov_buckets = 0L, default_value = NULL,
                                                     dtype = tf$string) {
-  keys <- column_keys(rlang::enquos(...))
+  keys <- column_keys(...)
   check_size(vocabulary_size, allow_null = TRUE)
   type <- category_type(dtype)
   path <- as_path(vocabulary_file)
@@ -72,7 +72,7 @@ column_categorical_with_vocabulary_file <- function(..., vocabulary_file, vocabu
 #' @rdname categorical-columns
 #' @export
 column_categorical_with_hash_bucket <- function(..., hash_bucket_size, dtype = tf$string) {
-  keys <- column_keys(rlang::enquos(...))
+  keys <- column_keys(...)
   check_size(hash_bucket_size)
   for_each_key(keys, "hash", hash_buckets = hash_bucket_size, type = category_type(dtype))
 }
@@ -80,7 +80,7 @@ column_categorical_with_hash_bucket <- function(..., hash_bucket_size, dtype = t
 #' @rdname categorical-columns
 #' @export
 column_categorical_with_identity <- function(..., num_buckets, default_value = NULL) {
-  keys <- column_keys(rlang::enquos(...))
+  keys <- column_keys(...)
   check_size(num_buckets)
   check_count(default_value, min = 0, max = num_buckets - 1, allow_null = TRUE)
   for_each_key(keys, "identity", num_buckets = num_buckets, default_value = default_value)

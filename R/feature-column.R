@@ -24,7 +24,8 @@
 #' @export
 feature_columns <- function(..., names = NULL) {
   if (!is.null(names)) local_columns(names, "names")
-  as_feature_columns(rlang::list2(...), "...")
+  columns <- if (needs_tidy_eval(substitute(list(...)))) rlang::list2(...) else list(...)
+  as_feature_columns(columns, "...")
 }
 
 # A column is plain data. One that wraps another has it as `column`; a cross has its `keys`.
@@ -36,14 +37,15 @@ new_feature_column <- function(.kind, name, ...) {
 
 # One column for one key, and a list for several.
 for_each_key <- function(keys, .kind, ...) {
-  columns <- lapply(keys, function(key) new_feature_column(.kind, key, key = key, ...))
+  template <- new_feature_column(.kind, "", key = "", ...)
+  columns <- lapply(keys, function(key) `[<-`(template, c("name", "key"), key))
   if (length(columns) == 1) columns[[1]] else columns
 }
 
 categorical_kinds <- c("vocabulary", "hash", "identity", "bucketized", "crossed", "weighted")
 
 # Applies `wrap` to a column of one of `kinds`, or to each in a list.
-wrap_columns <- function(x, kinds, what, wrap, arg = rlang::caller_arg(x)) {
+wrap_columns <- function(x, kinds, what, wrap, arg = caller_arg(x)) {
   check_given(x, arg)
   is_one <- inherits(x, "tenterhook_feature_column")
   columns <- if (is_one) list(x) else rejoin_columns(x)
@@ -69,7 +71,7 @@ numeric_leaves <- function(columns) {
 
 column_keys_of <- function(leaves) vapply(leaves, function(column) column$key, character(1))
 
-as_feature_columns <- function(x, arg = rlang::caller_arg(x)) {
+as_feature_columns <- function(x, arg = caller_arg(x)) {
   columns <- flatten_columns(x, arg)
   if (length(columns) == 0) abort_argument("{.arg {arg}} must hold at least one feature column.")
   names <- vapply(columns, function(column) column$name, character(1))
@@ -77,7 +79,7 @@ as_feature_columns <- function(x, arg = rlang::caller_arg(x)) {
 }
 
 flatten_columns <- function(x, arg) {
-  if (rlang::is_formula(x, lhs = TRUE) && is.call(x[[3]])) {
+  if (is_two_sided(x) && is.call(x[[3]])) {
     call <- as.call(append(as.list(x[[3]]), x[[2]], after = 1))
     x <- eval(call, environment(x))
   }

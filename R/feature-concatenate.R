@@ -9,7 +9,7 @@ c.tenterhook_feature_column <- function(...) {
 # After a string or a list, c() calls no method and splices in each column's fields, with any
 # argument name in front of theirs. This makes columns of them again.
 rejoin_columns <- function(x) {
-  if (!rlang::is_bare_list(x)) return(x)
+  if (!is_bare_list(x)) return(x)
   for (start in rev(grep("(^|[.])n_fields$", names(x)))) {
     if (!is.integer(x[[start]])) next
     fields <- start + seq_len(x[[start]])

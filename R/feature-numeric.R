@@ -25,7 +25,7 @@
 #' @export
 column_numeric <- function(..., shape = c(1L), default_value = NULL, dtype = tf$float32,
                            normalizer_fn = NULL) {
-  keys <- column_keys(rlang::enquos(...))
+  keys <- column_keys(...)
   shape <- as_shape(shape)
   check_that(shape, length(shape) > 0 && all(shape > 0), "one or more positive dimensions", "shape")
   if (is.list(default_value)) default_value <- unlist(default_value)

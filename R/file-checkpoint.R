@@ -40,7 +40,7 @@ read_checkpoint <- function(path) {
   Map(keep_one_dimension, stored$values, stored$ranks)
 }
 
-as_checkpoint_place <- function(x, arg = rlang::caller_arg(x)) {
+as_checkpoint_place <- function(x, arg = caller_arg(x)) {
   path <- as_path(x, arg)
   is_directory <- dir.exists(path)
   if (!is_directory) path <- sub("[.](index|meta|data-[0-9]+-of-[0-9]+)$", "", path)

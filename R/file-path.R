@@ -1,16 +1,16 @@
-as_path <- function(x, arg = rlang::caller_arg(x)) {
+as_path <- function(x, arg = caller_arg(x)) {
   check_that(x, is_string(x), "a path, as one string", arg)
   path.expand(as.vector(x))
 }
 
-as_directory <- function(x, arg = rlang::caller_arg(x)) {
+as_directory <- function(x, arg = caller_arg(x)) {
   path <- as_path(x, arg)
   if (!dir.exists(path)) abort_as("not_found", "There is no directory {.path {path}}.")
   path
 }
 
 # Fixed now, so that a later setwd() can't move it, and resolved, so that two paths can be compared.
-as_absolute_path <- function(x, arg = rlang::caller_arg(x)) {
+as_absolute_path <- function(x, arg = caller_arg(x)) {
   path <- as_path(x, arg)
   if (file.exists(path) || dirname(path) == path) {
     return(normalizePath(path, winslash = "/", mustWork = FALSE))
@@ -23,6 +23,6 @@ as_absolute_path <- function(x, arg = rlang::caller_arg(x)) {
   )
 }
 
-check_file_name <- function(x, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+check_file_name <- function(x, allow_null = FALSE, arg = caller_arg(x)) {
   check_that(x, is_string(x) && !grepl("[/\\\\]", x), "a name with no slash", arg, allow_null)
 }

@@ -77,7 +77,7 @@ print.tenterhook_graph <- function(x, ...) {
   invisible(x)
 }
 
-check_graph <- function(x, arg = rlang::caller_arg(x)) {
+check_graph <- function(x, arg = caller_arg(x)) {
   check_inherits(x, "tenterhook_graph", "a graph from `new_graph()`", arg = arg)
 }
 

@@ -41,7 +41,6 @@ validation_curve <- function(history, metrics) {
 
 history_colours <- c(training = "#1f5fa8", validation = "#d1600f")
 
-#' @importFrom rlang .data
 ggplot_history <- function(points, curves, validation, theme_bw) {
   layers_for <- function(data, dots, line, ...) {
     colour <- ggplot2::aes(colour = !!data)
@@ -87,3 +86,6 @@ live_plot_hook <- function(handle) {
 draw_history <- function(history) {
   if (length(history$step) > 0) plot(history, method = "base")
 }
+
+# ggplot2 supplies it. Importing it would load rlang with this package.
+utils::globalVariables(".data")

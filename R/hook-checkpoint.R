@@ -92,7 +92,7 @@ checkpoint_listener <- function(begin = NULL, before_save = NULL, after_save = N
   )
 }
 
-as_listeners <- function(x, arg = rlang::caller_arg(x)) {
+as_listeners <- function(x, arg = caller_arg(x)) {
   what <- "a `checkpoint_listener()` or a list of them"
   check <- function(x, arg) check_inherits(x, "tenterhook_checkpoint_listener", what, arg = arg)
   as_list_of(x, check, arg)

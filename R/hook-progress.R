@@ -28,7 +28,7 @@ hook_history_saver <- function(every_n_step = 10) {
 #' @export
 hook_progress_bar <- function() new_hook("progress_bar")
 
-shows_progress <- function() rlang::is_interactive() && !is_quiet()
+shows_progress <- function() is_interactive() && !is_quiet()
 
 # Opens a bar that closes with `frame`, and returns the function with which the engine redraws it.
 local_progress_bar <- function(mode, total, frame = parent.frame()) {

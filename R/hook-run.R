@@ -47,7 +47,7 @@ report_failure <- function(hooks, condition) {
 blame_hook <- function(error, link, hooks) {
   callback <- cpp_run_callback(link)
   if (is.null(callback) || !is.list(error)) return(NULL)
-  name <- rlang::names2(hooks)[[callback$hook]]
+  name <- names2(hooks)[[callback$hook]]
   # Counted as the user gave them, without ours that go before.
   is_ours <- vapply(hooks[seq_len(callback$hook)], function(hook) isTRUE(hook[["is_ours"]]), NA)
   if (is_ours[[callback$hook]]) return(NULL)

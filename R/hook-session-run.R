@@ -126,11 +126,11 @@ check_fetches <- function(fetches) {
 # A callback with an empty body is not worth entering R for.
 unless_empty <- function(callback) {
   code <- if (!is.null(callback)) body(callback)
-  if (!(rlang::is_call(code, "{") && length(code) == 1)) callback
+  if (!(is_call(code, "{") && length(code) == 1)) callback
 }
 
-check_interval <- function(steps, seconds, required = FALSE, steps_arg = rlang::caller_arg(steps),
-                           seconds_arg = rlang::caller_arg(seconds)) {
+check_interval <- function(steps, seconds, required = FALSE, steps_arg = caller_arg(steps),
+                           seconds_arg = caller_arg(seconds)) {
   check_count(steps, allow_null = TRUE, arg = steps_arg)
   check_number(seconds, above = 0, allow_null = TRUE, arg = seconds_arg)
   check_at_most_one(steps, seconds, required, x_arg = steps_arg, y_arg = seconds_arg)

@@ -6,7 +6,7 @@ hook_label <- function(hook) {
   if (hook$kind == "session_run") "session_run_hook" else paste0("hook_", hook$kind)
 }
 
-as_hook_list <- function(hooks, arg = rlang::caller_arg(hooks)) {
+as_hook_list <- function(hooks, arg = caller_arg(hooks)) {
   what <- if (is.list(hooks) && !is.object(hooks)) "a hook" else "a hook or a list of hooks"
   as_list_of(hooks, function(x, arg) check_inherits(x, "tenterhook_hook", what, arg = arg), arg)
 }

@@ -124,7 +124,7 @@ initializer_orthogonal <- function(gain = 1, seed = NULL) {
   random_initializer("orthogonal", seed, gain = gain)
 }
 
-as_initializer <- function(x, arg = rlang::caller_arg(x)) {
+as_initializer <- function(x, arg = caller_arg(x)) {
   if (is.character(x)) {
     known <- sub("initializer_", "", ls(topenv(), pattern = "^initializer_"))
     check_choice(x, known, arg = arg)

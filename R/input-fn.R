@@ -72,8 +72,10 @@ input_fn.data.frame <- function(object, features, response = NULL, batch_size = 
   note_no_effect(num_threads, 1)
 
   columns <- as.list(object)
-  features <- select_columns(rlang::enquo(features), columns, "features")
-  response <- select_columns(rlang::enquo(response), columns, "response")
+  plain <- plain_selection(substitute(features), features, names(columns))
+  features <- select_columns(plain %||% rlang::enquo(features), columns, "features")
+  plain <- plain_selection(substitute(response), response, names(columns))
+  response <- select_columns(plain %||% rlang::enquo(response), columns, "response")
   as_input_fn(new_input(features, response, batch_size, !isFALSE(shuffle), num_epochs))
 }
 
@@ -91,18 +93,16 @@ input_fn.formula <- function(object, data, ...) {
   if (missing(data)) abort_argument("A formula needs {.arg data}.")
   if (is.matrix(data)) data <- matrix_columns(data, "data")
   check_that(data, is.list(data), "a data frame, a list or a matrix", "data")
-  settings <- rlang::enquos(...)
-  drops_response <- "response" %in% names(settings)
-  if ("features" %in% names(settings) ||
-        (drops_response && !rlang::quo_is_null(settings$response))) {
+  codes <- substitute(list(...))
+  drops_response <- "response" %in% names(codes)
+  if ("features" %in% names(codes) || !is.null(codes[["response"]])) {
     abort_argument("With a formula, don't also give {.arg features} or {.arg response}.")
   }
-  settings <- lapply(settings[rlang::names2(settings) != "response"], rlang::eval_tidy)
+  settings <- if (needs_tidy_eval(codes)) rlang::list2(...) else list(...)
   parts <- formula_columns(object, as.list(data), length(object) == 3 && !drops_response)
   columns <- c(parts$features, parts$response[!names(parts$response) %in% names(parts$features)])
-  input <- rlang::inject(
-    input_fn(columns, !!names(parts$features), !!names(parts$response), !!!settings)
-  )(NULL)
+  selections <- list(columns, names(parts$features), names(parts$response))
+  input <- do.call(input_fn, c(selections, settings[names2(settings) != "response"]))(NULL)
   input$terms <- parts$terms
   input$variables <- parts$variables
   as_input_fn(input)

@@ -32,13 +32,14 @@ formula_codes <- function(formula, data, with_response) {
     abort_argument("The formula can't have interactions or offsets, or drop the intercept.")
   }
   mentioned <- as.list(attr(terms, "variables"))[-seq_len(1 + attr(terms, "response"))]
-  for (code in mentioned) columns_read_by(code, data, environment(formula))
+  is_column <- vapply(mentioned, is.symbol, NA) & as.character(mentioned) %in% names(data)
+  for (code in mentioned[!is_column]) columns_read_by(code, data, environment(formula))
   if (length(attr(terms, "term.labels")) == 0) {
     abort_argument("The formula needs at least one column on its right side.")
   }
   name_codes <- function(codes) {
-    labels <- vapply(codes, function(code) deparse1(code, backtick = is.call(code)), "")
-    stats::setNames(codes, labels)
+    label <- function(code) if (is.symbol(code)) as.character(code) else deparse1(code)
+    stats::setNames(codes, vapply(codes, label, ""))
   }
   list(
     features = name_codes(lapply(attr(terms, "term.labels"), str2lang)),
@@ -63,7 +64,7 @@ columns_read_by <- function(code, data, env) {
 
 variables_in <- function(code) {
   if (!is.call(code)) return(all.vars(code))
-  parts <- if (rlang::is_call(code, c("$", "@"))) list(code[[2]]) else as.list(code)[-1]
+  parts <- if (is_call(code, c("$", "@"))) list(code[[2]]) else as.list(code)[-1]
   unique(as.character(unlist(lapply(parts, variables_in))))
 }
 
@@ -84,7 +85,7 @@ fix_term <- function(term, value) {
 }
 
 compute_term <- function(term, name, data) {
-  columns <- select_columns(rlang::quo(!!term$columns), data, "data")
+  columns <- select_columns(term$columns, data, "data")
   units <- term$learned$time_units
   for (key in intersect(names(units), term$columns)) {
     columns[[key]] <- in_time_unit(columns[[key]], key, units[[key]])
@@ -99,9 +100,11 @@ compute_term <- function(term, name, data) {
 # The columns `keys` of a table. `terms` compute those that it lacks or, if it `recomputes`, all
 # that they can.
 table_columns <- function(keys, data, terms, arg, recomputes = FALSE) {
-  computed <- setdiff(intersect(keys, names(terms)), if (!recomputes) names(data))
-  data[computed] <- Map(compute_term, terms[computed], computed, list(data))
-  select_columns(rlang::quo(!!keys), data, arg)
+  if (length(terms) > 0) {
+    computed <- setdiff(intersect(keys, names(terms)), if (!recomputes) names(data))
+    data[computed] <- Map(compute_term, terms[computed], computed, list(data))
+  }
+  select_columns(keys, data, arg)
 }
 
 # The input, with its terms computed from what a model's terms `learned` and not from its own rows.

@@ -18,15 +18,15 @@ numpy_input_fn <- function(x, y = NULL, batch_size = 128, num_epochs = 1, shuffl
   if (is.list(y) && length(y) == 1) y <- y[[1]]
   response <- if (!is.null(y)) utils::tail(make.unique(c(names(x), "y")), 1)
   columns <- c(as.list(x), stats::setNames(drop_null(list(y)), response))
-  input_fn(
-    columns, !!names(x), !!response, batch_size = batch_size, shuffle = shuffle %||% "auto",
+  do.call(input_fn, list(
+    columns, names(x), response, batch_size = batch_size, shuffle = shuffle %||% "auto",
     num_epochs = num_epochs, queue_capacity = queue_capacity, num_threads = num_threads
-  )
+  ))
 }
 
 # The description of an input, from an input function, a function that returns one, or a function
 # that returns a batch.
-resolve_input <- function(input_fn, estimator, arg = rlang::caller_arg(input_fn)) {
+resolve_input <- function(input_fn, estimator, arg = caller_arg(input_fn)) {
   check_given(input_fn, arg)
   if (!is.function(input_fn)) {
     abort_argument(c(
@@ -48,7 +48,7 @@ repeated_batch <- function(batch, arg) {
                     labels, not {describe(batch)}.")
   }
   is_pair <- length(batch) <= 2 &&
-    all(rlang::names2(batch) == "" | rlang::names2(batch) %in% c("features", "labels"))
+    all(names2(batch) == "" | names2(batch) %in% c("features", "labels"))
   if (!is_pair) batch <- list(batch)
   if (identical(names(batch)[1], "labels")) batch <- rev(batch)
   plain <- function(x) if (is_tensor(x)) as.array(x) else x

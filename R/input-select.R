@@ -1,33 +1,34 @@
-# The columns that a tidyselect expression picks, as a named list.
+# The columns that `selection` picks, as a named list. It is their names, or a quosure for tidyselect.
 select_columns <- function(selection, columns, arg) {
-  if (rlang::quo_is_null(selection) || identical(rlang::quo_get_expr(selection), character())) {
-    return(list())
-  }
-  names <- rlang::names2(columns)
+  names <- names2(columns)
+  chosen <- if (is.character(selection)) selection else names_in_quosure(selection, names)
+  if (identical(chosen, character())) return(list())
   if (!all(nzchar(names))) abort_argument("Every column needs a name.")
-  value <- plain_selection(selection, names)
-  if (is.null(value)) return(columns[tidy_positions(selection, columns, arg)])
-  absent <- setdiff(value, names)
-  if (length(absent) > 0) abort_no_column(absent, names)
-  repeated <- intersect(value, names[duplicated(names)])
+  if (is.null(chosen)) return(columns[tidy_positions(selection, columns, arg)])
+  chosen <- unique(chosen)
+  positions <- match(chosen, names)
+  if (anyNA(positions)) abort_no_column(chosen[is.na(positions)], names)
+  repeated <- if (anyDuplicated(names)) intersect(chosen, names[duplicated(names)])
   if (length(repeated) > 0) abort_data("There are several columns called {.var {repeated}}.")
-  columns[unique(value)]
+  columns[positions]
 }
 
 # The names in a selection that is only strings or a variable holding some, or else NULL. These
-# need not load tidyselect, and a variable draws no warning from it.
-plain_selection <- function(selection, names) {
-  code <- rlang::quo_get_expr(selection)
+# need not load tidyselect, and a variable draws no warning from it. `value` is read only for a
+# variable.
+plain_selection <- function(code, value, names) {
   if (is.symbol(code)) {
     name <- as.character(code)
     if (name %in% names) return(name)
-    code <- get0(name, rlang::quo_get_env(selection), ifnotfound = name)
-    return(if (is.null(code)) character() else if (is.character(code)) code)
+    code <- tryCatch(value, error = function(error) name)
+  } else if (is_call(code, "c") && all(vapply(code[-1], is.character, logical(1)))) {
+    code <- unlist(as.list(code[-1]))
   }
-  if (rlang::is_call(code, "c") && all(vapply(code[-1], is.character, logical(1)))) {
-    return(as.character(unlist(as.list(code[-1]))))
-  }
-  if (is.character(code)) code
+  if (is.null(code) || is.character(code)) as.character(code)
+}
+
+names_in_quosure <- function(quosure, names) {
+  plain_selection(rlang::quo_get_expr(quosure), rlang::eval_tidy(quosure), names)
 }
 
 tidy_positions <- function(selection, columns, arg) {

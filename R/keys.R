@@ -90,7 +90,7 @@ task_type <- function() {
 
 # A key with no name goes under itself in upper case, which is spelt out so that no locale moves it.
 key_table <- function(keys, label, title) {
-  given <- rlang::names2(keys)
+  given <- names2(keys)
   names(keys) <- ifelse(nzchar(given), given, chartr("a-z", "A-Z", keys))
   new_table(as.list(keys[order(names(keys), method = "radix")]), label, title)
 }

@@ -23,9 +23,9 @@ convolution_layer <- function(rank) {
   }
 }
 
-as_window_sizes <- function(x, rank, arg = rlang::caller_arg(x)) {
+as_window_sizes <- function(x, rank, arg = caller_arg(x)) {
   check_given(x, arg)
-  sizes <- if (rlang::is_bare_list(x)) unlist(x) else x
+  sizes <- if (is_bare_list(x)) unlist(x) else x
   is_valid <- are_whole(sizes) && length(sizes) %in% c(1, rank) &&
     all(sizes >= 1 & sizes <= .Machine$integer.max)
   what <- paste0("one positive whole number", if (rank > 1) paste0(", or ", rank, " of them"))

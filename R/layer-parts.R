@@ -31,8 +31,8 @@ simple_layer <- function(build, options, name, default_name, as_input = as_float
 }
 
 weight_options <- function(initializer, regularizer, trainable,
-                           initializer_arg = rlang::caller_arg(initializer),
-                           regularizer_arg = rlang::caller_arg(regularizer)) {
+                           initializer_arg = caller_arg(initializer),
+                           regularizer_arg = caller_arg(regularizer)) {
   check_inherits(
     regularizer, "tenterhook_regularizer", "a regularizer", allow_null = TRUE, arg = regularizer_arg
   )

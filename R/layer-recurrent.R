@@ -152,7 +152,7 @@ run_recurrent <- function(x, sequence_lengths, state, home, options, is_reversed
 }
 
 # One int32 for each sequence, also from a single number or a column.
-as_lengths <- function(lengths, beside, arg = rlang::caller_arg(lengths)) {
+as_lengths <- function(lengths, beside, arg = caller_arg(lengths)) {
   lengths <- without_unit_axis(as_integer_tensor(lengths, beside, arg), 1)
   if (rank_of(lengths) == 0) op_expand_dims(lengths, 1) else lengths
 }

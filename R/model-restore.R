@@ -29,7 +29,7 @@ stored_origin <- function(state) {
 }
 
 # Gives the `weights`, `step` and `prefix`; and if we wrote it, the `schema`, `seed` and `origin`.
-load_checkpoint <- function(path, series = NULL, arg = rlang::caller_arg(path)) {
+load_checkpoint <- function(path, series = NULL, arg = caller_arg(path)) {
   place <- as_checkpoint_place(path, arg)
   loaded <- cpp_load_checkpoint(place$path, place$is_directory, series)
   stored <- restore_vectors(loaded$metadata)
@@ -111,7 +111,7 @@ at_checkpoint <- function(object, checkpoint_path) {
   }
   loaded <- load_checkpoint(checkpoint_path)
   directory <- model_dir(object)
-  object$estimator <- rlang::env_clone(object$estimator)
+  object$estimator <- clone_environment(object$estimator)
   object$estimator$model_dir <- directory
   adopt_checkpoint(object, loaded)
   object

@@ -48,7 +48,7 @@ pass_on_interrupt <- function(state) {
 named_results <- function(value) {
   if (!is.list(value) || is.object(value)) return(list())
   is_usable <- vapply(value, function(x) is_eager(x) || is_plain_numbers(x), NA)
-  lapply(value[is_usable & nzchar(rlang::names2(value))], function(x) {
+  lapply(value[is_usable & nzchar(names2(value))], function(x) {
     if (is_tensor(x)) x else constant(x, if (is.double(x)) "float64")
   })
 }

@@ -44,7 +44,7 @@ build_step <- function(.state, ...) {
   if (length(tensors_in(fetches)) == 0 && !is.character(fetches)) {
     abort_argument("In a graph, {.arg step} must return what to run, not {describe(fetches)}.")
   }
-  named <- if (is.list(fetches)) fetches[nzchar(rlang::names2(fetches))]
+  named <- if (is.list(fetches)) fetches[nzchar(names2(fetches))]
   for (name in names(Filter(is_tensor, named))) cpp_graph_alias_if_free(named[[name]], name)
   state$loss <- publish_loss(cpp_find_loss(state$graph$.handle, fetches))
 

@@ -138,7 +138,7 @@ check_step_arguments <- function(.state, ...) {
   matched <- tryCatch(match.call(args(state$step), call), error = function(error) {
     abort_argument("{.arg step} can't take the arguments in {.arg ...}.")
   })
-  required <- names(declared)[vapply(declared, rlang::is_missing, NA)]
+  required <- names(declared)[vapply(declared, is_missing, NA)]
   absent <- setdiff(required, c(names(matched), "..."))
   if (length(absent) > 0) abort_argument("{.arg step} needs {.arg {absent}}, through {.arg ...}.")
 }

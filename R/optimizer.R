@@ -47,7 +47,7 @@ new_optimizer <- function(kind, ..., frame = parent.frame()) {
   optimizer
 }
 
-check_decay <- function(x, arg = rlang::caller_arg(x)) {
+check_decay <- function(x, arg = caller_arg(x)) {
   check_number(x, min = 0, below = 1, arg = arg)
 }
 
@@ -144,7 +144,7 @@ optimizer_ftrl <- function(learning_rate = 0.001, learning_rate_power = -0.5,
 }
 
 # An optimizer, or a name, which has TensorFlow 1's defaults and the given rate.
-as_optimizer <- function(x, learning_rate, arg = rlang::caller_arg(x)) {
+as_optimizer <- function(x, learning_rate, arg = caller_arg(x)) {
   if (!is.character(x)) {
     check_inherits(x, "tenterhook_optimizer", "an optimizer or its name", arg = arg)
     class(x) <- setdiff(class(x), "tenterhook_tf_optimizer")

@@ -29,7 +29,7 @@ NULL
 
 decay_schedule <- function(kind, initial_learning_rate, decay_steps, ...) {
   check_number(initial_learning_rate, min = 0)
-  check_count(decay_steps, arg = rlang::caller_arg(decay_steps))
+  check_count(decay_steps, arg = caller_arg(decay_steps))
   new_recipe("schedule", kind, rate = initial_learning_rate, decay_steps = decay_steps, ...)
 }
 

@@ -39,7 +39,7 @@ session_config <- function(device = NULL, threads = NULL, allow_soft_placement =
   config
 }
 
-check_device <- function(x, arg = rlang::caller_arg(x)) {
+check_device <- function(x, arg = caller_arg(x)) {
   check_choice(x, c("auto", "cpu", "gpu"), arg = arg)
 }
 
@@ -57,7 +57,7 @@ default_device <- function() {
 
 # A run config's session config, with the options filled in.
 device_settings <- function(config) {
-  settings <- unclass(config$session_config %||% session_config())
+  settings <- unclass(config$session_config) %||% as.list(formals(session_config))
   settings$device <- settings$device %||% default_device()
   settings$threads <- settings$threads %||% default_threads()
   settings

@@ -62,7 +62,7 @@ session_object <- function(link, graph, ..., takes_batches = FALSE) {
         abort_argument("This function feeds {length(targets)} tensor{?s}, not {(...length())}.")
       }
       feeds <- list(...)
-      names(feeds) <- match_feeds(rlang::names2(feeds), targets)
+      names(feeds) <- match_feeds(names2(feeds), targets)
       cpp_session_run(link, fetches, feeds, notes$batch_reads)
     }
   }
@@ -85,13 +85,13 @@ match_feeds <- function(given, targets) {
 tensor_name <- function(x) if (is_tensor(x)) cpp_tensor_info(x)$name else x
 
 # A list of tensors and names from any of the ways to write one, each under a label.
-as_named_tensors <- function(x, arg = rlang::caller_arg(x)) {
+as_named_tensors <- function(x, arg = caller_arg(x)) {
   check_given(x, arg)
   tensors <- if (is_tensor(x)) list(x) else if (is.character(x)) as.list(x) else x
   is_valid <- is.list(tensors) &&
     all(vapply(tensors, function(each) is_tensor(each) || is_string(each), logical(1)))
   check_that(x, is_valid, "tensors or their names, in a list or vector", arg)
-  labels <- rlang::names2(tensors)
+  labels <- names2(tensors)
   labels[!nzchar(labels)] <- vapply(tensors[!nzchar(labels)], tensor_name, character(1))
   stats::setNames(unclass(tensors), labels)
 }

@@ -31,9 +31,11 @@ flatten_tree <- function(tree) {
 
 # Only our own classes are kept, so that a file can't choose which methods R calls.
 stored_attributes <- function(attributes) {
+  if (is.null(attributes)) return(NULL)
+  classes <- as.character(attributes[["class"]])
   kept <- list(
     names = attributes[["names"]], dim = attributes[["dim"]],
-    class = grep("^tenterhook_", attributes[["class"]], value = TRUE)
+    class = classes[startsWith(classes, "tenterhook_")]
   )
   if (any(lengths(kept) > 0)) kept
 }

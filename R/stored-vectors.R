@@ -5,7 +5,7 @@ flatten_vectors <- function(vectors, what) {
   is_plain <- function(x) {
     typeof(x) %in% c("logical", "integer", "double", "character") && !is.object(x)
   }
-  if (!is.list(vectors) || !rlang::is_named2(vectors) || !all(vapply(vectors, is_plain, NA))) {
+  if (!is.list(vectors) || !is_named(vectors) || !all(vapply(vectors, is_plain, NA))) {
     abort_argument("{what} must be a named list of logical, numeric or character vectors.")
   }
   parts <- lapply(seq_along(vectors), function(i) {
@@ -15,7 +15,7 @@ flatten_vectors <- function(vectors, what) {
     entries <- drop_null(list(values = values, missing = missing, names = names(x), dim = dim(x)))
     stats::setNames(entries, paste0(i, "/", names(entries)))
   })
-  c(list(names = rlang::names2(vectors)), unlist(parts, recursive = FALSE))
+  c(list(names = names2(vectors)), unlist(parts, recursive = FALSE))
 }
 
 restore_vectors <- function(entries) {

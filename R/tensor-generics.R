@@ -43,7 +43,7 @@
     )
   }
   for (axis in rev(seq_along(indices))) {
-    if (!rlang::is_missing(indices[[axis]])) x <- index_axis(x, axis, indices[[axis]], drop)
+    if (!is_missing(indices[[axis]])) x <- index_axis(x, axis, indices[[axis]], drop)
   }
   x
 }

@@ -1,14 +1,14 @@
 is_tensor <- function(x) inherits(x, "tenterhook_tensor")
 
-check_tensor <- function(x, allow_null = FALSE, arg = rlang::caller_arg(x)) {
+check_tensor <- function(x, allow_null = FALSE, arg = caller_arg(x)) {
   check_that(x, is_tensor(x), "a tensor", arg, allow_null)
 }
 
-check_tensor_or_name <- function(x, arg = rlang::caller_arg(x)) {
+check_tensor_or_name <- function(x, arg = caller_arg(x)) {
   check_that(x, is_tensor(x) || is_string(x), "a tensor or the name of one", arg)
 }
 
-as_tensor_list <- function(x, arg = rlang::caller_arg(x)) {
+as_tensor_list <- function(x, arg = caller_arg(x)) {
   tensors <- if (is_tensor(x)) list(x) else x
   is_valid <- is.list(tensors) && all(vapply(tensors, is_tensor, logical(1)))
   check_that(x, is_valid, "a tensor or a list of tensors", arg)
@@ -17,7 +17,7 @@ as_tensor_list <- function(x, arg = rlang::caller_arg(x)) {
 
 is_plain_numbers <- function(x) (is.numeric(x) || is.logical(x)) && !inherits(x, "integer64")
 
-check_plain_numbers <- function(x, arg = rlang::caller_arg(x)) {
+check_plain_numbers <- function(x, arg = caller_arg(x)) {
   check_that(x, is_plain_numbers(x), "a numeric or logical vector or array", arg)
 }
 
@@ -35,7 +35,7 @@ default_dtype <- function(value) {
   switch(typeof(value), logical = "bool", integer = "int32", "float32")
 }
 
-# rlang::caller_arg() would deparse a call, which takes longer than most eager ops.
+# caller_arg() would deparse a call, which takes longer than most eager ops.
 tensor_label <- function(code) if (is.symbol(code)) as.character(code) else "x"
 
 # A tensor from a tensor, a model's features, a schedule, or an R value,
@@ -104,7 +104,7 @@ named <- function(x, name) {
   x
 }
 
-as_shape <- function(shape, allow_unknown = FALSE, arg = rlang::caller_arg(shape)) {
+as_shape <- function(shape, allow_unknown = FALSE, arg = caller_arg(shape)) {
   force(arg)
   check_given(shape, arg)
   if (is.list(shape)) shape <- unlist(lapply(shape, function(dim) dim %||% NA))
@@ -118,7 +118,7 @@ as_shape <- function(shape, allow_unknown = FALSE, arg = rlang::caller_arg(shape
 }
 
 # From R's axes, which count from 1 or back from -1, to the engine's, which count from 0.
-as_axes <- function(axis, rank, single = FALSE, arg = rlang::caller_arg(axis)) {
+as_axes <- function(axis, rank, single = FALSE, arg = caller_arg(axis)) {
   is_valid <- are_whole(axis) && all(axis != 0 & abs(axis) <= rank) &&
     (!single || length(axis) == 1)
   what <- paste(if (single) "an axis" else "axes", "of a tensor with", rank, "dimension(s)")

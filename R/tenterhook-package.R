@@ -42,7 +42,6 @@
 #'
 #' @useDynLib tenterhook, .registration = TRUE
 #' @importFrom Rcpp evalCpp
-#' @importFrom rlang %||%
 #' @importFrom stats predict
 #' @keywords internal
 "_PACKAGE"

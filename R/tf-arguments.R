@@ -1,9 +1,9 @@
 # Arguments as TensorFlow 1 spells them. Each helper blames the name that its caller used.
 
 # Scripts write `list(1L, 2L)` to get a Python list. Nested lists are rows, outermost first.
-from_nested_lists <- function(x, arg = rlang::caller_arg(x)) {
+from_nested_lists <- function(x, arg = caller_arg(x)) {
   check_given(x, arg)
-  if (!rlang::is_bare_list(x)) return(x)
+  if (!is_bare_list(x)) return(x)
   rows <- lapply(x, from_nested_lists, arg)
   shapes <- lapply(rows, function(row) dim(row) %||% if (length(row) != 1) length(row))
   is_valid <- length(unique(shapes)) == 1 && all(vapply(rows, rlang::is_bare_atomic, logical(1)))
@@ -14,18 +14,18 @@ from_nested_lists <- function(x, arg = rlang::caller_arg(x)) {
 }
 
 # Leaves R's numbers as they are, so that they can still take the dtype of a tensor beside them.
-tf_operand <- function(x, arg = rlang::caller_arg(x)) {
+tf_operand <- function(x, arg = caller_arg(x)) {
   force(arg)
   x <- from_nested_lists(x, arg)
   if (is_plain_numbers(x)) x else as_tensor(x, arg = arg)
 }
 
-tf_tensor <- function(x, arg = rlang::caller_arg(x)) as_tensor(tf_operand(x, arg), arg = arg)
+tf_tensor <- function(x, arg = caller_arg(x)) as_tensor(tf_operand(x, arg), arg = arg)
 
-tf_tensors <- function(x, arg = rlang::caller_arg(x)) {
+tf_tensors <- function(x, arg = caller_arg(x)) {
   check_given(x, arg)
   parts <- if (is_tensor(x)) list(x) else if (is_features(x)) unclass(x) else x
-  is_valid <- rlang::is_bare_list(parts) && length(parts) > 0
+  is_valid <- is_bare_list(parts) && length(parts) > 0
   check_that(x, is_valid, "a list of one or more tensors", arg)
   promote(unname(Map(tf_operand, parts, paste0(arg, "[[", seq_along(parts), "]]"))))
 }
@@ -39,14 +39,14 @@ tf_scoring_inputs <- function(labels, scores, weights = NULL, args = c("labels",
 }
 
 # Whole numbers that are known while the graph is built, from a vector or a list.
-tf_integers <- function(x, arg = rlang::caller_arg(x)) {
+tf_integers <- function(x, arg = caller_arg(x)) {
   check_given(x, arg)
-  values <- if (rlang::is_bare_list(x)) unlist(x) %||% integer() else x
+  values <- if (is_bare_list(x)) unlist(x) %||% integer() else x
   check_that(x, are_whole(values), "whole numbers", arg)
   as.vector(values)
 }
 
-tf_dims <- function(x, allow_unknown = FALSE, arg = rlang::caller_arg(x)) {
+tf_dims <- function(x, allow_unknown = FALSE, arg = caller_arg(x)) {
   check_given(x, arg)
   check_that(x, is.null(x) || is.vector(x) || is.array(x) || is_tensor(x), "dimensions", arg)
   if (is_tensor(x) || (is.list(x) && any(vapply(x, is_tensor, logical(1))))) {
@@ -59,7 +59,7 @@ tf_dims <- function(x, allow_unknown = FALSE, arg = rlang::caller_arg(x)) {
 }
 
 # From TensorFlow's axes, which count from 0, to ours, which count from 1.
-tf_axes <- function(axis, rank, single = FALSE, arg = rlang::caller_arg(axis)) {
+tf_axes <- function(axis, rank, single = FALSE, arg = caller_arg(axis)) {
   check_given(axis, arg)
   if (is.null(axis) && !single) return(NULL)
   axes <- tf_integers(axis, arg)
@@ -70,7 +70,7 @@ tf_axes <- function(axis, rank, single = FALSE, arg = rlang::caller_arg(axis)) {
 }
 
 # The value of an argument that has two names.
-either <- function(x, y, x_arg = rlang::caller_arg(x), y_arg = rlang::caller_arg(y)) {
+either <- function(x, y, x_arg = caller_arg(x), y_arg = caller_arg(y)) {
   check_at_most_one(x, y, x_arg = x_arg, y_arg = y_arg)
   x %||% y
 }

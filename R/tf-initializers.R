@@ -70,7 +70,7 @@ tf_xavier_initializer <- function(uniform = TRUE, seed = NULL, dtype = tf$float3
 }
 
 # TensorFlow also takes an initializer's constructor, uncalled.
-as_tf_initializer <- function(x, default, arg = rlang::caller_arg(x)) {
+as_tf_initializer <- function(x, default, arg = caller_arg(x)) {
   if (is.function(x)) check_function(x, character(), arg = arg)
   as_initializer(if (is.function(x)) x() else x %||% default, arg)
 }

@@ -30,13 +30,13 @@ tf_dense <- function(inputs, units, activation = NULL, use_bias = TRUE, kernel_i
   activate(reusable_dense(options, name, reuse, "dense", c("kernel", "bias"))(x))
 }
 
-as_activation_function <- function(x, arg = rlang::caller_arg(x)) {
+as_activation_function <- function(x, arg = caller_arg(x)) {
   activation <- as_activation(x, arg)
   if (is.character(activation)) function(y) unary_op(activation, y) else activation %||% identity
 }
 
 reusable_dense <- function(options, name, reuse, default_name, weight_names,
-                           arg = rlang::caller_arg(name)) {
+                           arg = caller_arg(name)) {
   make <- function(name) dense_layer(options, name, weight_names[[1]], weight_names[[2]])
   description <- cli::pluralize(
     "{options$units} unit{?s} and {if (is.null(options$bias)) 'no' else 'a'} bias"

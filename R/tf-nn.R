@@ -46,7 +46,7 @@ rate_of <- function(keep_prob) {
   1 - keep_prob
 }
 
-drop_out <- function(x, rate, noise_shape, seed, training, arg = rlang::caller_arg(training)) {
+drop_out <- function(x, rate, noise_shape, seed, training, arg = caller_arg(training)) {
   if (!is_tensor(training)) check_flag(training, arg = arg)
   if (is.null(noise_shape)) return(layer_dropout(x, rate, seed, training))
   x <- as_float_tensor(x)
@@ -84,7 +84,7 @@ inverse_norm <- function(x, axes, least_square) {
 tf_embedding_lookup <- function(params, ids, partition_strategy = "mod", name = NULL,
                                 validate_indices = TRUE, max_norm = NULL) {
   check_given(params)
-  if (rlang::is_bare_list(params) && length(params) == 1) params <- params[[1]]
+  if (is_bare_list(params) && length(params) == 1) params <- params[[1]]
   table <- tf_tensor(params)
   note_no_effect(partition_strategy, "mod")
   note_no_effect(validate_indices, TRUE)

@@ -74,7 +74,7 @@ tf_set_verbosity <- function(v) {
   invisible()
 }
 
-as_log_level <- function(x, arg = rlang::caller_arg(x)) {
+as_log_level <- function(x, arg = caller_arg(x)) {
   check_given(x, arg)
   if (is.character(x)) {
     check_choice(x, names(log_levels), arg)

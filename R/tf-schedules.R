@@ -31,7 +31,7 @@ is_global_step <- function(x) {
   tensor_name(x) %in% vapply(steps, tensor_name, character(1))
 }
 
-check_global_step <- function(x, arg = rlang::caller_arg(x)) {
+check_global_step <- function(x, arg = caller_arg(x)) {
   check_that(x, is_global_step(x), "the result of `tf$train$get_global_step()`", arg)
 }
 

@@ -3,7 +3,7 @@
 # `label` is how the user reaches the table. A plain list among `members` becomes a table too.
 new_table <- function(members, label, title = "names") {
   for (name in names(members)) {
-    if (!rlang::is_bare_list(members[[name]])) next
+    if (!is_bare_list(members[[name]])) next
     members[[name]] <- new_table(members[[name]], paste0(label, "$", name))
   }
   structure(members, class = "tenterhook_table", label = label, title = title)
@@ -63,7 +63,7 @@ print.tenterhook_dtype <- function(x, ...) {
 }
 
 as_dtype_name <- function(x, allowed = setdiff(dtype_names, "string"),
-                          arg = rlang::caller_arg(x)) {
+                          arg = caller_arg(x)) {
   check_given(x, arg)
   name <- if (inherits(x, "tenterhook_dtype")) x$name else x
   check_choice(name, allowed, arg = arg)

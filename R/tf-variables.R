@@ -37,7 +37,7 @@ tf_get_variable <- function(name, shape = NULL, dtype = NULL, initializer = NULL
   if (scoped_name(name) %in% taken) {
     abort_argument("{.arg name} is taken: there is a variable {.val {scoped_name(name)}} already.")
   }
-  if (is_tensor(initializer) || is_plain_numbers(initializer) || rlang::is_bare_list(initializer)) {
+  if (is_tensor(initializer) || is_plain_numbers(initializer) || is_bare_list(initializer)) {
     value <- as_initial_value(initializer, dtype, "initializer")
     trainable <- trainable %||% (dtype_of(value) %in% float_dtypes)
     return(variable(value, shape, name = name, trainable = trainable, regularizer = regularizer))
@@ -96,7 +96,7 @@ tf_get_collection <- function(key, scope = NULL) {
 }
 
 # Adds `x` to each of the collections named in `keys`, which TensorFlow leaves empty in eager mode.
-add_to_collections <- function(keys, x, arg = rlang::caller_arg(keys)) {
+add_to_collections <- function(keys, x, arg = caller_arg(keys)) {
   check_that(keys, all(vapply(as.list(keys), is_string, logical(1))), "names of collections", arg)
   if (!is_eager(x)) for (key in keys) add_to_collection(key, x)
   x

@@ -29,12 +29,12 @@ training_monitor <- function(put_scalar = NULL, put_summary = NULL) {
 }
 
 # `fn` as a function of `parameters` and the step.
-with_optional_step <- function(fn, parameters, arg = rlang::caller_arg(fn)) {
+with_optional_step <- function(fn, parameters, arg = caller_arg(fn)) {
   check_function(fn, allow_null = TRUE, arg = arg)
   if (is.null(fn)) return(NULL)
   extra <- formals(fn)[-seq_along(parameters)]
   takes_step <- length(extra) > 0 && names(extra)[[1]] != "..." &&
-    (rlang::is_missing(extra[[1]]) || names(extra)[[1]] %in% c("step", "global_step"))
+    (is_missing(extra[[1]]) || names(extra)[[1]] %in% c("step", "global_step"))
   check_function(fn, c(parameters, if (takes_step) "step"), arg = arg)
   if (takes_step) fn else function(...) do.call(fn, list(...)[seq_along(parameters)])
 }

@@ -2,6 +2,7 @@
 # Usage: Rscript bench/hooks.R, with the package installed. Linux only.
 
 library(tenterhook)
+source("bench/measure.R")
 set.seed(1)
 options(tenterhook.threads = 1, tenterhook.device = "cpu")
 data <- list(x = matrix(stats::rnorm(64000 * 30), ncol = 30), y = rep(0:1, 32000))
@@ -9,16 +10,10 @@ new_model <- function(...) {
   dnn_classifier(c(64, 32), column_numeric("x", shape = 30), optimizer = optimizer_adam(), ...)
 }
 
-# The seconds for 2,000 steps in the fastest such window of a run.
 window_seconds <- function(checkpoints, hook = NULL) {
-  clock <- numeric()
-  timer <- session_run_hook(
-    every_n_steps = 2000, after_run = function(context, values) clock <<- c(clock, Sys.time())
-  )
   model <- new_model(config = run_config(checkpoints = checkpoints))
   input <- input_fn(data, "x", "y", batch_size = 64, num_epochs = NULL)
-  train(model, input, steps = 10001, hooks = list(timer, hook))
-  min(diff(clock))
+  step_seconds(model, input, window = 2000, hooks = hook)
 }
 
 last_loss <- NULL
@@ -41,9 +36,8 @@ for (round in 1:600) {
   predict(model, small)
   if (!round %in% c(100, 600)) next
   gc()
-  resident <- grep("^VmRSS", readLines("/proc/self/status"), value = TRUE)
   cat(sprintf(
     "After %d rounds: %.0f MB resident, %d open files\n",
-    round, as.numeric(gsub("\\D", "", resident)) / 1024, length(dir("/proc/self/fd"))
+    round, megabytes("VmRSS"), length(dir("/proc/self/fd"))
   ))
 }

@@ -1,49 +1,80 @@
-# Prints a Markdown table from the JSON lines of bench/run.sh.
-# Usage: Rscript bench/report.R RESULTS
+# Prints Markdown tables from the JSON lines of bench/run.sh, and plots the ratios.
+# Usage: Rscript bench/report.R RESULTS PEAK_GIGAFLOPS PLOT
 
-runs <- jsonlite::stream_in(file(commandArgs(trailingOnly = TRUE)), verbose = FALSE)
+source("bench/plot.R")
+arguments <- commandArgs(trailingOnly = TRUE)
+runs <- jsonlite::stream_in(file(arguments[[1]]), verbose = FALSE)
+peak <- as.numeric(arguments[[2]])
+is_ours <- runs$peer == "tenterhook"
+peer_names <- c(jax = "JAX", pytorch = "PyTorch", tf_estimator = "TensorFlow")
 
-peer_names <- setdiff(sort(unique(runs$peer)), "tenterhook")
+format_number <- function(x) format(signif(x, 3), big.mark = ",", scientific = FALSE)
 
-fastest <- function(runs) runs[which.max(runs$steps_per_sec), ]
-
-format_rate <- function(run) {
-  format(signif(run$steps_per_sec, 3), big.mark = ",", scientific = FALSE)
-}
-
-table_row <- function(runs) {
-  ours <- fastest(runs[runs$peer == "tenterhook", ])
-  peers <- runs[runs$peer != "tenterhook", ]
-  rival <- fastest(peers)
-  each_peer <- vapply(split(peers, factor(peers$peer, peer_names)), function(variants) {
-    if (nrow(variants) == 0) return("-")
-    best <- fastest(variants)
-    paste0(format_rate(best), " (", best$variant, ")")
+# The cells for each engine's best run by `measure`, and the ratio to the best peer's.
+compare <- function(runs, measure, lower_is_better = FALSE) {
+  score <- runs[[measure]]^(if (lower_is_better) -1 else 1)
+  best <- function(is_chosen) runs[which(is_chosen)[which.max(score[is_chosen])], ]
+  ours <- runs$peer == "tenterhook"
+  peers <- vapply(names(peer_names), function(name) {
+    run <- best(runs$peer == name)
+    if (nrow(run) == 0) "-" else paste0(format_number(run[[measure]]), " (", run$variant, ")")
   }, character(1))
-  c(
-    workload = paste0("`", ours$workload, "`"),
-    threads = ours$threads,
-    tenterhook = format_rate(ours),
-    each_peer,
-    ratio = sprintf("%.2f", ours$steps_per_sec / rival$steps_per_sec),
-    "quality, ours / fastest peer" = sprintf("%.3f / %.3f", ours$quality, rival$quality)
+  ratio <- max(score[ours]) / max(score[!ours])
+  list(
+    ours = best(ours), rival = best(!ours), ratio = ratio,
+    cells = c(
+      tenterhook = format_number(best(ours)[[measure]]), stats::setNames(peers, peer_names),
+      Ratio = sprintf("%.2f", ratio)
+    )
   )
 }
 
-by_workload <- split(runs, factor(runs$workload, unique(runs$workload)))
-compared <- runs[runs$workload != "wide_deep_x100", ]
-entries <- paste(compared$workload, compared$threads)
-rows <- lapply(split(compared, factor(entries, unique(entries))), table_row)
-header <- names(rows[[1]])
-for (cells in c(list(header, c("---", rep("--:", length(header) - 1))), rows)) {
-  cat("|", paste(cells, collapse = " | "), "|\n")
+training_row <- function(runs) {
+  result <- compare(runs, "steps_per_sec")
+  ours <- result$ours
+  result$label <- paste0(ours$workload, if (ours$threads > 1) paste(",", ours$threads, "threads"))
+  result$cells <- c(
+    result$cells,
+    Quality = sprintf("%.3f / %.3f", ours$quality, result$rival$quality),
+    "Peak MB" = sprintf("%.0f / %.0f", ours$peak_rss_mb, result$rival$peak_rss_mb),
+    "Of FMA peak" = sprintf("%.0f%%", 100 * ours$gigaflops / peak / ours$threads)
+  )
+  result
 }
 
-if (!is.null(by_workload$wide_deep_x100)) {
-  usual <- by_workload$wide_deep
+cold_row <- function(label, measure) {
+  result <- compare(runs[runs$workload == "cold", ], measure, lower_is_better = TRUE)
+  result$cells <- c(result$cells, "", "", "")
+  c(result, label = label)
+}
+
+print_line <- function(cells) cat("|", paste(cells, collapse = " | "), "|\n")
+
+trained <- runs[runs$workload %in% setdiff(runs$workload[!is_ours], "cold"), ]
+entries <- paste(trained$workload, trained$threads)
+rows <- lapply(split(trained, factor(entries, unique(entries))), training_row)
+if ("cold" %in% runs$workload) {
+  rows <- c(rows, list(
+    cold_row("cold, seconds", "cold_start_sec"), cold_row("one row, microseconds", "predict_us")
+  ))
+}
+print_line(c("Workload", names(rows[[1]]$cells)))
+print_line(c("---", rep("--:", length(rows[[1]]$cells))))
+for (row in rows) print_line(c(row$label, row$cells))
+plot_ratios(vapply(rows, `[[`, "", "label"), vapply(rows, `[[`, 0, "ratio"), arguments[[3]])
+cat(sprintf("\nOne core's FMA peak: %.0f billion operations a second.\n", peak))
+
+our_rate <- function(workload) {
+  max(runs$steps_per_sec[is_ours & runs$workload == workload & runs$threads == 1])
+}
+for (variant in grep("_custom$|_x100$", unique(runs$workload), value = TRUE)) {
+  usual <- sub("_[^_]*$", "", variant)
+  ratio <- our_rate(usual) / our_rate(variant)
+  cat(sprintf("A step of %s takes %.2f times as long as one of %s.\n", variant, ratio, usual))
+}
+if (!is.null(runs$glm_us)) {
   cat(sprintf(
-    "\nWith 100 times the hash buckets, a step of `wide_deep` takes %.2f times as long.\n",
-    max(usual$steps_per_sec[usual$peer == "tenterhook"]) /
-      max(by_workload$wide_deep_x100$steps_per_sec)
+    "On a one-row data frame, predict() takes %.0f microseconds and predict.glm() %.0f.\n",
+    min(runs$frame_us, na.rm = TRUE), min(runs$glm_us, na.rm = TRUE)
   ))
 }

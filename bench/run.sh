@@ -5,10 +5,10 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
-rounds=${1:-2}
+rounds=${1:-3}
 workloads=("${@:2}")
 ((${#workloads[@]} > 0)) ||
-  workloads=(loop loop_hook tabular wide_deep {mlp,cnn,gru,attention}{:1,:2})
+  workloads=(loop loop_hook tabular{,_odd} wide_deep mlp_odd {mlp,cnn,gru,attention}{:1,:2} cold)
 scratch=$environments
 fashion=${FASHION_MNIST:-/usr/share/datasets/fashion-mnist}
 
@@ -24,6 +24,10 @@ if [[ ! -e $scratch/data/flights_test.csv || ! -e $scratch/data/fashion_test_lab
   "$scratch/torch/bin/python" bench/peers/prepare_data.py \
     --flights "$scratch/flights.csv" --fashion "$fashion" --out "$scratch/data"
 fi
+need_engine_tools
+[[ -e /usr/include/dnnl.hpp ]] || apt_install libopenblas-dev libdnnl-dev
+say "Building the kernel benchmark"
+engine_target=kernel_bench build_engine engine -DTENTERHOOK_KERNEL_BENCH=ON
 install_package "$build/library"
 export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
 
@@ -44,29 +48,67 @@ peer() {
     --threads "$threads" --data "$scratch/data"
 }
 
+ours() { measure Rscript bench/tenterhook.R "$1" "$scratch/data" "$threads"; }
+
+kernel_bench() {
+  OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 taskset -c "$(processors 1)" \
+    "$build/engine/kernel_bench" "$@"
+}
+
+# Whether a peer's variant has been within a factor of 2 of the best peer on this workload. The
+# others take most of the time, and can't decide the ratio.
+is_close() {
+  # shellcheck disable=SC2016 # R code.
+  Rscript -e 'a <- commandArgs(TRUE)
+    runs <- jsonlite::stream_in(file(a[1]), verbose = FALSE)
+    runs <- runs[runs$workload == a[2] & runs$threads == a[3] & runs$peer != "tenterhook", ]
+    speed <- if (a[2] == "cold") 1 / runs$predict_us else runs$steps_per_sec
+    quit(status = 2 * max(speed[runs$peer == a[4] & runs$variant == a[5]]) < max(speed))' \
+    "$results" "$workload" "$threads" "$@"
+}
+
+# Runs the workload with each "ENVIRONMENT SCRIPT VARIANT" that it has.
+every_peer() {
+  local variant environment script name
+  local variants=("torch jax_peer jit" "torch pytorch eager" "torch pytorch compile")
+  [[ $workload == cnn ]] || variants+=("torch jax_peer scan")
+  [[ $workload != wide_deep ]] || variants+=("torch pytorch sparse")
+  [[ $workload =~ gru|attention|odd ]] || variants+=("tf tf_estimator canned")
+  [[ $workload =~ gru|attention|odd|loop|cold ]] || variants+=("tf tf_estimator onednn")
+  [[ $workload != cold ]] || variants+=("tf tf_estimator exported")
+  for variant in "${variants[@]}"; do
+    read -r environment script name <<<"$variant"
+    if ((round <= 1)) || is_close "${script%_peer}" "$name"; then
+      peer "$environment" "$script" "$name"
+    fi
+  done
+}
+
 for round in $(seq "$rounds"); do
   for entry in "${workloads[@]}"; do
     IFS=: read -r workload threads <<<"$entry"
     threads=${threads:-1}
     cpus=$(processors "$threads")
     say "Round $round: $workload on $threads thread(s)"
-    measure Rscript bench/tenterhook.R "$workload" "$scratch/data" "$threads"
-    if [[ $workload == wide_deep ]]; then
-      measure Rscript bench/tenterhook.R wide_deep_x100 "$scratch/data" "$threads"
-      peer torch pytorch sparse
-    fi
-    [[ $workload == cnn ]] || peer torch jax_peer scan
-    peer torch jax_peer jit
-    peer torch pytorch eager
-    peer torch pytorch compile
-    if [[ $workload == gru || $workload == attention ]]; then continue; fi
-    peer tf tf_estimator canned
-    [[ $workload == loop* ]] || peer tf tf_estimator onednn
+    case $workload:$threads in
+      cold:*) measure Rscript bench/cold.R "$scratch/data" ;;
+      tabular:1 | mlp:1) ours "${workload}_custom" ;;&
+      wide_deep:1) ours wide_deep_x100 ;;&
+      *) ours "$workload" ;;
+    esac
+    every_peer
   done
 done
 
-say "Steps per second, best of $rounds round(s)"
-Rscript bench/report.R "$results"
+say "Best of $rounds round(s)"
+Rscript bench/report.R "$results" "$(kernel_bench peak)" "$scratch/ratios.png"
+(($# < 2)) || exit 0
 
+say "Kernels, in billions of operations a second"
+kernel_bench
 say "The cost of hooks"
 taskset -c "$(processors 1)" Rscript bench/hooks.R
+say "Threads"
+taskset -c "$(processors 2)" Rscript bench/threads.R
+say "Growth"
+taskset -c "$(processors 1)" Rscript bench/growth.R

@@ -2,6 +2,7 @@
 # Usage: Rscript bench/tenterhook.R WORKLOAD DATA_DIRECTORY THREADS
 
 library(tenterhook)
+source("bench/measure.R")
 source("bench/workloads.R")
 
 features_of <- function(data) setdiff(names(data), c("label", "month", "day"))
@@ -30,11 +31,6 @@ train_timed <- function(model, workload, data) {
   clock
 }
 
-peak_megabytes <- function() {
-  line <- grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)
-  as.numeric(gsub("\\D", "", line)) %/% 1024
-}
-
 arguments <- commandArgs(trailingOnly = TRUE)
 workload <- workloads[[arguments[[1]]]]
 threads <- as.integer(arguments[[3]])
@@ -52,5 +48,5 @@ cat(jsonlite::toJSON(auto_unbox = TRUE, list(
   peer = "tenterhook", variant = engine_info()$isa, workload = arguments[[1]], threads = threads,
   steps_per_sec = round(max(rates), 1), median_steps_per_sec = round(stats::median(rates), 1),
   quality = workload$quality(do.call(rbind, scores), test_set$label),
-  peak_rss_mb = peak_megabytes()
+  peak_rss_mb = round(megabytes("VmHWM")), gigaflops = max(rates) * workload$flops / 1e9
 )), "\n", sep = "")

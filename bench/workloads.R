@@ -71,6 +71,20 @@ on_pixels <- function(encode) {
   }
 }
 
+# The canned classifier's network and loss, written as a model function.
+as_model_fn <- function(hidden_units, outputs, loss_fn) {
+  function(data, settings) {
+    estimator(config = settings$config, function(features, labels, mode) {
+      x <- features$x
+      for (units in hidden_units) x <- layer_dense(x, units, activation = "relu")
+      logits <- layer_dense(x, outputs)
+      if (mode == "infer") return(estimator_spec(mode, list(logits = logits)))
+      loss <- loss_fn(labels, logits, from_logits = TRUE)
+      estimator_spec(mode, loss = loss, train_op = minimize(optimizer_adam(0.001), loss))
+    })
+  }
+}
+
 convolutions <- function(x) {
   layer_reshape(x, c(28, 28, 1)) |>
     layer_conv_2d(32, 3, activation = "relu") |>
@@ -103,37 +117,64 @@ auc <- function(scores, label) {
     (positives * sum(label == 0))
 }
 
+# The arithmetic of a step: three products for each layer, but two for a first with plain inputs.
+step_flops <- function(batch, multiply_adds, first = multiply_adds[[1]]) {
+  2 * batch * (3 * sum(multiply_adds) - first)
+}
+
+dense_flops <- function(batch, widths, ...) step_flops(batch, widths[-1] * head(widths, -1), ...)
+
+vary <- function(workload, ...) utils::modifyList(workload, list(...))
+
 loop <- list(
   source = "loop", read = read_table, batch = 32, steps = 10000, window = 1000, quality = rmse,
-  key = "predictions",
+  key = "predictions", flops = dense_flops(32, c(10, 1)),
   model = on_matrix(linear_regressor, optimizer = optimizer_sgd(0.01))
 )
-flights <- list(
+tabular <- list(
+  source = "tabular", read = read_table, batch = 64, steps = 5000, window = 500, quality = auc,
+  key = "logits", flops = dense_flops(64, c(30, 64, 32, 1)),
+  model = on_matrix(dnn_classifier, c(64, 32), optimizer = optimizer_adam(0.001))
+)
+wide_deep <- list(
   source = "flights", read = read_flights, batch = 256, steps = 2044, window = 146, quality = auc,
-  key = "logits"
+  key = "logits", flops = dense_flops(256, c(64, 128, 64, 1), first = 0), model = wide_and_deep(1)
 )
-one_epoch <- list(
-  source = "fashion", read = read_fashion, batch = 64, steps = 937, window = 50, quality = accuracy,
-  key = "logits"
+mlp <- list(
+  source = "fashion", read = read_fashion, batch = 128, steps = 1404, window = 117,
+  quality = accuracy, key = "logits", flops = dense_flops(128, c(784, 256, 128, 10)),
+  model = on_matrix(dnn_classifier, c(256, 128), n_classes = 10, optimizer = optimizer_adam(0.001))
 )
+one_epoch <- function(encode, multiply_adds) {
+  vary(
+    mlp, batch = 64, steps = 937, window = 50, model = on_pixels(encode),
+    flops = step_flops(64, multiply_adds)
+  )
+}
 workloads <- list(
   loop = loop,
-  loop_hook = c(loop, stores_losses = TRUE),
-  tabular = list(
-    source = "tabular", read = read_table, batch = 64, steps = 5000, window = 500, quality = auc,
-    key = "logits",
-    model = on_matrix(dnn_classifier, c(64, 32), optimizer = optimizer_adam(0.001))
-  ),
-  wide_deep = c(flights, model = wide_and_deep(1)),
-  wide_deep_x100 = c(flights, model = wide_and_deep(100)),
-  mlp = list(
-    source = "fashion", read = read_fashion, batch = 128, steps = 1404, window = 117,
-    quality = accuracy, key = "logits",
+  loop_hook = vary(loop, stores_losses = TRUE),
+  tabular = tabular,
+  tabular_custom = vary(tabular, model = as_model_fn(c(64, 32), 1, loss_binary_crossentropy)),
+  tabular_odd = vary(
+    tabular, batch = 50, steps = 6400, flops = dense_flops(50, c(30, 61, 37, 1)),
     model = on_matrix(
-      dnn_classifier, c(256, 128), n_classes = 10, optimizer = optimizer_adam(0.001)
+      dnn_classifier, c(61, 37), activation_fn = "tanh", optimizer = optimizer_adam(0.001)
     )
   ),
-  cnn = c(one_epoch, model = on_pixels(convolutions)),
-  gru = c(one_epoch, model = on_pixels(last_gru_state)),
-  attention = c(one_epoch, model = on_pixels(mean_encoding))
+  wide_deep = wide_deep,
+  wide_deep_x100 = vary(wide_deep, model = wide_and_deep(100)),
+  mlp = mlp,
+  mlp_custom = vary(
+    mlp, model = as_model_fn(c(256, 128), 10, loss_sparse_categorical_crossentropy)
+  ),
+  mlp_odd = vary(
+    mlp, batch = 1000, steps = 240, window = 15, flops = dense_flops(1000, c(784, 250, 100, 10)),
+    model = on_matrix(
+      dnn_classifier, c(250, 100), n_classes = 10, optimizer = optimizer_adam(0.001)
+    )
+  ),
+  cnn = one_epoch(convolutions, c(26^2 * 9 * 32, 11^2 * 288 * 64, 1600 * 128, 1280)),
+  gru = one_epoch(last_gru_state, c(28 * 28 * 384, 28 * 128 * 384, 1280)),
+  attention = one_epoch(mean_encoding, c(28 * 64 * c(28, 4 * 64, 2 * 28, 2 * 128), 640))
 )

@@ -532,6 +532,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_first_row_outside
+double cpp_first_row_outside(SEXP column, double low, double high, bool must_be_whole);
+RcppExport SEXP _tenterhook_cpp_first_row_outside(SEXP columnSEXP, SEXP lowSEXP, SEXP highSEXP, SEXP must_be_wholeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type column(columnSEXP);
+    Rcpp::traits::input_parameter< double >::type low(lowSEXP);
+    Rcpp::traits::input_parameter< double >::type high(highSEXP);
+    Rcpp::traits::input_parameter< bool >::type must_be_whole(must_be_wholeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_first_row_outside(column, low, high, must_be_whole));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_iterator_new
 SEXP cpp_iterator_new(SEXP columns, SEXP table, SEXP seed);
 RcppExport SEXP _tenterhook_cpp_iterator_new(SEXP columnsSEXP, SEXP tableSEXP, SEXP seedSEXP) {
@@ -1349,6 +1362,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_weights_cache
+SEXP cpp_weights_cache(SEXP weights);
+RcppExport SEXP _tenterhook_cpp_weights_cache(SEXP weightsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_weights_cache(weights));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_canned_spec", (DL_FUNC) &_tenterhook_cpp_canned_spec, 6},
@@ -1401,6 +1424,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_batch_is_used", (DL_FUNC) &_tenterhook_cpp_batch_is_used, 3},
     {"_tenterhook_cpp_missing_rows", (DL_FUNC) &_tenterhook_cpp_missing_rows, 3},
     {"_tenterhook_cpp_fingerprint", (DL_FUNC) &_tenterhook_cpp_fingerprint, 1},
+    {"_tenterhook_cpp_first_row_outside", (DL_FUNC) &_tenterhook_cpp_first_row_outside, 4},
     {"_tenterhook_cpp_iterator_new", (DL_FUNC) &_tenterhook_cpp_iterator_new, 3},
     {"_tenterhook_cpp_iterator_batches", (DL_FUNC) &_tenterhook_cpp_iterator_batches, 1},
     {"_tenterhook_cpp_iterator_next", (DL_FUNC) &_tenterhook_cpp_iterator_next, 1},
@@ -1476,6 +1500,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_weights_are_resumable", (DL_FUNC) &_tenterhook_cpp_weights_are_resumable, 1},
     {"_tenterhook_cpp_weights_shapes", (DL_FUNC) &_tenterhook_cpp_weights_shapes, 1},
     {"_tenterhook_cpp_weights_values", (DL_FUNC) &_tenterhook_cpp_weights_values, 2},
+    {"_tenterhook_cpp_weights_cache", (DL_FUNC) &_tenterhook_cpp_weights_cache, 1},
     {NULL, NULL, 0}
 };
 

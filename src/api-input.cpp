@@ -76,3 +76,22 @@ SEXP cpp_fingerprint(SEXP strings) {
     return r_string(std::to_string(fingerprint64(join(as_strings(strings), {"\0", 1}))));
   });
 }
+
+// The first row, from 1, with a number that is outside the limits or, if it must be, is not whole.
+// NA if there is none. Missing values pass.
+// [[Rcpp::export(rng = false)]]
+double cpp_first_row_outside(SEXP column, double low, double high, bool must_be_whole) {
+  return guarded([&] {
+    const int64_t rows = Rf_nrows(column);
+    const ColumnData data = as_column_data(column, rows);
+    for (const void* lane : data.lanes) {
+      for (int64_t row = 0; row < rows; ++row) {
+        const double x = data.at(lane, row);
+        if (x < low || x > high || (must_be_whole && x > std::floor(x))) {
+          return static_cast<double>(row + 1);
+        }
+      }
+    }
+    return NA_REAL;
+  });
+}

@@ -24,14 +24,35 @@ struct PredictorHandle {
 bool is_complete(const ColumnData& data, int64_t rows) {
   for (const void* lane : data.lanes) {
     for (int64_t row = 0; row < rows; ++row) {
-      const bool is_present =
-          data.stored_as == DType::kFloat64
-              ? std::abs(static_cast<const double*>(lane)[row]) <= std::numeric_limits<float>::max()
-              : static_cast<const int32_t*>(lane)[row] != kMissingInteger;
-      if (!is_present) return false;
+      if (!(std::abs(data.at(lane, row)) <= std::numeric_limits<float>::max())) return false;
     }
   }
   return true;
+}
+
+bool is_plain(SEXP values) { return !Rf_isObject(values) && Rf_isNumeric(values); }
+
+/// The columns in a list of them, or side by side in one matrix. Too few if they don't fit.
+std::vector<ColumnData> columns_in(SEXP data, int64_t rows, const BatchLayout& layout) {
+  std::vector<ColumnData> columns;
+  columns.reserve(layout.columns().size());
+  if (TYPEOF(data) == VECSXP) {
+    for (SEXP values : as_elements(data)) {
+      if (!is_plain(values) || Rf_nrows(values) != rows) return {};
+      columns.push_back(as_column_data(values, rows));
+    }
+    return columns;
+  }
+  const ColumnData whole = as_column_data(data, rows);
+  auto next = whole.lanes.begin();
+  for (const Column& column : layout.columns()) {
+    const int64_t width = column.type.shape.elements();
+    if (whole.lanes.end() - next < width) return {};
+    columns.push_back({whole.stored_as, {next, next + width}});
+    next += width;
+  }
+  if (next != whole.lanes.end()) return {};
+  return columns;
 }
 
 }  // namespace
@@ -62,29 +83,25 @@ void cpp_predictor_set_dictionary(SEXP predictor, int column, SEXP words) {
   });
 }
 
-// `data` has the values of each column. Gives NULL, for R to look into, if any are not plain
-// numbers of the prepared shape or are missing where `may_be_missing` does not allow it, or if the
-// handle was saved and restored.
+// `data` is a list of the columns, or a matrix of them. Gives NULL, for R to look into, if any are
+// not plain numbers of the prepared shape or are missing where `may_be_missing` does not allow it,
+// or if the handle was saved and restored.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_predictor_run(SEXP handle, SEXP data, SEXP may_be_missing) {
   return guarded([&]() -> Rcpp::RObject {
     if (TYPEOF(handle) != EXTPTRSXP || R_ExternalPtrAddr(handle) == nullptr) return {};
     Predictor& predictor = *from_handle<PredictorHandle>(handle).predictor;
-    std::vector<ColumnData> columns;
-    int64_t rows = 0;
-    for (SEXP values : as_elements(data)) {
-      if (Rf_isObject(values) || !Rf_isNumeric(values)) return {};
-      const size_t index = columns.size();
-      if (index == 0) rows = Rf_nrows(values);
-      if (rows == 0 || Rf_nrows(values) != rows) return {};
-      const TensorType& type = predictor.layout().columns().at(index).type;
-      columns.push_back(as_column_data(values, rows));
-      const bool fits =
-          static_cast<int64_t>(columns.back().lanes.size()) == type.shape.elements() &&
-          (is_float(type.dtype) || TYPEOF(values) != REALSXP);
-      if (!fits || (LOGICAL_ELT(may_be_missing, static_cast<R_xlen_t>(index)) == FALSE &&
-                    !is_complete(columns.back(), rows)))
-        return {};
+    SEXP first = TYPEOF(data) == VECSXP && XLENGTH(data) > 0 ? VECTOR_ELT(data, 0) : data;
+    const int64_t rows = is_plain(first) ? Rf_nrows(first) : 0;
+    if (rows == 0) return {};
+    std::vector<ColumnData> columns = columns_in(data, rows, predictor.layout());
+    if (columns.size() != predictor.layout().columns().size()) return {};
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const TensorType& type = predictor.layout().columns()[i].type;
+      const bool fits = static_cast<int64_t>(columns[i].lanes.size()) == type.shape.elements() &&
+                        (is_float(type.dtype) || columns[i].stored_as != DType::kFloat64);
+      const bool needs_all = LOGICAL_ELT(may_be_missing, static_cast<R_xlen_t>(i)) == FALSE;
+      if (!fits || (needs_all && !is_complete(columns[i], rows))) return {};
     }
     std::optional<PredictionArray> result;
     int64_t filled = 0;

@@ -132,6 +132,7 @@ ColumnData as_column_data(SEXP x, int64_t rows) {
   const Shape row = dims.slice(1, dims.rank());
   ColumnData data{TYPEOF(x) == REALSXP ? DType::kFloat64 : DType::kInt32, {}};
   const int64_t lane_bytes = rows * size_of(data.stored_as);
+  data.lanes.reserve(row.elements());
   for_each_position(row, row.elements(), leading_dim(row), [&](int64_t /*position*/, int64_t lane) {
     data.lanes.push_back(start + lane * lane_bytes);
   });

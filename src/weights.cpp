@@ -2,6 +2,8 @@
 
 #include <R_ext/Altrep.h>
 
+#include <utility>
+
 #include "estimator/estimator.h"
 #include "handles.h"
 #include "hooks/same_model.h"
@@ -143,5 +145,20 @@ SEXP cpp_weights_values(SEXP weights, SEXP names) {
       values.add(name, r_array(variables.at(name)));
     }
     return values.finish();
+  });
+}
+
+// An environment that lasts until the weights change, and is not saved with them.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_weights_cache(SEXP weights) {
+  return guarded([&] {
+    WeightsHandle& handle = as_weights(weights);
+    SEXP pointer = R_altrep_data1(weights);
+    const uint64_t version = handle.store->version();
+    if (std::exchange(handle.cached_version, version) != version ||
+        Rf_isNull(R_ExternalPtrProtected(pointer))) {
+      R_SetExternalPtrProtected(pointer, r_protect([] { return R_NewEnv(R_EmptyEnv, TRUE, 1); }));
+    }
+    return R_ExternalPtrProtected(pointer);
   });
 }

@@ -18,6 +18,8 @@ struct WeightsHandle {
   RunMemory memory = {};
   /// The version of the store that the vector's cached bytes show.
   uint64_t written_version = 0;
+  /// The version of the store that the environment from cpp_weights_cache() belongs to.
+  uint64_t cached_version = 0;
   /// The runs in progress that use the store.
   int runs = 0;
 };

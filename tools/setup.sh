@@ -94,13 +94,14 @@ need_engine_tools() {
 r_include() { Rscript -e "cat(system.file('include', package = '$1', mustWork = TRUE))"; }
 
 # Configures and builds the engine and its tests in .build/$1. Further arguments go to CMake.
+# `engine_target` may name the one target to build.
 build_engine() {
   local directory=$build/$1 launcher=""
   shift
   if has_command ccache; then launcher=ccache; fi
   cmake -S . -B "$directory" -DCMAKE_CXX_COMPILER_LAUNCHER=$launcher \
     -DEIGEN_INCLUDE_DIR="$(r_include RcppEigen)" "$@" >/dev/null &&
-    cmake --build "$directory" --parallel "$jobs" | { grep -v -E '^\[|^Consolidate' || true; }
+    cmake --build "$directory" --parallel "$jobs" --target "${engine_target:-all}" | { grep -v -E '^\[|^Consolidate' || true; }
 }
 
 # Makes the conda environment $environments/$1 from the packages that follow.

@@ -140,3 +140,19 @@ test_that("a tree of plain data comes back as it was, and a damaged one is an er
     expect_true(is_refused(part, rep(flat[[part]], 2)), label = paste("too many", part))
   }
 })
+
+test_that("a small table is predicted by a kept plan, which follows the weights", {
+  model <- linear_classifier(column_numeric(names(iris)[1:4]), n_classes = 3)
+  input <- input_fn(Species ~ ., data = iris, batch_size = 10)
+  many <- iris[rep(1:150, 4), ]
+  for (round in 1:2) {
+    train(model, input)
+    expect_length(cpp_weights_cache(weights_of(model)), 0)
+    for (type in c("class", "prob")) {
+      expected <- predict(model, many, type = type)[c(7, 120), ]
+      expect_identical(predict(model, iris[c(7, 120), ], type = type), expected)
+    }
+    expect_true(cpp_handle_is_live(cpp_weights_cache(weights_of(model))$probabilities$handle))
+  }
+  expect_length(cpp_weights_cache(weights_of(unserialize(serialize(model, NULL)))), 0)
+})

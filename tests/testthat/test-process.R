@@ -93,3 +93,16 @@ test_that("a run gives the same results under constant garbage collection", {
   })
   expect_identical(results[[2]], results[[1]])
 })
+
+test_that("training and serving load none of the packages that are slow to load", {
+  script <- withr::local_tempfile(lines = c(
+    "library(tenterhook)",
+    "keys <- c('wt', 'hp')",
+    "model <- dnn_regressor(4, feature_columns(column_numeric(keys)), optimizer = 'Adam')",
+    "train(model, input_fn(mpg ~ wt + hp, data = mtcars, batch_size = 8))",
+    "train(model, input_fn(mtcars, keys, mpg))",
+    "stopifnot(is.finite(predictor(model)(mtcars)))",
+    "cat(c('loaded:', intersect(c('cli', 'rlang', 'tibble', 'tidyselect'), loadedNamespaces())))"
+  ))
+  expect_identical(callr::rscript(script, show = FALSE)$stdout, "loaded:")
+})

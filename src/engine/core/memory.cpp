@@ -39,16 +39,17 @@ void check_host_room(int64_t bytes) {
 
 std::shared_ptr<std::byte> allocate_host(int64_t bytes) {
   check_host_room(bytes);
-  void* memory = ::operator new(static_cast<size_t>(bytes + kBufferSlack),
-                                static_cast<std::align_val_t>(kBufferAlignment), std::nothrow);
+  const auto alignment = static_cast<std::align_val_t>(
+      bytes >= 2 * kHugePageBytes ? kHugePageBytes : kBufferAlignment);
+  void* memory = ::operator new(static_cast<size_t>(bytes + kBufferSlack), alignment, std::nothrow);
   if (memory == nullptr) fail_to_allocate(bytes);
   prefer_huge_pages(memory, bytes);
   bytes_in_use += bytes;
   auto* start = static_cast<std::byte*>(memory);
   std::memset(start + bytes, 0, kBufferSlack);
-  return {start, [bytes](std::byte* released) {
+  return {start, [bytes, alignment](std::byte* released) {
             bytes_in_use -= bytes;
-            ::operator delete(released, static_cast<std::align_val_t>(kBufferAlignment));
+            ::operator delete(released, alignment);
           }};
 }
 

@@ -1,5 +1,6 @@
 #include "core/platform.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -61,11 +62,17 @@ int usable_processors() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
-int64_t process_id() { return getpid(); }
+// Kept, because asking is a system call and parallel kernels ask each time.
+int64_t process_id() {
+  static int64_t id = 0;
+  static const bool is_kept =
+      (id = getpid(), pthread_atfork(nullptr, nullptr, [] { id = getpid(); }) == 0);
+  return is_kept ? id : getpid();
+}
 
 void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] int64_t bytes) {
 #if defined(MADV_HUGEPAGE)
-  constexpr size_t kHugePage = size_t{2} << 20;
+  constexpr size_t kHugePage = kHugePageBytes;
   auto room = static_cast<size_t>(bytes);
   if (std::align(kHugePage, kHugePage, memory, room) == nullptr) return;
   madvise(memory, room / kHugePage * kHugePage, MADV_HUGEPAGE);

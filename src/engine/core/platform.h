@@ -14,6 +14,8 @@ int usable_processors();
 
 int64_t process_id();
 
+constexpr int64_t kHugePageBytes = int64_t{2} << 20;
+
 /// Asks for huge pages for memory that is not yet touched. The rows of a large table are far apart,
 /// and each would otherwise cost a walk of the page tables.
 void prefer_huge_pages(void* memory, int64_t bytes);

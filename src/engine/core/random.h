@@ -32,8 +32,8 @@ class RandomStream {
 
   /// Uniform on the integers from 0 to `bound - 1`.
   constexpr uint32_t below(uint64_t index, uint32_t bound) const {
-    const uint64_t word = bits(index);
-    return static_cast<uint32_t>(((word >> 32) * bound + (((word & kLow) * bound) >> 32)) >> 32);
+    __extension__ using Wide = unsigned __int128;
+    return static_cast<uint32_t>(Wide{bits(index)} * bound >> 64);
   }
 
   TENTERHOOK_HOST_DEVICE double normal(uint64_t index) const { return box_muller(bits(index)); }

@@ -1,6 +1,7 @@
 #include "core/thread_pool.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -18,6 +19,14 @@ namespace {
 // Long enough to bridge the serial kernels of a step, short enough to free an idle core.
 constexpr std::chrono::microseconds kSpinTime{200};
 constexpr int kSpinsPerYield = 64;
+constexpr int kMaxShares = 64;
+
+/// A run of a job's tasks. Each thread starts on its own, and so meets the data that it had in the
+/// last step, before it helps with the others.
+struct alignas(64) Share {
+  std::atomic<int64_t> unclaimed{0};
+  int64_t end = 0;
+};
 
 class ThreadPool {
  public:
@@ -38,15 +47,19 @@ class ThreadPool {
     start_workers(helpers);
     function_ = function;
     context_ = context;
-    count_ = count;
-    helpers_ = helpers;
     unfinished_ = count;
-    unclaimed_ = count;
+    const int shares = std::min(helpers + 1, kMaxShares);
+    for (int i = 0; i < shares; ++i) {
+      shares_[i].end = count * (i + 1) / shares;
+      shares_[i].unclaimed = shares_[i].end - count * i / shares;
+    }
+    helpers_ = helpers;
+    ++jobs_;
     if (sleepers_ > 0) {
       const std::lock_guard<std::mutex> lock(mutex_);
       work_arrived_.notify_all();
     }
-    run_unclaimed_tasks();
+    run_unclaimed_tasks(0);
     for (int spins = 1; unfinished_ > 0; ++spins) {
       spins % kSpinsPerYield == 0 ? std::this_thread::yield() : spin_pause();
     }
@@ -67,11 +80,11 @@ class ThreadPool {
 
   // A job can't end while a claimed task is unfinished, so its fields are safe to read after a
   // claim, and a worker that wakes late delays nobody.
-  void run_unclaimed_tasks() {
-    for (int64_t left = unclaimed_; left > 0; left = unclaimed_) {
-      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+  void run_share(Share& share) {
+    for (int64_t left = share.unclaimed; left > 0; left = share.unclaimed) {
+      if (!share.unclaimed.compare_exchange_weak(left, left - 1)) continue;
       try {
-        function_(context_, count_ - left);
+        function_(context_, share.end - left);
       } catch (...) {
         const std::lock_guard<std::mutex> lock(mutex_);
         if (!failure_) failure_ = std::current_exception();
@@ -80,8 +93,13 @@ class ThreadPool {
     }
   }
 
-  void wait_for_work(int worker) {
-    const auto has_work = [&] { return unclaimed_ > 0 && worker < helpers_; };
+  void run_unclaimed_tasks(int own) {
+    const int shares = std::min(helpers_ + 1, kMaxShares);
+    for (int i = 0; i < shares; ++i) run_share(shares_[(own + i) % shares]);
+  }
+
+  void wait_for_job(int worker, uint64_t seen) {
+    const auto has_work = [&] { return jobs_ != seen && worker < helpers_; };
     const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
     while (std::chrono::steady_clock::now() < deadline) {
       for (int spins = 0; spins < kSpinsPerYield; ++spins) {
@@ -98,9 +116,10 @@ class ThreadPool {
 
   [[noreturn]] void work(int worker) {
     const FlushDenormals flush;
-    while (true) {
-      wait_for_work(worker);
-      run_unclaimed_tasks();
+    for (uint64_t seen = 0;;) {
+      wait_for_job(worker, seen);
+      seen = jobs_;
+      run_unclaimed_tasks(worker + 1);
     }
   }
 
@@ -110,9 +129,9 @@ class ThreadPool {
 
   TaskFunction function_ = nullptr;
   const void* context_ = nullptr;
-  int64_t count_ = 0;
   std::atomic<int> helpers_{0};
-  std::atomic<int64_t> unclaimed_{0};
+  std::atomic<uint64_t> jobs_{0};
+  std::array<Share, kMaxShares> shares_;
   std::atomic<int64_t> unfinished_{0};
   std::exception_ptr failure_;
 

@@ -1,8 +1,10 @@
 #include <cstring>
+#include <optional>
 
 #include "cpu/patches.h"
 #include "cpu/product.h"
 #include "cpu/scratch.h"
+#include "cpu/sparse_product.h"
 
 namespace tenterhook {
 namespace {
@@ -91,16 +93,40 @@ class Forward : ConvKernel {
   Epilogue epilogue_;
 };
 
+/// What the two gradients share. Each multiplies by the output's gradient, its third input, and
+/// skips the zeros of that when it is mostly zeros.
+class ConvGradient : public ConvKernel {
+ public:
+  ConvGradient(const KernelArgs& args, const Cpu& cpu)
+      : ConvKernel(args, cpu), gradient_(args.inputs[2]) {
+    if (!SparseProduct::suits(patches_.groups()[0].depth)) return;
+    sparse_.emplace(table_, dtype_, threads_, patches_.tile_rows(), filters_);
+    transposed_ = Tensor(args.inputs[1].type());
+  }
+
+ protected:
+  void choose_product() { is_sparse_ = sparse_ && SparseProduct::is_sparse(gradient_); }
+  const void* gradient_at(int64_t pixel) const { return Cursor(gradient_).at(pixel * filters_); }
+  void* rows_of(const TapGroup& group, const Tensor& kernel) const {
+    return Cursor(kernel).at(group.first_row * filters_);
+  }
+
+  Tensor gradient_;
+  std::optional<SparseProduct> sparse_;
+  bool is_sparse_ = false;
+  /// For the sparse product: a kernel with each group's rows transposed.
+  Tensor transposed_;
+};
+
 // Neighbouring patches overlap, so a task takes whole examples.
-class InputGradient : ConvKernel {
+class InputGradient : ConvGradient {
  public:
   InputGradient(const KernelArgs& args, const Cpu& cpu)
-      : ConvKernel(args, cpu),
-        factors_(factors_of(args.inputs[1], true)),
-        gradient_(args.inputs[2]) {}
+      : ConvGradient(args, cpu), kernel_(args.inputs[1]), factors_(factors_of(kernel_, true)) {}
 
   void run() {
-    refresh(factors_);
+    choose_product();
+    is_sparse_ ? transpose_kernel() : refresh(factors_);
     const Window& window = patches_.window();
     const int64_t examples = std::max<int64_t>(1, patches_.tile_rows() / window.output_pixels());
     parallel_chunks(threads_, window.batch, examples, [&](int64_t first, int64_t count) {
@@ -111,30 +137,39 @@ class InputGradient : ConvKernel {
   }
 
  private:
+  void transpose_kernel() const {
+    for (const TapGroup& group : patches_.groups()) {
+      transpose_matrix(dtype_, rows_of(group, kernel_), group.depth, filters_,
+                       rows_of(group, transposed_));
+    }
+  }
+
   void run_pixels(int64_t begin, int64_t end) {
     const Scratch::Lease lease(tiles_);
     const Cursor tile(lease.buffer());
     for (int64_t first = begin; first < end; first += patches_.tile_rows()) {
       const int64_t count = std::min(patches_.tile_rows(), end - first);
-      for (size_t group = 0; group < factors_.size(); ++group) {
-        table_.gemm(factors_[group].times({gradient_.at(first * filters_), filters_, 1}, count,
-                                          tile.data, patches_.tile_stride()));
-        patches_.scatter(out_, first, count, patches_.groups()[group], tile, table_.layers);
+      for (size_t i = 0; i < factors_.size(); ++i) {
+        const TapGroup& group = patches_.groups()[i];
+        GemmArgs gemm = factors_[i].times({gradient_at(first), filters_, 1}, count, tile.data,
+                                          patches_.tile_stride());
+        if (is_sparse_) gemm.b = {rows_of(group, transposed_), group.depth, 1};
+        is_sparse_ ? sparse_->multiply(gemm) : table_.gemm(gemm);
+        patches_.scatter(out_, first, count, group, tile, table_.layers);
       }
     }
   }
 
+  Tensor kernel_;
   std::vector<SharedFactor> factors_;
-  Cursor gradient_;
 };
 
 // A task sums one group of taps over one share of the pixels. The shares depend on the shapes
 // alone and are added in order, so the result is the same for any number of threads.
-class KernelGradient : ConvKernel {
+class KernelGradient : ConvGradient {
  public:
   KernelGradient(const KernelArgs& args, const Cpu& cpu)
-      : ConvKernel(args, cpu),
-        gradient_(args.inputs[2]),
+      : ConvGradient(args, cpu),
         elements_(args.outputs[0].elements()),
         groups_(static_cast<int64_t>(patches_.groups().size())),
         share_pixels_(round_up(divide_up(std::max<int64_t>(pixels_, 1), divide_up(kTasks, groups_)),
@@ -143,40 +178,62 @@ class KernelGradient : ConvKernel {
         sums_({dtype_, {shares_ > 1 ? shares_ : 0, elements_}}) {}
 
   void run() {
-    parallel_for(threads_, shares_ * groups_, [this](int64_t task) { run_task(task); });
-    if (shares_ != 1) table_.sum_each_column({sums_.raw(), out_.data, shares_, elements_, 1});
+    choose_product();
+    const Cursor total = is_sparse_ ? Cursor(transposed_) : out_;
+    const Cursor sums = shares_ == 1 ? total : Cursor(sums_);
+    parallel_for(threads_, shares_ * groups_, [&](int64_t task) { run_task(task, sums); });
+    if (shares_ != 1) table_.sum_each_column({sums.data, total.data, shares_, elements_, 1});
+    if (!is_sparse_) return;
+    for (const TapGroup& group : patches_.groups()) {
+      transpose_matrix(dtype_, rows_of(group, transposed_), filters_, group.depth,
+                       out_.at(group.first_row * filters_));
+    }
   }
 
  private:
   static constexpr int64_t kTasks = 16;
 
-  void run_task(int64_t task) {
+  void run_task(int64_t task, const Cursor& sums) {
     const Scratch::Lease lease(tiles_);
     const Cursor tile(lease.buffer());
     const TapGroup& group = patches_.groups()[task % groups_];
     const int64_t share = task / groups_;
-    void* sum =
-        (shares_ == 1 ? out_ : Cursor(sums_)).at(share * elements_ + group.first_row * filters_);
+    void* sum = sums.at(share * elements_ + group.first_row * filters_);
     const int64_t begin = share * share_pixels_;
     const int64_t end = std::min(begin + share_pixels_, pixels_);
     for (int64_t first = begin; first < end; first += patches_.tile_rows()) {
       const int64_t count = std::min(patches_.tile_rows(), end - first);
       patches_.gather(x_, first, count, group, tile);
-      table_.gemm({group.depth,
-                   filters_,
-                   count,
-                   {tile.data, 1, patches_.tile_stride()},
-                   {gradient_.at(first * filters_), filters_, 1},
-                   sum,
-                   filters_,
-                   nullptr,
-                   false,
-                   nullptr,
-                   first > begin});
+      const int64_t stride = patches_.tile_stride();
+      const void* gradient = gradient_at(first);
+      if (is_sparse_) {
+        sparse_->multiply({filters_,
+                           group.depth,
+                           count,
+                           {gradient, 1, filters_},
+                           {tile.data, stride, 1},
+                           sum,
+                           group.depth,
+                           nullptr,
+                           false,
+                           nullptr,
+                           first > begin});
+      } else {
+        table_.gemm({group.depth,
+                     filters_,
+                     count,
+                     {tile.data, 1, stride},
+                     {gradient, filters_, 1},
+                     sum,
+                     filters_,
+                     nullptr,
+                     false,
+                     nullptr,
+                     first > begin});
+      }
     }
   }
 
-  Cursor gradient_;
   int64_t elements_;
   int64_t groups_;
   int64_t share_pixels_;

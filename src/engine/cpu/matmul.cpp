@@ -1,15 +1,14 @@
-#include <utility>
 #include <vector>
 
 #include "core/strided.h"
 #include "cpu/product.h"
+#include "cpu/staged_product.h"
 
 namespace tenterhook {
 namespace {
 
 constexpr int64_t kBlockColumns = 64;
 constexpr int64_t kBlockRows = 384;
-constexpr int64_t kRowGranule = 24;  // A whole number of register tiles on every instruction set.
 
 MatrixView view_of(const Tensor& matrix, bool transposed) {
   const int64_t width = matrix.shape().back();
@@ -24,23 +23,10 @@ struct Block {
   const void* operand;
 };
 
-// `a' x` for a vector x is the row `x' a`, which has the same bytes and runs along the rows of `a`.
-GemmArgs as_row_if_better(GemmArgs gemm) {
-  if (gemm.columns != 1 || gemm.a.column_stride == 1 || gemm.bias != nullptr) return gemm;
-  const MatrixView a = gemm.a;
-  gemm.a = {gemm.b.data, gemm.depth, gemm.b.row_stride};
-  gemm.b = {a.data, a.column_stride, a.row_stride};
-  std::swap(gemm.rows, gemm.columns);
-  gemm.out_stride = gemm.columns;
-  return gemm;
-}
-
 // The blocks depend on the shape alone, so the result is the same for any number of threads.
 std::vector<Block> split(const Block& whole, int64_t size) {
   const GemmArgs& gemm = whole.gemm;
-  const int64_t row_blocks = (gemm.rows + kBlockRows - 1) / kBlockRows;
-  const int64_t granules = (gemm.rows + kRowGranule - 1) / kRowGranule;
-  const int64_t block_rows = (granules + row_blocks - 1) / row_blocks * kRowGranule;
+  const int64_t block_rows = even_block_rows(gemm.rows, kBlockRows);
   std::vector<Block> blocks;
   for (int64_t row = 0; row < gemm.rows; row += block_rows) {
     for (int64_t column = 0; column < gemm.columns; column += kBlockColumns) {
@@ -76,9 +62,14 @@ Kernel bind_matmul(const KernelArgs& args, const Cpu& cpu) {
                       epilogue.bias,
                       epilogue.relu,
                       epilogue.relu_output};
-  const Block whole{as_row_if_better(gemm), epilogue.operand};
-  return [blocks = split(whole, size_of(out.dtype())), multiply = table.gemm, epilogue,
-          threads = threads_for_product(cpu, out.elements(), gemm.depth)] {
+  const int threads = threads_for_product(cpu, out.elements(), gemm.depth);
+  if (StagedProduct::suits(gemm, table)) {
+    return [product = std::make_shared<StagedProduct>(gemm, epilogue, table, threads)] {
+      product->run();
+    };
+  }
+  return [blocks = split({gemm, epilogue.operand}, size_of(out.dtype())), multiply = table.gemm,
+          epilogue, threads] {
     parallel_for(threads, static_cast<int64_t>(blocks.size()), [&](int64_t block) {
       multiply(blocks[block].gemm);
       epilogue.finish(blocks[block].gemm, blocks[block].operand);

@@ -3,13 +3,13 @@
 #include <cstring>
 
 #include "core/copy.h"
+#include "cpu/product.h"
 
 namespace tenterhook {
 namespace {
 
 constexpr int64_t kGroupDepth = 320;
 constexpr int64_t kTileElements = 40960;
-constexpr int64_t kRowGranule = 24;  // A whole number of register tiles on every instruction set.
 constexpr int64_t kMostRows = 240;
 
 }  // namespace

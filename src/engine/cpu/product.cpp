@@ -24,8 +24,7 @@ Epilogue::Epilogue(const KernelArgs& args, const KernelTable& table)
   }
 }
 
-void Epilogue::finish(const GemmArgs& gemm, const void* operand_block) const {
-  if (unary_ == nullptr && binary_ == nullptr) return;
+void Epilogue::apply(const GemmArgs& gemm, const void* operand_block) const {
   const bool is_contiguous = gemm.out_stride == gemm.columns;
   const int64_t runs = is_contiguous ? 1 : gemm.rows;
   const int64_t length = is_contiguous ? gemm.rows * gemm.columns : gemm.columns;

@@ -11,6 +11,15 @@ inline const void* advance(const void* data, int64_t bytes) {
   return data == nullptr ? nullptr : static_cast<const std::byte*>(data) + bytes;
 }
 
+/// A whole number of register tiles on every instruction set.
+constexpr int64_t kRowGranule = 24;
+
+/// The height of the fewest equal blocks of at most `most` rows, which is a multiple of the
+/// granule.
+constexpr int64_t even_block_rows(int64_t rows, int64_t most) {
+  return divide_up(divide_up(rows, kRowGranule), divide_up(rows, most)) * kRowGranule;
+}
+
 /// How many threads repay their waking on `outputs` sums of `depth` terms.
 int threads_for_product(const Cpu& cpu, int64_t outputs, int64_t depth);
 
@@ -20,7 +29,9 @@ class Epilogue {
   Epilogue(const KernelArgs& args, const KernelTable& table);
 
   /// Applies an op that the product itself can't, to the block that `gemm` wrote.
-  void finish(const GemmArgs& gemm, const void* operand_block) const;
+  void finish(const GemmArgs& gemm, const void* operand_block) const {
+    if (unary_ != nullptr || binary_ != nullptr) apply(gemm, operand_block);
+  }
 
   /// For the fields of GemmArgs.
   const void* bias = nullptr;
@@ -30,6 +41,8 @@ class Epilogue {
   const void* operand = nullptr;
 
  private:
+  void apply(const GemmArgs& gemm, const void* operand_block) const;
+
   UnarySpan unary_ = nullptr;
   BinarySpan binary_ = nullptr;
   int64_t element_size_;

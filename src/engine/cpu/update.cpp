@@ -30,30 +30,27 @@ class Updater {
     return piece;
   }
 
-  UpdateArgs moved(UpdateArgs piece, int64_t target_bytes, int64_t gradient_bytes) const {
-    piece.gradient = static_cast<const std::byte*>(piece.gradient) + gradient_bytes;
+  UpdateArgs moved(UpdateArgs piece, int64_t bytes) const {
+    piece.gradient = static_cast<const std::byte*>(piece.gradient) + bytes;
     for (size_t k = 0; k < stride(); ++k) {
-      piece.targets[k] = static_cast<std::byte*>(piece.targets[k]) + target_bytes;
+      piece.targets[k] = static_cast<std::byte*>(piece.targets[k]) + bytes;
     }
     return piece;
   }
 
-  void prefetch(const UpdateArgs& first_row, int64_t row, int64_t row_bytes) const {
-    for (size_t k = 0; k < stride(); ++k) {
-      const auto* start = static_cast<const std::byte*>(first_row.targets[k]) + row * row_bytes;
-      __builtin_prefetch(start, 1);
-      __builtin_prefetch(start + row_bytes / 2, 1);
-    }
-  }
-
-  void run(UpdateArgs piece) const {
-    piece.settings = &settings_;
-    piece.rate = rate_.get();
-    piece.shrink = shrink_.get();
-    span_.run(piece);
+  void run(const UpdateArgs& piece) const { span_.run(completed(piece)); }
+  void run(const UpdateArgs& first_row, const UpdateRows& rows) const {
+    span_.run_rows(completed(first_row), rows);
   }
 
  private:
+  UpdateArgs completed(UpdateArgs piece) const {
+    piece.settings = &settings_;
+    piece.rate = rate_.get();
+    piece.shrink = shrink_.get();
+    return piece;
+  }
+
   UpdateSpan span_;
   ScalarInput rate_;
   ScalarInput shrink_;
@@ -71,8 +68,7 @@ Kernel bind_apply_dense(const KernelArgs& args, const Cpu& cpu) {
     const Tensor& gradient = args.inputs[targets + variable / updater.stride()];
     for (int64_t first = 0; first < gradient.elements(); first += kElementsPerTask) {
       const int64_t count = std::min(kElementsPerTask, gradient.elements() - first);
-      pieces.push_back(updater.moved(updater.piece(args, variable, gradient, count), first * size,
-                                     first * size));
+      pieces.push_back(updater.moved(updater.piece(args, variable, gradient, count), first * size));
     }
     total += gradient.elements();
   }
@@ -87,17 +83,10 @@ Kernel bind_apply_sparse(const KernelArgs& args, const Cpu& cpu) {
   const Tensor& rows = args.inputs[updater.stride()];
   const Tensor& id_tensor = args.inputs[updater.stride() + 1];
   const AxisSplit table = split_at(args.inputs[0].shape(), 0);
-  return [=, first_row = updater.piece(args, 0, rows, table.inner), ids = id_tensor.data<int64_t>(),
-          count = id_tensor.elements(), row_bytes = table.inner * size_of(rows.dtype())] {
-    // In a large table each row misses the cache, so later ones are asked for early.
-    constexpr int64_t kAhead = 8;
-    for (int64_t i = 0; i < count; ++i) {
-      const int64_t later = ids[std::min(i + kAhead, count - 1)];
-      if (later >= 0 && later < table.length) updater.prefetch(first_row, later, row_bytes);
-      // Padding is -1. Any other id outside the table has already failed its gather.
-      if (ids[i] < 0 || ids[i] >= table.length) continue;
-      updater.run(updater.moved(first_row, ids[i] * row_bytes, i * row_bytes));
-    }
+  // Padding is -1. Any other id outside the table has already failed its gather.
+  return [updater, first_row = updater.piece(args, 0, rows, table.inner),
+          ids = UpdateRows{id_tensor.data<int64_t>(), id_tensor.elements(), table.length}] {
+    updater.run(first_row, ids);
   };
 }
 

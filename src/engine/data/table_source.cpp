@@ -34,15 +34,10 @@ void convert_lane(const From* from, int64_t count, std::byte* to, int64_t stride
 
 TableSource::TableSource(BatchLayout layout, std::vector<ColumnData> data, int64_t rows,
                          Batching batching)
-    : layout_(std::move(layout)), data_(std::move(data)), rows_(rows), batching_(batching) {
+    : layout_(std::move(layout)), rows_(rows), batching_(batching) {
   require(batching.batch_size > 0 && batching.epochs >= 0, "A batch needs at least one row.");
   require(rows <= std::numeric_limits<int32_t>::max(), "A table can have at most 2^31 - 1 rows.");
-  require(data_.size() == layout_.columns().size(), "A table needs data for each column.");
-  for (size_t i = 0; i < data_.size(); ++i) {
-    const Column& column = layout_.columns()[i];
-    require(static_cast<int64_t>(data_[i].lanes.size()) == column.type.shape.elements(), "Column `",
-            column.name, "` does not have shape ", column.type.shape, ".");
-  }
+  replace_data(std::move(data));
   const double total = static_cast<double>(rows) * static_cast<double>(batching.epochs);
   if (batching.epochs != Batching::kEndless && total < static_cast<double>(batching.batch_size)) {
     batching_.batch_size = static_cast<int64_t>(total);
@@ -53,6 +48,18 @@ TableSource::TableSource(BatchLayout layout, std::vector<ColumnData> data, int64
     batch_.push_back({blocks_.back().raw(), row.bytes()});
     record_bytes_ += row.bytes();
   }
+}
+
+void TableSource::replace_data(std::vector<ColumnData> data) {
+  require(data.size() == layout_.columns().size(), "A table needs data for each column.");
+  for (size_t i = 0; i < data.size(); ++i) {
+    const Column& column = layout_.columns()[i];
+    require(static_cast<int64_t>(data[i].lanes.size()) == column.type.shape.elements(), "Column `",
+            column.name, "` does not have shape ", column.type.shape, ".");
+  }
+  data_ = std::move(data);
+  packed_ = {};
+  fingerprint_.reset();
 }
 
 void TableSource::convert_rows(int64_t first, int64_t count,
@@ -163,18 +170,25 @@ void TableSource::gather_rows(int64_t count, int64_t filled) {
   const int32_t* order = order_.data<int32_t>() + position_;
   const int64_t record_bytes = record_bytes_;
   const std::byte* from = packed_.raw();
+  // The next batch's rows come from memory while this batch is computed.
+  int64_t upcoming = std::min(count, rows_ - position_ - count);
+  const int64_t second_line = std::min<int64_t>(record_bytes - 1, 64);
   for (const Destination& block : batch_) {
     with_copier(block.stride, [=, stride = block.stride](auto copy) {
       std::byte* to = block.start + filled * stride;
-      for (int64_t i = 0; i < count; ++i) copy(to + i * stride, from + order[i] * record_bytes);
+      int64_t i = 0;
+#pragma GCC unroll 2
+      for (; i < upcoming; ++i, to += stride) {
+        copy(to, from + order[i] * record_bytes);
+        const std::byte* later = from + order[count + i] * record_bytes;
+        __builtin_prefetch(later);
+        __builtin_prefetch(later + second_line);
+      }
+#pragma GCC unroll 4
+      for (; i < count; ++i, to += stride) copy(to, from + order[i] * record_bytes);
     });
     from += block.stride;
-  }
-  // The next batch's rows come from memory while this batch is computed.
-  for (int64_t i = count; i < std::min(2 * count, rows_ - position_); ++i) {
-    const std::byte* record = packed_.raw() + order[i] * record_bytes;
-    __builtin_prefetch(record);
-    __builtin_prefetch(record + std::min<int64_t>(record_bytes - 1, 64));
+    upcoming = 0;
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -15,6 +16,13 @@ struct ColumnData {
   DType stored_as;
   /// For each element of a row's value, in row-major order, that element of every row.
   std::vector<const void*> lanes;
+
+  /// NaN if it is missing.
+  double at(const void* lane, int64_t row) const {
+    if (stored_as == DType::kFloat64) return static_cast<const double*>(lane)[row];
+    const int32_t number = static_cast<const int32_t*>(lane)[row];
+    return number == kMissingInteger ? std::numeric_limits<double>::quiet_NaN() : number;
+  }
 };
 
 struct Batching {
@@ -33,6 +41,10 @@ struct Batching {
 class TableSource final : public Source {
  public:
   TableSource(BatchLayout layout, std::vector<ColumnData> data, int64_t rows, Batching batching);
+
+  int64_t rows() const { return rows_; }
+  /// Reads other columns, of the same sizes, from now on. Call start() next.
+  void replace_data(std::vector<ColumnData> data);
 
   void start(Host& host, uint64_t seed, uint64_t stream) override;
   void skip(int64_t batches) override;

@@ -21,7 +21,12 @@ void Predictor::set_dictionary(size_t column, Dictionary dictionary) {
 void Predictor::run(std::vector<ColumnData> data, int64_t rows, Host& host,
                     const std::function<void(const Tensor&)>& on_batch) {
   constexpr int64_t kBatchRows = 512;
-  TableSource source(layout_, std::move(data), rows, {kBatchRows, 1, false});
+  if (source_ && source_->rows() == rows) {
+    source_->replace_data(std::move(data));
+  } else {
+    source_.emplace(layout_, std::move(data), rows, Batching{kBatchRows, 1, false});
+  }
+  TableSource& source = *source_;
   source.start(host, 0, 0);
   while (const int64_t count = source.next()) {
     Feeds feeds;

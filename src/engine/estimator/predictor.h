@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "data/table_source.h"
@@ -31,6 +32,8 @@ class Predictor {
   Values blocks_;
   Values outputs_;
   std::vector<TensorType> block_types_;
+  /// Kept for the next table with as many rows.
+  std::optional<TableSource> source_;
 };
 
 }  // namespace tenterhook

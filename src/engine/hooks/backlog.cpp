@@ -32,7 +32,7 @@ void Backlog::add(const std::shared_ptr<Plan>& plan, std::optional<size_t> diver
 
 int64_t Backlog::wait() {
   try {
-    device_->accelerator()->wait();
+    device_->wait();
   } catch (const Error& error) {
     // The count shows which step it was, and the loop runs that one again to report it.
     if (error.code() != ErrorCode::kBadData) throw;

@@ -88,14 +88,10 @@ struct Crossing {
 
 /// How many of the ascending boundaries `value` is not below.
 constexpr int64_t bucket_of(float value, const float* boundaries, int64_t count) {
+  // A search with no branch on the value, which would be guessed wrong.
   int64_t low = 0;
-  while (low < count) {
-    const int64_t middle = (low + count) / 2;
-    if (value < boundaries[middle]) {
-      count = middle;
-    } else {
-      low = middle + 1;
-    }
+  for (int64_t choices = count + 1; choices > 1; choices -= choices / 2) {
+    low += choices / 2 * static_cast<int64_t>(!(value < boundaries[low + choices / 2 - 1]));
   }
   return low;
 }

@@ -35,6 +35,12 @@ constexpr DataProblem range_problem(DataProblem::Kind kind, int64_t value, int64
   return value >= 0 && value <= limit ? DataProblem{} : DataProblem{kind, value, limit, row};
 }
 
+/// The problem, if any, with an id into a table of `rows`.
+constexpr DataProblem id_problem(int64_t id, int64_t rows, bool allows_negative) {
+  return allows_negative && id < 0 ? DataProblem{}
+                                   : range_problem(DataProblem::Kind::kId, id, rows - 1);
+}
+
 /// Throws a bad-data error. `table` is the name of what an id indexes, or empty.
 [[noreturn]] void fail_with(const DataProblem& problem, const std::string& table = {});
 
@@ -42,7 +48,8 @@ constexpr DataProblem range_problem(DataProblem::Kind kind, int64_t value, int64
 inline void check_range(DataProblem::Kind kind, const int32_t* values, int64_t rows,
                         int64_t limit) {
   for (int64_t row = 0; row < rows; ++row) {
-    if (values[row] < 0 || values[row] > limit) fail_with({kind, values[row], limit, row});
+    if (const DataProblem problem = range_problem(kind, values[row], limit, row))
+      fail_with(problem);
   }
 }
 

@@ -29,9 +29,6 @@ class Accelerator : public Device {
   /// How much more could be allocated.
   virtual int64_t available_bytes() const = 0;
 
-  /// Waits for all work. Throws a bad-data error if a kernel has met any since the last call.
-  virtual void wait() = 0;
-
   /// Gives a kernel that runs these in order, and costs less to call if it is called often.
   virtual Kernel replayable(std::vector<Kernel> kernels) = 0;
   /// Runs the kernels, and gives the device's time before the first and after each, in seconds.

@@ -34,6 +34,9 @@ class Device {
   /// Null for a device that works on the host's memory, and is done when a kernel returns.
   virtual Accelerator* accelerator() { return nullptr; }
 
+  /// Waits for all work. Throws a bad-data error if a kernel has met any since the last call.
+  virtual void wait() {}
+
   /// Throws a resource-exhausted error unless `bytes` more could be allocated.
   virtual void check_room(int64_t bytes) const = 0;
   /// Uninitialised memory on this device.

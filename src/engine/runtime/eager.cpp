@@ -6,7 +6,6 @@
 #include "core/error.h"
 #include "core/platform.h"
 #include "core/random.h"
-#include "runtime/accelerator.h"
 
 namespace tenterhook {
 namespace {
@@ -34,7 +33,7 @@ std::vector<Tensor> run_node(Device& device, const Node& node, std::vector<Tenso
   const Kernel kernel = device.bind(args);
   const FlushDenormals flush;
   kernel();
-  if (Accelerator* accelerator = device.accelerator()) accelerator->wait();
+  device.wait();
   return args.outputs;
 }
 

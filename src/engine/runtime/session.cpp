@@ -5,13 +5,9 @@
 
 #include "core/convert.h"
 #include "core/error.h"
-#include "runtime/accelerator.h"
 
 namespace tenterhook {
 namespace {
-
-constexpr int kSeedPosition = 0;
-constexpr int kCounterPosition = 1;
 
 bool is_same_input(const Feed& a, const Feed& b) {
   return a.target == b.target && a.value.type() == b.value.type();
@@ -33,7 +29,6 @@ void check_fits(const Value& target, const Tensor& value) {
 Session::Session(std::shared_ptr<Graph> graph, SessionOptions options)
     : graph_(std::move(graph)),
       options_(std::move(options)),
-      accelerator_(options_.device->accelerator()),
       random_state_(Tensor::filled({DType::kInt64, {2}}, 0)) {
   if (!options_.variables) options_.variables = std::make_shared<VariableStore>();
   shares_ = {options_.variables->share_with(options_.device),
@@ -81,7 +76,7 @@ void Session::initialize_new_variables() {
     const std::shared_ptr<Plan> plan = compile({definition.initial_value}, 1, {}).plan;
     update_variables();
     plan->run();
-    if (accelerator_ != nullptr) accelerator_->wait();
+    options_.device->wait();
     store.insert(variable.name, plan->result(0));
   }
 }
@@ -152,7 +147,7 @@ const std::shared_ptr<Plan>& Session::plan_for(const Values& fetches, size_t ste
 
 void Session::execute(Plan& plan, Host* host, Trace* trace) {
   start(plan, host, trace);
-  if (accelerator_ != nullptr) accelerator_->wait();
+  options_.device->wait();
 }
 
 void Session::update_variables() {
@@ -253,11 +248,6 @@ void Session::release_random_counter() {
   if (std::exchange(counts_runs_, true)) return;
   uint64_t& counter = random_state_.data<uint64_t>()[kCounterPosition];
   counter = ~counter << kBitsForRuns;
-}
-
-void Session::set_random_counter(int64_t counter) {
-  counts_runs_ = false;
-  random_state_.data<int64_t>()[kCounterPosition] = counter;
 }
 
 }  // namespace tenterhook

@@ -79,13 +79,19 @@ class Session : public std::enable_shared_from_this<Session> {
   uint64_t seed() const { return options_.seed; }
   void set_seed(uint64_t seed);
   /// Fixes the counter of random ops, which otherwise advances with each run.
-  void set_random_counter(int64_t counter);
+  void set_random_counter(int64_t counter) {
+    counts_runs_ = false;
+    random_state_.data<int64_t>()[kCounterPosition] = counter;
+  }
   /// Lets the counter advance again, over values that no fixed counter takes.
   void release_random_counter();
 
   size_t cached_plans() const { return plans_.size(); }
 
  private:
+  static constexpr int kSeedPosition = 0;
+  static constexpr int kCounterPosition = 1;
+
   struct CachedPlan {
     Values fetches;
     size_t step_fetches;
@@ -110,7 +116,6 @@ class Session : public std::enable_shared_from_this<Session> {
   std::vector<std::shared_ptr<void>> shares_;
   std::shared_ptr<Graph> graph_;
   SessionOptions options_;
-  Accelerator* accelerator_;
   std::shared_ptr<VariableStore> local_variables_ = std::make_shared<VariableStore>();
   std::set<std::string> logged_placements_;
   size_t initialized_variables_ = 0;

@@ -17,6 +17,7 @@ void store_first(double* to, Real x, int64_t /*count*/) { *to = x; }
 Real splat(double value) { return value; }
 Real constant(double value) { return value; }
 Real first_lanes(Real x, int64_t count, Real other) { return count > 0 ? x : other; }
+Real multiply_add(Real a, Real b, Real c) { return a * b + c; }
 double sum_lanes(Real x) { return x; }
 double max_lanes(Real x) { return x; }
 

@@ -6,9 +6,12 @@
 // if that is cheap, and otherwise from a packed panel. Every output element is the same sum in the
 // same order however the product is cut into tiles.
 
+#include "cpu/simd/matrix_vector.inc"
+
 constexpr int kPanelVectors = kRegisters / 8;
 constexpr int64_t kPanelWidth = int64_t{kPanelVectors} * kLanes;
 constexpr int64_t kPanelDepth = 320;
+constexpr int64_t kLine = 16;  // The floats in a line of the cache.
 
 /// The tallest tile whose sums leave registers for a row of `b` and an element of `a`.
 constexpr int tile_rows(int vectors) {
@@ -31,10 +34,26 @@ struct Panel {
   const float* bias;
   bool relu;
   const float* relu_output;
+  /// If set, the corner of what will be packed next, in `depth` rows. Each tile asks for a few.
+  const float* upcoming;
+  int64_t upcoming_stride;
+  int64_t upcoming_per_tile;
 };
 
-template <int Rows, int Vectors>
-TENTERHOOK_INLINE void multiply_tile(const Panel& panel, int64_t first_row) {
+TENTERHOOK_INLINE void prefetch_upcoming(const Panel& panel, int64_t tile) {
+  const int64_t first = tile * panel.upcoming_per_tile;
+  for (int64_t p = first; p < first + panel.upcoming_per_tile && p < panel.depth; ++p) {
+    TENTERHOOK_UNROLL
+    for (int64_t j = 0; j < kPanelWidth; j += kLine) {
+      __builtin_prefetch(panel.upcoming + p * panel.upcoming_stride + j, 0, 2);
+    }
+  }
+}
+
+/// If it `Packs`, it also copies the rows of `b` that it reads to `packed`.
+template <int Rows, int Vectors, bool Packs = false>
+TENTERHOOK_INLINE void multiply_tile(const Panel& panel, int64_t first_row,
+                                     float* packed = nullptr) {
   const int64_t origin = first_row * panel.out_stride;
   Real sums[Rows][Vectors];
 #define TENTERHOOK_EACH_SUM(statement)                                            \
@@ -44,22 +63,29 @@ TENTERHOOK_INLINE void multiply_tile(const Panel& panel, int64_t first_row) {
     for (int v = 0; v < Vectors; ++v) {                                           \
       [[maybe_unused]] const int64_t column = int64_t{v} * kLanes;                \
       [[maybe_unused]] const int64_t at = origin + r * panel.out_stride + column; \
-      Real& sum = sums[r][v];                                                     \
+      [[maybe_unused]] Real& sum = sums[r][v];                                    \
       statement;                                                                  \
     }                                                                             \
   }
   if (panel.accumulate) {
     TENTERHOOK_EACH_SUM(sum = load(panel.out + at))
+    TENTERHOOK_EACH_SUM(if (column % kLine == 0)
+                            __builtin_prefetch(panel.out + at + Rows * panel.out_stride, 1))
   } else {
     TENTERHOOK_EACH_SUM(sum = zero())
   }
 
   const float* a = panel.a + first_row * panel.a_row_stride;
   const float* b = panel.b;
+  TENTERHOOK_PRAGMA(GCC unroll 2)
   for (int64_t left = panel.depth; left > 0; --left) {
     Real row[Vectors];
     TENTERHOOK_UNROLL
     for (int v = 0; v < Vectors; ++v) row[v] = load(b + int64_t{v} * kLanes);
+    if constexpr (Packs) {
+      TENTERHOOK_UNROLL
+      for (int v = 0; v < Vectors; ++v, packed += kLanes) store(packed, row[v]);
+    }
     TENTERHOOK_UNROLL
     for (int r = 0; r < Rows; ++r) {
       const Real factor = splat(a[r * panel.a_row_stride]);
@@ -91,18 +117,51 @@ TENTERHOOK_INLINE void multiply_tile(const Panel& panel, int64_t first_row) {
 template <int Rows, int Vectors>
 __attribute__((noinline)) void multiply_rows(const Panel& shared, int64_t row, int64_t end) {
   const Panel panel = shared;  // A copy, which the stores can't alias.
-  for (; row + Rows <= end; row += Rows) multiply_tile<Rows, Vectors>(panel, row);
-  if constexpr (Rows > 1) {
-    if (row < end) multiply_rows<Rows - 1, Vectors>(shared, row, end);
+  for (int64_t tile = 0; row < end; row += Rows, ++tile) {
+    if (panel.upcoming != nullptr) prefetch_upcoming(panel, tile);
+    multiply_tile<Rows, Vectors>(panel, row);
   }
 }
 
+template <int Rows, int Vectors>
+TENTERHOOK_INLINE void multiply_short_tile(const Panel& panel, int64_t row, int64_t rows) {
+  if (rows == Rows) {
+    multiply_rows<Rows, Vectors>(panel, row, row + rows);
+  } else if constexpr (Rows > 1) {
+    multiply_short_tile<Rows - 1, Vectors>(panel, row, rows);
+  }
+}
+
+/// Packs a panel of a row-major `b` while it computes the first tile, so that the multipliers work
+/// while the rows arrive. Gives the number of rows that are done.
 template <int Vectors>
-TENTERHOOK_INLINE void multiply_panel(const Panel& panel, int64_t vectors, int64_t rows) {
+__attribute__((noinline)) int64_t pack_with_first_tile(Panel& shared, float* packed) {
+  const Panel panel = shared;
+  multiply_tile<tile_rows(Vectors), Vectors, true>(panel, 0, packed);
+  shared.b = packed;
+  shared.b_stride = int64_t{Vectors} * kLanes;
+  return tile_rows(Vectors);
+}
+
+template <int Vectors>
+TENTERHOOK_INLINE void multiply_all_rows(Panel& panel, int64_t rows, float* to_pack) {
+  constexpr int kRows = tile_rows(Vectors);
+  const int64_t done = to_pack == nullptr ? 0 : pack_with_first_tile<Vectors>(panel, to_pack);
+  // A very short tile has too few sums to keep the multipliers busy, so the last two share.
+  int64_t rest = rows % kRows;
+  if (rest > 0 && 2 * rest <= kRows && rows > kRows) rest += kRows;
+  if (rows > rest) multiply_rows<kRows, Vectors>(panel, done, rows - rest);
+  const int64_t last = rest > kRows ? rest / 2 : 0;
+  if (rest > 0) multiply_short_tile<kRows - 1, Vectors>(panel, rows - rest, rest - last);
+  if (last > 0) multiply_short_tile<kRows - 1, Vectors>(panel, rows - last, last);
+}
+
+template <int Vectors>
+TENTERHOOK_INLINE void multiply_panel(Panel& panel, int64_t vectors, int64_t rows, float* to_pack) {
   if (vectors == Vectors) {
-    multiply_rows<tile_rows(Vectors), Vectors>(panel, 0, rows);
+    multiply_all_rows<Vectors>(panel, rows, to_pack);
   } else if constexpr (Vectors > 1) {
-    multiply_panel<Vectors - 1>(panel, vectors, rows);
+    multiply_panel<Vectors - 1>(panel, vectors, rows, to_pack);
   }
 }
 
@@ -153,26 +212,6 @@ void pack_panel(const MatrixView& b, const float* corner, int64_t depth, int64_t
   }
 }
 
-// With one column, a tile would use one lane in kLanes. Multiply along the depth instead.
-void multiply_by_vector(const GemmArgs& shared) {
-  const GemmArgs args = shared;
-  const float* b = elements(args.b.data);
-  const int64_t whole = (args.depth - 1) / kLanes * kLanes;
-  const Real tail = first_lanes(load(b + whole), args.depth - whole, zero());
-  for (int64_t row = 0; row < args.rows; ++row) {
-    const float* a = elements(args.a.data) + row * args.a.row_stride;
-    Real sums = first_lanes(load(a + whole), args.depth - whole, zero()) * tail;
-    for (int64_t p = 0; p < whole; p += kLanes) sums = multiply_add(load(a + p), load(b + p), sums);
-    float sum = sum_lanes(sums);
-    const int64_t at = row * args.out_stride;
-    if (args.accumulate) sum += elements(args.out)[at];
-    if (args.bias != nullptr) sum += *elements(args.bias);
-    if (args.relu && sum < 0) sum = 0;
-    if (args.relu_output != nullptr && !(elements(args.relu_output)[at] > 0)) sum = 0;
-    elements(args.out)[at] = sum;
-  }
-}
-
 bool is_worth_packing(const GemmArgs& args) {
   constexpr int64_t kCachedElements = 4096;
   constexpr int64_t kRowsToRepayPacking = 32;
@@ -194,48 +233,64 @@ void pack(const MatrixView& b, int64_t depth, int64_t columns, void* packed) {
   }
 }
 
-void multiply_by_panels(const GemmArgs& args) {
+/// Multiplies by the `depth` rows of `b` from `first` on.
+TENTERHOOK_INLINE void multiply_part(const GemmArgs& args, int64_t first, int64_t depth,
+                                     float* packed) {
+  const bool is_last = first + depth == args.depth;
+  const bool packs_first = packed != nullptr && args.b.column_stride != 1;
+  const bool packs_later = packed != nullptr && !packs_first;
+  const int64_t upcoming_per_tile =
+      packs_later ? depth / (args.rows / tile_rows(kPanelVectors) - 2) + 1 : 0;
+  for (int64_t column = 0; column < args.columns; column += kPanelWidth) {
+    const int64_t columns = panel_columns(column, args.columns);
+    const int64_t vectors = (columns + kLanes - 1) / kLanes;
+    const int64_t b_stride = packs_first || args.is_packed ? vectors * kLanes : args.b.row_stride;
+    const float* corner =
+        elements(args.b.data) + (args.is_packed
+                                     ? column * in_eights(args.depth) + first * b_stride
+                                     : first * args.b.row_stride + column * args.b.column_stride);
+    Panel panel{
+        elements(args.a.data) + first * args.a.column_stride,
+        args.a.row_stride,
+        args.a.column_stride,
+        packs_first ? packed : corner,
+        b_stride,
+        depth,
+        elements(args.out) + column,
+        args.out_stride,
+        columns - (vectors - 1) * kLanes,
+        first > 0 || args.accumulate,
+        is_last && args.bias != nullptr ? elements(args.bias) + column : nullptr,
+        is_last && args.relu,
+        is_last && args.relu_output != nullptr ? elements(args.relu_output) + column : nullptr,
+        packs_later && column + kPanelWidth < args.columns ? corner + kPanelWidth : nullptr,
+        args.b.row_stride,
+        upcoming_per_tile};
+    if (packs_first) pack_panel(args.b, corner, depth, columns, b_stride, packed);
+    multiply_panel<kPanelVectors>(panel, vectors, args.rows, packs_later ? packed : nullptr);
+  }
+}
+
+__attribute__((noinline)) void multiply_by_panels(const GemmArgs& args) {
   alignas(64) float packed[kPanelDepth * kPanelWidth];
   const bool packs = !args.is_packed && (args.b.column_stride != 1 || is_worth_packing(args));
   // Equal parts, since a shallow last one would spend its time loading and storing the tiles.
   const int64_t parts = (args.depth + kPanelDepth - 1) / kPanelDepth;
-  const int64_t part = parts <= 1 ? kPanelDepth : in_eights((args.depth + parts - 1) / parts);
-  for (int64_t column = 0; column < args.columns; column += kPanelWidth) {
-    const int64_t columns = panel_columns(column, args.columns);
-    const int64_t vectors = (columns + kLanes - 1) / kLanes;
-    const int64_t b_stride = packs || args.is_packed ? vectors * kLanes : args.b.row_stride;
-    int64_t first = 0;
-    do {
-      const bool is_last = args.depth - first <= part;
-      const float* corner =
-          elements(args.b.data) + (args.is_packed
-                                       ? column * in_eights(args.depth) + first * b_stride
-                                       : first * args.b.row_stride + column * args.b.column_stride);
-      const Panel panel{
-          elements(args.a.data) + first * args.a.column_stride,
-          args.a.row_stride,
-          args.a.column_stride,
-          packs ? packed : corner,
-          b_stride,
-          is_last ? args.depth - first : part,
-          elements(args.out) + column,
-          args.out_stride,
-          columns - (vectors - 1) * kLanes,
-          first > 0 || args.accumulate,
-          is_last && args.bias != nullptr ? elements(args.bias) + column : nullptr,
-          is_last && args.relu,
-          is_last && args.relu_output != nullptr ? elements(args.relu_output) + column : nullptr};
-      if (packs) pack_panel(args.b, corner, panel.depth, columns, b_stride, packed);
-      multiply_panel<kPanelVectors>(panel, vectors, args.rows);
-      first += part;
-    } while (first < args.depth);
-  }
+  const int64_t part = parts <= 1 ? args.depth : in_eights((args.depth + parts - 1) / parts);
+  int64_t first = 0;
+  do {
+    const int64_t left = args.depth - first;
+    multiply_part(args, first, left < part ? left : part, packs ? packed : nullptr);
+    first += part;
+  } while (first < args.depth);
 }
 
 void gemm(const GemmArgs& args) {
-  const bool is_dot = args.columns == 1 && args.a.column_stride == 1 && args.b.row_stride == 1;
-  if (is_dot && args.depth > 0 && !args.is_packed) {
-    multiply_by_vector(args);
+  const bool is_column = args.columns == 1 && args.out_stride == 1 && !args.is_packed;
+  if (is_column && args.depth > 0 && args.a.column_stride == 1 && args.b.row_stride == 1) {
+    multiply_rows_by_vector(args);
+  } else if (is_column && args.a.row_stride == 1) {
+    multiply_columns_by_vector(args);
   } else {
     multiply_by_panels(args);
   }

@@ -46,8 +46,17 @@ struct UpdateArgs {
   int64_t count;
 };
 
+/// The rows of a table that a sparse update moves, each of `UpdateArgs::count` elements. An id
+/// outside the table is passed over.
+struct UpdateRows {
+  const int64_t* ids;
+  int64_t count;
+  int64_t table_rows;
+};
+
 struct UpdateSpan {
   void (*run)(const UpdateArgs& args) = nullptr;
+  void (*run_rows)(const UpdateArgs& args, const UpdateRows& rows) = nullptr;
   int slots = 0;
 };
 

@@ -16,6 +16,20 @@ struct AddRunsArgs {
   int64_t length;
 };
 
+/// Row `r` of `out` is the sum of `weights[t]` times the row at `b + offsets[t]`, over the terms
+/// `t` from `ends[r - 1]` up to `ends[r]`.
+struct SparseRowsArgs {
+  const void* weights;
+  const int64_t* offsets;
+  const int64_t* ends;
+  int64_t rows;
+  const void* b;
+  int64_t columns;
+  void* out;
+  int64_t out_stride;
+  bool accumulate;
+};
+
 /// Adjacent pixels of a pooling's output. Pixel `i` has its taps at `x + i * stride + offsets[t]`.
 struct PoolArgs {
   const void* x;
@@ -102,6 +116,7 @@ struct CellLoops {
 
 struct LayerLoops {
   void (*add_runs)(const AddRunsArgs& args);
+  void (*combine_sparse_rows)(const SparseRowsArgs& args);
   void (*max_pool)(const PoolArgs& args);
   void (*max_pool_gradient)(const PoolArgs& args);
   void (*average_pool)(const PoolArgs& args);

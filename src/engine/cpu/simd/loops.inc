@@ -10,6 +10,7 @@
 #include "cpu/simd/attention.inc"
 #include "cpu/simd/cells.inc"
 #include "cpu/simd/normalization.inc"
+#include "cpu/simd/sparse_rows.inc"
 #include "cpu/simd/windows.inc"
 
 constexpr KernelTable make_table(const char* name, void (*gemm)(const GemmArgs&),
@@ -25,7 +26,7 @@ constexpr KernelTable make_table(const char* name, void (*gemm)(const GemmArgs&)
           &softmax_rows<true>,
           gemm,
           pack,
-          {&add_runs, &max_pool, &max_pool_gradient, &average_pool, &average_pool_gradient,
-           &sum_deviations, &combine_columns, &layer_norm, &layer_norm_gradient, &masked_softmax,
-           &softmax_gradient, &find_cell}};
+          {&add_runs, &combine_sparse_rows, &max_pool, &max_pool_gradient, &average_pool,
+           &average_pool_gradient, &sum_deviations, &combine_columns, &layer_norm,
+           &layer_norm_gradient, &masked_softmax, &softmax_gradient, &find_cell}};
 }

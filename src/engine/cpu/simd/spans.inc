@@ -48,20 +48,45 @@ void loss_span(const LossArgs& shared) {
 }
 
 template <typename Rule>
-void update_span(const UpdateArgs& shared) {
-  const UpdateArgs args = shared;  // A copy, which the stores below can't alias.
-  const Coefficients coefficients(*args.settings, args.rate);
+TENTERHOOK_INLINE void update_run(const UpdateArgs& args, const Coefficients& coefficients,
+                                  int64_t target, int64_t gradient) {
   const Real shrink = constant(args.shrink);
   for (int64_t i = 0; i < args.count; i += kLanes) {
     Real state[1 + kMaxSlots];
     TENTERHOOK_UNROLL
-    for (int k = 0; k <= Rule::kSlots; ++k) state[k] = load(elements(args.targets[k]) + i);
+    for (int k = 0; k <= Rule::kSlots; ++k) state[k] = load(elements(args.targets[k]) + target + i);
     state[0] *= shrink;
-    Rule::apply(coefficients, load(elements(args.gradient) + i), state[0], state + 1);
+    Rule::apply(coefficients, load(elements(args.gradient) + gradient + i), state[0], state + 1);
     TENTERHOOK_UNROLL
     for (int k = 0; k <= Rule::kSlots; ++k) {
-      store_some(elements(args.targets[k]) + i, state[k], args.count - i);
+      store_some(elements(args.targets[k]) + target + i, state[k], args.count - i);
     }
+  }
+}
+
+template <typename Rule>
+void update_span(const UpdateArgs& shared) {
+  const UpdateArgs args = shared;  // A copy, which the stores can't alias.
+  update_run<Rule>(args, {*args.settings, args.rate}, 0, 0);
+}
+
+template <typename Rule>
+void update_rows(const UpdateArgs& shared, const UpdateRows& shared_rows) {
+  // In a large table each row misses the cache, so later ones are asked for early.
+  constexpr int64_t kAhead = 8;
+  const UpdateArgs args = shared;
+  const UpdateRows rows = shared_rows;
+  const Coefficients coefficients(*args.settings, args.rate);
+  const auto is_row = [&rows](int64_t i) {
+    return i >= 0 && i < rows.count && rows.ids[i] >= 0 && rows.ids[i] < rows.table_rows;
+  };
+  for (int64_t i = -kAhead; i < rows.count; ++i) {
+    for (int k = 0; k <= Rule::kSlots && is_row(i + kAhead); ++k) {
+      const Scalar* later = elements(args.targets[k]) + rows.ids[i + kAhead] * args.count;
+      __builtin_prefetch(later, 1);
+      __builtin_prefetch(later + args.count / 2, 1);
+    }
+    if (is_row(i)) update_run<Rule>(args, coefficients, rows.ids[i] * args.count, i * args.count);
   }
 }
 
@@ -90,7 +115,9 @@ void find_in(TypeList<Ops...> /*ops*/, const char* name, LossSpan& found) {
 
 template <typename... Rules>
 void find_in(TypeList<Rules...> /*rules*/, const char* name, UpdateSpan& found) {
-  ((found = is_named(name, Rules::kName) ? UpdateSpan{&update_span<Rules>, Rules::kSlots} : found),
+  ((found = is_named(name, Rules::kName)
+                ? UpdateSpan{&update_span<Rules>, &update_rows<Rules>, Rules::kSlots}
+                : found),
    ...);
 }
 

@@ -10,10 +10,7 @@ void check_ids(KernelBuilder& build, Ids ids, int64_t limit, bool allows_negativ
                const std::string& table_name) {
   build.check(
       ids.count(),
-      [=] TENTERHOOK_HOST_DEVICE(int64_t i) {
-        if (allows_negative && ids[i] < 0) return DataProblem{};
-        return range_problem(DataProblem::Kind::kId, ids[i], limit - 1);
-      },
+      [=] TENTERHOOK_HOST_DEVICE(int64_t i) { return id_problem(ids[i], limit, allows_negative); },
       table_name);
 }
 
