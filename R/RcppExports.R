@@ -397,8 +397,8 @@ cpp_predictor_set_dictionary <- function(predictor, column, words) {
     invisible(.Call(`_tenterhook_cpp_predictor_set_dictionary`, predictor, column, words))
 }
 
-cpp_predictor_run <- function(handle, data, may_be_missing) {
-    .Call(`_tenterhook_cpp_predictor_run`, handle, data, may_be_missing)
+cpp_predictor_run <- function(reader, data) {
+    .Call(`_tenterhook_cpp_predictor_run`, reader, data)
 }
 
 cpp_session_new <- function(graph, seed, device_settings) {

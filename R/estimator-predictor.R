@@ -50,24 +50,12 @@ new_predictor <- function(object, key) {
   force(key)
   prepared <- new.env(parent = emptyenv())
   score <- function(x) {
-    score_plain(prepared, x) %||% {
-      input <- new_input(table_features(object, name_matrix(object, x), "x"))
-      score_encoded(object, key, prepared, input)
-    }
+    result <- cpp_predictor_run(prepared$plain_reader, x)
+    if (!is.null(result)) return(result)
+    input <- new_input(table_features(object, name_matrix(object, x), "x"))
+    score_encoded(object, key, prepared, input)
   }
   structure(score, class = c("tenterhook_predictor", "function"))
-}
-
-# NULL unless the engine can read `x` as it comes. `plain_keys` is set if all the columns are such.
-score_plain <- function(prepared, x) {
-  keys <- prepared$plain_keys
-  if (is.null(keys)) return(NULL)
-  data <- if (is.list(x)) {
-    .subset(x, keys)
-  } else if (is.matrix(x)) {
-    in_feature_order(x, keys, prepared$needs_names)
-  }
-  if (!is.null(data)) cpp_predictor_run(prepared$handle, data, prepared$may_be_missing)
 }
 
 #' @export
@@ -78,15 +66,6 @@ print.tenterhook_predictor <- function(x, ...) {
     key = environment(x)$key
   )))
   invisible(x)
-}
-
-# A matrix with the features side by side, or NULL. The names of its columns can differ from theirs
-# only if those are the parts of a single feature.
-in_feature_order <- function(x, keys, needs_names) {
-  names <- dimnames(x)[[2]]
-  if (identical(names, keys)) return(x)
-  if (!is.null(names) && all(keys %in% names)) return(x[, keys, drop = FALSE])
-  if (!needs_names && (is.null(names) || (length(keys) == 1 && length(names) > 1))) x
 }
 
 score_encoded <- function(object, key, prepared, input) {
@@ -129,10 +108,11 @@ prepare_predictor <- function(object, key, prepared, input) {
   prepared$handle <- cpp_predictor_new(run, run$spec$predictions[[prepared$key]])
   columns <- prepared$columns <- lapply(run$columns, `[[<-`, "values", NULL)
   keys <- vapply(columns, `[[`, "", "name", USE.NAMES = FALSE)
-  prepared$may_be_missing <- !vapply(columns, function(column) isTRUE(column$must_be_complete), NA)
-  prepared$needs_names <- computes_features(object)
   is_plain <- vapply(columns, function(column) isTRUE(column$is_plain), NA)
-  prepared$plain_keys <- if (all(is_plain) && identical(keys, feature_keys(object))) keys
+  # Set if the engine can read the columns as they come.
+  prepared$plain_reader <- if (all(is_plain) && identical(keys, feature_keys(object))) {
+    list(prepared$handle, keys, computes_features(object))
+  }
 }
 
 run_encoded <- function(prepared, features) {
@@ -143,7 +123,7 @@ run_encoded <- function(prepared, features) {
     if (!identical(column[same], known[same])) return(NULL)
     if (column$dtype == "string") recode_words(prepared, i, column) else unclass(column$values)
   })
-  cpp_predictor_run(prepared$handle, data, prepared$may_be_missing)
+  cpp_predictor_run(list(prepared$handle, NULL, FALSE), data)
 }
 
 # A plan holds for one dictionary, so each column keeps the words that it has met, up to a limit.

@@ -33,7 +33,8 @@ canned_columns <- function(object, data, type, hooks) {
     return(unname(predict_arrays(object, input, key, hooks, split)$arrays))
   }
   prepared <- cache[[key]] <- cache[[key]] %||% new.env(parent = emptyenv())
-  split(score_plain(prepared, input$features) %||% score_encoded(object, key, prepared, input))
+  scores <- cpp_predictor_run(prepared$plain_reader, input$features)
+  split(scores %||% score_encoded(object, key, prepared, input))
 }
 
 # Keeps the compiled model for small tables, until its weights or its device's settings change.

@@ -5,10 +5,14 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
-rounds=${1:-3}
+rounds=${1:-2}
 workloads=("${@:2}")
-((${#workloads[@]} > 0)) ||
-  workloads=(loop loop_hook tabular{,_odd} wide_deep mlp_odd {mlp,cnn,gru,attention}{:1,:2} cold)
+# A brief run can fall wholly in a slow spell of the machine, so those take more turns.
+brief=(loop loop_hook tabular cold)
+((${#workloads[@]} > 0)) || workloads=(
+  "${brief[@]}" tabular_odd wide_deep mlp{:1,:2} mlp_odd "${brief[@]}" cnn{:1,:2}
+  "${brief[@]}" wide_deep mlp{:1,:2} {gru,attention}{:1,:2}
+)
 scratch=$environments
 fashion=${FASHION_MNIST:-/usr/share/datasets/fashion-mnist}
 
@@ -55,7 +59,7 @@ kernel_bench() {
     "$build/engine/kernel_bench" "$@"
 }
 
-# Whether a peer's variant has been within a factor of 2 of the best peer on this workload. The
+# Whether a peer's variant has been within a factor of 1.5 of the best peer on this workload. The
 # others take most of the time, and can't decide the ratio.
 is_close() {
   # shellcheck disable=SC2016 # R code.
@@ -63,7 +67,7 @@ is_close() {
     runs <- jsonlite::stream_in(file(a[1]), verbose = FALSE)
     runs <- runs[runs$workload == a[2] & runs$threads == a[3] & runs$peer != "tenterhook", ]
     speed <- if (a[2] == "cold") 1 / runs$predict_us else runs$steps_per_sec
-    quit(status = 2 * max(speed[runs$peer == a[4] & runs$variant == a[5]]) < max(speed))' \
+    quit(status = 1.5 * max(speed[runs$peer == a[4] & runs$variant == a[5]]) < max(speed))' \
     "$results" "$workload" "$threads" "$@"
 }
 
@@ -78,12 +82,14 @@ every_peer() {
   [[ $workload != cold ]] || variants+=("tf tf_estimator exported")
   for variant in "${variants[@]}"; do
     read -r environment script name <<<"$variant"
-    if ((round <= 1)) || is_close "${script%_peer}" "$name"; then
+    if [[ -z ${has_run[$workload:$threads]:-} ]] || is_close "${script%_peer}" "$name"; then
       peer "$environment" "$script" "$name"
     fi
   done
+  has_run[$workload:$threads]=yes
 }
 
+declare -A has_run
 for round in $(seq "$rounds"); do
   for entry in "${workloads[@]}"; do
     IFS=: read -r workload threads <<<"$entry"

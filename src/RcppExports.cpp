@@ -1084,14 +1084,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_predictor_run
-SEXP cpp_predictor_run(SEXP handle, SEXP data, SEXP may_be_missing);
-RcppExport SEXP _tenterhook_cpp_predictor_run(SEXP handleSEXP, SEXP dataSEXP, SEXP may_be_missingSEXP) {
+SEXP cpp_predictor_run(SEXP reader, SEXP data);
+RcppExport SEXP _tenterhook_cpp_predictor_run(SEXP readerSEXP, SEXP dataSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type reader(readerSEXP);
     Rcpp::traits::input_parameter< SEXP >::type data(dataSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type may_be_missing(may_be_missingSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_predictor_run(handle, data, may_be_missing));
+    rcpp_result_gen = Rcpp::wrap(cpp_predictor_run(reader, data));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1473,7 +1472,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_minimize", (DL_FUNC) &_tenterhook_cpp_minimize, 3},
     {"_tenterhook_cpp_predictor_new", (DL_FUNC) &_tenterhook_cpp_predictor_new, 2},
     {"_tenterhook_cpp_predictor_set_dictionary", (DL_FUNC) &_tenterhook_cpp_predictor_set_dictionary, 3},
-    {"_tenterhook_cpp_predictor_run", (DL_FUNC) &_tenterhook_cpp_predictor_run, 3},
+    {"_tenterhook_cpp_predictor_run", (DL_FUNC) &_tenterhook_cpp_predictor_run, 2},
     {"_tenterhook_cpp_session_new", (DL_FUNC) &_tenterhook_cpp_session_new, 3},
     {"_tenterhook_cpp_link_new", (DL_FUNC) &_tenterhook_cpp_link_new, 0},
     {"_tenterhook_cpp_link_keep_session", (DL_FUNC) &_tenterhook_cpp_link_keep_session, 1},

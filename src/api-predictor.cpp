@@ -19,6 +19,7 @@ namespace {
 struct PredictorHandle {
   static constexpr const char* kName = "predictor";
   std::unique_ptr<Predictor> predictor;
+  std::vector<bool> must_be_complete;
 };
 
 bool is_complete(const ColumnData& data, int64_t rows) {
@@ -32,27 +33,69 @@ bool is_complete(const ColumnData& data, int64_t rows) {
 
 bool is_plain(SEXP values) { return !Rf_isObject(values) && Rf_isNumeric(values); }
 
-/// The columns in a list of them, or side by side in one matrix. Too few if they don't fit.
-std::vector<ColumnData> columns_in(SEXP data, int64_t rows, const BatchLayout& layout) {
+/// The position of key `i` among `names`, or -1. R keeps one copy of each string in an encoding.
+R_xlen_t position_of(SEXP keys, R_xlen_t i, SEXP names) {
+  const R_xlen_t count = Rf_xlength(names);
+  if (i < count && STRING_ELT(names, i) == STRING_ELT(keys, i)) return i;
+  for (R_xlen_t j = 0; j < count; ++j) {
+    if (STRING_ELT(names, j) == STRING_ELT(keys, i)) return j;
+  }
+  return -1;
+}
+
+/// The elements of a list that `keys` name, or all of them if that is NULL.
+std::vector<ColumnData> list_columns(SEXP list, SEXP keys, int64_t& rows) {
+  std::vector<ColumnData> columns;
+  SEXP names = Rf_getAttrib(list, R_NamesSymbol);
+  for (R_xlen_t i = 0; i < XLENGTH(Rf_isNull(keys) ? list : keys); ++i) {
+    const R_xlen_t position = Rf_isNull(keys) ? i : position_of(keys, i, names);
+    if (position < 0) return {};
+    SEXP values = VECTOR_ELT(list, position);
+    if (!is_plain(values) || (i > 0 && Rf_nrows(values) != rows)) return {};
+    rows = Rf_nrows(values);
+    columns.push_back(as_column_data(values, rows));
+  }
+  return columns;
+}
+
+/// A matrix is read by its names. With none, or with those of the parts of a single feature, it
+/// holds the features side by side.
+std::vector<ColumnData> matrix_columns(SEXP matrix, SEXP keys, bool needs_names,
+                                       const BatchLayout& layout) {
+  SEXP dimnames = Rf_getAttrib(matrix, R_DimNamesSymbol);
+  SEXP names = Rf_isNull(dimnames) ? R_NilValue : VECTOR_ELT(dimnames, 1);
+  const ColumnData whole = as_column_data(matrix, Rf_nrows(matrix));
+  const bool has_parts =
+      XLENGTH(keys) == 1 && Rf_xlength(names) > 1 && position_of(keys, 0, names) < 0;
+  const bool is_by_name = needs_names || !(Rf_isNull(names) || has_parts);
   std::vector<ColumnData> columns;
   columns.reserve(layout.columns().size());
-  if (TYPEOF(data) == VECSXP) {
-    for (SEXP values : as_elements(data)) {
-      if (!is_plain(values) || Rf_nrows(values) != rows) return {};
-      columns.push_back(as_column_data(values, rows));
-    }
-    return columns;
-  }
-  const ColumnData whole = as_column_data(data, rows);
   auto next = whole.lanes.begin();
   for (const Column& column : layout.columns()) {
-    const int64_t width = column.type.shape.elements();
+    const int64_t width = is_by_name ? 1 : column.type.shape.elements();
+    if (is_by_name) {
+      const R_xlen_t position = position_of(keys, static_cast<R_xlen_t>(columns.size()), names);
+      if (position < 0) return {};
+      next = whole.lanes.begin() + position;
+    }
     if (whole.lanes.end() - next < width) return {};
     columns.push_back({whole.stored_as, {next, next + width}});
     next += width;
   }
-  if (next != whole.lanes.end()) return {};
+  if (!is_by_name && next != whole.lanes.end()) return {};
   return columns;
+}
+
+bool suits(const PredictorHandle& handle, const std::vector<ColumnData>& columns, int64_t rows) {
+  const std::vector<Column>& expected = handle.predictor->layout().columns();
+  if (rows == 0 || columns.size() != expected.size()) return false;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const TensorType& type = expected[i].type;
+    const bool fits = static_cast<int64_t>(columns[i].lanes.size()) == type.shape.elements() &&
+                      (is_float(type.dtype) || columns[i].stored_as != DType::kFloat64);
+    if (!fits || (handle.must_be_complete[i] && !is_complete(columns[i], rows))) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -69,8 +112,14 @@ SEXP cpp_predictor_new(SEXP run, SEXP output) {
       check_same_model(*graph, options.variables->types(), kTrainedWeightsBelong);
     }
     const BatchHandle batch = as_batch(field(run, "batch_handles"));
-    return make_handle(PredictorHandle{std::make_unique<Predictor>(
-        graph, options, batch.layout, batch.blocks, as_value(*graph, output))});
+    std::vector<bool> must_be_complete;
+    for (SEXP column : as_elements(field(run, "columns"))) {
+      must_be_complete.push_back(!Rf_isNull(field(column, "must_be_complete")));
+    }
+    return make_handle(
+        PredictorHandle{std::make_unique<Predictor>(graph, options, batch.layout, batch.blocks,
+                                                    as_value(*graph, output)),
+                        must_be_complete});
   });
 }
 
@@ -83,26 +132,28 @@ void cpp_predictor_set_dictionary(SEXP predictor, int column, SEXP words) {
   });
 }
 
-// `data` is a list of the columns, or a matrix of them. Gives NULL, for R to look into, if any are
-// not plain numbers of the prepared shape or are missing where `may_be_missing` does not allow it,
-// or if the handle was saved and restored.
+// `reader` is a list of the predictor's handle; the keys by which to pick its columns from `data`,
+// a list or a matrix, or NULL to take a list's in order; and whether a matrix must have names.
+//
+// Gives NULL, for R to look into, if the columns are not plain numbers of the prepared shape, or
+// lack a value that is needed, or if there is no reader or it was saved and restored.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_predictor_run(SEXP handle, SEXP data, SEXP may_be_missing) {
+SEXP cpp_predictor_run(SEXP reader, SEXP data) {
   return guarded([&]() -> Rcpp::RObject {
-    if (TYPEOF(handle) != EXTPTRSXP || R_ExternalPtrAddr(handle) == nullptr) return {};
-    Predictor& predictor = *from_handle<PredictorHandle>(handle).predictor;
-    SEXP first = TYPEOF(data) == VECSXP && XLENGTH(data) > 0 ? VECTOR_ELT(data, 0) : data;
-    const int64_t rows = is_plain(first) ? Rf_nrows(first) : 0;
-    if (rows == 0) return {};
-    std::vector<ColumnData> columns = columns_in(data, rows, predictor.layout());
-    if (columns.size() != predictor.layout().columns().size()) return {};
-    for (size_t i = 0; i < columns.size(); ++i) {
-      const TensorType& type = predictor.layout().columns()[i].type;
-      const bool fits = static_cast<int64_t>(columns[i].lanes.size()) == type.shape.elements() &&
-                        (is_float(type.dtype) || columns[i].stored_as != DType::kFloat64);
-      const bool needs_all = LOGICAL_ELT(may_be_missing, static_cast<R_xlen_t>(i)) == FALSE;
-      if (!fits || (needs_all && !is_complete(columns[i], rows))) return {};
+    if (Rf_isNull(reader) || R_ExternalPtrAddr(VECTOR_ELT(reader, 0)) == nullptr) return {};
+    const PredictorHandle& handle = from_handle<PredictorHandle>(VECTOR_ELT(reader, 0));
+    Predictor& predictor = *handle.predictor;
+    SEXP keys = VECTOR_ELT(reader, 1);
+    std::vector<ColumnData> columns;
+    int64_t rows = 0;
+    if (TYPEOF(data) == VECSXP) {
+      columns = list_columns(data, keys, rows);
+    } else if (Rf_isMatrix(data) && is_plain(data)) {
+      rows = Rf_nrows(data);
+      columns =
+          matrix_columns(data, keys, as_integer(VECTOR_ELT(reader, 2)) != 0, predictor.layout());
     }
+    if (!suits(handle, columns, rows)) return {};
     std::optional<PredictionArray> result;
     int64_t filled = 0;
     RHost host;

@@ -48,6 +48,7 @@ const void* elements_of(SEXP x) {
   require(Rf_isNumeric(x) && !Rf_inherits(x, "integer64"),
           "Expected plain numbers or logical values, not ",
           Rf_isObject(x) ? "an object with a class" : Rf_type2char(TYPEOF(x)), ".");
+  if (ALTREP(x) == 0) return DATAPTR_RO(x);
   const void* data = nullptr;
   r_protect([&] {
     data = DATAPTR_RO(x);

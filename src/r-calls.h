@@ -4,6 +4,7 @@
 #include <functional>
 #include <initializer_list>
 #include <new>
+#include <optional>
 #include <string>
 
 #include "core/error.h"
@@ -35,15 +36,15 @@ Rcpp::RObject package_function(const char* name);
 /// Wraps the body of every entry point, so that engine errors become classed R conditions.
 template <typename Body>
 auto guarded(const Body& body) -> decltype(body()) {
-  Error failure(ErrorCode::kResourceExhausted, "The engine ran out of memory.");
+  std::optional<Error> failure;
   try {
     return body();
   } catch (const Error& error) {
     failure = error;
   } catch (const std::bad_alloc&) {
-    // Reported as `failure` stands.
+    failure.reset();
   }
-  r_abort(failure);
+  r_abort(failure.value_or(Error(ErrorCode::kResourceExhausted, "The engine ran out of memory.")));
 }
 
 /// Logs through R's conditions and listens for R's interrupts.

@@ -65,7 +65,7 @@ void compare_product(const ProductShape& shape) {
                         theirs(openblas_product),
                         theirs(onednn_product),
                         fma_peak()},
-                       kSecondsPerRow));
+                       kSecondsPerRow * std::max(1.0, operations / 2e8)));
 }
 
 void compare_dense_layer(const char* use, int64_t batch, int64_t inputs, int64_t units,
@@ -97,7 +97,7 @@ void compare_convolution(const ConvolutionShape& shape, Pass pass, const char* o
 void report() {
   std::cout << "| Use | Rows × columns × depth | Ours | OpenBLAS | oneDNN | Of peak | Ratio |\n"
                "|---|---|--:|--:|--:|--:|--:|\n";
-  compare_product({"", 1024, 1024, 1024});
+  compare_product({"Large", 1024, 1024, 1024});
   compare_dense_layer("`tabular`", 64, 30, 64, false);
   compare_dense_layer("`tabular`", 64, 64, 32, true);
   compare_dense_layer("`wide_deep`", 256, 64, 128, true);

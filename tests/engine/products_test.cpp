@@ -27,7 +27,7 @@ Tensor compute(const KernelTable& kernels, int threads, const std::vector<Tensor
 
 TEST(Products, ALargeOneEqualsItsHalvesToTheBit) {
   constexpr int64_t kRows = 390;
-  constexpr int64_t kDepth = 515;
+  constexpr int64_t kDepth = 1027;
   constexpr int64_t kColumns = 1030;
   const KernelTable& kernels = *testable_kernels()[0];
   if (kernels.pack == nullptr) GTEST_SKIP() << "Eigen makes its own blocks.";

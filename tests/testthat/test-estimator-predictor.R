@@ -3,9 +3,9 @@ test_that("a predictor takes plain numbers straight to the engine, and only thos
   score <- predictor(model)
   row <- scaled_cars[1, c("wt", "hp")]
   expected <- score(row)
-  expect_identical(environment(score)$prepared$plain_keys, c("wt", "hp"))
+  reader <- environment(score)$prepared$plain_reader
   for (x in list(row, rev(as.list(row)), as.matrix(rev(row)), unname(as.matrix(row)))) {
-    expect_identical(score(x), expected)
+    expect_identical(cpp_predictor_run(reader, x), expected)
   }
   expect_refused(score(c(wt = 1, hp = 2)), "`x` must be a data frame")
   expect_refused(score(list()), "no columns", "not_found")

@@ -5,9 +5,9 @@
 namespace tenterhook {
 namespace {
 
-constexpr int64_t kBlockRows = 192;
+constexpr int64_t kBlockRows = 48;
 constexpr int64_t kStripColumns = 1024;
-constexpr int64_t kPartDepth = 256;
+constexpr int64_t kPartDepth = 1024;
 constexpr int64_t kGap = 16;  // Between staged rows, to spread them over the cache's sets.
 constexpr int64_t kSize = sizeof(float);
 
@@ -15,8 +15,7 @@ constexpr int64_t kSize = sizeof(float);
 
 // Eigen, which the tables with no `pack` use, makes such copies itself.
 bool StagedProduct::suits(const GemmArgs& gemm, const KernelTable& table) {
-  return table.pack != nullptr && gemm.rows >= 2 * kBlockRows && gemm.columns >= 256 &&
-         gemm.depth >= 2 * kPartDepth;
+  return table.pack != nullptr && gemm.rows >= 384 && gemm.columns >= 256 && gemm.depth >= 512;
 }
 
 StagedProduct::StagedProduct(const GemmArgs& gemm, const Epilogue& epilogue,

@@ -34,26 +34,21 @@ struct Panel {
   const float* bias;
   bool relu;
   const float* relu_output;
-  /// If set, the corner of what will be packed next, in `depth` rows. Each tile asks for a few.
-  const float* upcoming;
-  int64_t upcoming_stride;
-  int64_t upcoming_per_tile;
+  /// If set, what the next panel reads, as `depth` rows.
+  const float* upcoming = nullptr;
+  int64_t upcoming_stride = 0;
 };
 
-TENTERHOOK_INLINE void prefetch_upcoming(const Panel& panel, int64_t tile) {
-  const int64_t first = tile * panel.upcoming_per_tile;
-  for (int64_t p = first; p < first + panel.upcoming_per_tile && p < panel.depth; ++p) {
-    TENTERHOOK_UNROLL
-    for (int64_t j = 0; j < kPanelWidth; j += kLine) {
-      __builtin_prefetch(panel.upcoming + p * panel.upcoming_stride + j, 0, 2);
-    }
-  }
-}
+/// What a tile does on the side, while the multipliers are busy.
+enum class Errand {
+  kNone,
+  kPack,      ///< Copies the rows of `b` that it reads to `packed`.
+  kPrefetch,  ///< Asks for its share of the upcoming rows, which are then passed over.
+};
+constexpr int kPrefetchingTiles = 4;
 
-/// If it `Packs`, it also copies the rows of `b` that it reads to `packed`.
-template <int Rows, int Vectors, bool Packs = false>
-TENTERHOOK_INLINE void multiply_tile(const Panel& panel, int64_t first_row,
-                                     float* packed = nullptr) {
+template <int Rows, int Vectors, Errand Side = Errand::kNone>
+TENTERHOOK_INLINE void multiply_tile(Panel& panel, int64_t first_row, float* packed = nullptr) {
   const int64_t origin = first_row * panel.out_stride;
   Real sums[Rows][Vectors];
 #define TENTERHOOK_EACH_SUM(statement)                                            \
@@ -69,10 +64,9 @@ TENTERHOOK_INLINE void multiply_tile(const Panel& panel, int64_t first_row,
   }
   if (panel.accumulate) {
     TENTERHOOK_EACH_SUM(sum = load(panel.out + at))
-    TENTERHOOK_EACH_SUM(if (column % kLine == 0)
-                            __builtin_prefetch(panel.out + at + Rows * panel.out_stride, 1))
   } else {
     TENTERHOOK_EACH_SUM(sum = zero())
+    TENTERHOOK_EACH_SUM(if (column % kLine == 0) __builtin_prefetch(panel.out + at, 1))
   }
 
   const float* a = panel.a + first_row * panel.a_row_stride;
@@ -82,7 +76,12 @@ TENTERHOOK_INLINE void multiply_tile(const Panel& panel, int64_t first_row,
     Real row[Vectors];
     TENTERHOOK_UNROLL
     for (int v = 0; v < Vectors; ++v) row[v] = load(b + int64_t{v} * kLanes);
-    if constexpr (Packs) {
+    if (Side == Errand::kPrefetch && left % kPrefetchingTiles == 0) {
+      TENTERHOOK_UNROLL
+      for (int64_t j = 0; j < kPanelWidth; j += kLine) __builtin_prefetch(panel.upcoming + j, 0, 2);
+      panel.upcoming += panel.upcoming_stride;
+    }
+    if constexpr (Side == Errand::kPack) {
       TENTERHOOK_UNROLL
       for (int v = 0; v < Vectors; ++v, packed += kLanes) store(packed, row[v]);
     }
@@ -116,11 +115,14 @@ TENTERHOOK_INLINE void multiply_tile(const Panel& panel, int64_t first_row,
 
 template <int Rows, int Vectors>
 __attribute__((noinline)) void multiply_rows(const Panel& shared, int64_t row, int64_t end) {
-  const Panel panel = shared;  // A copy, which the stores can't alias.
-  for (int64_t tile = 0; row < end; row += Rows, ++tile) {
-    if (panel.upcoming != nullptr) prefetch_upcoming(panel, tile);
-    multiply_tile<Rows, Vectors>(panel, row);
+  Panel panel = shared;  // A copy, which the stores can't alias.
+  if constexpr (Vectors == kPanelVectors && Rows == tile_rows(Vectors)) {
+    for (int left = kPrefetchingTiles; panel.upcoming && left > 0 && row < end;
+         --left, row += Rows) {
+      multiply_tile<Rows, Vectors, Errand::kPrefetch>(panel, row);
+    }
   }
+  for (; row < end; row += Rows) multiply_tile<Rows, Vectors>(panel, row);
 }
 
 template <int Rows, int Vectors>
@@ -136,8 +138,8 @@ TENTERHOOK_INLINE void multiply_short_tile(const Panel& panel, int64_t row, int6
 /// while the rows arrive. Gives the number of rows that are done.
 template <int Vectors>
 __attribute__((noinline)) int64_t pack_with_first_tile(Panel& shared, float* packed) {
-  const Panel panel = shared;
-  multiply_tile<tile_rows(Vectors), Vectors, true>(panel, 0, packed);
+  Panel panel = shared;
+  multiply_tile<tile_rows(Vectors), Vectors, Errand::kPack>(panel, 0, packed);
   shared.b = packed;
   shared.b_stride = int64_t{Vectors} * kLanes;
   return tile_rows(Vectors);
@@ -226,10 +228,33 @@ TENTERHOOK_INLINE int64_t panel_columns(int64_t column, int64_t columns) {
 }
 
 void pack(const MatrixView& b, int64_t depth, int64_t columns, void* packed) {
-  for (int64_t column = 0; column < columns; column += kPanelWidth) {
-    const int64_t used = panel_columns(column, columns);
-    pack_panel(b, elements(b.data) + column * b.column_stride, depth, used,
-               (used + kLanes - 1) / kLanes * kLanes, elements(packed) + column * in_eights(depth));
+  // A wide row-major matrix is read a few rows at a time, as it lies in memory.
+  const int64_t band = b.column_stride == 1 ? 8 : depth;
+  for (int64_t first = 0; first < depth; first += band) {
+    for (int64_t column = 0; column < columns; column += kPanelWidth) {
+      const int64_t used = panel_columns(column, columns);
+      const int64_t width = (used + kLanes - 1) / kLanes * kLanes;
+      pack_panel(b, elements(b.data) + first * b.row_stride + column * b.column_stride,
+                 depth - first < band ? depth - first : band, used, width,
+                 elements(packed) + column * in_eights(depth) + first * width);
+    }
+  }
+}
+
+/// Points a panel at the next one's part of `b`, if that is likely to be outside the cache.
+TENTERHOOK_INLINE void look_ahead(Panel& panel, const GemmArgs& args, const float* corner,
+                                  int64_t column, int64_t first) {
+  constexpr int64_t kCachedElements = 65536;
+  const bool is_last_column = column + kPanelWidth >= args.columns;
+  if (args.is_packed || args.b.column_stride == panel.depth) {
+    if (is_last_column || (args.is_packed && args.depth * args.columns < kCachedElements)) return;
+    panel.upcoming = corner + panel.depth * kPanelWidth;
+    panel.upcoming_stride = kPanelWidth;
+  } else if (args.b.column_stride == 1 && is_worth_packing(args)) {
+    if (is_last_column && first + panel.depth == args.depth) return;
+    panel.upcoming =
+        corner + (is_last_column ? panel.depth * args.b.row_stride - column : kPanelWidth);
+    panel.upcoming_stride = args.b.row_stride;
   }
 }
 
@@ -237,24 +262,21 @@ void pack(const MatrixView& b, int64_t depth, int64_t columns, void* packed) {
 TENTERHOOK_INLINE void multiply_part(const GemmArgs& args, int64_t first, int64_t depth,
                                      float* packed) {
   const bool is_last = first + depth == args.depth;
-  const bool packs_first = packed != nullptr && args.b.column_stride != 1;
-  const bool packs_later = packed != nullptr && !packs_first;
-  const int64_t upcoming_per_tile =
-      packs_later ? depth / (args.rows / tile_rows(kPanelVectors) - 2) + 1 : 0;
+  const bool packs_first = !args.is_packed && args.b.column_stride != 1;
+  const bool packs_later = !args.is_packed && !packs_first && is_worth_packing(args);
   for (int64_t column = 0; column < args.columns; column += kPanelWidth) {
     const int64_t columns = panel_columns(column, args.columns);
     const int64_t vectors = (columns + kLanes - 1) / kLanes;
-    const int64_t b_stride = packs_first || args.is_packed ? vectors * kLanes : args.b.row_stride;
     const float* corner =
         elements(args.b.data) + (args.is_packed
-                                     ? column * in_eights(args.depth) + first * b_stride
+                                     ? column * in_eights(args.depth)
                                      : first * args.b.row_stride + column * args.b.column_stride);
     Panel panel{
         elements(args.a.data) + first * args.a.column_stride,
         args.a.row_stride,
         args.a.column_stride,
         packs_first ? packed : corner,
-        b_stride,
+        packs_first || args.is_packed ? vectors * kLanes : args.b.row_stride,
         depth,
         elements(args.out) + column,
         args.out_stride,
@@ -262,25 +284,21 @@ TENTERHOOK_INLINE void multiply_part(const GemmArgs& args, int64_t first, int64_
         first > 0 || args.accumulate,
         is_last && args.bias != nullptr ? elements(args.bias) + column : nullptr,
         is_last && args.relu,
-        is_last && args.relu_output != nullptr ? elements(args.relu_output) + column : nullptr,
-        packs_later && column + kPanelWidth < args.columns ? corner + kPanelWidth : nullptr,
-        args.b.row_stride,
-        upcoming_per_tile};
-    if (packs_first) pack_panel(args.b, corner, depth, columns, b_stride, packed);
+        is_last && args.relu_output != nullptr ? elements(args.relu_output) + column : nullptr};
+    look_ahead(panel, args, corner, column, first);
+    if (packs_first) pack_panel(args.b, corner, depth, columns, panel.b_stride, packed);
     multiply_panel<kPanelVectors>(panel, vectors, args.rows, packs_later ? packed : nullptr);
   }
 }
 
 __attribute__((noinline)) void multiply_by_panels(const GemmArgs& args) {
   alignas(64) float packed[kPanelDepth * kPanelWidth];
-  const bool packs = !args.is_packed && (args.b.column_stride != 1 || is_worth_packing(args));
   // Equal parts, since a shallow last one would spend its time loading and storing the tiles.
-  const int64_t parts = (args.depth + kPanelDepth - 1) / kPanelDepth;
+  const int64_t parts = args.is_packed ? 1 : (args.depth + kPanelDepth - 1) / kPanelDepth;
   const int64_t part = parts <= 1 ? args.depth : in_eights((args.depth + parts - 1) / parts);
   int64_t first = 0;
   do {
-    const int64_t left = args.depth - first;
-    multiply_part(args, first, left < part ? left : part, packs ? packed : nullptr);
+    multiply_part(args, first, args.depth - first < part ? args.depth - first : part, packed);
     first += part;
   } while (first < args.depth);
 }
