@@ -22,6 +22,9 @@ if(TENTERHOOK_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
 find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3
           DOC "The system's Eigen, or RcppEigen's include folder")
 
@@ -37,7 +40,13 @@ else()
   message(STATUS "Building without Eigen: portable and float64 products are plain loops")
   target_compile_definitions(engine PRIVATE TENTERHOOK_WITHOUT_EIGEN)
 endif()
-target_link_libraries(engine PUBLIC Threads::Threads)
+target_link_libraries(engine PUBLIC Threads::Threads ZLIB::ZLIB)
+if(MPI_CXX_FOUND)
+  # Only this file's flags change, and nothing that is linked with the engine calls it.
+  list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_flags)
+  set_source_files_properties(src/engine/distribute/mpi.cpp PROPERTIES
+                              COMPILE_DEFINITIONS TENTERHOOK_MPI COMPILE_OPTIONS "${mpi_flags}")
+endif()
 set(warnings -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${TENTERHOOK_WERROR}>:-Werror>)
 target_compile_options(engine PRIVATE ${warnings})
 

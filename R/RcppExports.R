@@ -5,6 +5,22 @@ cpp_canned_spec <- function(graph, model, mode, features, labels, weights) {
     .Call(`_tenterhook_cpp_canned_spec`, graph, model, mode, features, labels, weights)
 }
 
+cpp_find_fields <- function(paths, csv) {
+    .Call(`_tenterhook_cpp_find_fields`, paths, csv)
+}
+
+cpp_chunks_open <- function(paths, order, csv, fields, rows, bytes) {
+    .Call(`_tenterhook_cpp_chunks_open`, paths, order, csv, fields, rows, bytes)
+}
+
+cpp_chunks_next <- function(handle, reads_ahead) {
+    .Call(`_tenterhook_cpp_chunks_next`, handle, reads_ahead)
+}
+
+cpp_chunks_close <- function(handle) {
+    invisible(.Call(`_tenterhook_cpp_chunks_close`, handle))
+}
+
 cpp_eager_graph <- function() {
     .Call(`_tenterhook_cpp_eager_graph`)
 }
@@ -41,6 +57,14 @@ cpp_engine_has_cuda <- function() {
     .Call(`_tenterhook_cpp_engine_has_cuda`)
 }
 
+cpp_engine_has_mpi <- function() {
+    .Call(`_tenterhook_cpp_engine_has_mpi`)
+}
+
+cpp_engine_check_nccl <- function() {
+    invisible(.Call(`_tenterhook_cpp_engine_check_nccl`))
+}
+
 cpp_engine_gpus <- function() {
     .Call(`_tenterhook_cpp_engine_gpus`)
 }
@@ -55,10 +79,6 @@ cpp_train <- function(run) {
 
 cpp_evaluate <- function(run) {
     .Call(`_tenterhook_cpp_evaluate`, run)
-}
-
-cpp_predict <- function(run) {
-    .Call(`_tenterhook_cpp_predict`, run)
 }
 
 cpp_history_new <- function() {
@@ -197,8 +217,8 @@ cpp_missing_rows <- function(column, rows, dtype) {
     .Call(`_tenterhook_cpp_missing_rows`, column, rows, dtype)
 }
 
-cpp_fingerprint <- function(strings) {
-    .Call(`_tenterhook_cpp_fingerprint`, strings)
+cpp_fingerprint <- function(x) {
+    .Call(`_tenterhook_cpp_fingerprint`, x)
 }
 
 cpp_first_row_outside <- function(column, low, high, must_be_whole) {
@@ -219,6 +239,42 @@ cpp_iterator_next <- function(iterator) {
 
 cpp_iterator_read <- function(iterator, graph) {
     .Call(`_tenterhook_cpp_iterator_read`, iterator, graph)
+}
+
+cpp_job_start <- function() {
+    .Call(`_tenterhook_cpp_job_start`)
+}
+
+cpp_job_exit <- function(group) {
+    invisible(.Call(`_tenterhook_cpp_job_exit`, group))
+}
+
+cpp_job_open <- function(group, work, may_be_alone) {
+    .Call(`_tenterhook_cpp_job_open`, group, work, may_be_alone)
+}
+
+cpp_job_close <- function(group, failure) {
+    invisible(.Call(`_tenterhook_cpp_job_close`, group, failure))
+}
+
+cpp_job_broadcast <- function(group, bytes) {
+    .Call(`_tenterhook_cpp_job_broadcast`, group, bytes)
+}
+
+cpp_job_gather <- function(group, string) {
+    .Call(`_tenterhook_cpp_job_gather`, group, string)
+}
+
+cpp_job_share_weights <- function(group, weights) {
+    .Call(`_tenterhook_cpp_job_share_weights`, group, weights)
+}
+
+cpp_input_fingerprint <- function(run) {
+    .Call(`_tenterhook_cpp_input_fingerprint`, run)
+}
+
+cpp_graph_replicate <- function(graph, replicas) {
+    invisible(.Call(`_tenterhook_cpp_graph_replicate`, graph, replicas))
 }
 
 cpp_dense <- function(home, x, scope, layer) {
@@ -389,6 +445,22 @@ cpp_minimize <- function(optimizer, loss, variables) {
     .Call(`_tenterhook_cpp_minimize`, optimizer, loss, variables)
 }
 
+cpp_predict <- function(run) {
+    .Call(`_tenterhook_cpp_predict`, run)
+}
+
+cpp_prediction_open <- function(run) {
+    .Call(`_tenterhook_cpp_prediction_open`, run)
+}
+
+cpp_prediction_next <- function(handle) {
+    .Call(`_tenterhook_cpp_prediction_next`, handle)
+}
+
+cpp_prediction_close <- function(handle) {
+    invisible(.Call(`_tenterhook_cpp_prediction_close`, handle))
+}
+
 cpp_predictor_new <- function(run, output) {
     .Call(`_tenterhook_cpp_predictor_new`, run, output)
 }
@@ -463,6 +535,10 @@ cpp_run_step_fetches <- function(link) {
 
 cpp_run_callback <- function(link) {
     .Call(`_tenterhook_cpp_run_callback`, link)
+}
+
+cpp_write_examples <- function(path, compresses, next_rows) {
+    invisible(.Call(`_tenterhook_cpp_write_examples`, path, compresses, next_rows))
 }
 
 cpp_weights_revive <- function(stored) {

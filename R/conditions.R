@@ -47,7 +47,8 @@ inform_once <- function(id, message, .envir = parent.frame()) {
   inform_user(message, .envir = .envir)
 }
 
-is_quiet <- function() isTRUE(getOption("tenterhook.quiet"))
+# Of the ranks of a job, only the chief speaks.
+is_quiet <- function() isTRUE(getOption("tenterhook.quiet")) || isTRUE(the$job$rank > 0)
 
 # The engine calls the next three. Its text is never a template.
 

@@ -2,32 +2,40 @@
 #'
 #' @returns A list with `isa`, the instruction set of the CPU kernels
 #'   (`"avx512"`, `"avx2"` or `"baseline"`); `threads`, the default number of
-#'   threads; the flags `cuda`, `cudnn`, `nccl` and `mpi`, for what the package
-#'   was installed with; `gpus`, the names of the usable GPUs, of which the first
-#'   is used; and `unavailable`, which says why each missing part is missing.
+#'   threads; the flags `cuda`, `cudnn` and `mpi`, for what the package was installed
+#'   with, and `nccl`, for whether that can be loaded; `gpus`, the names of the usable GPUs,
+#'   of which the first is used unless a strategy says otherwise; and `unavailable`, which
+#'   says why each missing part is missing.
 #' @examples
 #' engine_info()
 #' @export
 engine_info <- function() {
   has_cuda <- cpp_engine_has_cuda()
   gpus <- tryCatch(cpp_engine_gpus(), tenterhook_unavailable = identity)
-  no_gpu <- if (!is.character(gpus)) sub("\n.*", "", cli::ansi_strip(gpus$message[[1]]))
+  no_gpu <- if (!is.character(gpus)) first_line_of(gpus)
+  no_nccl <- why_no_nccl()
   structure(
     list(
       isa = cpp_engine_isa(),
       threads = default_threads(),
       cuda = has_cuda,
       cudnn = has_cuda,
-      nccl = FALSE,
-      mpi = FALSE,
+      nccl = is.null(no_nccl),
+      mpi = cpp_engine_has_mpi(),
       gpus = if (is.null(no_gpu)) gpus else character(),
       unavailable = c(
         if (has_cuda) c(gpus = no_gpu) else c(cuda = no_gpu, cudnn = no_gpu),
-        nccl = "This version uses one GPU.", mpi = "This version runs in one process."
+        nccl = no_nccl, mpi = if (!cpp_engine_has_mpi()) "The package was installed without MPI."
       )
     ),
     class = "tenterhook_engine_info"
   )
+}
+
+first_line_of <- function(error) sub("\n.*", "", cli::ansi_strip(error$message[[1]]))
+
+why_no_nccl <- function() {
+  tryCatch(cpp_engine_check_nccl(), tenterhook_unavailable = function(error) first_line_of(error))
 }
 
 #' @export
@@ -37,7 +45,8 @@ print.tenterhook_engine_info <- function(x, ...) {
     kernels = paste0(x$isa, " (", kernels[[x$isa]], ")"),
     threads = x$threads,
     gpus = if (length(x$gpus) > 0) toString(x$gpus),
-    stats::setNames(paste0("unavailable. ", x$unavailable), names(x$unavailable))
+    mpi = if (x$mpi) "available",
+    stats::setNames(paste0("unavailable. ", x$unavailable, recycle0 = TRUE), names(x$unavailable))
   ))
   invisible(x)
 }
@@ -46,7 +55,8 @@ default_threads <- function() {
   threads <- getOption("tenterhook.threads")
   check_threads(threads, arg = "options(tenterhook.threads)")
   is_limited <- !tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")
-  as.integer(threads %||% min(cpp_engine_processors(), if (is_limited) 2 else 8))
+  processors <- max(1, cpp_engine_processors() %/% (the$job$neighbours %||% 1))
+  as.integer(threads %||% min(processors, if (is_limited) 2 else 8))
 }
 
 check_threads <- function(x, arg = caller_arg(x)) {

@@ -41,7 +41,7 @@ check_weights <- function(column, weight_column) {
   }
   if (is.null(weight_column$default_value)) check_complete(column, can_have_default = FALSE)
   row <- cpp_first_row_outside(column$values, 0, Inf, FALSE)
-  if (!is.na(row)) abort_data("The weight in row {row} of {.var {column$name}} is negative.")
+  if (!is.na(row)) abort_data("The weight {.var {column$name}} is negative in {name_row(row)}.")
 }
 
 encode_targets <- function(response, head, known) {
@@ -95,14 +95,15 @@ check_class_ids <- function(column, n_classes) {
   if (is.na(row)) return(invisible())
   if (is.null(column$levels)) {
     abort_data(c(
-      "The response {.var {column$name}} has the label {ids[[row]]} in row {row}.",
+      "The response {.var {column$name}} has the label {ids[[row]]} in {name_row(row)}.",
       i = "With {n_classes} classes, labels are whole numbers from 0 to {n_classes - 1}."
     ))
   }
   abort_data(c(
     "The response {.var {column$name}} has {length(column$levels)} levels, but {.arg n_classes} is
      {n_classes}.",
-    x = "Row {row} is {.val {column$levels[[ids[[row]] + 1]]}}, which is level {ids[[row]] + 1}.",
+    x = "In {name_row(row)} it is {.val {column$levels[[ids[[row]] + 1]]}}, which is level
+         {ids[[row]] + 1}.",
     i = "Raise {.arg n_classes}, or drop unused levels with {.fn droplevels}."
   ))
 }

@@ -46,25 +46,39 @@ evaluate.tenterhook_estimator <- function(object, input_fn, steps = NULL, checkp
   check_file_name(name, allow_null = TRUE)
   check_flag(simplify)
   hooks <- as_hook_list(hooks)
-  input <- resolve_input(input_fn, object)
-  hooks <- wait_for_model(object, hooks)
-  object <- at_checkpoint(object, checkpoint_path)
-
-  writer <- local_evaluation_writer(object, name)
-  metrics <- run_evaluation(object, input, steps, hooks, writer, list(hook_progress_bar()))
-  metrics$global_step <- trained_steps(object)
+  check_given(input_fn)
+  metrics <- in_job(object$estimator$config, "evaluate", may_be_alone = TRUE, function(job) {
+    input <- resolve_input(input_fn, object, "input_fn")
+    evaluate_rank(object, input, steps, checkpoint_path, name, hooks, job)
+  })
   if (!simplify) return(metrics)
   cells <- lapply(metrics, function(value) if (length(value) == 1) c(value) else list(value))
   `attr<-`(tibble::new_tibble(cells, nrow = 1L), "history", attr(metrics, "history"))
 }
 
-run_evaluation <- function(object, input, steps, hooks, writer, defaults = list()) {
-  input <- evaluation_input(input, steps)
-  run <- prepare_run(object, input, "eval")
+evaluate_rank <- function(object, input, steps, checkpoint_path, name, hooks, job) {
+  if (!uses_strategy(object$estimator$config, "mpi")) hooks <- wait_for_model(object, hooks)
+  if (is.null(job) || job$rank == 0) {
+    object <- at_checkpoint(object, checkpoint_path)
+  } else {
+    object$estimator <- clone_environment(object$estimator)
+  }
+  share_model(object, job)
+  hooks <- without_waiters(object, hooks)
+  writer <- local_evaluation_writer(object, name)
+  metrics <- run_evaluation(object, input, steps, hooks, writer, job, list(hook_progress_bar()))
+  metrics$global_step <- trained_steps(object)
+  metrics
+}
+
+run_evaluation <- function(object, input, steps, hooks, writer, job, defaults = list()) {
+  config <- object$estimator$config
+  input <- shard_input(evaluation_input(input, steps), config, job, "eval")
+  run <- distribute_run(prepare_run(object, input, "eval"), object, job)
   check_evaluation_ends(run, steps, hooks)
   run$batches <- min(run$batches, steps)
   hooks <- c(hooks, run$spec$hooks, if (!is.null(steps)) list(hook_stop_at_step(steps)))
-  metrics <- execute_run(run, cpp_evaluate, hooks, defaults)
+  metrics <- execute_run(run, cpp_evaluate, hooks_of_rank(hooks, config), defaults)
   if (!is.null(writer)) {
     cpp_writer_add(writer, unlist(scalar_metrics(metrics)), trained_steps(object))
   }
@@ -87,9 +101,8 @@ check_evaluation_ends <- function(run, steps, hooks) {
   can_end <- function(hook) {
     can_steer(hook) || hook$kind == "stop_after" || !is.null(hook[["num_steps"]])
   }
-  if (is.finite(min(run$batches, steps)) || any(vapply(c(hooks, run$spec$hooks), can_end, NA))) {
-    return(invisible())
-  }
+  has_limit <- !is.null(run$input$num_epochs %||% steps)
+  if (has_limit || any(vapply(c(hooks, run$spec$hooks), can_end, NA))) return(invisible())
   abort_argument(c(
     "This evaluation would never end.",
     i = "Give {.arg steps}, or an input whose {.arg num_epochs} is not `NULL`."

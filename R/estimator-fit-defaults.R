@@ -1,37 +1,42 @@
 # What fit() chooses for a canned estimator. `place` has its directory, config and warm start.
+# Gives what estimator_to_fit() does.
 canned_to_fit <- function(state, input, place) {
   origin <- state$origin
   make <- function(args) do.call(origin$constructor, c(args, place))
   # What an earlier fit chose suits only its own data.
   args <- given <- origin$args[setdiff(names(origin$args), origin$chosen)]
   model <- make(given)$estimator$model
-  features <- input$features[setdiff(names(input$features), model$weight_column$key)]
   prefixes <- part_prefixes(model$family)
+  is_classifier <- canned_task(model) == "classifier"
+  response <- response_column(input)
+  if (!is_classifier && is.factor(response$values)) {
+    abort_data("A regressor needs a numeric response, but {.var {response$name}} is a factor.")
+  }
+  lacks_columns <- function(part) !is.null(part) && is.null(part$columns)
+  keys <- if (any(vapply(model[names(prefixes)], lacks_columns, NA))) names(input$features)
+  keys <- as.character(setdiff(keys, model$weight_column$key))
+  profiles <- profile_input(input, keys, scales = !is_classifier)
   for (part in names(prefixes)) {
     if (is.null(model[[part]])) next
     arg <- function(name) paste0(prefixes[[part]], name)
     if (is.null(model[[part]]$columns)) {
-      args[[arg("feature_columns")]] <- choose_columns(features, embeds = part == "network")
+      args[[arg("feature_columns")]] <- choose_columns(profiles$features, part == "network")
     }
     args[[arg("optimizer")]] <- args[[arg("optimizer")]] %||%
       optimizer_adam(if (model$family == "linear") 0.02 else 0.003, lazy = TRUE)
   }
   args$loss_reduction <- args$loss_reduction %||% "sum_over_batch_size"
 
-  response <- response_column(input)
   scaling <- NULL
-  if (canned_task(model) == "classifier") {
+  if (is_classifier) {
     args <- with_classes(args, response)
   } else {
-    if (is.factor(response$values)) {
-      abort_data("A regressor needs a numeric response, but {.var {response$name}} is a factor.")
-    }
-    scaling <- moments_of(as_numbers(response$values, response$name))
+    scaling <- moments_of(profiles$response)
     args$label_dimension <- args$label_dimension %||% length(scaling$center)
   }
   chosen <- setdiff(names(drop_null(args)), names(drop_null(given)))
   # Early stopping needs stored statistics that keep up with the weights.
-  with_choices(make(args), chosen, scaling, momentum = 0.9)
+  list(estimator = with_choices(make(args), chosen, scaling, momentum = 0.9), rows = profiles$rows)
 }
 
 # Notes the names of the arguments that fit() has `chosen`, its `scaling` of the response, and its
@@ -71,19 +76,19 @@ named_levels <- function(x, name) {
   row <- first_bad_row(!is.na(x) & is.na(levels(x))[x])
   if (!is.na(row)) {
     abort_data(c(
-      "The response {.var {name}} has the level `NA`, first in row {row}.",
+      "The response {.var {name}} has the level `NA`, first in {name_row(row)}.",
       i = "Give that class a name, or drop its rows."
     ))
   }
   setdiff(levels(x), NA)
 }
 
-choose_columns <- function(features, embeds) {
-  columns <- flatten_columns(Map(columns_for, features, names(features), embeds), "formula")
+choose_columns <- function(profiles, embeds) {
+  columns <- flatten_columns(Map(columns_for, profiles, names(profiles), embeds), "formula")
   if (length(columns) == 0) {
     abort_data(c(
       "The formula has no predictor to learn from.",
-      i = if (length(features) > 0) "No value occurs twice in {.var {names(features)}}."
+      i = if (length(profiles) > 0) "No value occurs twice in {.var {names(profiles)}}."
     ))
   }
   # A name such as `g_indicator` may be in the data too, and there it has the first claim.
@@ -93,36 +98,26 @@ choose_columns <- function(features, embeds) {
   Map(`[[<-`, columns, "name", names)
 }
 
-# Whole numbers in rows of unequal length are ids. An empty row is only a missing value.
-holds_id_sets <- function(x, key) {
-  if (!is_list_column(x) || length(setdiff(lengths(x), 0)) == 1) return(FALSE)
-  values <- as_numbers(spread_column(x, key)$values, key)
-  all(values == trunc(values), na.rm = TRUE)
-}
-
-columns_for <- function(x, key, embeds) {
-  if (holds_labels(x) || holds_id_sets(x, key)) return(category_column(x, key, embeds))
-  x <- as_numbers(x, key)
-  moments <- moments_of(x)
+columns_for <- function(profile, key, embeds) {
+  if (!is.null(profile$tally)) return(category_column(sum_tally(profile$tally), key, embeds))
+  moments <- moments_of(profile)
   column <- new_feature_column(
     "numeric", key,
-    key = key, shape = as.integer(dim(x)[-1] %||% 1), default_value = moments$center,
+    key = key, shape = profile$shape, default_value = moments$center,
     dtype = if (needs_float64(moments)) "float64" else "float32",
     center = moments$center, scale = moments$scale
   )
-  if (all(is.finite(x))) return(column)
+  if (profile$is_complete) return(column)
   list(column, new_feature_column(
     "missing", paste0(key, " is missing"), key = key, shape = column$shape, dtype = column$dtype,
     default_value = moments$center
   ))
 }
 
-category_column <- function(x, key, embeds) {
+category_column <- function(counted, key, embeds) {
   most_indicators <- 16
-  view <- view_words(x, key, "any")
-  counts <- tabulate(view$values + 1L, length(view$dictionary))
-  words <- if (any(counts[nzchar(view$dictionary)] > 0)) learn_vocabulary(view)
-  if (length(words) > most_indicators) words <- words[counts[match(words, view$dictionary)] > 1]
+  words <- if (length(counted$words) > 0) learn_vocabulary(counted)
+  if (length(words) > most_indicators) words <- intersect(words, counted$words[counted$counts > 1])
   if (length(words) == 0) {
     inform_user("Left out {.var {key}}, in which no value occurs twice.")
     return(NULL)

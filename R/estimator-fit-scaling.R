@@ -1,19 +1,5 @@
 # How fit() standardises numbers, and what follows from that for a model's graph and checkpoints.
 
-# The `center` and `scale` of each element of a row, over its finite values.
-moments_of <- function(x) {
-  if (length(dim(x)) > 2) x <- aperm(x, c(1, length(dim(x)):2))
-  moments <- apply(matrix(as.double(x), NROW(x)), 2, function(values) {
-    values <- values[is.finite(values)]
-    c(mean(values), stats::sd(values))
-  })
-  is_flat <- !is.finite(moments[2, ]) | moments[2, ] <= 1e-12 * abs(moments[1, ])
-  list(
-    center = replace(moments[1, ], is.na(moments[1, ]), 0),
-    scale = replace(moments[2, ], is_flat, 1)
-  )
-}
-
 # In float32, a time in seconds would lose what its spread has to tell.
 needs_float64 <- function(moments) {
   !is.null(moments) && any(abs(moments$center) > 1e3 * moments$scale)

@@ -21,12 +21,15 @@
 #' @param object An estimator.
 #' @param formula A formula, as in [input_fn()]: with `.`, `-` and transformations, but no
 #'   interactions.
-#' @param data A data frame, a named list of columns or a matrix with column names.
+#' @param data A data frame, a named list of columns, a matrix with column names, or a dataset such
+#'   as [csv_dataset()] makes. A dataset is read once or twice before training, and shuffled 100,000
+#'   rows at a time.
 #' @param ... Not used.
 #' @param epochs A whole number: the most passes over the data. `NULL` suits the data's size.
 #' @param batch_size A whole number, or `NULL` to suit the data's size.
 #' @param validation A number, at least 0 and below 1: the share of the rows to hold out, in each
-#'   class. Or a data frame to use instead. `NULL` holds out 0.15, or none of fewer than 100 rows.
+#'   class of a table or evenly through a dataset. Or a data frame or a dataset to use instead.
+#'   `NULL` holds out 0.15, or none of fewer than 100 rows.
 #' @param patience A whole number: after how many evaluations that are no better to stop. There is
 #'   one after each epoch or, for small data, after every 50 steps.
 #' @inheritParams train
@@ -46,17 +49,22 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
   check_given(data)
   check_count(epochs, allow_null = TRUE)
   check_size(batch_size, allow_null = TRUE)
-  if (!is.list(validation)) check_number(validation, min = 0, below = 1, allow_null = TRUE)
+  if (!is.list(validation) && !is_dataset(validation)) {
+    check_number(validation, min = 0, below = 1, allow_null = TRUE)
+  }
   check_count(patience)
   check_flag(view_metrics)
   hooks <- as_hook_list(hooks)
   whole <- fitting_input(object, formula, data)
-  fitted <- estimator_to_fit(object, whole)
-  parts <- split_for_validation(fitted, whole, validation)
+  plan <- with_input_rows(whole, estimator_to_fit(object, whole))
+  fitted <- plan$estimator
+  parts <- split_for_validation(fitted, whole, plan$rows, validation)
 
-  rows <- parts$training$rows
+  rows <- parts$rows
+  config <- fitted$estimator$config
+  replicas <- count_replicas(config, job_of(config))
   batch_size <- batch_size %||% 2^max(5, min(8, floor(log2(rows / 50))))
-  steps_in_epoch <- max(1, rows / batch_size)
+  steps_in_epoch <- max(1, rows / batch_size / replicas)
   input <- parts$training
   input[c("batch_size", "shuffle")] <- list(min(batch_size, rows), TRUE)
   is_validated <- !is.null(parts$validation)
@@ -86,10 +94,14 @@ fitting_input <- function(object, formula, data) {
   if (input$rows == 0) abort_data("The input has no rows.")
   key <- object$estimator$model[["weight_column"]]$key
   if (is.matrix(data)) data <- matrix_columns(data, "data")
+  if (is_dataset(data)) data <- data$.sample$data
   if (!is.null(key)) input$features[key] <- select_columns(key, as.list(data), "data")
-  input
+  if (!is_stream(input)) return(input)
+  input$stream$shuffle_buffer <- 1e5
+  survey_stream(input, learns_levels = TRUE, has_classes = is_canned_classifier(object))
 }
 
+# Gives the new `estimator`, and the input's number of `rows`.
 estimator_to_fit <- function(object, input) {
   state <- object$estimator
   config <- state$config
@@ -99,51 +111,15 @@ estimator_to_fit <- function(object, input) {
     model_dir = if (!is.null(directory)) state$model_dir, config = config,
     warm_start_from = state$warm_start
   )
-  fitted <- if (is_canned(object)) {
+  plan <- if (is_canned(object)) {
     canned_to_fit(state, input, place)
   } else {
     args <- replace(object$args, names(place), place)
-    `class<-`(new_estimator(state$model, args, NULL), class(object))
+    fitted <- `class<-`(new_estimator(state$model, args, NULL), class(object))
+    list(estimator = fitted, rows = count_rows(input))
   }
-  fitted$estimator$starts_afresh <- TRUE
-  fitted
-}
-
-# Gives the `training` input, and the `validation` one or NULL.
-split_for_validation <- function(fitted, input, validation) {
-  # On all the rows, so that an error counts them as the user does.
-  run <- prepare_run(fitted, input, "train")
-  state <- fitted$estimator
-  state$schema <- run$schema
-  if (is.list(validation)) {
-    take <- function(part) {
-      table_columns(names(part), as.list(validation), input$terms, "validation")
-    }
-    held_out <- new_input(take(input$features), take(input$response))
-    return(list(training = input, validation = held_out))
-  }
-  share <- validation %||% if (input$rows >= 100) 0.15 else 0
-  if (share == 0) return(list(training = input))
-  labels <- input$response[[1]]
-  is_classifier <- is_canned(fitted) && canned_task(fitted$estimator$model) == "classifier"
-  seed <- fitted$estimator$config$tf_random_seed %||% draw_seed()
-  noise <- with_current_graph(NULL, as.array(op_random_uniform(input$rows, seed = seed)))
-  # Every so many rows of a random order within each class.
-  ordered <- if (is_classifier) order(match(labels, unique(labels)), noise) else order(noise)
-  is_held <- diff(floor(share * (0:input$rows))) > 0
-  if (!any(is_held)) abort_argument("{.arg validation} holds out none of the {input$rows} rows.")
-  list(
-    training = take_rows(input, sort(ordered[!is_held])),
-    validation = take_rows(input, sort(ordered[is_held]))
-  )
-}
-
-take_rows <- function(input, rows) {
-  for (part in c("features", "response", "variables")) {
-    input[[part]] <- lapply(input[[part]], rows_of, rows)
-  }
-  input$rows <- length(rows)
-  input
+  plan$estimator$estimator$starts_afresh <- TRUE
+  plan
 }
 
 stopping_hooks <- function(fitted, patience) {

@@ -11,16 +11,18 @@
 #' | Custom | The names of the spec's `predictions` |
 #'
 #' @param object A trained estimator.
-#' @param input_fn A function from [input_fn()], or a data frame.
-#' @param new_data,newdata A data frame, in place of `input_fn`.
-#' @param type For a data frame, a string: a classifier's `"class"` or `"prob"`, or a
+#' @param input_fn A function from [input_fn()], a data frame or a dataset.
+#' @param new_data,newdata A data frame or a dataset, in place of `input_fn`.
+#' @param type For a data frame or a dataset, a string: a classifier's `"class"` or `"prob"`, or a
 #'   regressor's `"numeric"`. `NULL` takes the first.
 #' @param checkpoint_path A string: a checkpoint's prefix, or a directory whose newest
 #'   checkpoint is used instead of the model's own weights, which stay as they are.
 #' @param predict_keys A character vector of the keys to return. The default is all
 #'   that the model has.
 #' @param hooks A hook, a list of hooks, or `NULL`. They run once for each batch.
-#' @param as_iterable Reserved for streaming. Must be `FALSE` in this version.
+#' @param as_iterable A flag. `TRUE` returns a function that gives one batch's predictions each
+#'   time it is called, or given to [next_batch()], and `NULL` at the end. It keeps the weights as
+#'   they are now, and holds no more than a piece of a dataset in memory.
 #' @param simplify A flag: `TRUE` for a tibble, `FALSE` for a list.
 #' @param yield_single_examples A flag: `TRUE` for an element for each row, `FALSE`
 #'   for one for each batch.
@@ -38,6 +40,9 @@
 #' predictions
 #' do.call(rbind, predictions$probabilities)
 #' predict(model, iris[c(1, 51, 101), ], type = "prob")
+#'
+#' batches <- predict(model, input_fn(iris, features = -Species), as_iterable = TRUE)
+#' while (!is.null(batch <- batches())) print(nrow(batch))
 #' @export
 predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NULL,
                                          predict_keys = c("predictions", "classes", "class_ids",
@@ -46,14 +51,14 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
                                          yield_single_examples = TRUE, ..., type = NULL,
                                          new_data = NULL, newdata = NULL) {
   check_dots_unused(...)
-  check_unavailable(as_iterable, "streaming predictions", FALSE)
+  check_flag(as_iterable)
   check_flag(simplify)
   check_flag(yield_single_examples)
   hooks <- as_hook_list(hooks)
   keys <- if (!missing(predict_keys)) unlist(predict_keys)
   data <- drop_null(list(if (!missing(input_fn)) input_fn, new_data, newdata))
   if (length(data) != 1) abort_argument("Give one of {.arg input_fn} and {.arg new_data}.")
-  is_table <- is.list(data[[1]]) || is.matrix(data[[1]])
+  is_table <- is.list(data[[1]]) || is.matrix(data[[1]]) || is_dataset(data[[1]])
   if (is_table && !(is.null(keys) && simplify && yield_single_examples)) {
     abort_argument("For a data frame, only {.arg type} chooses the form of the predictions.")
   }
@@ -61,21 +66,24 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
   input <- if (!is_table) resolve_input(data[[1]], object, "input_fn")
   hooks <- wait_for_model(object, hooks)
   object <- at_checkpoint(object, checkpoint_path)
-  if (is_table) return(predict_table(object, data[[1]], type, hooks))
+  if (is_table) return(predict_table(object, data[[1]], type, hooks, as_iterable))
 
+  present <- function(arrays, rows) {
+    size <- if (yield_single_examples) 1 else input$batch_size
+    cells <- lapply(arrays, function(array) {
+      if (rows == 0) list() else split_rows(array, rows, size, yield_single_examples, simplify)
+    })
+    if (!simplify) return(.mapply(list, cells, NULL))
+    tibble::new_tibble(cells, nrow = length(cells[[1]]))
+  }
+  if (as_iterable) return(iterate_predictions(object, input, keys, hooks, NULL, present))
   result <- predict_arrays(object, input, keys, hooks)
-  size <- if (yield_single_examples) 1 else input$batch_size
-  cells <- lapply(result$arrays, function(array) {
-    if (result$rows == 0) return(list())
-    split_rows(array, result$rows, size, yield_single_examples, simplify)
-  })
-  if (simplify) return(tibble::new_tibble(cells, nrow = length(cells[[1]])))
-  .mapply(list, cells, NULL)
+  present(result$arrays, result$rows)
 }
 
-# The `arrays` of the chosen `keys`, or of all, and how many `rows` were filled when the run ended.
-# `split` turns the tensor of a single key into a list of tensors to fetch in its place.
-predict_arrays <- function(object, input, keys = NULL, hooks = list(), split = NULL) {
+# A run that fetches the chosen `keys`, or all. `split` turns the tensor of a single key into a list
+# of tensors to fetch in its place.
+prepare_prediction <- function(object, input, keys, hooks, split) {
   input$num_epochs <- 1
   input$shuffle <- FALSE
   run <- prepare_run(object, input, "infer")
@@ -91,12 +99,19 @@ predict_arrays <- function(object, input, keys = NULL, hooks = list(), split = N
     names(predictions) <- paste0(keys, "/", seq_along(predictions))
   }
   run$spec$predictions <- predictions
-  result <- execute_run(run, cpp_predict, c(hooks, run$spec$hooks))
+  run
+}
 
+# The `arrays` of the predictions, and how many `rows` were filled when the run ended.
+predict_arrays <- function(object, input, keys = NULL, hooks = list(), split = NULL) {
+  run <- prepare_prediction(object, input, keys, hooks, split)
+  predictions <- run$spec$predictions
+  result <- execute_run(run, cpp_predict, c(hooks, run$spec$hooks))
   arrays <- if (result$rows == 0) {
     lapply(predictions, function(tensor) array(numeric(), c(0, dim(tensor)[-1])))
   } else {
-    lapply(blank_rows(result$arrays, run$incomplete), first_rows, result$rows)
+    incomplete <- take_incomplete(run$gaps, result$rows)
+    lapply(blank_incomplete(result$arrays, incomplete), first_rows, result$rows)
   }
   list(arrays = stats::setNames(arrays, names(predictions)), rows = result$rows)
 }
@@ -119,17 +134,6 @@ abort_no_prediction <- function(keys, available) {
   abort_as("not_found", c(
     "This model has no prediction {.val {keys}}.", i = "Its keys are {.val {available}}."
   ))
-}
-
-blank_rows <- function(arrays, incomplete) {
-  rows <- sort(unique(unlist(incomplete)))
-  if (length(rows) == 0) return(arrays)
-  cli::cli_warn(
-    "Predicted `NA` for {length(rows)} row{?s}, first row {rows[[1]]}, because of missing, infinite
-     or unseen values in {.var {names(incomplete)}}.",
-    class = "tenterhook_warning"
-  )
-  lapply(arrays, function(x) replace(x, seq_len(NROW(x)) %in% rows, NA))
 }
 
 # Cuts the first `rows` rows of an array into cells of `size` rows.

@@ -1,18 +1,33 @@
 # The steps that train(), evaluate() and predict() share: build the graph, check the data against
 # it, and hand both to the engine.
 
-# Gives the list that the engine's entry points take, but for its hooks.
-prepare_run <- function(object, input, mode, schema = object$estimator$schema) {
-  state <- object$estimator
+# Gives the list that the engine's entry points take, but for its hooks. Its `source` is the input
+# as the run reads it.
+prepare_run <- function(object, input, mode, schema = object$estimator$schema, replicas = 1) {
   if (mode != "infer" && input$rows == 0) abort_data("The input has no rows.")
   collect_garbage_if_grown()
-  input <- with_learned_terms(input, schema$terms)
+  input <- with_input_rows(input, with_learned_terms(input, schema$terms))
+  if (!is_stream(input)) return(build_run(object, input, mode, schema, replicas))
+  model <- object$estimator$model
+  keys <- if (is_canned(object)) c(model_keys(model), model$weight_column$key)
+  input <- narrow_stream(input, keys, has_response = mode != "infer")
+  input <- survey_stream(
+    input, learns_levels = is.null(schema),
+    knows_response = !is.null(model[["head"]]$vocabulary)
+  )
+  with_input_rows(input, build_run(object, input, mode, schema, replicas))
+}
+
+build_run <- function(object, input, mode, schema, replicas) {
+  state <- object$estimator
   columns <- encode_input(state$model, input, mode, schema)
   schema <- schema %||% schema_of(input, columns)
 
   graph <- new_graph()
+  if (replicas > 1) cpp_graph_replicate(graph$.handle, replicas)
   notes <- graph$.notes
   notes$mode <- mode
+  notes$stream_input <- if (is_stream(input) && mode == "train") input
   notes$has_input <- TRUE
   notes$is_trained <- trained_steps(object) > 0
   notes$unseen_features <- setdiff(columns$keys, names(schema$features))
@@ -24,32 +39,54 @@ prepare_run <- function(object, input, mode, schema = object$estimator$schema) {
   tensors$features <- link_sources(tensors$features, input, columns$keys, schema, graph, late)
   spec <- with_graph(graph, {
     global_step()
-    build_spec(state$model, tensors, schema, mode, state$config)
+    build_spec(state$model, tensors, schema, mode, with_role(state$config))
   })
   if (length(notes$vocabularies$fingerprints) > 0) schema$vocabularies <- notes$vocabularies
 
   columns$features <- mark_required(columns$features, graph, batch$tensors$features, spec)
-  if (!is.null(columns$labels)) check_complete(columns$labels, can_have_default = FALSE)
-  checked <- check_required(c(flatten_parts(columns), late$columns), mode)
+  declared <- c(flatten_parts(columns), late$columns)
+  checked <- check_columns(columns, declared, notes, mode)
+  gaps <- new_gaps(if (!is_stream(input)) checked$incomplete)
+  encode_window <- window_encoder(state$model, schema, declared, late$columns, notes, gaps)
   list(
     mode = mode, graph = graph$.handle, graph_object = graph, spec = spec, schema = schema,
     batch_handles = c(list(batch$handle), late$batches), columns = checked$columns,
-    input = table_of(input, checked$columns), terms = input$terms,
-    incomplete = checked$incomplete, batches = count_batches(input),
+    input = table_of(input, checked$columns, encode_window), source = input, terms = input$terms,
+    gaps = gaps, batches = count_batches(input),
+    batch_rows = min(input$batch_size, if (!is_stream(input)) input$rows),
     weights = weights_of(object), seed = state$seed,
     device_settings = device_settings(state$config),
     history = cpp_history_new(), output_dir = output_dir(object), is_whole_model = is_canned(object)
   )
 }
 
-# What the engine makes a source from.
-table_of <- function(input, columns) {
-  list(
-    data = lapply(columns, `[[`, "values"), rows = input$rows,
+# The function that does for each window of a stream what build_run() did for its first rows.
+window_encoder <- function(model, schema, declared, views, notes, gaps) {
+  function(window) {
+    columns <- encode_input(model, window, notes$mode, schema)
+    viewed <- lapply(views, function(view) view$encode(window$features[[view$name]]))
+    for (keys in notes$paired_keys) check_equal_counts(window$features[keys])
+    flat <- Map(conform_column, c(flatten_parts(columns), viewed), declared)
+    checked <- check_columns(columns, flat, notes, notes$mode)
+    add_gaps(gaps, checked$incomplete, window$rows)
+    checked$columns
+  }
+}
+
+# What the engine makes a source from. For a stream, `encode(window)` gives the like of `columns`.
+table_of <- function(input, columns, encode) {
+  contents <- if (is_stream(input)) {
+    list(stream = window_reader(input, columns, encode))
+  } else {
+    list(data = lapply(columns, `[[`, "values"), rows = input$rows)
+  }
+  c(contents, list(
     batch_size = input$batch_size, num_epochs = input$num_epochs, shuffle = input$shuffle,
     separates_epochs = isTRUE(input$separates_epochs)
-  )
+  ))
 }
+
+close_input <- function(table) if (is_stream(table)) table$stream$close()
 
 # What later inputs are read against: the order and kinds of the features, the levels of any codes,
 # and what a formula's terms took from the data.
@@ -94,12 +131,20 @@ mark_required <- function(columns, graph, tensors, spec) {
   roots <- spec[parts]
   is_read <- cpp_batch_is_used(graph$.handle, tensors, unlist(roots, use.names = FALSE))
   declared <- graph$.notes$numeric_columns
-  for (column in declared) check_whole(columns[[column$key]], column$dtype)
   keys <- column_keys_of(declared)
   has_default <- !vapply(declared, function(column) is.null(column$default_value), NA)
   is_required <- is_read & !names(columns) %in% setdiff(keys[has_default], keys[!has_default])
   columns[is_required] <- lapply(columns[is_required], `[[<-`, "must_be_complete", TRUE)
   columns
+}
+
+# `flat` is the `parts` and then the views. Gives what check_required() does.
+check_columns <- function(parts, flat, notes, mode) {
+  for (column in notes$numeric_columns) {
+    if (!column$dtype %in% float_dtypes) check_whole(parts$features[[column$key]], column$dtype)
+  }
+  if (!is.null(parts$labels)) check_complete(parts$labels, can_have_default = FALSE)
+  check_required(flat, mode)
 }
 
 # Stops at a missing value where there must be none. In prediction, notes the rows instead, by
@@ -121,6 +166,6 @@ check_whole <- function(column, dtype) {
   if (dtype %in% float_dtypes || is.null(column)) return(invisible())
   row <- cpp_first_row_outside(column$values, -Inf, Inf, TRUE)
   if (!is.na(row)) {
-    abort_data("Column {.var {column$name}} is declared {dtype}, but row {row} is not whole.")
+    abort_data("Column {.var {column$name}} is declared {dtype}, but {name_row(row)} is not whole.")
   }
 }

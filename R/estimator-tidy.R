@@ -1,6 +1,6 @@
 # Predictions for a data frame, as tidymodels shapes them.
 
-predict_table <- function(object, data, type, hooks) {
+predict_table <- function(object, data, type, hooks, as_iterable = FALSE) {
   model <- object$estimator$model
   types <- if (is_canned(object)) {
     if (canned_task(model) == "classifier") c("class", "prob") else "numeric"
@@ -10,22 +10,41 @@ predict_table <- function(object, data, type, hooks) {
     check_choice(type, types)
   }
   type <- type %||% types[1]
-  if (is.null(type)) {
-    arrays <- predict_arrays(object, new_input(table_features(object, data)), NULL, hooks)$arrays
-    columns <- stats::setNames(lapply(arrays, drop_single_column), paste0(".pred_", names(arrays)))
-  } else {
-    columns <- name_predictions(object, canned_columns(object, data, type, hooks), type)
+  present <- function(arrays, ...) {
+    columns <- if (is.null(type)) {
+      stats::setNames(lapply(arrays, drop_single_column), paste0(".pred_", names(arrays)))
+    } else {
+      name_predictions(object, unname(arrays), type)
+    }
+    tibble::new_tibble(columns, nrow = NROW(columns[[1]]))
   }
-  tibble::new_tibble(columns, nrow = NROW(columns[[1]]))
+  if (!is.null(type) && !as_iterable && !is_dataset(data)) {
+    return(present(canned_columns(object, data, type, hooks)))
+  }
+  input <- prediction_input(object, data)
+  key <- if (!is.null(type)) type_keys[[type]]
+  split <- if (!is.null(type)) type_splitter(type)
+  if (as_iterable) return(iterate_predictions(object, input, key, hooks, split, present))
+  present(predict_arrays(object, input, key, hooks, split)$arrays)
 }
 
-# A vector for each class or output. Class ids count from 1.
+prediction_input <- function(object, data) {
+  if (!is_dataset(data)) return(new_input(table_features(object, data)))
+  keys <- names(table_features(object, data$.sample$data))
+  table_input(data, keys, NULL, object$estimator$terms, "new_data")
+}
+
+type_keys <- c(class = "class_ids", prob = "probabilities", numeric = "predictions")
+
+# Gives a vector for each class or output. Class ids count from 1.
+type_splitter <- function(type) {
+  if (type == "class") return(function(x) list(x[, 1] + 1L))
+  function(x) lapply(seq_len(dim(x)[[2]]), function(j) x[, j])
+}
+
 canned_columns <- function(object, data, type, hooks) {
-  key <- switch(type, class = "class_ids", prob = "probabilities", numeric = "predictions")
-  split <- function(x) {
-    if (type == "class") return(list(x[, 1] + 1L))
-    lapply(seq_len(dim(x)[[2]]), function(j) x[, j])
-  }
+  key <- type_keys[[type]]
+  split <- type_splitter(type)
   cache <- prediction_cache(object)
   input <- new_input(table_features(object, data, keys = cache$keys))
   if (length(hooks) > 0 || input$rows > input$batch_size || cache$settings$device == "gpu") {

@@ -108,16 +108,17 @@ print.tenterhook_verb_spec <- function(x, ...) {
 
 # The hook that evaluates during the training `run`. Builds the evaluation's graph once now, so that
 # bad data or a missing metric is found before training; it `gives` its metrics' names.
-evaluation_hook <- function(object, settings, run, frame = parent.frame()) {
+evaluation_hook <- function(object, settings, run, job, frame = parent.frame()) {
   input <- resolve_input(settings$input_fn, object, "input_fn")
   trial <- prepare_run(object, evaluation_input(input, settings$steps), "eval", run$schema)
   check_evaluation_ends(trial, settings$steps, settings$hooks)
   writer <- local_evaluation_writer(object, settings$name, frame)
+  if (is_stream(input)) input <- trial$source
 
-  steps_in_epoch <- run$input$rows / run$input$batch_size
-  steps <- settings$every_n_steps %||%
-    (if (!is.null(settings$every_n_epochs)) settings$every_n_epochs * steps_in_epoch) %||%
-    object$estimator$config$save_checkpoints_steps
+  steps <- settings$every_n_steps %||% object$estimator$config$save_checkpoints_steps
+  if (!is.null(settings$every_n_epochs)) {
+    steps <- from_chief(job, settings$every_n_epochs * count_steps_in_epoch(run, job))
+  }
   new_hook(
     "evaluation",
     steps = steps, secs = settings$throttle_secs,
@@ -125,7 +126,12 @@ evaluation_hook <- function(object, settings, run, frame = parent.frame()) {
       if (is.null(steps)) min(120, settings$throttle_secs) else 0,
     is_ours = TRUE, gives = c(names(trial$spec$eval_metric_ops), "loss"),
     evaluate = function() {
-      scalar_metrics(run_evaluation(object, input, settings$steps, settings$hooks, writer))
+      scalar_metrics(run_evaluation(object, input, settings$steps, settings$hooks, writer, job))
     }
   )
+}
+
+count_steps_in_epoch <- function(run, job) {
+  shards <- if (is.null(run$source$stream$own_files)) 1 else job$size
+  count_rows(run$source) / shards / run$input$batch_size
 }

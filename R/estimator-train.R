@@ -52,15 +52,29 @@ train.tenterhook_estimator <- function(object, input_fn, steps = NULL, hooks = N
 # `evaluation` is the settings of an eval_spec(), or NULL.
 train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL, listeners = list(),
                         evaluation = NULL, view_metrics = FALSE) {
+  check_given(input_fn)
   force(hooks)
   force(listeners)
-  input <- resolve_input(input_fn, object)
   check_not_training(object)
+  invisible(in_job(object$estimator$config, "train", function(job) {
+    input <- resolve_input(input_fn, object, "input_fn")
+    input <- shard_input(input, object$estimator$config, job, "train")
+    shows <- view_metrics && is_chief(object$estimator$config)
+    train_rank(object, input, hooks, steps, max_steps, listeners, evaluation, shows, job)
+  }))
+}
+
+train_rank <- function(object, input, hooks, steps, max_steps, listeners, evaluation, view_metrics,
+                       job) {
   state <- object$estimator
   directory <- output_dir(object)
-  hooks <- wait_for_model(object, hooks)
-  local_directory_locks(directory, hooks)
-  take_up_weights(state$model, object)
+  if (!uses_strategy(state$config, "mpi")) hooks <- wait_for_model(object, hooks)
+  if (is_chief(state$config)) {
+    local_directory_locks(directory, hooks)
+    take_up_weights(state$model, object)
+  }
+  share_model(object, job)
+  hooks <- without_waiters(object, hooks)
 
   first_step <- trained_steps(object)
   limit <- steps %||% if (!is.null(max_steps)) max_steps - first_step
@@ -68,12 +82,14 @@ train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL,
   if (isTRUE(limit < 0) || (isTRUE(limit == 0) && !cpp_weights_are_resumable(weights_of(object)))) {
     inform_user("Nothing to do: the model is at step {format_count(first_step)} already.")
     state$history <- read_history(cpp_history_new(), "step limit")
-    return(invisible(state$history))
+    return(state$history)
   }
 
-  run <- prepare_run(object, input, "train")
+  run <- prepare_run(object, input, "train", replicas = count_replicas(state$config, job))
+  run <- distribute_run(run, object, job)
+  run$seed <- from_chief(job, run$seed %||% state$config$tf_random_seed %||% draw_seed())
   run$batches <- min(run$batches, limit)
-  evaluator <- if (!is.null(evaluation)) evaluation_hook(object, evaluation, run)
+  evaluator <- if (!is.null(evaluation)) evaluation_hook(object, evaluation, run, job)
   hooks <- c(
     drop_null(list(evaluator)), hooks, run$spec$hooks,
     if (!is.null(limit)) list(hook_stop_at_step(limit))
@@ -82,17 +98,21 @@ train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL,
   if (!cpp_weights_are_resumable(run$weights)) check_patience(hooks, run$batches)
   hooks <- c(hooks, default_recording_hooks(state$config, directory, hooks))
   if (!is.null(state$series)) hooks <- name_checkpoints(hooks, directory, state$series)
-  hooks <- prepare_model_saver(hooks, directory, first_step, listeners)
+  if (is_chief(state$config)) hooks <- prepare_model_saver(hooks, directory, first_step, listeners)
+  hooks <- hooks_of_rank(hooks, state$config)
   run_training(object, run, c(hooks, if (view_metrics) list(live_plot_hook(run$history))))
   if (view_metrics) draw_history(state$history)
+  explain_short_run(state$history, steps)
+  state$history
+}
 
-  if (!is.null(steps) && state$history$stop_reason == "end of input") {
-    inform_user("Training completed after {format_steps(state$history$steps_run)} but
+explain_short_run <- function(history, steps) {
+  if (!is.null(steps) && history$stop_reason == "end of input") {
+    inform_user("Training completed after {format_steps(history$steps_run)} but
                  {format_steps(steps)} was specified.")
-  } else if (state$history$steps_run == 0) {
-    inform_user("The run stopped before its first step ({state$history$stop_reason}).")
+  } else if (history$steps_run == 0) {
+    inform_user("The run stopped before its first step ({history$stop_reason}).")
   }
-  invisible(state$history)
 }
 
 check_not_training <- function(object) {
@@ -105,10 +125,11 @@ run_training <- function(object, run, hooks) {
   state <- object$estimator
   failure <- "error"
   on.exit(suspendInterrupts(finish_training(object, run, failure)))
-  if (trained_steps(object) == 0 && !is.null(state$warm_start)) warm_start(run, state$warm_start)
+  starts_warm <- trained_steps(object) == 0 && !is.null(state$warm_start)
+  if (starts_warm && is_chief(state$config)) warm_start(run, state$warm_start)
   state$schema <- run$schema
   state$terms <- state$terms %||% run$terms
-  state$seed <- run$seed <- run$seed %||% state$config$tf_random_seed %||% draw_seed()
+  state$seed <- run$seed
   metadata <- model_metadata(state$schema, state$seed, stored_origin(state))
   cpp_weights_set_metadata(run$weights, metadata)
   defaults <- list(hook_nan_tensor("loss"), hook_history_saver(), hook_progress_bar())

@@ -4,6 +4,7 @@ resolve_columns <- function(columns, features, trainable = TRUE) {
   check_has_features(column_keys_of(leaf_columns(columns)), names(features))
   notes <- the$graph$.notes
   if (!is.null(notes)) notes$numeric_columns <- c(notes$numeric_columns, numeric_leaves(columns))
+  if (!is.null(notes$stream_input)) learn_stream_vocabularies(columns, features, notes)
   context <- list2env(list(features = unclass(features), tensors = list(), trainable = trainable))
   columns <- lapply(columns, resolve_column, context)
   list(columns = columns, tensors = context$tensors)
@@ -70,13 +71,22 @@ tensor_view <- function(column, tensor) {
 # Once both are padded, a row with too few weights would look like one with weights of 0.
 check_weight_counts <- function(column, features) {
   keys <- c(column$column[["key"]], column$key)
-  columns <- lapply(keys, function(key) source_of(features[[key]], key)$values)
+  sources <- lapply(keys, function(key) source_of(features[[key]], key))
+  columns <- lapply(sources, `[[`, "values")
   if (length(keys) < 2 || !all(vapply(columns, is.list, NA))) return(invisible())
+  names(columns) <- vapply(sources, `[[`, "", "name")
+  notes <- the$graph$.notes
+  if (!is.null(notes)) notes$paired_keys <- c(notes$paired_keys, list(names(columns)))
+  check_equal_counts(columns)
+}
+
+check_equal_counts <- function(columns) {
+  keys <- names(columns)
   counts <- lapply(columns, lengths)
   row <- which(counts[[1]] != counts[[2]])[1]
   if (!is.na(row)) {
-    abort_data("Row {row} has {counts[[1]][[row]]} value{?s} in {.var {keys[[1]]}}, but
-                {counts[[2]][[row]]} in {.var {keys[[2]]}}.")
+    abort_data("In {name_row(row)}, {.var {keys[[1]]}} has {counts[[1]][[row]]} value{?s}, but
+                {.var {keys[[2]]}} has {counts[[2]][[row]]}.")
   }
 }
 
@@ -104,7 +114,7 @@ vocabulary_of <- function(column, view) {
         i = "Only an estimator that trains on the column can learn one."
       ))
     }
-    words <- notes$vocabularies$learned[[key]] <- learn_vocabulary(view)
+    words <- notes$vocabularies$learned[[key]] <- learn_vocabulary(count_words(view))
   }
   if (isTRUE(column$default_value >= length(words))) {
     abort_argument("The {.arg default_value} of {.var {key}} is past its {length(words)} values.")
@@ -126,7 +136,7 @@ vocabulary_of <- function(column, view) {
 }
 
 warn_of_no_match <- function(view, vocabulary) {
-  words <- words_in(view)
+  words <- count_words(view)$words
   if (length(words) == 0 || any(words %in% vocabulary)) return(invisible())
   warn_user(c(
     cli::format_inline("No value of {.var {view$name}} is in its vocabulary."),

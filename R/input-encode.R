@@ -72,8 +72,8 @@ check_equal_rows <- function(x, name) {
   usual <- which.max(tabulate(counts))
   row <- which(counts != usual & counts > 0)[1]
   if (is.na(row)) return(invisible())
-  abort_data("Column {.var {name}} has {counts[[row]]} value{?s} in row {row}, but {usual} in row
-              {match(usual, counts)}.")
+  abort_data("Column {.var {name}} has {counts[[row]]} value{?s} in {name_row(row)}, but {usual} in
+              {name_row(match(usual, counts))}.")
 }
 
 check_bit64 <- function(name) {
@@ -112,7 +112,7 @@ encode_response <- function(response, known, dtype = NULL) {
   if (length(unknown) > 0) {
     abort_data(c(
       "The response {.var {response$name}} has the unknown label
-       {.val {as.character(values[[unknown[[1]]]])}} in row {unknown[[1]]}.",
+       {.val {as.character(values[[unknown[[1]]]])}} in {name_row(unknown[[1]])}.",
       i = "The model's labels are {.val {column$levels}}."
     ))
   }
@@ -125,10 +125,11 @@ check_complete <- function(column, can_have_default) {
   rows <- missing_rows(column)
   if (length(rows) == 0) return(invisible())
   what <- if (is.null(column$levels)) "missing or infinite" else "missing or unseen"
+  # Of a stream, only a few rows are at hand.
+  how_many <- if (is.null(the$name_row)) " in {length(rows)} row{?s}, first" else ", first"
   abort_data(c(
     paste0(
-      "Column {.var {column$name}} has ", what,
-      " values in {length(rows)} row{?s}, first in row {rows[[1]]}."
+      "Column {.var {column$name}} has ", what, " values", how_many, " in {name_row(rows[[1]])}."
     ),
     i = if (can_have_default) {
       "Drop those rows, or give {.fn column_numeric} a {.arg default_value}."

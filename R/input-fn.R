@@ -27,12 +27,21 @@
 #' `I(x - mean(x))`, `cut(x, 3)` and `I(scale(x)^2)` mean something else on new data. Compute such
 #' columns beforehand.
 #'
-#' @param object A data frame, a named list of columns, a matrix with column names,
+#' @section Streams:
+#' A dataset, such as [csv_dataset()] makes, is read a piece at a time. Its rows are shuffled only
+#' within each stretch of `shuffle_buffer` rows, and its files are taken in a new order in each
+#' epoch, so a large file that is sorted should be shuffled beforehand.
+#'
+#' A formula's terms are computed for each piece, and `scale()` and its like learn from the first
+#' 1,000 rows. What must be known of all the rows costs a first pass: vocabularies that are learned,
+#' the labels of a character response, the levels of `factor(x)`, and the longest row of a list.
+#'
+#' @param object A data frame, a named list of columns, a matrix with column names, a dataset,
 #'   or a formula such as `y ~ a + log(b)` or `y ~ . - id`.
 #' @param features,response
 #'   <[`tidy-select`][tidyselect::language]> The columns to use. `response` may be
 #'   `NULL` for prediction, and several response columns become a matrix.
-#' @param data A data frame, list or matrix in which to find the formula's
+#' @param data A data frame, list, matrix or dataset in which to find the formula's
 #'   variables.
 #' @param batch_size A whole number of rows.
 #' @param shuffle `TRUE`, `FALSE`, or `"auto"`, which shuffles for training and
@@ -40,8 +49,9 @@
 #' @param num_epochs A whole number of passes over the data, or `NULL` for no end.
 #' @param queue_capacity,num_threads Whole numbers that tune TensorFlow's queues.
 #'   They have no effect here, and say so once if they are set.
-#' @param ... For a formula or a matrix, the other arguments of the data frame
-#'   method.
+#' @param shuffle_buffer For a dataset, a whole number: how many rows are shuffled together. They
+#'   are fewer if so many would take more than 256 MB.
+#' @param ... For a formula, a matrix or a dataset, the arguments of the other methods.
 #' @returns A function to pass to [train()], [evaluate()] or `predict()`.
 #' @examples
 #' input_fn(mtcars, features = c(wt, hp), response = mpg, batch_size = 8)
@@ -51,7 +61,7 @@ input_fn <- function(object, ...) UseMethod("input_fn")
 
 #' @export
 input_fn.default <- function(object, ...) {
-  abort_must_be(object, "a data frame, a list, a matrix or a formula", "object")
+  abort_must_be(object, "a data frame, a list, a matrix, a dataset or a formula", "object")
 }
 
 #' @rdname input_fn
@@ -91,8 +101,10 @@ input_fn.matrix <- function(object, ...) input_fn(matrix_columns(object, "object
 #' @export
 input_fn.formula <- function(object, data, ...) {
   if (missing(data)) abort_argument("A formula needs {.arg data}.")
+  dataset <- if (is_dataset(data)) data
+  if (!is.null(dataset)) data <- dataset$.sample$data
   if (is.matrix(data)) data <- matrix_columns(data, "data")
-  check_that(data, is.list(data), "a data frame, a list or a matrix", "data")
+  check_that(data, is.list(data), "a data frame, a list, a matrix or a dataset", "data")
   codes <- substitute(list(...))
   drops_response <- "response" %in% names(codes)
   if ("features" %in% names(codes) || !is.null(codes[["response"]])) {
@@ -102,10 +114,22 @@ input_fn.formula <- function(object, data, ...) {
   parts <- formula_columns(object, as.list(data), length(object) == 3 && !drops_response)
   columns <- c(parts$features, parts$response[!names(parts$response) %in% names(parts$features)])
   selections <- list(columns, names(parts$features), names(parts$response))
-  input <- do.call(input_fn, c(selections, settings[names2(settings) != "response"]))(NULL)
+  is_ours <- names2(settings) %in% c("response", if (!is.null(dataset)) "shuffle_buffer")
+  input <- do.call(input_fn, c(selections, settings[!is_ours]))(NULL)
   input$terms <- parts$terms
   input$variables <- parts$variables
-  as_input_fn(input)
+  as_input_fn(if (is.null(dataset)) input else with_stream(input, dataset, settings$shuffle_buffer))
+}
+
+# The input, in order, of a table or a dataset that has some columns or what `terms` make them from.
+table_input <- function(data, features, response, terms, arg) {
+  columns <- if (is_dataset(data)) data$.sample$data else as.list(data)
+  take <- function(keys) table_columns(as.character(keys), columns, terms, arg)
+  input <- new_input(take(features), take(response))
+  if (!is_dataset(data)) return(input)
+  input$terms <- terms[setdiff(names(terms), names(columns))]
+  input$variables <- columns
+  with_stream(input, data)
 }
 
 as_input_fn <- function(input) {
@@ -113,8 +137,9 @@ as_input_fn <- function(input) {
   structure(function(estimator) input, class = c("tenterhook_input_fn", "function"))
 }
 
-# The number of batches, or Inf.
+# The number of batches, or Inf if that is endless or unknown.
 count_batches <- function(input) {
+  if (is_stream(input)) return(Inf)
   if (isTRUE(input$separates_epochs)) {
     return(ceiling(input$rows / input$batch_size) * input$num_epochs)
   }
@@ -125,9 +150,12 @@ count_batches <- function(input) {
 print.tenterhook_input_fn <- function(x, ...) {
   input <- x(NULL)
   print_summary("input function", format_settings(list(
-    rows = format_count(input$rows), features = names(input$features),
+    rows = if (is_stream(input)) "streamed" else format_count(input$rows),
+    features = names(input$features),
     response = if (length(input$response) > 0) names(input$response),
-    batch_size = input$batch_size, epochs = input$num_epochs %||% "endless", shuffle = input$shuffle
+    batch_size = input$batch_size, epochs = input$num_epochs %||% "endless",
+    shuffle = input$shuffle,
+    shuffle_buffer = if (input$shuffle) input$stream$shuffle_buffer
   )))
   invisible(x)
 }

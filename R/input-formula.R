@@ -115,6 +115,7 @@ with_learned_terms <- function(input, learned) {
     term$learned <- learned[[name]]
     term$code[names(term$learned$arguments)] <- term$learned$arguments
     input$terms[[name]] <- term
+    if (!name %in% c(names(input$features), names(input$response))) next
     value <- compute_term(term, name, input$variables)
     for (part in c("features", "response")) {
       if (name %in% names(input[[part]])) input[[part]][[name]] <- value

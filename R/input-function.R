@@ -31,7 +31,9 @@ resolve_input <- function(input_fn, estimator, arg = caller_arg(input_fn)) {
   if (!is.function(input_fn)) {
     abort_argument(c(
       "{.arg {arg}} must be a function from {.fn input_fn}, not {describe(input_fn)}.",
-      i = if (is.data.frame(input_fn)) "Wrap the data: {.code input_fn(data, features = ...)}."
+      i = if (is.data.frame(input_fn) || is_dataset(input_fn)) {
+        "Wrap the data: {.code input_fn(data, features = ...)}."
+      }
     ))
   }
   call_input <- function(fn) {
@@ -62,7 +64,8 @@ repeated_batch <- function(batch, arg) {
   input
 }
 
-# An input from a formula also has `terms` and `variables`, as in R/input-formula.R.
+# An input from a formula also has `terms` and `variables`, as in R/input-formula.R, and one from a
+# dataset has a `stream`, as in R/input-stream.R.
 new_input <- function(features, response = list(), batch_size = 512, shuffle = FALSE,
                       num_epochs = 1) {
   if (length(features) == 0) abort_argument("{.arg features} must select at least one column.")

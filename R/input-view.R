@@ -13,10 +13,11 @@ spread_column <- function(x, name) {
   }
   counts <- lengths(x, use.names = FALSE)
   rows <- rep(seq_along(counts), counts)
-  width <- max(counts, 1)
+  # A stream's windows are all padded alike.
+  width <- max(counts, attr(x, "width"), 1)
   if (as.double(width) * length(x) > max_padded_cells) {
     abort_as("resource_exhausted", c(
-      "Column {.var {name}} has {format_count(width)} values in row {which.max(counts)}.",
+      "Column {.var {name}} has {format_count(width)} values in {name_row(which.max(counts))}.",
       i = "A list column can hold {format_count(max_padded_cells)} values, padded to that row."
     ))
   }
@@ -32,7 +33,9 @@ max_padded_cells <- 1e9
 
 join_cells <- function(cells, name) {
   nested <- which(vapply(cells, function(cell) !is.null(cell) && !is.atomic(cell), NA))
-  if (length(nested) > 0) abort_data("Row {nested[[1]]} of {.var {name}} is not a plain vector.")
+  if (length(nested) > 0) {
+    abort_data("Column {.var {name}} is not a plain vector in {name_row(nested[[1]])}.")
+  }
   is_classed <- vapply(cells, is.object, NA)
   if (any(is_classed) && all(vapply(cells[is_classed], inherits, NA, "integer64"))) {
     return(do.call(c, unname(c(cells[is_classed][1], cells)))[-seq_along(cells[is_classed][[1]])])
@@ -107,7 +110,9 @@ as_plain_text <- function(x, name) {
 
 abort_not_whole <- function(value, name, row) {
   if (is.factor(value)) value <- as.character(value)
-  abort_data("Column {.var {name}} must hold whole numbers, but row {row} has {.val {value}}.")
+  abort_data(
+    "Column {.var {name}} must hold whole numbers, but {name_row(row)} has {.val {value}}."
+  )
 }
 
 # A key that a cross takes as it is: a factor's code, a whole number, or text.
@@ -131,8 +136,8 @@ view_ids <- function(x, name, known, column) {
   outside <- which(ids < -1 | ids >= column$num_buckets)
   if (length(outside) > 0 && is.null(column$default_value)) {
     abort_data(c(
-      "Column {.var {name}} has the id {format_count(ids[[outside[[1]]]])} in row
-       {spread$row_of(outside[[1]])}.",
+      "Column {.var {name}} has the id {format_count(ids[[outside[[1]]]])} in
+       {name_row(spread$row_of(outside[[1]]))}.",
       i = "Its ids go from 0 to {format_count(column$num_buckets - 1)}. Raise {.arg num_buckets}, or
            give a {.arg default_value}."
     ))
@@ -147,15 +152,19 @@ view_weights <- function(x, name) {
   new_column(name, values, "float32", "features", must_be_complete = TRUE)
 }
 
-# The distinct words of a view that occur.
-words_in <- function(view) {
-  words <- view$dictionary[tabulate(view$values + 1L, length(view$dictionary)) > 0]
-  unique(words[nzchar(words)])
+# The `words` of a view that occur, and their `counts`.
+count_words <- function(view) {
+  counts <- tabulate(view$values + 1L, length(view$dictionary))
+  occurs <- counts > 0 & nzchar(view$dictionary)
+  list(
+    name = view$name, words = view$dictionary[occurs], counts = counts[occurs],
+    holds_integers = view$holds_integers
+  )
 }
 
 # The order depends on neither locale nor levels.
-learn_vocabulary <- function(view) {
-  words <- words_in(view)
-  if (length(words) == 0) abort_data("Column {.var {view$name}} has no values to learn from.")
-  words[order(if (view$holds_integers) as.double(words) else words, method = "radix")]
+learn_vocabulary <- function(counted) {
+  words <- unique(counted$words)
+  if (length(words) == 0) abort_data("Column {.var {counted$name}} has no values to learn from.")
+  words[order(if (counted$holds_integers) as.double(words) else words, method = "radix")]
 }

@@ -13,7 +13,8 @@
 #'
 #' @param input A function from [input_fn()], with no missing numbers or labels. Its
 #'   shuffling follows `set.seed()`.
-#' @param iterator An iterator.
+#' @param iterator An iterator, or what [predict()][predict.tenterhook_estimator] returns with
+#'   `as_iterable = TRUE`.
 #' @returns `as_iterator()` returns an iterator. `next_batch()` returns a list of
 #'   `features` and `labels`, as a [model function][estimator] gets them.
 #' @examples
@@ -25,15 +26,24 @@
 as_iterator <- function(input) {
   input <- resolve_input(input, NULL, "input")
   collect_garbage_if_grown()
-  columns <- encode_as_given(input, has_labels = length(input$response) > 0)
-  for (column in flatten_parts(columns)) check_complete(column, can_have_default = FALSE)
-  seed <- if (input$shuffle) draw_seed() else 0
+  if (is_stream(input)) input <- survey_stream(input, learns_levels = TRUE)
+  has_labels <- length(input$response) > 0
+  columns <- with_input_rows(input, encode_as_given(input, has_labels))
   # Vocabularies and hashes see a factor's labels, not the codes that its tensor holds.
-  factors <- Filter(is.factor, input$features)
-  flat <- c(flatten_parts(columns), unname(Map(view_words, factors, names(factors), "string")))
-  handle <- cpp_iterator_new(flat, table_of(input, flat), seed)
+  factors <- names(Filter(is.factor, input$features))
+  flatten <- function(input, columns) {
+    for (column in flatten_parts(columns)) check_complete(column, can_have_default = FALSE)
+    c(flatten_parts(columns), unname(Map(view_words, input$features[factors], factors, "string")))
+  }
+  flat <- with_input_rows(input, flatten(input, columns))
+  encode_window <- function(window) {
+    encoded <- encode_as_given(window, has_labels, schema_of(input, columns))
+    Map(conform_column, flatten(window, encoded), flat)
+  }
+  seed <- if (input$shuffle) draw_seed() else 0
+  handle <- cpp_iterator_new(flat, table_of(input, flat, encode_window), seed)
   parts <- list(features = names(columns$features), has_labels = !is.null(columns$labels))
-  parts$factors <- names(factors)
+  parts$factors <- as.character(factors)
   parts$levels <- columns$labels$levels
   new_object(
     list(.handle = handle, .parts = parts, .total = count_batches(input)), "tenterhook_iterator"
@@ -43,6 +53,8 @@ as_iterator <- function(input) {
 #' @rdname as_iterator
 #' @export
 next_batch <- function(iterator) {
+  check_given(iterator)
+  if (inherits(iterator, "tenterhook_predictions")) return(iterator())
   check_inherits(iterator, "tenterhook_iterator", "an iterator from `as_iterator()`")
   is_building <- !executing_eagerly() && !cpp_graph_info(current_graph())$finalized
   tensors <- if (is_building) read_batch(iterator) else cpp_iterator_next(iterator$.handle)

@@ -29,7 +29,8 @@ model_dir <- function(object, ...) {
 
 # The directory, or a folder of it, if the estimator may write there.
 output_dir <- function(object, ...) {
-  if (object$estimator$config$checkpoints) file.path(model_dir(object), ...)
+  config <- object$estimator$config
+  if (config$checkpoints && is_chief(config)) file.path(model_dir(object), ...)
 }
 
 # The absolute path that `given` or the config names, or NULL.
@@ -67,6 +68,17 @@ wait_for_steps <- function(hooks, current_step, directory) {
 
 wait_for_model <- function(object, hooks) {
   wait_for_steps(hooks, trained_steps(object), object$estimator$model_dir)
+}
+
+# Ranks take their steps together, so none can wait for the others to get ahead.
+without_waiters <- function(object, hooks) {
+  is_waiter <- hook_kinds(hooks) == "global_step_waiter"
+  step <- max(0, vapply(hooks[is_waiter], `[[`, numeric(1), "wait_until_step"))
+  if (step > trained_steps(object)) {
+    abort_argument("Under {.fn mpi_strategy}, {.fn hook_global_step_waiter} would wait for ever for
+                    step {format_count(step)}: the model is at step {trained_steps(object)}.")
+  }
+  hooks[!is_waiter]
 }
 
 # The hooks that record a training run in `directory`, less those that `hooks` replace.

@@ -4,6 +4,7 @@
 new_monitor_state <- function(checkpoint_dir, config) {
   state <- new.env(parent = emptyenv())
   state$config <- as_run_config(config)
+  check_no_strategy(state$config)
   directory <- choose_directory(checkpoint_dir, state$config, "checkpoint_dir")
   if (!is.null(directory) && !state$config$checkpoints) {
     abort_argument("{.arg checkpoint_dir} is given, but {.arg config} turns checkpoints off.")

@@ -18,9 +18,11 @@
 #'   stay, as in [saver()].
 #' @param save_summary_steps,log_step_count_steps Whole numbers: how often the summaries
 #'   and the steps per second are written to the event file. 0 or `NULL` is never.
-#' @param train_distribute Reserved for distributed training. Must be `NULL`.
+#' @param train_distribute A [mirrored_strategy()], an [mpi_strategy()] or `NULL`.
 #' @param checkpoints A flag: `FALSE` writes nothing at all to the model directory.
-#' @returns A list of the settings.
+#' @returns A list of the settings, and of this process's role under an [mpi_strategy()]:
+#'   `is_chief`; its [task_type()], `"chief"` or `"worker"`; its `task_id` among those, from 0; and
+#'   `num_worker_replicas`, the number of ranks.
 #' @examples
 #' config <- run_config(tf_random_seed = 1, session_config = session_config(threads = 1))
 #' config$replace(tf_random_seed = 2)
@@ -43,13 +45,20 @@ run_config <- function(model_dir = NULL, tf_random_seed = NULL, save_summary_ste
   check_number(keep_checkpoint_every_n_hours, above = 0)
   check_count(save_summary_steps, min = 0, allow_null = TRUE)
   check_count(log_step_count_steps, min = 0, allow_null = TRUE)
-  check_unavailable(train_distribute, "distributed training")
+  check_strategy(train_distribute, session_config)
   check_flag(checkpoints)
   given <- mget(names(match.call())[-1] %||% character())
-  structure(
+  with_role(structure(
     c(mget(names(formals())), replace = config_replacer(given)),
     class = "tenterhook_run_config"
-  )
+  ))
+}
+
+# A config may have been saved by another process.
+with_role <- function(config) {
+  role <- role_in_job(config)
+  config[names(role)] <- role
+  config
 }
 
 config_replacer <- function(given) {
@@ -76,6 +85,10 @@ print.tenterhook_run_config <- function(x, ...) {
     seed = format(x$tf_random_seed %||% "from R's generator"),
     device = x$session_config$device,
     threads = x$session_config$threads %||% "default",
+    strategy = x$train_distribute$kind,
+    task = if (isTRUE(x$num_worker_replicas > 1)) {
+      paste0(x$task_type, " ", x$task_id, ", of ", x$num_worker_replicas, " ranks")
+    },
     model_dir = x$model_dir,
     checkpoints = describe_saving(x)
   ))

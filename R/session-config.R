@@ -55,12 +55,19 @@ default_device <- function() {
   device
 }
 
-# A run config's session config, with the options filled in.
+# A run config's session config, with the options filled in and any strategy's first device.
 device_settings <- function(config) {
   settings <- unclass(config$session_config) %||% as.list(formals(session_config))
   settings$device <- settings$device %||% default_device()
   settings$threads <- settings$threads %||% default_threads()
-  settings
+  if (is.null(config$train_distribute)) return(settings)
+  job <- job_of(config)
+  if (!is.null(job) && settings$device != "cpu") {
+    job$gpus <- job$gpus %||% count_gpus()
+    settings$gpu_index <- job$local_rank %% max(job$gpus, 1)
+  }
+  devices <- mirror_devices(config)
+  if (is.null(devices)) settings else settings_for_device(devices[[1]], settings)
 }
 
 # The engine calls this when eager mode starts, or the option for threads has changed.

@@ -37,6 +37,7 @@
 new_session <- function(graph, config = NULL) {
   check_graph(graph)
   config <- as_run_config(config)
+  check_no_strategy(config)
   collect_garbage_if_grown()
   seed <- config$tf_random_seed %||% draw_seed()
   link <- cpp_session_new(graph$.handle, seed, device_settings(config))

@@ -8,11 +8,13 @@
 #' [feature_columns()] say how a model sees numbers and categories.
 #' [fit()][fit.tenterhook_estimator] chooses them itself, and trains from a formula and a data
 #' frame. `vignette("columns")` shows both ways, and `vignette("tfestimators")` is for those who
-#' come from that package. `vignette("networks")` has models for images and sequences.
+#' come from that package. `vignette("networks")` has models for images and sequences, and
+#' `vignette("scaling")` streams data and trains on several devices or machines.
 #'
 #' @section Options:
 #' * `tenterhook.threads`: the most threads that the engine uses. The default is
-#'   the number of processors, up to 8. Results never depend on it.
+#'   the number of processors, up to 8, which the ranks of an MPI job share out. Results never
+#'   depend on it.
 #' * `tenterhook.device`: `"auto"` (the default), `"cpu"` or `"gpu"`, as in
 #'   [session_config()]. `vignette("gpu")` has the details.
 #' * `tenterhook.quiet`: `TRUE` silences messages, logging hooks and progress
@@ -57,6 +59,9 @@ the$eager_graph <- NULL
 the$in_eager_step <- FALSE
 the$directory_holders <- list()
 the$column_names <- NULL
+the$name_row <- NULL
+the$open_queries <- list()
+the$job <- NULL
 the$tensorboards <- list()
 the$said_once <- character()
 the$bytes_after_collection <- 0

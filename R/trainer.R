@@ -107,7 +107,8 @@ train.tenterhook_trainer <- function(object, ..., # nolint: object_name_linter.
   input$num_epochs <- object$config$max_epoch
   input$separates_epochs <- TRUE
 
-  state$open_monitors <- lapply(state$monitors, open_monitor, output_dir(model), environment())
+  monitors <- if (is_chief(model$estimator$config)) state$monitors
+  state$open_monitors <- lapply(monitors, open_monitor, output_dir(model), environment())
   defer_call(call("end_trainer_run", state, model), environment())
   callbacks <- lapply(state$callbacks, as_trainer_hook, object)
   savers <- callbacks[saves_to(output_dir(model), callbacks)]

@@ -13,7 +13,8 @@ next_batch(iterator)
 \item{input}{A function from \code{\link[=input_fn]{input_fn()}}, with no missing numbers or labels. Its
 shuffling follows \code{set.seed()}.}
 
-\item{iterator}{An iterator.}
+\item{iterator}{An iterator, or what \link[=predict.tenterhook_estimator]{predict()} returns with
+\code{as_iterable = TRUE}.}
 }
 \value{
 \code{as_iterator()} returns an iterator. \code{next_batch()} returns a list of

@@ -23,7 +23,9 @@
 \item{formula}{A formula, as in \code{\link[=input_fn]{input_fn()}}: with \code{.}, \code{-} and transformations, but no
 interactions.}
 
-\item{data}{A data frame, a named list of columns or a matrix with column names.}
+\item{data}{A data frame, a named list of columns, a matrix with column names, or a dataset such
+as \code{\link[=csv_dataset]{csv_dataset()}} makes. A dataset is read once or twice before training, and shuffled 100,000
+rows at a time.}
 
 \item{...}{Not used.}
 
@@ -32,7 +34,8 @@ interactions.}
 \item{batch_size}{A whole number, or \code{NULL} to suit the data's size.}
 
 \item{validation}{A number, at least 0 and below 1: the share of the rows to hold out, in each
-class. Or a data frame to use instead. \code{NULL} holds out 0.15, or none of fewer than 100 rows.}
+class of a table or evenly through a dataset. Or a data frame or a dataset to use instead.
+\code{NULL} holds out 0.15, or none of fewer than 100 rows.}
 
 \item{patience}{A whole number: after how many evaluations that are no better to stop. There is
 one after each epoch or, for small data, after every 50 steps.}

@@ -23,7 +23,7 @@
 \arguments{
 \item{object}{A trained estimator.}
 
-\item{input_fn}{A function from \code{\link[=input_fn]{input_fn()}}, or a data frame.}
+\item{input_fn}{A function from \code{\link[=input_fn]{input_fn()}}, a data frame or a dataset.}
 
 \item{checkpoint_path}{A string: a checkpoint's prefix, or a directory whose newest
 checkpoint is used instead of the model's own weights, which stay as they are.}
@@ -33,7 +33,9 @@ that the model has.}
 
 \item{hooks}{A hook, a list of hooks, or \code{NULL}. They run once for each batch.}
 
-\item{as_iterable}{Reserved for streaming. Must be \code{FALSE} in this version.}
+\item{as_iterable}{A flag. \code{TRUE} returns a function that gives one batch's predictions each
+time it is called, or given to \code{\link[=next_batch]{next_batch()}}, and \code{NULL} at the end. It keeps the weights as
+they are now, and holds no more than a piece of a dataset in memory.}
 
 \item{simplify}{A flag: \code{TRUE} for a tibble, \code{FALSE} for a list.}
 
@@ -42,10 +44,10 @@ for one for each batch.}
 
 \item{...}{Not used.}
 
-\item{type}{For a data frame, a string: a classifier's \code{"class"} or \code{"prob"}, or a
+\item{type}{For a data frame or a dataset, a string: a classifier's \code{"class"} or \code{"prob"}, or a
 regressor's \code{"numeric"}. \code{NULL} takes the first.}
 
-\item{new_data, newdata}{A data frame, in place of \code{input_fn}.}
+\item{new_data, newdata}{A data frame or a dataset, in place of \code{input_fn}.}
 }
 \value{
 For a data frame, a tibble of \code{.pred_class}, of \verb{.pred_<level>} or of \code{.pred};
@@ -75,4 +77,7 @@ predictions <- predict(model, input_fn(iris[c(1, 51, 101), ], features = -Specie
 predictions
 do.call(rbind, predictions$probabilities)
 predict(model, iris[c(1, 51, 101), ], type = "prob")
+
+batches <- predict(model, input_fn(iris, features = -Species), as_iterable = TRUE)
+while (!is.null(batch <- batches())) print(nrow(batch))
 }

@@ -34,12 +34,14 @@ stay, as in \code{\link[=saver]{saver()}}.}
 
 \item{session_config}{A \code{\link[=session_config]{session_config()}} or \code{NULL}.}
 
-\item{train_distribute}{Reserved for distributed training. Must be \code{NULL}.}
+\item{train_distribute}{A \code{\link[=mirrored_strategy]{mirrored_strategy()}}, an \code{\link[=mpi_strategy]{mpi_strategy()}} or \code{NULL}.}
 
 \item{checkpoints}{A flag: \code{FALSE} writes nothing at all to the model directory.}
 }
 \value{
-A list of the settings.
+A list of the settings, and of this process's role under an \code{\link[=mpi_strategy]{mpi_strategy()}}:
+\code{is_chief}; its \code{\link[=task_type]{task_type()}}, \code{"chief"} or \code{"worker"}; its \code{task_id} among those, from 0; and
+\code{num_worker_replicas}, the number of ranks.
 }
 \description{
 \code{run_config()} sets the seed, what training writes and, through

@@ -15,13 +15,15 @@ step yourself, see \code{\link[=monitor]{monitor()}}, \code{\link[=monitored_ses
 \code{\link[=feature_columns]{feature_columns()}} say how a model sees numbers and categories.
 \link[=fit.tenterhook_estimator]{fit()} chooses them itself, and trains from a formula and a data
 frame. \code{vignette("columns")} shows both ways, and \code{vignette("tfestimators")} is for those who
-come from that package. \code{vignette("networks")} has models for images and sequences.
+come from that package. \code{vignette("networks")} has models for images and sequences, and
+\code{vignette("scaling")} streams data and trains on several devices or machines.
 }
 \section{Options}{
 
 \itemize{
 \item \code{tenterhook.threads}: the most threads that the engine uses. The default is
-the number of processors, up to 8. Results never depend on it.
+the number of processors, up to 8, which the ranks of an MPI job share out. Results never
+depend on it.
 \item \code{tenterhook.device}: \code{"auto"} (the default), \code{"cpu"} or \code{"gpu"}, as in
 \code{\link[=session_config]{session_config()}}. \code{vignette("gpu")} has the details.
 \item \code{tenterhook.quiet}: \code{TRUE} silences messages, logging hooks and progress

@@ -26,6 +26,52 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_find_fields
+SEXP cpp_find_fields(SEXP paths, SEXP csv);
+RcppExport SEXP _tenterhook_cpp_find_fields(SEXP pathsSEXP, SEXP csvSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type paths(pathsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type csv(csvSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_find_fields(paths, csv));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_chunks_open
+SEXP cpp_chunks_open(SEXP paths, SEXP order, SEXP csv, SEXP fields, double rows, double bytes);
+RcppExport SEXP _tenterhook_cpp_chunks_open(SEXP pathsSEXP, SEXP orderSEXP, SEXP csvSEXP, SEXP fieldsSEXP, SEXP rowsSEXP, SEXP bytesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type paths(pathsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type order(orderSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type csv(csvSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type fields(fieldsSEXP);
+    Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< double >::type bytes(bytesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_chunks_open(paths, order, csv, fields, rows, bytes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_chunks_next
+SEXP cpp_chunks_next(SEXP handle, bool reads_ahead);
+RcppExport SEXP _tenterhook_cpp_chunks_next(SEXP handleSEXP, SEXP reads_aheadSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
+    Rcpp::traits::input_parameter< bool >::type reads_ahead(reads_aheadSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_chunks_next(handle, reads_ahead));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_chunks_close
+void cpp_chunks_close(SEXP handle);
+RcppExport SEXP _tenterhook_cpp_chunks_close(SEXP handleSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
+    cpp_chunks_close(handle);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_eager_graph
 SEXP cpp_eager_graph();
 RcppExport SEXP _tenterhook_cpp_eager_graph() {
@@ -111,6 +157,23 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_engine_has_mpi
+bool cpp_engine_has_mpi();
+RcppExport SEXP _tenterhook_cpp_engine_has_mpi() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_engine_has_mpi());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_engine_check_nccl
+void cpp_engine_check_nccl();
+RcppExport SEXP _tenterhook_cpp_engine_check_nccl() {
+BEGIN_RCPP
+    cpp_engine_check_nccl();
+    return R_NilValue;
+END_RCPP
+}
 // cpp_engine_gpus
 SEXP cpp_engine_gpus();
 RcppExport SEXP _tenterhook_cpp_engine_gpus() {
@@ -146,16 +209,6 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type run(runSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_evaluate(run));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_predict
-SEXP cpp_predict(SEXP run);
-RcppExport SEXP _tenterhook_cpp_predict(SEXP runSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type run(runSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_predict(run));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -523,12 +576,12 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_fingerprint
-SEXP cpp_fingerprint(SEXP strings);
-RcppExport SEXP _tenterhook_cpp_fingerprint(SEXP stringsSEXP) {
+SEXP cpp_fingerprint(SEXP x);
+RcppExport SEXP _tenterhook_cpp_fingerprint(SEXP xSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type strings(stringsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_fingerprint(strings));
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fingerprint(x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -586,6 +639,99 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_iterator_read(iterator, graph));
     return rcpp_result_gen;
+END_RCPP
+}
+// cpp_job_start
+SEXP cpp_job_start();
+RcppExport SEXP _tenterhook_cpp_job_start() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_job_start());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_job_exit
+void cpp_job_exit(SEXP group);
+RcppExport SEXP _tenterhook_cpp_job_exit(SEXP groupSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type group(groupSEXP);
+    cpp_job_exit(group);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_job_open
+bool cpp_job_open(SEXP group, SEXP work, bool may_be_alone);
+RcppExport SEXP _tenterhook_cpp_job_open(SEXP groupSEXP, SEXP workSEXP, SEXP may_be_aloneSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type group(groupSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type work(workSEXP);
+    Rcpp::traits::input_parameter< bool >::type may_be_alone(may_be_aloneSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_job_open(group, work, may_be_alone));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_job_close
+void cpp_job_close(SEXP group, SEXP failure);
+RcppExport SEXP _tenterhook_cpp_job_close(SEXP groupSEXP, SEXP failureSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type group(groupSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type failure(failureSEXP);
+    cpp_job_close(group, failure);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_job_broadcast
+SEXP cpp_job_broadcast(SEXP group, SEXP bytes);
+RcppExport SEXP _tenterhook_cpp_job_broadcast(SEXP groupSEXP, SEXP bytesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type group(groupSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type bytes(bytesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_job_broadcast(group, bytes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_job_gather
+SEXP cpp_job_gather(SEXP group, SEXP string);
+RcppExport SEXP _tenterhook_cpp_job_gather(SEXP groupSEXP, SEXP stringSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type group(groupSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type string(stringSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_job_gather(group, string));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_job_share_weights
+SEXP cpp_job_share_weights(SEXP group, SEXP weights);
+RcppExport SEXP _tenterhook_cpp_job_share_weights(SEXP groupSEXP, SEXP weightsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type group(groupSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_job_share_weights(group, weights));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_input_fingerprint
+SEXP cpp_input_fingerprint(SEXP run);
+RcppExport SEXP _tenterhook_cpp_input_fingerprint(SEXP runSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type run(runSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_input_fingerprint(run));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_graph_replicate
+void cpp_graph_replicate(SEXP graph, int replicas);
+RcppExport SEXP _tenterhook_cpp_graph_replicate(SEXP graphSEXP, SEXP replicasSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
+    Rcpp::traits::input_parameter< int >::type replicas(replicasSEXP);
+    cpp_graph_replicate(graph, replicas);
+    return R_NilValue;
 END_RCPP
 }
 // cpp_dense
@@ -1061,6 +1207,45 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_predict
+SEXP cpp_predict(SEXP run);
+RcppExport SEXP _tenterhook_cpp_predict(SEXP runSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type run(runSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_predict(run));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_prediction_open
+SEXP cpp_prediction_open(SEXP run);
+RcppExport SEXP _tenterhook_cpp_prediction_open(SEXP runSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type run(runSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_prediction_open(run));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_prediction_next
+SEXP cpp_prediction_next(SEXP handle);
+RcppExport SEXP _tenterhook_cpp_prediction_next(SEXP handleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_prediction_next(handle));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_prediction_close
+void cpp_prediction_close(SEXP handle);
+RcppExport SEXP _tenterhook_cpp_prediction_close(SEXP handleSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
+    cpp_prediction_close(handle);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_predictor_new
 SEXP cpp_predictor_new(SEXP run, SEXP output);
 RcppExport SEXP _tenterhook_cpp_predictor_new(SEXP runSEXP, SEXP outputSEXP) {
@@ -1258,6 +1443,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_write_examples
+void cpp_write_examples(SEXP path, bool compresses, SEXP next_rows);
+RcppExport SEXP _tenterhook_cpp_write_examples(SEXP pathSEXP, SEXP compressesSEXP, SEXP next_rowsSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< bool >::type compresses(compressesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type next_rows(next_rowsSEXP);
+    cpp_write_examples(path, compresses, next_rows);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_weights_revive
 SEXP cpp_weights_revive(SEXP stored);
 RcppExport SEXP _tenterhook_cpp_weights_revive(SEXP storedSEXP) {
@@ -1374,6 +1570,10 @@ END_RCPP
 
 static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_canned_spec", (DL_FUNC) &_tenterhook_cpp_canned_spec, 6},
+    {"_tenterhook_cpp_find_fields", (DL_FUNC) &_tenterhook_cpp_find_fields, 2},
+    {"_tenterhook_cpp_chunks_open", (DL_FUNC) &_tenterhook_cpp_chunks_open, 6},
+    {"_tenterhook_cpp_chunks_next", (DL_FUNC) &_tenterhook_cpp_chunks_next, 2},
+    {"_tenterhook_cpp_chunks_close", (DL_FUNC) &_tenterhook_cpp_chunks_close, 1},
     {"_tenterhook_cpp_eager_graph", (DL_FUNC) &_tenterhook_cpp_eager_graph, 0},
     {"_tenterhook_cpp_eager_layer_graph", (DL_FUNC) &_tenterhook_cpp_eager_layer_graph, 0},
     {"_tenterhook_cpp_tensor_is_eager", (DL_FUNC) &_tenterhook_cpp_tensor_is_eager, 1},
@@ -1383,11 +1583,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_engine_processors", (DL_FUNC) &_tenterhook_cpp_engine_processors, 0},
     {"_tenterhook_cpp_engine_bytes", (DL_FUNC) &_tenterhook_cpp_engine_bytes, 0},
     {"_tenterhook_cpp_engine_has_cuda", (DL_FUNC) &_tenterhook_cpp_engine_has_cuda, 0},
+    {"_tenterhook_cpp_engine_has_mpi", (DL_FUNC) &_tenterhook_cpp_engine_has_mpi, 0},
+    {"_tenterhook_cpp_engine_check_nccl", (DL_FUNC) &_tenterhook_cpp_engine_check_nccl, 0},
     {"_tenterhook_cpp_engine_gpus", (DL_FUNC) &_tenterhook_cpp_engine_gpus, 0},
     {"_tenterhook_cpp_gpu_self_test", (DL_FUNC) &_tenterhook_cpp_gpu_self_test, 1},
     {"_tenterhook_cpp_train", (DL_FUNC) &_tenterhook_cpp_train, 1},
     {"_tenterhook_cpp_evaluate", (DL_FUNC) &_tenterhook_cpp_evaluate, 1},
-    {"_tenterhook_cpp_predict", (DL_FUNC) &_tenterhook_cpp_predict, 1},
     {"_tenterhook_cpp_history_new", (DL_FUNC) &_tenterhook_cpp_history_new, 0},
     {"_tenterhook_cpp_history_read", (DL_FUNC) &_tenterhook_cpp_history_read, 1},
     {"_tenterhook_cpp_list_checkpoints", (DL_FUNC) &_tenterhook_cpp_list_checkpoints, 1},
@@ -1428,6 +1629,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_iterator_batches", (DL_FUNC) &_tenterhook_cpp_iterator_batches, 1},
     {"_tenterhook_cpp_iterator_next", (DL_FUNC) &_tenterhook_cpp_iterator_next, 1},
     {"_tenterhook_cpp_iterator_read", (DL_FUNC) &_tenterhook_cpp_iterator_read, 2},
+    {"_tenterhook_cpp_job_start", (DL_FUNC) &_tenterhook_cpp_job_start, 0},
+    {"_tenterhook_cpp_job_exit", (DL_FUNC) &_tenterhook_cpp_job_exit, 1},
+    {"_tenterhook_cpp_job_open", (DL_FUNC) &_tenterhook_cpp_job_open, 3},
+    {"_tenterhook_cpp_job_close", (DL_FUNC) &_tenterhook_cpp_job_close, 2},
+    {"_tenterhook_cpp_job_broadcast", (DL_FUNC) &_tenterhook_cpp_job_broadcast, 2},
+    {"_tenterhook_cpp_job_gather", (DL_FUNC) &_tenterhook_cpp_job_gather, 2},
+    {"_tenterhook_cpp_job_share_weights", (DL_FUNC) &_tenterhook_cpp_job_share_weights, 2},
+    {"_tenterhook_cpp_input_fingerprint", (DL_FUNC) &_tenterhook_cpp_input_fingerprint, 1},
+    {"_tenterhook_cpp_graph_replicate", (DL_FUNC) &_tenterhook_cpp_graph_replicate, 2},
     {"_tenterhook_cpp_dense", (DL_FUNC) &_tenterhook_cpp_dense, 4},
     {"_tenterhook_cpp_dropout", (DL_FUNC) &_tenterhook_cpp_dropout, 4},
     {"_tenterhook_cpp_embedding", (DL_FUNC) &_tenterhook_cpp_embedding, 4},
@@ -1470,6 +1680,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_metric", (DL_FUNC) &_tenterhook_cpp_metric, 4},
     {"_tenterhook_cpp_scheduled_rate", (DL_FUNC) &_tenterhook_cpp_scheduled_rate, 2},
     {"_tenterhook_cpp_minimize", (DL_FUNC) &_tenterhook_cpp_minimize, 3},
+    {"_tenterhook_cpp_predict", (DL_FUNC) &_tenterhook_cpp_predict, 1},
+    {"_tenterhook_cpp_prediction_open", (DL_FUNC) &_tenterhook_cpp_prediction_open, 1},
+    {"_tenterhook_cpp_prediction_next", (DL_FUNC) &_tenterhook_cpp_prediction_next, 1},
+    {"_tenterhook_cpp_prediction_close", (DL_FUNC) &_tenterhook_cpp_prediction_close, 1},
     {"_tenterhook_cpp_predictor_new", (DL_FUNC) &_tenterhook_cpp_predictor_new, 2},
     {"_tenterhook_cpp_predictor_set_dictionary", (DL_FUNC) &_tenterhook_cpp_predictor_set_dictionary, 3},
     {"_tenterhook_cpp_predictor_run", (DL_FUNC) &_tenterhook_cpp_predictor_run, 2},
@@ -1489,6 +1703,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_run_log_scalar", (DL_FUNC) &_tenterhook_cpp_run_log_scalar, 3},
     {"_tenterhook_cpp_run_step_fetches", (DL_FUNC) &_tenterhook_cpp_run_step_fetches, 1},
     {"_tenterhook_cpp_run_callback", (DL_FUNC) &_tenterhook_cpp_run_callback, 1},
+    {"_tenterhook_cpp_write_examples", (DL_FUNC) &_tenterhook_cpp_write_examples, 3},
     {"_tenterhook_cpp_weights_revive", (DL_FUNC) &_tenterhook_cpp_weights_revive, 1},
     {"_tenterhook_cpp_weights_set_metadata", (DL_FUNC) &_tenterhook_cpp_weights_set_metadata, 2},
     {"_tenterhook_cpp_weights_copy", (DL_FUNC) &_tenterhook_cpp_weights_copy, 3},

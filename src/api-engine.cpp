@@ -1,6 +1,7 @@
 #include "core/memory.h"
 #include "core/platform.h"
 #include "cuda/gpu.h"
+#include "distribute/mpi.h"
 #include "engine.h"
 #include "r-calls.h"
 #include "r-values.h"
@@ -20,6 +21,12 @@ double cpp_engine_bytes() { return static_cast<double>(host_bytes_in_use() + gpu
 
 // [[Rcpp::export(rng = false)]]
 bool cpp_engine_has_cuda() { return is_built_with_cuda(); }
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_engine_has_mpi() { return is_built_with_mpi(); }
+
+// [[Rcpp::export(rng = false)]]
+void cpp_engine_check_nccl() { guarded(check_has_nccl); }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_engine_gpus() {

@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include "engine.h"
 #include "graph/autodiff.h"
 #include "handles.h"
+#include "nn/replication.h"
 #include "r-arrays.h"
 #include "r-values.h"
 
@@ -150,8 +153,14 @@ SEXP cpp_gradients(SEXP y, SEXP xs) {
     Graph& graph = *graph_of(y);
     const NameScope scope(graph, "gradients");
     const Values inputs = as_values(graph, xs);
+    // Replicas share their variables, but each has its own rows of anything else.
+    const bool are_shared = std::all_of(inputs.begin(), inputs.end(), [](const Value& x) {
+      return x.is("Variable");
+    });
+    const Value loss = as_value(graph, y);
     Values dense;
-    for (const Gradient& gradient : gradients(graph, as_value(graph, y), inputs)) {
+    for (const Gradient& gradient : are_shared ? gradients_over_replicas(graph, loss, inputs)
+                                               : gradients(graph, loss, inputs)) {
       dense.push_back(to_dense(graph, gradient, inputs[dense.size()]));
     }
     return r_tensors(graph_of(y), dense);

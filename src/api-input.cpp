@@ -69,11 +69,12 @@ SEXP cpp_missing_rows(SEXP column, double rows, SEXP dtype) {
   });
 }
 
-// One decimal number for all the strings, in their order.
+// One decimal number for a raw vector, or for all of some strings in their order.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_fingerprint(SEXP strings) {
+SEXP cpp_fingerprint(SEXP x) {
   return guarded([&] {
-    return r_string(std::to_string(fingerprint64(join(as_strings(strings), {"\0", 1}))));
+    if (TYPEOF(x) == RAWSXP) return r_string(std::to_string(fingerprint64(as_bytes(x))));
+    return r_string(std::to_string(fingerprint64(join(as_strings(x), {"\0", 1}))));
   });
 }
 

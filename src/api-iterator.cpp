@@ -13,7 +13,7 @@ namespace {
 /// A source that keeps alive the R vectors that it reads.
 struct OwnedTable {
   Rcpp::RObject table;
-  TableSource source;
+  std::unique_ptr<Source> source;
 };
 
 const std::shared_ptr<Iterator>& as_iterator(SEXP x) {
@@ -29,7 +29,7 @@ SEXP cpp_iterator_new(SEXP columns, SEXP table, SEXP seed) {
     const auto owned = std::make_shared<OwnedTable>(OwnedTable{table, as_source(layout, table)});
     RHost host;
     return make_handle(IteratorHandle{std::make_shared<Iterator>(
-        layout, std::shared_ptr<Source>(owned, &owned->source), as_integer(seed), host)});
+        layout, std::shared_ptr<Source>(owned, owned->source.get()), as_integer(seed), host)});
   });
 }
 

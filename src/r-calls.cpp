@@ -1,7 +1,10 @@
 #include "r-calls.h"
 
+#include <algorithm>
 #include <array>
+#include <csetjmp>
 #include <stdexcept>
+#include <utility>
 
 #include "r-values.h"
 
@@ -17,15 +20,21 @@ SEXP evaluate_call(SEXP function, std::initializer_list<SEXP> arguments) {
   return result;
 }
 
-const char* class_suffix(ErrorCode code) {
-  constexpr std::array<const char*, 10> kSuffixes = {
-      "invalid_argument",    "bad_data", "not_found",    "data_loss",
-      "checkpoint_mismatch", "nan_loss", "out_of_range", "resource_exhausted",
-      "unavailable",         "io"};
-  return kSuffixes.at(static_cast<size_t>(code));
-}
+constexpr std::array<const char*, 10> kClassSuffixes = {
+    "invalid_argument", "bad_data",     "not_found",          "data_loss",   "checkpoint_mismatch",
+    "nan_loss",         "out_of_range", "resource_exhausted", "unavailable", "io"};
+
+const char* class_suffix(ErrorCode code) { return kClassSuffixes.at(static_cast<size_t>(code)); }
 
 }  // namespace
+
+ErrorCode code_of_classes(const std::vector<std::string>& classes) {
+  for (size_t code = 0; code < kClassSuffixes.size(); ++code) {
+    const std::string name = text("tenterhook_", kClassSuffixes[code]);
+    if (std::count(classes.begin(), classes.end(), name) > 0) return static_cast<ErrorCode>(code);
+  }
+  return ErrorCode::kUnavailable;
+}
 
 Rcpp::RObject package_function(const char* name) {
   return r_protect([name] {
@@ -42,13 +51,25 @@ Rcpp::RObject r_call(SEXP function, std::initializer_list<SEXP> arguments) {
   return r_protect([&] { return evaluate_call(function, arguments); });
 }
 
+// Rcpp::unwindProtect() would allocate a token each time. One that has carried no jump is kept.
 void r_call_with(SEXP function, SEXP first, const std::function<SEXP()>& make_second) {
-  const auto body = [&] {
+  static SEXP spare_token = nullptr;
+  if (spare_token == nullptr) R_PreserveObject(spare_token = R_MakeUnwindCont());
+  SEXP const volatile token = std::exchange(spare_token, nullptr);
+  auto body = [&] {
     evaluate_call(function, {first, PROTECT(make_second())});
     UNPROTECT(1);
     return R_NilValue;
   };
-  Rcpp::unwindProtect(std::ref(body));
+  std::jmp_buf landing;
+  // Resuming the jump releases the token.
+  if (setjmp(landing) != 0) throw Rcpp::LongjumpException(token);
+  R_UnwindProtect([](void* call) { return (*static_cast<decltype(body)*>(call))(); }, &body,
+                  [](void* target, Rboolean is_jumping) {
+                    if (is_jumping == TRUE) std::longjmp(*static_cast<std::jmp_buf*>(target), 1);
+                  },
+                  &landing, token);
+  if (SEXP other = std::exchange(spare_token, token)) R_ReleaseObject(other);
 }
 
 void r_abort(const Error& error) {

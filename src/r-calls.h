@@ -6,6 +6,7 @@
 #include <new>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/error.h"
 #include "core/host.h"
@@ -29,6 +30,9 @@ void r_call_with(SEXP function, SEXP first, const std::function<SEXP()>& make_se
 
 /// One of this package's R functions.
 Rcpp::RObject package_function(const char* name);
+
+/// The code that one of an R condition's classes stands for; otherwise kUnavailable.
+ErrorCode code_of_classes(const std::vector<std::string>& classes);
 
 /// Raises the R condition for an engine error.
 [[noreturn]] void r_abort(const Error& error);

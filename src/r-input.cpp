@@ -3,11 +3,49 @@
 #include <utility>
 #include <vector>
 
+#include "core/fingerprint.h"
+#include "data/stream_source.h"
 #include "handles.h"
 #include "r-arrays.h"
 #include "r-values.h"
 
 namespace tenterhook {
+namespace {
+
+std::vector<ColumnData> as_columns(SEXP list, int64_t rows) {
+  std::vector<ColumnData> data;
+  for (SEXP column : as_elements(list)) data.push_back(as_column_data(column, rows));
+  return data;
+}
+
+/// Calls the functions that R's window_reader() makes.
+class RWindowReader final : public WindowReader {
+ public:
+  explicit RWindowReader(SEXP functions) : functions_(functions) {}
+
+  void open(uint32_t order) override { r_call(field(functions_, "open"), {r_number(order)}); }
+
+  int64_t advance() override {
+    window_ = R_NilValue;
+    return rows_ = as_integer(r_call(field(functions_, "advance")));
+  }
+
+  Window read() override {
+    window_ = r_call(field(functions_, "read"));
+    Window window{as_columns(field(window_, "data"), rows_), {}, rows_};
+    for (SEXP words : as_elements(field(window_, "dictionaries"))) {
+      window.dictionaries.push_back(std::make_shared<const Strings>(as_strings(words)));
+    }
+    return window;
+  }
+
+ private:
+  SEXP functions_;
+  Rcpp::RObject window_;
+  int64_t rows_ = 0;
+};
+
+}  // namespace
 
 BatchLayout as_layout(SEXP columns) {
   std::vector<Column> declared;
@@ -23,16 +61,24 @@ BatchLayout as_layout(SEXP columns) {
   return BatchLayout(std::move(declared));
 }
 
-TableSource as_source(const BatchLayout& layout, SEXP table) {
-  const int64_t rows = as_integer(field(table, "rows"));
-  std::vector<ColumnData> data;
-  for (SEXP column : as_elements(field(table, "data")))
-    data.push_back(as_column_data(column, rows));
+std::unique_ptr<Source> as_source(const BatchLayout& layout, SEXP table) {
   const Batching batching{
       as_integer(field(table, "batch_size")),
       as_optional_integer(field(table, "num_epochs")).value_or(Batching::kEndless),
-      as_integer(field(table, "shuffle")) != 0, as_integer(field(table, "separates_epochs")) != 0};
-  return {layout, std::move(data), rows, batching};
+      as_flag(field(table, "shuffle")), as_flag(field(table, "separates_epochs"))};
+  SEXP stream = field(table, "stream");
+  if (Rf_isNull(stream)) {
+    const int64_t rows = as_integer(field(table, "rows"));
+    return std::make_unique<TableSource>(layout, as_columns(field(table, "data"), rows), rows,
+                                         batching);
+  }
+  const uint64_t fingerprint =
+      fingerprint64(text(as_string(field(stream, "fingerprint")), " ", batching.batch_size, " ",
+                         batching.epochs, " ", batching.shuffle, " ", batching.separates_epochs));
+  return std::make_unique<StreamSource>(
+      layout, std::make_unique<RWindowReader>(stream),
+      StreamOptions{batching, as_integer(field(stream, "shuffle_rows")),
+                    as_flag(field(stream, "has_fixed_length")), fingerprint});
 }
 
 BatchHandle as_batch(SEXP handles) {

@@ -32,7 +32,7 @@ struct BatchReadHandle {
 BatchLayout as_layout(SEXP columns);
 
 /// From the list that R's table_of() makes, which the caller keeps from the collector.
-TableSource as_source(const BatchLayout& layout, SEXP table);
+std::unique_ptr<Source> as_source(const BatchLayout& layout, SEXP table);
 
 /// The columns of a list of batch handles, in turn.
 BatchHandle as_batch(SEXP handles);

@@ -61,6 +61,13 @@ double as_number(SEXP x) {
 
 int64_t as_integer(SEXP x) { return convert<int64_t>(as_number(x)); }
 
+bool as_flag(SEXP x) { return as_integer(x) != 0; }
+
+std::string_view as_bytes(SEXP x) {
+  require(TYPEOF(x) == RAWSXP, "Expected a raw vector, not ", Rf_type2char(TYPEOF(x)), ".");
+  return {reinterpret_cast<const char*>(RAW(x)), static_cast<size_t>(XLENGTH(x))};
+}
+
 Integers as_integers(SEXP x) {
   if (Rf_isNull(x)) return {};
   Integers integers;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/tensor_archive.h"
@@ -22,6 +23,9 @@ Strings as_strings(SEXP x);
 std::string as_string(SEXP x);
 double as_number(SEXP x);
 int64_t as_integer(SEXP x);
+bool as_flag(SEXP x);
+/// Points into a raw vector.
+std::string_view as_bytes(SEXP x);
 /// `NA` becomes kUnknown, which is -1.
 Integers as_integers(SEXP x);
 std::optional<double> as_optional_number(SEXP x);

@@ -9,7 +9,7 @@
 namespace tenterhook {
 namespace {
 
-bool flag(SEXP settings, const char* name) { return as_integer(field(settings, name)) != 0; }
+bool flag(SEXP settings, const char* name) { return as_flag(field(settings, name)); }
 
 DeviceSettings as_device_settings(SEXP settings) {
   constexpr double kBytesInAMegabyte = 1e6;
@@ -17,6 +17,8 @@ DeviceSettings as_device_settings(SEXP settings) {
   DeviceSettings result;
   if (device != "auto") result.choice = device == "gpu" ? DeviceChoice::kGpu : DeviceChoice::kCpu;
   result.threads = static_cast<int>(as_integer(field(settings, "threads")));
+  result.accelerator.index =
+      static_cast<int>(as_optional_integer(field(settings, "gpu_index")).value_or(0));
   result.accelerator.allow_soft_placement = flag(settings, "allow_soft_placement");
   result.accelerator.allow_growth = flag(settings, "allow_growth");
   result.accelerator.allow_tf32 = flag(settings, "allow_tf32");

@@ -7,7 +7,8 @@ source tools/setup.sh
 
 need_r
 need_r_packages bit64 callr data.table ggplot2 janeaustenr jsonlite knitr MASS modeldata rmarkdown \
-  testthat withr
+  RSQLite testthat withr
+need_mpi
 need_engine_tools
 need_commands clang++:clang pandoc:pandoc qpdf:qpdf ccache:ccache
 [[ -d /usr/share/datasets/fashion-mnist ]] || apt_install dataset-fashion-mnist

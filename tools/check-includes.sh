@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../src/engine"
 
-layers=(core io graph ops runtime cpu cuda data nn features placement hooks distribute trees estimator monitor export)
+layers=(core io graph ops runtime cpu cuda streams data nn features placement hooks distribute trees estimator monitor export)
 problems=0
 
 complain() {

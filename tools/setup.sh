@@ -74,6 +74,7 @@ need_r_packages() {
 # Further arguments are lines for make.
 install_package() {
   local log=$build/install.log makevars=$build/Makevars
+  need_zlib
   mkdir -p "$build" "$1"
   say "Installing tenterhook into $1 (a first build takes a few minutes)"
   cat "${R_MAKEVARS_USER:-$HOME/.R/Makevars}" >"$makevars.new" 2>/dev/null || true
@@ -86,8 +87,16 @@ install_package() {
     die "$(tail -n 40 "$log")"
 }
 
+need_zlib() { c++ -E -x c++ - <<<'#include <zlib.h>' &>/dev/null || apt_install zlib1g-dev; }
+
+need_mpi() {
+  has_command mpirun && mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null ||
+    apt_install libopenmpi-dev openmpi-bin
+}
+
 need_engine_tools() {
   need_commands cmake:cmake
+  need_zlib
   [[ -e /usr/include/gtest/gtest.h ]] || ! has_command apt-get || apt_install libgtest-dev
 }
 

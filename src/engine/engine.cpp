@@ -23,6 +23,7 @@ const OpRegistry& standard_ops() {
     register_activation_ops(ops);
     register_arithmetic_ops(ops);
     register_categorical_ops(ops);
+    register_collective_ops(ops);
     register_convolution_ops(ops);
     register_ctc_ops(ops);
     register_extension_ops(ops);

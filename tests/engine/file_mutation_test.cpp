@@ -1,12 +1,18 @@
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "core/random.h"
 #include "io/bytes.h"
 #include "io/checkpoint_directory.h"
 #include "io/events.h"
+#include "io/gzip.h"
 #include "io/npy.h"
 #include "io/records.h"
 #include "io/sorted_table.h"
+#include "streams/csv_reader.h"
+#include "streams/example.h"
+#include "streams/example_reader.h"
 #include "support/memory_file_system.h"
 #include "support/support.h"
 
@@ -112,6 +118,84 @@ TEST(FileMutation, OfANpyFileIsRefusedCleanly) {
     read_npy(files, in_model("x.npy"));
   });
   EXPECT_GT(refusals, kRounds / 4);
+}
+
+/// Reads a damaged copy of the file, plain and compressed, for each round. Counts the errors.
+uint64_t count_stream_refusals(bool is_csv, const std::function<std::string(uint64_t)>& damaged) {
+  const std::string path = in_model("rows");
+  uint64_t refusals = 0;
+  for (uint64_t round = 0; round < 2 * kRounds; ++round) {
+    MemoryFileSystem files;
+    files.put(path, damaged(round));
+    if (round % 7 == 0) {
+      const std::string plain = files.content(path);
+      const auto file = files.create(path);
+      const auto compressed = gzip_into(*file);
+      compressed->append(plain);
+      compressed->sync();
+      if (round % 2 == 0) mutate(files.content(path), round / 14);
+    }
+    try {
+      const std::vector<Field> fields =
+          is_csv ? find_csv_fields(files, {path}, {}) : find_example_fields(files, {path});
+      const auto reader =
+          is_csv ? open_csv(files, path, {}, fields) : open_examples(files, path, fields);
+      std::vector<ChunkColumn> columns(fields.size());
+      int64_t rows = 0;
+      while (reader->read_row(columns) > 0) ++rows;
+      for (size_t i = 0; i < fields.size(); ++i) {
+        const ChunkColumn& column = columns[i];
+        const int64_t counted = std::accumulate(column.counts.begin(), column.counts.end(), 0);
+        EXPECT_EQ(column.numbers.size() + column.codes.size(),
+                  rows * fields[i].width.value_or(0) + counted);
+      }
+    } catch (const Error& error) {
+      EXPECT_PRED_FORMAT2(testing::IsSubstring, "`/model/rows`", error.what());
+      ++refusals;
+    }
+  }
+  return refusals;
+}
+
+TEST(FileMutation, OfACsvFileGivesWholeRowsOrAnError) {
+  const std::string table =
+      "Title\n\nid,name,size,day\r\n1,\"a,\"\"b\"\"\nc\",\"1,234.5\",2024-01-31 10:00:00Z\n"
+      "2, caf\xc3\xa9 ,-5e-3,\n3,,NA,2024-02-01\n";
+  std::string wide = "\xff\xfe";
+  for (const char letter : table) wide += {letter, '\0'};
+  const uint64_t refusals = count_stream_refusals(true, [&](uint64_t round) {
+    constexpr std::string_view kMarks = ",;\t\"\n\r .-#";
+    std::string bytes = round % 11 == 0 ? wide : table;
+    const RandomStream random(8, 0, round);
+    for (uint64_t i = 0; i < round % 4; ++i) {
+      bytes[random.below(2 * i, bytes.size())] = kMarks[random.below(2 * i + 1, kMarks.size())];
+    }
+    if (round % 3 != 1) mutate(bytes, round);
+    return bytes;
+  });
+  EXPECT_GT(refusals, kRounds / 10);
+  EXPECT_LT(refusals, 2 * kRounds - kRounds / 10);
+}
+
+TEST(FileMutation, OfExamplesGivesWholeRowsOrAnError) {
+  ExampleWriter writer;
+  writer.add("tags", {ExampleKind::kBytes, {"one", "two"}, {}, {}});
+  writer.add("x", {ExampleKind::kFloats, {}, {1, 2, 3}, {}});
+  writer.add("label", {ExampleKind::kIntegers, {}, {}, {-1, 300}});
+  const std::string example = writer.take();
+  const uint64_t refusals = count_stream_refusals(false, [&](uint64_t round) {
+    // Most damage goes under the checksum, which would otherwise catch all of it.
+    const bool is_inside = round % 4 != 0;
+    std::string record = example;
+    if (is_inside) mutate(record, round);
+    std::string bytes;
+    append_record(bytes, example);
+    append_record(bytes, record);
+    if (!is_inside) mutate(bytes, round);
+    return bytes;
+  });
+  EXPECT_GT(refusals, kRounds / 2);
+  EXPECT_LT(refusals, 2 * kRounds);
 }
 
 }  // namespace

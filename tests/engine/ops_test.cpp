@@ -163,6 +163,7 @@ TEST(OpCases, CoverEveryDeterministicOp) {
     covered.insert(plan->kernel_names().begin(), plan->kernel_names().end());
   }
   for (const OpDef* op : standard_ops().all()) {
+    if (op->kind == OpKind::kCollective) continue;  // These need replicas.
     EXPECT_TRUE(!op->is_pure() || covered.count(op->name) > 0) << op->name << " has no case";
   }
 }
@@ -171,6 +172,7 @@ TEST(Ops, EachHasAKernelOrIsLoweredAway) {
   const auto device = make_device(1);
   for (const OpDef* op : standard_ops().all()) {
     if (op->kind == OpKind::kSource || op->kind == OpKind::kGroup) continue;
+    if (op->kind == OpKind::kCollective) continue;  // A Collective binds these.
     EXPECT_TRUE(device->has_kernel(*op) || op->lower) << op->name;
   }
 }

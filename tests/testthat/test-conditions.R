@@ -38,13 +38,7 @@ test_that("values are described briefly", {
 })
 
 test_that("arguments of absent features are refused, never ignored", {
-  model <- trained_cars_model()
-  input <- cars_input()
-  calls <- alist(
-    predict(model, input, as_iterable = TRUE), eval_spec(input, exporters = list(1)),
-    run_config(train_distribute = 1)
-  )
-  for (call in calls) expect_refused(eval(call), names(call)[[length(call)]], "unavailable")
+  expect_refused(eval_spec(cars_input(), exporters = list(1)), "exporters", "unavailable")
 })
 
 test_that("TensorFlow's tuning arguments say once that they have no effect", {

@@ -104,6 +104,21 @@ def check_arrays(out: Path) -> None:
     print("NumPy read the arrays")
 
 
+def check_records(out: Path) -> None:
+    spec = {
+        "count": tf.io.FixedLenFeature([], tf.int64, default_value=7),
+        "image": tf.io.FixedLenFeature([2, 3], tf.float32),
+        "tags": tf.io.RaggedFeature(tf.string),
+    }
+    for name, compression in (("rows.tfrecord", ""), ("rows.tfrecord.gz", "GZIP")):
+        records = tf.data.TFRecordDataset(str(out / name), compression_type=compression)
+        rows = tf.io.parse_example(next(iter(records.batch(9))), spec)
+        assert_array_equal(rows["count"], [-1, 7])
+        assert_array_equal(rows["image"], np.arange(1, 13).reshape(2, 2, 3, order="F") / 4)
+        assert rows["tags"].to_list() == [["café".encode(), b""], [b"b"]]
+    print("TensorFlow read the TFRecord files, plain and compressed")
+
+
 def main(out: Path) -> None:
     # Estimators and feature columns warn at length that they are deprecated.
     tf.get_logger().setLevel("ERROR")
@@ -111,6 +126,7 @@ def main(out: Path) -> None:
     check_checkpoint(out / "model", expected["variables"])
     check_events(out / "model", expected["first_loss"], expected["evaluated"])
     check_canned(out / "handed-over", expected["canned"])
+    check_records(out)
     check_arrays(out)
 
 

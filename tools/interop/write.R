@@ -49,6 +49,12 @@ files <- list.files(model_dir(canned), full.names = TRUE)
 stopifnot(file.copy(files, file.path(out, "handed-over"), recursive = TRUE))
 train(canned, in_order, steps = 30)
 
+records <- list(
+  count = c(-1L, NA), image = array(1:12 / 4, c(2, 2, 3)), tags = list(c("caf\u00e9", ""), "b")
+)
+write_tfrecord(records, file.path(out, "rows.tfrecord"))
+write_tfrecord(records, file.path(out, "rows.tfrecord.gz"))
+
 write_npy(array(1:24, 2:4), file.path(out, "integers.npy"))
 write_npy(c(0.1, NA), file.path(out, "doubles.npy"))
 write_npy(diag(2) > 0, file.path(out, "flags.npy"))

@@ -23,7 +23,7 @@ Context::Context(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {
 
 Context::~Context() {
   if (is_cuda_inherited()) return;
-  driver_->release(reinterpret_cast<std::byte*>(fault_));
+  driver().release(reinterpret_cast<std::byte*>(fault_));
   for (const PinnedBuffer& buffer : buffers_) driver_->release_pinned(buffer.memory);
 }
 
@@ -52,7 +52,7 @@ std::shared_ptr<std::byte> Context::allocate(int64_t bytes, std::optional<int64_
   return {memory, [self = shared_from_this(), bytes](std::byte* released) mutable {
             self->allocations_.erase(released);
             self->bytes_in_use_ -= bytes;
-            if (!is_cuda_inherited()) self->driver_->release(released);
+            if (!is_cuda_inherited()) self->driver().release(released);
             // `workspace_` can keep this deleter alive, which must not keep the context.
             self.reset();
           }};
@@ -99,7 +99,7 @@ bool Context::holds(const std::byte* start, int64_t bytes) const {
 void Context::upload(void* to, const void* from, int64_t bytes) {
   for (int64_t done = 0; done < bytes;) {
     if (buffer_filled_ == kBufferBytes) {
-      claim_cuda();
+      driver();
       buffers_[0].was_read->record();
       buffers_[1].was_read->wait();
       std::swap(buffers_[0], buffers_[1]);

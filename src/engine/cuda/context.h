@@ -29,6 +29,7 @@ class Context : public std::enable_shared_from_this<Context> {
 
   Driver& driver() const {
     claim_cuda();
+    driver_->make_current();
     return *driver_;
   }
 

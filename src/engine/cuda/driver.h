@@ -6,7 +6,7 @@
 
 #include "cuda/fork_guard.h"
 #include "cuda/library_calls.h"
-#include "runtime/device.h"
+#include "runtime/collective.h"
 
 namespace tenterhook::gpu {
 
@@ -53,6 +53,9 @@ class Driver {
   virtual ~Driver() = default;
 
   virtual std::string name() const = 0;
+  virtual int gpu() const = 0;
+  /// Directs the calling thread's later calls and launches to this GPU.
+  virtual void make_current() = 0;
   virtual int64_t free_bytes() = 0;
 
   /// Aligned to 256 bytes. Null if there is no room.
@@ -89,6 +92,9 @@ class Driver {
 
 // Each implementation defines these. They throw an unavailable error that says what is wrong.
 Strings list_gpus();
-std::unique_ptr<Driver> open_driver();
+std::unique_ptr<Driver> open_driver(int gpu = 0);
+void check_can_link();
+/// One for each driver, which must outlive it.
+DeviceLinks link_drivers(const std::vector<Driver*>& drivers);
 
 }  // namespace tenterhook::gpu

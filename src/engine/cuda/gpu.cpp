@@ -1,14 +1,37 @@
 #include "cuda/gpu.h"
 
+#include <map>
+
+#include "core/error.h"
 #include "cuda/gpu_device.h"
 
 namespace tenterhook {
 namespace {
 
+using Gpus = std::vector<int>;
+
 // Never destroyed, because CUDA may be gone by the time that static objects are.
-std::shared_ptr<gpu::Context>& shared_context() {
-  static auto* context = new std::shared_ptr<gpu::Context>();
-  return *context;
+struct Shared {
+  std::map<int, std::shared_ptr<gpu::Context>> contexts;
+  std::map<Gpus, DeviceLinks> links;
+};
+
+Shared& shared() {
+  static auto* state = new Shared();
+  return *state;
+}
+
+const std::shared_ptr<gpu::Context>& context_of(int index) {
+  auto& contexts = shared().contexts;
+  if (contexts.count(index) == 0) {
+    const size_t count = gpu::list_gpus().size();
+    if (static_cast<size_t>(index) >= count) {
+      fail(ErrorCode::kUnavailable, "There is no `gpu:", index, "`.\nThe last is `gpu:", count - 1,
+           "`.");
+    }
+    contexts.emplace(index, std::make_shared<gpu::Context>(gpu::open_driver(index)));
+  }
+  return contexts.at(index);
 }
 
 }  // namespace
@@ -19,11 +42,23 @@ Strings find_gpus() { return gpu::list_gpus(); }
 
 std::shared_ptr<Device> make_gpu_device(const AcceleratorOptions& options,
                                         const std::shared_ptr<Device>& host) {
-  std::shared_ptr<gpu::Context>& context = shared_context();
-  if (!context) context = std::make_shared<gpu::Context>(gpu::open_driver());
-  return gpu::make_device_on(context, options, host);
+  return gpu::make_device_on(context_of(options.index), options, host);
 }
 
-int64_t gpu_bytes_in_use() { return shared_context() ? shared_context()->bytes_in_use() : 0; }
+void check_has_nccl() { gpu::check_can_link(); }
+
+DeviceLinks link_gpus(const Gpus& gpus) {
+  DeviceLinks& links = shared().links[gpus];
+  if (!links.empty()) return links;
+  std::vector<gpu::Driver*> drivers;
+  for (const int index : gpus) drivers.push_back(&context_of(index)->driver());
+  return links = gpu::link_drivers(drivers);
+}
+
+int64_t gpu_bytes_in_use() {
+  int64_t bytes = 0;
+  for (const auto& entry : shared().contexts) bytes += entry.second->bytes_in_use();
+  return bytes;
+}
 
 }  // namespace tenterhook

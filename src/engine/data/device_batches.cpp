@@ -41,7 +41,9 @@ int64_t DeviceBatches::send_next() {
     return rows;
   }
   for (size_t i = 0; i < blocks_.size(); ++i) {
-    device_->upload(first_rows(source_.blocks()[i], rows), first_rows(blocks_[i], rows));
+    const Tensor& block = source_.blocks()[i];
+    if (block.dtype() == DType::kString) blocks_[i] = blocks_[i].view(block.type());
+    device_->upload(first_rows(block, rows), first_rows(blocks_[i], rows));
   }
   return rows;
 }

@@ -17,7 +17,7 @@ class DeviceBatches {
 
   /// Like those of Source. Neither waits for an accelerator's earlier work.
   int64_t next() { return is_in_place_ ? source_.next() : send_next(); }
-  const std::vector<Tensor>& blocks() const { return blocks_; }
+  const std::vector<Tensor>& blocks() const { return is_in_place_ ? source_.blocks() : blocks_; }
 
  private:
   void upload_table(const Tensor& records);

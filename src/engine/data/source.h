@@ -23,7 +23,7 @@ class Source {
   virtual uint64_t fingerprint() = 0;
 
   /// Loads the next batch and returns its number of rows. At the end, returns 0 and leaves the last
-  /// batch as it is. Does not allocate.
+  /// batch as it is. A table's does not allocate.
   virtual int64_t next() = 0;
 
   /// Whether next() would give a batch.
@@ -34,6 +34,8 @@ class Source {
   /// The memory that next() fills, one tensor for each block, with room for a full batch. It stays
   /// at the same address, so that plans can read it in place.
   virtual const std::vector<Tensor>& blocks() const = 0;
+  /// Changes when a block of strings gets another dictionary, which next() may give it.
+  virtual int64_t revision() const { return 0; }
 
   /// If the source keeps all its data: a byte matrix, each row of which is a row of every block in
   /// turn. It lasts as long as the source. Otherwise empty.

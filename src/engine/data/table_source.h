@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -45,6 +46,12 @@ class TableSource final : public Source {
   int64_t rows() const { return rows_; }
   /// Reads other columns, of the same sizes, from now on. Call start() next.
   void replace_data(std::vector<ColumnData> data);
+
+  /// The blocks with as many of the first rows as they hold.
+  const std::vector<Tensor>& convert_all() const {
+    convert_rows(0, std::min(rows_, batching_.batch_size), batch_);
+    return blocks_;
+  }
 
   void start(Host& host, uint64_t seed, uint64_t stream) override;
   void skip(int64_t batches) override;

@@ -4,16 +4,18 @@
 
 #include "core/error.h"
 #include "hooks/same_model.h"
+#include "nn/replication.h"
 
 namespace tenterhook {
 namespace {
 
 /// Checks the loss, and publishes it under the name and in the collection where hooks look.
-Value published_loss(Graph& graph, const Value& given) {
+Value published_loss(Graph& graph, const Value& given, Mode mode) {
   require(bool(given), "The model's spec needs a `loss` for training and evaluation.");
   require(is_float(given.dtype()) && given.shape().elements() == 1,
           "The spec's `loss` must be one floating-point number, not ", given.type(), ".");
   Value loss = given.rank() == 0 ? given : graph.reshape(given, {});
+  if (mode == Mode::kTrain) loss = over_replicas(graph, loss);
   graph.alias("loss", loss);
   graph.add_to_collection(collections::kLosses, loss);
   return loss;
@@ -42,7 +44,27 @@ MonitoredSession open_session(Job& job, Mode mode, Values fetches, Value loss) {
   Step step{mode,        std::move(fetches), std::move(loss),
             &job.source, job.batch_blocks,   mode == Mode::kTrain ? job.memory : nullptr};
   step.counts_epochs = job.counts_epochs;
+  step.replicas = job.replicas;
   return {job.graph, std::move(step), job.hooks, job.session, job.host};
+}
+
+Values prediction_fetches(const Predictions& predictions) {
+  require(!predictions.empty(), "The model's spec needs `predictions` for prediction.");
+  Values fetches;
+  for (const auto& [key, value] : predictions) {
+    require(!value.is_operation(), "The prediction `", key, "` is an operation and has no value.");
+    fetches.push_back(value);
+  }
+  return fetches;
+}
+
+void check_rows(const Predictions& predictions, const RunValues& values, int64_t rows) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Shape& shape = values[i].shape();
+    require(shape.rank() > 0 && shape[0] == rows, "The prediction `", predictions[i].first,
+            "` has shape ", shape, " for a batch of ", rows,
+            " rows.\nIts first dimension must be the batch.");
+  }
 }
 
 }  // namespace
@@ -56,7 +78,7 @@ int64_t trained_steps(const VariableStore& variables) {
 
 void train(Job job) {
   Graph& graph = *job.graph;
-  const Value loss = published_loss(graph, job.spec.loss);
+  const Value loss = published_loss(graph, job.spec.loss, Mode::kTrain);
   require(job.spec.train_op && job.spec.train_op.is_operation(),
           "The model's spec needs a `train_op` for training, such as minimize() returns.");
   Values updates = graph.collection(collections::kUpdateOps);
@@ -64,10 +86,11 @@ void train(Job job) {
   open_session(job, Mode::kTrain, {graph.group(updates), loss}, loss).run();
 }
 
-std::map<std::string, Tensor> evaluate(Job job) {
+std::map<std::string, Tensor> evaluate(Job job, Ranks* ranks) {
   Graph& graph = *job.graph;
-  const Value loss = published_loss(graph, job.spec.loss);
-  require(job.spec.metrics.emplace("loss", mean_metric(graph, loss)).second,
+  if (ranks != nullptr) replicate(graph, ranks->size());
+  const Value loss = published_loss(graph, job.spec.loss, Mode::kEvaluate);
+  require(job.spec.metrics.emplace("loss", mean_loss_metric(graph, loss)).second,
           "A metric can't be called `loss`, which is the name of the mean loss.");
   Values updates;
   Values values;
@@ -77,7 +100,10 @@ std::map<std::string, Tensor> evaluate(Job job) {
   }
   MonitoredSession loop = open_session(job, Mode::kEvaluate, {graph.group(updates)}, loss);
   loop.run();
-  if (loop.steps_run() == 0) {
+  const Values totals = graph.collection(collections::kMetricTotals);
+  if (ranks != nullptr) ranks->add_up(totals);
+  // The last total counts the batches.
+  if (loop.session().read(totals.back()).at(0) == 0) {
     fail(ErrorCode::kOutOfRange, "The evaluation stopped before its first batch.");
   }
 
@@ -87,23 +113,31 @@ std::map<std::string, Tensor> evaluate(Job job) {
   return metrics;
 }
 
-void predict(Job job, const std::function<void(const RunValues& predictions)>& on_batch) {
+void predict(Job job, const PredictionCallback& on_batch) {
   const Predictions& predictions = job.spec.predictions;
-  require(!predictions.empty(), "The model's spec needs `predictions` for prediction.");
-  Values fetches;
-  for (const auto& [key, value] : predictions) {
-    require(!value.is_operation(), "The prediction `", key, "` is an operation and has no value.");
-    fetches.push_back(value);
+  open_session(job, Mode::kPredict, prediction_fetches(predictions), {})
+      .run([&](const RunValues& values, int64_t rows) {
+        check_rows(predictions, values, rows);
+        on_batch(values);
+      });
+}
+
+PredictionLoop::PredictionLoop(Job job)
+    : job_(std::move(job)),
+      loop_(open_session(job_, Mode::kPredict, prediction_fetches(job_.spec.predictions), {})) {}
+
+bool PredictionLoop::next(const PredictionCallback& on_batch) {
+  if (!std::exchange(has_started_, true)) loop_.start();
+  const int64_t before = loop_.steps_run();
+  if (loop_.stop_reason().empty()) {
+    loop_.step_with(Values(loop_.step_fetches()), {}, [&](const RunValues& values, int64_t rows) {
+      check_rows(job_.spec.predictions, values, rows);
+      on_batch(values);
+    });
   }
-  open_session(job, Mode::kPredict, fetches, {}).run([&](const RunValues& values, int64_t rows) {
-    for (size_t i = 0; i < values.size(); ++i) {
-      const Shape& shape = values[i].shape();
-      require(shape.rank() > 0 && shape[0] == rows, "The prediction `", predictions[i].first,
-              "` has shape ", shape, " for a batch of ", rows,
-              " rows.\nIts first dimension must be the batch.");
-    }
-    on_batch(values);
-  });
+  if (loop_.steps_run() > before) return true;
+  loop_.finish();
+  return false;
 }
 
 }  // namespace tenterhook

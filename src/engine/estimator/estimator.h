@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "distribute/ranks.h"
 #include "estimator/model_spec.h"
 #include "hooks/monitored_session.h"
 
@@ -28,6 +29,9 @@ struct Job {
   bool is_whole_model = false;
   /// See Step.
   bool counts_epochs = false;
+  /// The source and the session options must then be theirs. For training, so must the graph be
+  /// replicated.
+  Replicas* replicas = nullptr;
 };
 
 /// The global step of the weights in `variables`; 0 if there are none.
@@ -36,11 +40,28 @@ int64_t trained_steps(const VariableStore& variables);
 /// Trains until the input ends or a hook stops the run.
 void train(Job job);
 
-/// Gives the spec's metrics, and `loss`, the mean of the batches' losses.
-std::map<std::string, Tensor> evaluate(Job job);
+/// Gives the spec's metrics, and `loss`, the mean of the batches' losses. With `ranks`, which must be the
+/// job's replicas, they are those of all.
+std::map<std::string, Tensor> evaluate(Job job, Ranks* ranks = nullptr);
+
+using PredictionCallback = std::function<void(const RunValues& predictions)>;
 
 /// Passes each batch's predictions, in the spec's order, to `on_batch`. Throws unless each has one
 /// row for each example.
-void predict(Job job, const std::function<void(const RunValues& predictions)>& on_batch);
+void predict(Job job, const PredictionCallback& on_batch);
+
+/// Like predict(), for a caller that asks for each batch.
+class PredictionLoop {
+ public:
+  explicit PredictionLoop(Job job);
+
+  /// Returns false, with the hooks ended, if there is no batch. Don't call it again after that.
+  bool next(const PredictionCallback& on_batch);
+
+ private:
+  Job job_;
+  MonitoredSession loop_;
+  bool has_started_ = false;
+};
 
 }  // namespace tenterhook

@@ -20,6 +20,7 @@ constexpr const char* kGlobalStep = "global_step";
 constexpr const char* kGlobalVariables = "variables";
 constexpr const char* kLocalVariables = "local_variables";
 constexpr const char* kLosses = "losses";
+constexpr const char* kMetricTotals = "metric_totals";
 constexpr const char* kMinimizedLosses = "minimized_losses";
 constexpr const char* kRegularizationLosses = "regularization_losses";
 constexpr const char* kSummaries = "summaries";
@@ -37,6 +38,16 @@ struct VariableDef {
   Value variable;
   Value initial_value;
   VariableRole role;
+};
+
+/// The placeholders through which a replica's step knows its part of the whole batch.
+struct Replication {
+  int64_t replicas;
+  /// The part of the rows that are its own, and 1 if there are any, or else 0. Both are float64.
+  Value share;
+  Value has_rows;
+  /// See the op AllGather.
+  Value batches;
 };
 
 /// Builds the terms that a variable adds to the loss.
@@ -95,6 +106,10 @@ class Graph : public Builder {
   /// The penalties that apply when `variables` are trained: here, all the graph's.
   virtual Values penalties(const Values& variables);
 
+  /// Empty unless several replicas will run the graph. See nn/replication.h.
+  const std::optional<Replication>& replication() const { return replication_; }
+  void set_replication(Replication replication) { replication_ = std::move(replication); }
+
   /// Adding to a graph that is final throws.
   void set_finalized(bool finalized) { finalized_ = finalized; }
   bool is_finalized() const { return finalized_; }
@@ -114,6 +129,7 @@ class Graph : public Builder {
   std::vector<VariableDef> variables_;
   Value global_step_;
   Value random_state_;
+  std::optional<Replication> replication_;
   std::string scope_;
   bool finalized_ = false;
 };

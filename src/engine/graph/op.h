@@ -53,6 +53,7 @@ using ViewRule = std::function<std::optional<int64_t>(const Node& node)>;
 enum class OpKind {
   kPure,         ///< Outputs depend only on inputs and settings.
   kElementwise,  ///< Pure, and each output element depends on the same element of each input.
+  kCollective,   ///< Pure, but in the inputs of all replicas. A Collective runs it.
   kSource,       ///< No inputs; the session supplies the value.
   kUpdate,       ///< Writes to its leading inputs, which are variables. Runs after all pure ops.
   kGuard,        ///< An update that runs first and raises the flag that gates the others.
@@ -72,7 +73,7 @@ struct OpDef {
   OpDef& lowering(Lowering rule);
   OpDef& view(ViewRule rule);
 
-  bool is_pure() const { return kind == OpKind::kPure || kind == OpKind::kElementwise; }
+  bool is_pure() const { return kind == OpKind::kPure || kind == OpKind::kElementwise || kind == OpKind::kCollective; }
   bool writes_variables() const { return kind == OpKind::kUpdate || kind == OpKind::kGuard; }
 
   std::string name;

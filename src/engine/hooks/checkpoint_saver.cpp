@@ -1,6 +1,7 @@
 #include "hooks/checkpoint_saver.h"
 
 #include "core/error.h"
+#include "hooks/monitored_session.h"
 #include "hooks/same_model.h"
 
 namespace tenterhook {
@@ -42,6 +43,17 @@ void CheckpointSaverHook::after_end(RunContext& context) {
   }
   for (const CheckpointListener& listener : options_.listeners) {
     if (listener.end) listener.end(step);
+  }
+}
+
+// A job's processes end with its error, and would take with them the weights that are in memory.
+void CheckpointSaverHook::on_error(RunContext& context) {
+  if (!context.has_other_ranks() || !announced_step_) return;
+  try {
+    if (!context.session().variables().is_finite()) return;
+    write(context, context.stop_reason() != stop_reasons::kNanLoss);
+  } catch (const Error&) {
+    // The last checkpoint stands, and the first error is the one to report.
   }
 }
 

@@ -49,6 +49,7 @@ class CheckpointSaverHook final : public BetweenStepsHook {
   Due next_check(RunContext& /*context*/) override { return timer_.next_due(); }
   void after_step(RunContext& context) override;
   void after_end(RunContext& context) override;
+  void on_error(RunContext& context) override;
 
  private:
   /// Returns whether a listener asked to stop.

@@ -32,7 +32,7 @@ class EvaluationHook final : public BetweenStepsHook {
   }
 
   void after_create_session(RunContext& context) override {
-    next_time_ = context.host().now() + interval_.first_seconds;
+    next_time_ = context.common_time() + interval_.first_seconds;
   }
 
   // The run may have been cut short in an evaluation, or just before one.
@@ -41,6 +41,7 @@ class EvaluationHook final : public BetweenStepsHook {
   }
 
   Due next_check(RunContext& context) override {
+    if (!interval_.steps && context.has_other_ranks()) return Due::always();
     if (!interval_.steps) return Due::at_time(next_time_);
     constexpr double kSlack = 1e-6;  // So that rounding can't move a whole multiple by one step.
     const auto position = static_cast<double>(context.position());
@@ -51,7 +52,7 @@ class EvaluationHook final : public BetweenStepsHook {
   }
 
   void after_step(RunContext& context) override {
-    if (context.host().now() >= next_time_) evaluate(context);
+    if (context.common_time() >= next_time_) evaluate(context);
   }
 
   void before_end(RunContext& context) override {
@@ -74,7 +75,7 @@ class EvaluationHook final : public BetweenStepsHook {
   void evaluate(RunContext& context) {
     evaluated_after_ = context.steps_run();
     context.report_evaluation(evaluate_());
-    next_time_ = context.host().now() + interval_.seconds;
+    next_time_ = context.common_time() + interval_.seconds;
   }
 
   Interval interval_;

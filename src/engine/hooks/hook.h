@@ -76,6 +76,11 @@ class RunContext {
   /// A watched scalar's value in the last completed step that had a loss.
   virtual double watched(size_t index) const = 0;
 
+  /// Whether other ranks run these hooks too. What they must do together they can't time by their
+  /// own clocks, but only by the chief's, which each must ask for at the same point.
+  virtual bool has_other_ranks() const = 0;
+  virtual double common_time() = 0;
+
   /// Each of these reaches every hook at once.
   virtual void log_scalar(const std::string& name, double value) = 0;
   virtual void report_evaluation(const Metrics& metrics) = 0;

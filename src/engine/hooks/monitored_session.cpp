@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "nn/replication.h"
 
 namespace tenterhook {
 namespace {
@@ -69,7 +70,9 @@ void MonitoredSession::add_training_ops(Graph& graph) {
       return graph.variable("diverged", graph.scalar(DType::kBool, 0), VariableRole::kLocal);
     });
     guards_.emplace_back(loss, once("guard/" + loss.name(), [&] {
-                           return graph.op("FlagNonFinite", {diverged_, graph.reshape(loss, {})});
+                           return graph.op(
+                               "FlagNonFinite",
+                               {diverged_, over_replicas(graph, graph.reshape(loss, {}))});
                          }));
   }
 }
@@ -111,7 +114,11 @@ void MonitoredSession::run(const StepCallback& on_step) {
   std::exception_ptr failure;
   try {
     start();
-    if (session_->device()->accelerator() != nullptr && step_.source != nullptr && !on_step) {
+    if (step_.replicas != nullptr) {
+      while (step_with_replicas()) {
+      }
+    } else if (session_->device()->accelerator() != nullptr && step_.source != nullptr &&
+               !on_step) {
       backlog_.emplace(session_->device(), 1 + (has_loss_ ? watched_.size() : 0), host_);
       choose_standing_fetches(has_loss_);
     }
@@ -135,6 +142,7 @@ void MonitoredSession::finish() {
   can_record_progress_ = false;
   if (step_.memory != nullptr) step_.memory->progress.clear();
   for (const HookState& state : hooks_) state.hook->end(*this);
+  if (step_.replicas != nullptr) step_.replicas->finish();
   for (const HookState& state : hooks_) state.hook->after_end(*this);
 }
 
@@ -147,6 +155,7 @@ void MonitoredSession::report_evaluation(const Metrics& metrics) {
 }
 
 void MonitoredSession::start() {
+  if (step_.replicas != nullptr) step_.replicas->join(*session_, step_.batch_blocks);
   // Shuffles and dropout follow the global step, so a second train() does not repeat the first.
   first_random_counter_ = global_step();
   if (step_.memory != nullptr) resume();
@@ -188,6 +197,20 @@ void MonitoredSession::step(const StepCallback& on_step) {
     if (catch_up()) request_stop(stop_reasons::kEndOfInput);
     return;
   }
+  run_loaded_step(on_step);
+}
+
+/// Returns false once any replica has a reason to stop.
+bool MonitoredSession::step_with_replicas() {
+  pacer_.tick();
+  if (stop_reason_.empty() && !load_batch()) request_stop(stop_reasons::kEndOfInput);
+  stop_reason_ = step_.replicas->agree_on_step(stop_reason_);
+  if (!stop_reason_.empty()) return false;
+  run_loaded_step(nullptr);
+  return true;
+}
+
+void MonitoredSession::run_loaded_step(const StepCallback& on_step) {
   // Only now, so that the batch was made while the accelerator worked.
   if (backlog_ && (backlog_->is_full() || has_prompt_hook_due()) && !catch_up()) return;
   session_->set_random_counter(first_random_counter_ + steps_run_);
@@ -254,12 +277,20 @@ std::shared_ptr<Plan> MonitoredSession::run_plan(bool hooks_are_due) {
     prepare_standing_plan();
   }
   Plan& plan = extended ? *extended : *standing_plan_;
-  if (may_ask && request_.trace) {
-    session_->execute(plan, &host_, &trace_);
+  const bool is_traced = may_ask && request_.trace;
+  if (step_.replicas == nullptr) {
+    execute(plan, is_traced);
   } else {
-    session_->execute(plan, pacer_.steps_are_slow() ? &host_ : nullptr);
+    step_.replicas->run_step({standing_fetches_, extended ? request_.feeds : step_feeds_,
+                              first_random_counter_ + steps_run_},
+                             [&] { execute(plan, is_traced); });
   }
   return extended;
+}
+
+void MonitoredSession::execute(Plan& plan, bool is_traced) {
+  session_->execute(plan, is_traced || pacer_.steps_are_slow() ? &host_ : nullptr,
+                    is_traced ? &trace_ : nullptr);
 }
 
 void MonitoredSession::begin_epoch() {
@@ -280,7 +311,9 @@ bool MonitoredSession::load_batch() {
   if (step_.source == nullptr) return true;
   const int64_t rows = batches_->next();
   if (rows == 0) return false;
-  if (rows == batch_rows_) return true;
+  const int64_t revision = step_.source->revision();
+  if (rows == batch_rows_ && revision == batch_revision_) return true;
+  batch_revision_ = revision;
   batch_rows_ = rows;
   for (size_t i = 0; i < step_.batch_blocks.size(); ++i) {
     session_->attach(step_.batch_blocks[i], first_rows(batches_->blocks()[i], rows));

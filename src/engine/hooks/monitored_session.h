@@ -11,6 +11,7 @@
 #include "hooks/backlog.h"
 #include "hooks/hook.h"
 #include "hooks/pacer.h"
+#include "hooks/replicas.h"
 #include "hooks/run_memory.h"
 #include "hooks/step_driver.h"
 
@@ -37,6 +38,8 @@ struct Step {
   StepDriver* driver = nullptr;
   /// Whether hooks hear of epochs, which the source must then keep in separate batches.
   bool counts_epochs = false;
+  /// May be null.
+  Replicas* replicas = nullptr;
 };
 
 /// The one loop: loads a batch, asks the hooks that are due what they want, runs one plan for the
@@ -82,6 +85,12 @@ class MonitoredSession final : public RunContext {
     return step_.driver == nullptr ? "" : step_.driver->computed_summary();
   }
   double watched(size_t index) const override { return watched_[index]; }
+  bool has_other_ranks() const override {
+    return step_.replicas != nullptr && step_.replicas->has_other_loops();
+  }
+  double common_time() override {
+    return step_.replicas == nullptr ? host_.now() : step_.replicas->common_time(host_.now());
+  }
   void log_scalar(const std::string& name, double value) override;
   void report_evaluation(const Metrics& metrics) override;
   NamedTensors checkpoint_contents(bool resumable) override;
@@ -101,12 +110,15 @@ class MonitoredSession final : public RunContext {
   void add_training_ops(Graph& graph);
   void choose_standing_fetches(bool has_loss);
   void step(const StepCallback& on_step);
+  bool step_with_replicas();
+  void run_loaded_step(const StepCallback& on_step);
   bool run_and_wait(const StepCallback& on_step, bool hooks_are_due);
   void rewind_source();
   bool load_batch();
   void prepare_standing_plan();
   bool is_due(const Due& due, double now) const;
   std::shared_ptr<Plan> run_plan(bool hooks_are_due);
+  void execute(Plan& plan, bool is_traced);
   void ask_hooks();
   bool drive();
   void collect_requests(bool hooks_are_due);
@@ -170,6 +182,7 @@ class MonitoredSession final : public RunContext {
   Due earliest_due_ = Due::always();
   Due earliest_check_ = Due::never();
   int64_t batch_rows_ = 0;
+  int64_t batch_revision_ = 0;
   int64_t first_random_counter_ = 0;
   int64_t steps_run_ = 0;
   int64_t epochs_begun_ = 0;

@@ -38,7 +38,7 @@ void publish_file(FileSystem& files, const std::string& path,
       file->sync();
     }
     files.rename(temporary, path);
-  } catch (const Error&) {
+  } catch (...) {
     try_remove(files, temporary);
     throw;
   }

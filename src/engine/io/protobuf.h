@@ -9,6 +9,20 @@
 
 namespace tenterhook {
 
+class ByteReader;
+
+enum class WireType { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
+
+struct ProtoField {
+  uint64_t number;
+  WireType type;
+  uint64_t bits;
+  std::string_view bytes;
+};
+
+/// Takes the next field of a message. Throws a data-loss clause (see bytes.h) unless it is whole.
+ProtoField read_field(ByteReader& reader);
+
 /// One message's fields, pointing into bytes that it does not own. As in proto3, a field that is
 /// absent reads as zero or empty, and the last of a repeated one wins.
 class ProtoReader {
@@ -27,15 +41,9 @@ class ProtoReader {
   std::vector<ProtoReader> messages(int field) const;
 
  private:
-  struct Field {
-    uint64_t number;
-    uint64_t bits;
-    std::string_view bytes;
-  };
+  const ProtoField* find(int field) const;
 
-  const Field* find(int field) const;
-
-  std::vector<Field> fields_;
+  std::vector<ProtoField> fields_;
 };
 
 class ProtoWriter {

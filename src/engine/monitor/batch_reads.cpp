@@ -26,7 +26,7 @@ bool BatchRead::load(Session& session) {
   }
   const int64_t rows = iterator_->next();
   for (size_t i = 0; i < memory.size() && rows > 0; ++i) {
-    const Tensor block = first_rows(memory[i], rows);
+    const Tensor block = first_rows(memory[i].view(blocks[i].type()), rows);
     device.upload(first_rows(blocks[i], rows), block);
     session.attach(values_.blocks[i], block);
   }

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "nn/losses.h"
+#include "nn/replication.h"
 
 namespace tenterhook {
 namespace {
@@ -18,6 +19,7 @@ class Totals {
   Value accumulate(const Value& increment) {
     Value total =
         graph_.variable("metrics/total", graph_.fill(increment.type(), 0), VariableRole::kLocal);
+    graph_.add_to_collection(collections::kMetricTotals, total);
     updates_.push_back(graph_.op("AssignAdd", {total, increment}));
     return total;
   }
@@ -71,6 +73,13 @@ Metric mean_metric(Graph& graph, const Value& values, const Value& weights) {
   const Value sum = totals.accumulate(graph.sum(weighted(graph, x, weights)));
   const Value mass = totals.accumulate(graph.sum(weighted(graph, graph.fill_like(x, 1), weights)));
   return totals.finish(ratio(graph, sum, mass));
+}
+
+Metric mean_loss_metric(Graph& graph, const Value& loss) {
+  if (!graph.replication()) return mean_metric(graph, loss);
+  Totals totals(graph);
+  const Value sum = totals.accumulate(graph.cast(own_part(graph, loss), kTotal));
+  return totals.finish(ratio(graph, sum, totals.accumulate(graph.replication()->share)));
 }
 
 Metric sum_metric(Graph& graph, const Value& values, const Value& weights) {

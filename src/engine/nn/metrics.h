@@ -13,6 +13,8 @@ struct Metric {
 };
 
 Metric mean_metric(Graph& graph, const Value& values, const Value& weights = {});
+/// The mean of the batches' losses. Replicas that add up their totals get that of whole batches.
+Metric mean_loss_metric(Graph& graph, const Value& loss);
 Metric sum_metric(Graph& graph, const Value& values, const Value& weights = {});
 
 /// The share of predictions that equal their labels.

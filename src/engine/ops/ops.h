@@ -10,6 +10,7 @@ namespace tenterhook {
 void register_activation_ops(OpRegistry& registry);
 void register_arithmetic_ops(OpRegistry& registry);
 void register_categorical_ops(OpRegistry& registry);
+void register_collective_ops(OpRegistry& registry);
 void register_convolution_ops(OpRegistry& registry);
 void register_ctc_ops(OpRegistry& registry);
 void register_extension_ops(OpRegistry& registry);

@@ -18,6 +18,8 @@ struct AcceleratorOptions {
   std::optional<int64_t> memory_limit = std::nullopt;
   /// If false, our own slower kernels stand in for the vendor's. For testing those.
   bool use_libraries = true;
+  /// Which of the machine's, from 0.
+  int index = 0;
 };
 
 /// A device with memory of its own, whose work runs in order, some time after it is asked for. So a

@@ -45,7 +45,8 @@ class SimplifyingBuilder final : public Builder {
     for (const Value& input : node.inputs) {
       if (!input.is("Constant") || input.type().bytes() > kMaxFoldedBytes) return false;
     }
-    return node.op.is_pure() && node.types[0].bytes() <= kMaxFoldedBytes;
+    return node.op.is_pure() && node.op.kind != OpKind::kCollective &&
+           node.types[0].bytes() <= kMaxFoldedBytes;
   }
 
   Values simplify(const Node& node) {

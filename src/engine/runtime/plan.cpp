@@ -1,6 +1,7 @@
 #include "runtime/plan.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "core/error.h"
@@ -33,13 +34,31 @@ Values optimize(const PlanRequest& request, const OpRegistry& registry, Device& 
   return snapshot_variables(fused, is_variable, registry);
 }
 
-/// The nodes that need a kernel: pure ones, then guards, then updates, each in the author's order.
-std::vector<const Node*> schedule_of(const std::vector<const Node*>& nodes) {
+using NodeSet = std::unordered_set<const Node*>;
+
+/// The collectives, and what is computed from them.
+NodeSet joint_nodes(const std::vector<const Node*>& nodes) {
+  NodeSet joint;
+  const auto is_joint = [&joint](const Value& input) { return joint.count(input.node.get()) > 0; };
+  for (const Node* node : nodes) {
+    if (node->op.kind == OpKind::kCollective ||
+        (!joint.empty() && std::any_of(node->inputs.begin(), node->inputs.end(), is_joint))) {
+      joint.insert(node);
+    }
+  }
+  return joint;
+}
+
+/// The nodes that need a kernel: pure ones with the joint ones last, then guards, then updates,
+/// each in the author's order.
+std::vector<const Node*> schedule_of(const std::vector<const Node*>& nodes, const NodeSet& joint) {
   std::vector<const Node*> schedule;
   for (const Node* node : nodes) {
     const bool is_view = node->op.view_offset && node->op.view_offset(*node);
     if (node->op.is_pure() && !is_view) schedule.push_back(node);
   }
+  std::stable_partition(schedule.begin(), schedule.end(),
+                        [&joint](const Node* node) { return joint.count(node) == 0; });
   for (const OpKind kind : {OpKind::kGuard, OpKind::kUpdate}) {
     for (const Node* node : nodes) {
       if (node->op.kind == kind) schedule.push_back(node);
@@ -54,6 +73,25 @@ Tensor tensor_of(const Value& value, const TensorMap& tensors) {
   return tensors.at(storage.owner).view(value.type(), storage.offset);
 }
 
+/// A collective waits on the host, so only the stretches between those can be replayed.
+Kernel replay_of(Accelerator& accelerator, const std::vector<const Node*>& schedule,
+                 const std::vector<Kernel>& kernels) {
+  std::vector<Kernel> parts;
+  std::vector<Kernel> stretch;
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    if (schedule[i]->op.kind != OpKind::kCollective) {
+      stretch.push_back(kernels[i]);
+      continue;
+    }
+    parts.push_back(accelerator.replayable(std::exchange(stretch, {})));
+    parts.push_back(kernels[i]);
+  }
+  parts.push_back(accelerator.replayable(std::move(stretch)));
+  return [parts = std::move(parts)] {
+    for (const Kernel& part : parts) part();
+  };
+}
+
 }  // namespace
 
 Plan::Plan(const PlanRequest& request, const OpRegistry& registry, std::shared_ptr<Device> device)
@@ -61,7 +99,14 @@ Plan::Plan(const PlanRequest& request, const OpRegistry& registry, std::shared_p
   TensorMap tensors;
   const Values roots = optimize(request, registry, *device_, tensors);
   const std::vector<const Node*> nodes = dependencies(roots);
-  const std::vector<const Node*> schedule = schedule_of(nodes);
+  const NodeSet joint = joint_nodes(nodes);
+  const std::vector<const Node*> schedule = schedule_of(nodes, joint);
+  NodeSet of_step;
+  if (!joint.empty()) {
+    require(request.collective != nullptr, "Only its replicas can run a replicated graph.");
+    const auto step_end = roots.begin() + static_cast<ptrdiff_t>(request.step_fetches);
+    for (const Node* node : dependencies({roots.begin(), step_end})) of_step.insert(node);
+  }
 
   for (const Node* node : nodes) {
     if (node->op.kind != OpKind::kSource) continue;
@@ -87,11 +132,14 @@ Plan::Plan(const PlanRequest& request, const OpRegistry& registry, std::shared_p
     if (node->op.is_pure()) {
       for (const Value& output : node->outputs()) args.outputs.push_back(tensors.at(output));
       ++pure_kernels_;
+      lone_kernels_ += 1 - joint.count(node);
     }
     if (node->op.kind == OpKind::kGuard) gate = args.inputs[0];
     std::string place;
     if (request.placements != nullptr) args.placement = &(place = device_->name());
-    kernels_.push_back(device_->bind(args));
+    kernels_.push_back(node->op.kind == OpKind::kCollective
+                           ? request.collective->bind(args, device_, of_step.count(node) > 0)
+                           : device_->bind(args));
     if (request.placements != nullptr) {
       request.placements->push_back(text(node->name, " (", node->op.name, "): ", place));
     }
@@ -100,7 +148,7 @@ Plan::Plan(const PlanRequest& request, const OpRegistry& registry, std::shared_p
   }
   for (const Value& root : roots) results_.push_back(tensor_of(root, tensors));
   if (Accelerator* accelerator = device_->accelerator()) {
-    replay_ = accelerator->replayable(kernels_);
+    replay_ = replay_of(*accelerator, schedule, kernels_);
     downloads_.resize(results_.size());
   }
 }
@@ -148,14 +196,14 @@ Trace Plan::run_traced(Host& host) {
 
 void Plan::run_interruptibly(Host& host) {
   if (replay_) return run();
-  for (size_t i = 0; i < pure_kernels_; ++i) {
+  for (size_t i = 0; i < lone_kernels_; ++i) {
     {
       const FlushDenormals flush;
       kernels_[i]();
     }
     host.check_interrupt();
   }
-  run_from(pure_kernels_);
+  run_from(lone_kernels_);
 }
 
 }  // namespace tenterhook

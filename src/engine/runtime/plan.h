@@ -8,7 +8,7 @@
 
 #include "core/host.h"
 #include "graph/op.h"
-#include "runtime/device.h"
+#include "runtime/collective.h"
 
 namespace tenterhook {
 
@@ -32,17 +32,21 @@ struct PlanRequest {
   std::function<Tensor(const Node& source)> state;
   /// If not null, receives a line for each kernel that says where it runs.
   Strings* placements = nullptr;
+  /// Needed only if the graph is replicated.
+  Collective* collective = nullptr;
 };
 
 /// A set of fetches, compiled for concrete shapes into a flat list of bound kernels over one arena.
 /// All pure kernels run before any update, so a kernel that throws leaves every variable as it was.
+/// Those that need no other replica come first, so a replica fails before the others can go on.
 class Plan {
  public:
   Plan(const PlanRequest& request, const OpRegistry& registry, std::shared_ptr<Device> device);
 
   /// Does not allocate. On an accelerator it only starts the work.
   void run();
-  /// Like run(), but lets `host` interrupt between the pure kernels. For slow steps.
+  /// Like run(), but lets `host` interrupt between the pure kernels that need no other replica. For
+  /// slow steps.
   void run_interruptibly(Host& host);
   /// Like run(), but times each kernel: on the host's clock, or an accelerator's own.
   Trace run_traced(Host& host);
@@ -70,6 +74,7 @@ class Plan {
   std::vector<std::string> kernel_names_;
   std::vector<std::string> node_names_;
   size_t pure_kernels_ = 0;
+  size_t lone_kernels_ = 0;
   std::vector<Tensor> memory_;
   std::vector<Tensor> results_;
   int64_t arena_bytes_ = 0;

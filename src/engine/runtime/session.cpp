@@ -100,6 +100,7 @@ Session::CachedPlan Session::compile(const Values& fetches, size_t step_fetches,
   }
   for (const auto& [target, value] : attached_) request.inputs.emplace(target, value);
   request.placements = placements;
+  request.collective = options_.collective.get();
   entry.plan = std::make_shared<Plan>(request, graph_->registry(), options_.device);
   return entry;
 }
@@ -195,6 +196,8 @@ void Session::attach(const Value& placeholder, const Tensor& tensor) {
   check_fits(placeholder, tensor);
   ++input_version_;
   if (entry == attached_.end()) return attached_.push_back(feed);
+  // A stream does not go back to a dictionary, so these plans would only hold memory.
+  if (entry->value.type().dictionary != tensor.type().dictionary) plans_.clear();
   *entry = feed;
 }
 

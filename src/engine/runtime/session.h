@@ -32,6 +32,8 @@ struct SessionOptions {
   std::function<Feeds(const Values& fetches, const Feeds& feeds)> supply = nullptr;
   /// If set, is told where the kernels of each new plan run, apart from those that it knows of.
   std::function<void(const Strings& placements)> log_placements = nullptr;
+  /// Needed only if the graph is replicated.
+  std::shared_ptr<Collective> collective = nullptr;
 };
 
 /// Runs parts of a graph on a device. Compiles a plan for each set of fetches and input shapes, and
@@ -49,6 +51,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   /// The variables that are not local.
   const VariableStore& variables() const { return *options_.variables; }
+  const VariableStore& local_variables() const { return *local_variables_; }
 
   /// Computes `fetches` and returns copies on the host. An operation gives an empty tensor.
   std::vector<Tensor> run(const Values& fetches, const Feeds& feeds = {});

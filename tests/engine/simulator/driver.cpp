@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <mutex>
 #include <new>
 #include <numeric>
 #include <optional>
 
 #include "core/error.h"
 #include "cuda/launch.h"
+#include "distribute/transport.h"
 #include "simulator/device_memory.h"
 #include "simulator/simulator.h"
 
@@ -16,9 +18,24 @@ namespace {
 constexpr int64_t kWorkspaceBytes = 1000;
 constexpr std::align_val_t kPinnedAlignment{256};
 
+thread_local int current_gpu = 0;
+// Replicas count from several threads.
+std::mutex counts_mutex;
+
+void count(int64_t& counter, int64_t more = 1) {
+  const std::lock_guard lock(counts_mutex);
+  counter += more;
+}
+
 class SimulatedDriver final : public Driver {
  public:
+  explicit SimulatedDriver(int gpu) : gpu_(gpu) { current_gpu = gpu; }
+
+  int gpu() const override { return gpu_; }
+  void make_current() override { current_gpu = gpu_; }
+
   void add(Kernel work) {
+    require(current_gpu == gpu_, "Work went to another GPU's stream.");
     if (recording_) return recording_->push_back(std::move(work));
     stream_.push_back(std::move(work));
   }
@@ -72,7 +89,7 @@ class SimulatedDriver final : public Driver {
     const bool is_upload = direction == Direction::kToDevice;
     require(memory_.contains(to) == is_upload && memory_.contains(from) != is_upload,
             "A copy goes the wrong way.");
-    if (is_upload) simulation().uploaded_bytes += bytes;
+    if (is_upload) count(simulation().uploaded_bytes, bytes);
     add([=] { std::memcpy(to, from, bytes); });
   }
 
@@ -85,7 +102,7 @@ class SimulatedDriver final : public Driver {
   }
 
   void synchronize() override {
-    if (done_ < position()) ++simulation().waits;
+    if (done_ < position()) count(simulation().waits);
     run_up_to(position());
   }
 
@@ -98,7 +115,7 @@ class SimulatedDriver final : public Driver {
     const auto recorded = std::make_shared<std::vector<Kernel>>(std::move(*recording_));
     recording_.reset();
     return [this, recorded] {
-      ++simulation().graph_launches;
+      count(simulation().graph_launches);
       add([recorded] {
         for (const Kernel& kernel : *recorded) kernel();
       });
@@ -137,6 +154,7 @@ class SimulatedDriver final : public Driver {
   }
 
  private:
+  int gpu_;
   DeviceMemory memory_;
   std::deque<Kernel> stream_;
   int64_t done_ = 0;
@@ -177,6 +195,28 @@ class SimulatedPlan final : public LibraryPlan {
   std::function<void(const Operands&)> call_;
 };
 
+class SimulatedLink final : public DeviceLink {
+ public:
+  SimulatedLink(SimulatedDriver& driver, std::shared_ptr<Transport> transport)
+      : driver_(driver), transport_(std::move(transport)) {}
+
+  // As with a real link, nothing keeps the memory for the work.
+  void sum(const Tensor& own, const Tensor& total) override {
+    count(simulation().linked_calls);
+    driver_.add([this, own = &own, total = &total] { transport_->sum(*own, *total); });
+  }
+
+  void gather(const Tensor& own, const Tensor& all, const std::vector<int64_t>& bytes) override {
+    count(simulation().linked_calls);
+    driver_.add(
+        [this, own = own.raw(), all = all.raw(), bytes] { transport_->gather(own, all, bytes); });
+  }
+
+ private:
+  SimulatedDriver& driver_;
+  std::shared_ptr<Transport> transport_;
+};
+
 std::unique_ptr<Event> SimulatedDriver::make_event() {
   return std::make_unique<SimulatedEvent>(*this);
 }
@@ -205,12 +245,23 @@ void run_on_host(Driver& driver, int64_t count, std::function<void(int64_t)> wor
 Strings list_gpus() {
   if (!simulation().is_present) fail(ErrorCode::kUnavailable, "The simulated GPU is absent.");
   claim_cuda();
-  return {"simulated"};
+  return Strings(simulation().gpus, "simulated");
 }
 
-std::unique_ptr<Driver> open_driver() {
+std::unique_ptr<Driver> open_driver(int gpu) {
   list_gpus();
-  return std::make_unique<SimulatedDriver>();
+  return std::make_unique<SimulatedDriver>(gpu);
+}
+
+void check_can_link() {}
+
+DeviceLinks link_drivers(const std::vector<Driver*>& drivers) {
+  DeviceLinks links;
+  for (const auto& transport : thread_transports(static_cast<int>(drivers.size()))) {
+    auto& driver = static_cast<SimulatedDriver&>(*drivers[links.size()]);
+    links.push_back(std::make_shared<SimulatedLink>(driver, transport));
+  }
+  return links;
 }
 
 }  // namespace tenterhook::gpu

@@ -14,6 +14,7 @@ namespace tenterhook::gpu {
 struct Simulation {
   int64_t capacity = int64_t{1} << 30;
   bool is_present = true;
+  size_t gpus = 1;
   bool can_capture = true;
   /// As cuBLASLt's may.
   bool relu_drops_nan = false;
@@ -25,6 +26,7 @@ struct Simulation {
   int64_t uploaded_bytes = 0;
   int64_t reserved_bytes = 0;
   int64_t convolution_plans = 0;
+  int64_t linked_calls = 0;
 };
 
 inline Simulation& simulation() {

@@ -22,6 +22,10 @@ std::shared_ptr<Device> make_gpu_device(const AcceleratorOptions& /*options*/,
   fail_without_cuda();
 }
 
+void check_has_nccl() { fail_without_cuda(); }
+
+DeviceLinks link_gpus(const std::vector<int>& /*gpus*/) { fail_without_cuda(); }
+
 int64_t gpu_bytes_in_use() { return 0; }
 
 }  // namespace tenterhook

@@ -12,9 +12,6 @@
 namespace tenterhook::gpu {
 namespace {
 
-// CUDA's default on every thread, so nothing has to select it.
-constexpr int kDevice = 0;
-
 /// Owns one of CUDA's objects. A forked child must not even destroy them.
 template <typename Object>
 std::shared_ptr<Object> own(Object* object, cudaError_t (*destroy)(Object*)) {
@@ -23,7 +20,8 @@ std::shared_ptr<Object> own(Object* object, cudaError_t (*destroy)(Object*)) {
           }};
 }
 
-cudaStream_t make_stream() {
+cudaStream_t make_stream(int gpu) {
+  check(cudaSetDevice(gpu), "select the GPU");
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "start on the GPU");
   return stream;
@@ -53,14 +51,17 @@ class NvidiaEvent final : public Event {
   std::shared_ptr<CUevent_st> event_;
 };
 
-/// There is at most one, which is never destroyed.
+/// There is at most one for each GPU, which is never destroyed.
 class NvidiaDriver final : public Driver {
  public:
-  explicit NvidiaDriver(std::string name) : name_(std::move(name)) {}
+  NvidiaDriver(int gpu, std::string name) : gpu_(gpu), name_(std::move(name)) {}
 
   cudaStream_t stream() const { return stream_; }
 
   std::string name() const override { return name_; }
+  int gpu() const override { return gpu_; }
+  // A failure shows in the call that follows.
+  void make_current() override { cudaSetDevice(gpu_); }
   int64_t free_bytes() override { return pool_.free_bytes(); }
   std::byte* allocate(int64_t bytes) override { return pool_.allocate(bytes); }
   void release(std::byte* memory) noexcept override { pool_.release(memory); }
@@ -138,9 +139,10 @@ class NvidiaDriver final : public Driver {
     return is_whole ? owned : nullptr;
   }
 
+  int gpu_;
   std::string name_;
-  cudaStream_t stream_ = make_stream();
-  MemoryPool pool_{kDevice, stream_};
+  cudaStream_t stream_ = make_stream(gpu_);
+  MemoryPool pool_{gpu_, stream_};
   Blas blas_{stream_};
   std::optional<Dnn> dnn_;
 };
@@ -172,8 +174,8 @@ Strings list_gpus() {
   return names;
 }
 
-std::unique_ptr<Driver> open_driver() {
-  return std::make_unique<NvidiaDriver>(list_gpus()[kDevice]);
+std::unique_ptr<Driver> open_driver(int gpu) {
+  return std::make_unique<NvidiaDriver>(gpu, list_gpus().at(gpu));
 }
 
 }  // namespace tenterhook::gpu

@@ -1,0 +1,92 @@
+#' Stream CSV files
+#'
+#' Describes files that may be far larger than memory. Give the result to [input_fn()],
+#' [fit()][fit.tenterhook_estimator] or [predict()][predict.tenterhook_estimator] in place of a
+#' data frame. The engine parses the next rows on a thread of its own while the model trains.
+#' `vignette("scaling")` has more on streams.
+#'
+#' How each file is written is found from its first lines:
+#'
+#' * The text may be UTF-8, UTF-16 or Latin-1, with or without a byte-order mark, with any line
+#'   ends, and compressed by gzip.
+#' * Cells are separated by commas, semicolons, tabs or bars. They may be padded with spaces, or
+#'   quoted and hold line breaks.
+#' * Numbers have a decimal point or a decimal comma, and may have a currency's symbol, a percent
+#'   sign or marks between the thousands. Dates and times are as ISO 8601 has them, and in UTC
+#'   unless they give an offset.
+#' * A title above the header, blank rows, and the row names of [write.csv()] are passed over.
+#' * The files may have their columns in different orders.
+#'
+#' A file that can be read in two ways is an error, which names the argument that settles it. So is
+#' a row with too few or too many cells, or a cell that does not suit its column: those name the
+#' file and the line. A row may have 16 MiB and 100,000 cells, and a cell 1 MiB.
+#'
+#' @param files A character vector of paths, or of patterns such as `"data/part-*.csv.gz"`.
+#' @param col_names `TRUE` if each file has a header. `FALSE` if none has, for columns called `X1`,
+#'   `X2` and so on, or a character vector of names for those. `NULL` expects a header, and stops if
+#'   that looks like data.
+#' @param col_types A named character vector, or `NULL`. Each is `"numeric"`, `"integer"`,
+#'   `"logical"`, `"character"`, `"Date"` or `"POSIXct"`. The other columns take their type from the
+#'   first rows. Whole numbers are `"numeric"`, unless they are too long for a double to hold.
+#' @param delimiter A string of one character, or `NULL` to find it.
+#' @param decimal_mark `"."`, `","`, or `NULL` to find it.
+#' @param na A character vector: the cells that stand for a missing value.
+#' @param skip A whole number: the lines above the header. `NULL` finds them.
+#' @returns A dataset. See [head.tenterhook_dataset()] to look at it.
+#' @family datasets
+#' @examples
+#' path <- tempfile(fileext = ".csv")
+#' write.csv2(iris, path)
+#' flowers <- csv_dataset(path)
+#' flowers
+#'
+#' model <- linear_classifier(column_numeric(names(iris)[1:4]), n_classes = 3)
+#' train(model, input_fn(Species ~ ., data = flowers, batch_size = 16, num_epochs = 20))
+#' evaluate(model, input_fn(Species ~ ., data = flowers))
+#' @export
+csv_dataset <- function(files, col_names = NULL, col_types = NULL, delimiter = NULL,
+                        decimal_mark = NULL, na = c("", "NA"), skip = NULL) {
+  paths <- expand_files(files)
+  check_col_names(col_names)
+  is_letter <- is_string(delimiter) && nchar(delimiter, "bytes") == 1 && validUTF8(delimiter)
+  check_that(
+    delimiter, is_letter && !delimiter %in% c("\"", "\r", "\n"),
+    "one ASCII character that is no quote or line end,", "delimiter", allow_null = TRUE
+  )
+  if (!is.null(decimal_mark)) check_choice(decimal_mark, c(".", ","))
+  check_that(na, is.character(na) && !anyNA(na), "a character vector", "na")
+  check_size(skip, min = 0, allow_null = TRUE)
+  csv <- list(
+    delimiter = delimiter, decimal_mark = decimal_mark, skip = skip, na = na,
+    has_header = if (!is.null(col_names)) isTRUE(col_names),
+    names = if (is.character(col_names)) col_names
+  )
+  fields <- lapply(cpp_find_fields(paths, csv), function(field) {
+    list(name = field$name, type = field$type, shape = 1)
+  })
+  new_file_dataset("CSV dataset", paths, with_col_types(fields, col_types), csv)
+}
+
+check_col_names <- function(x) {
+  are_names <- is.character(x) && length(x) > 0 && !anyNA(x) && all(nzchar(x)) && !anyDuplicated(x)
+  check_that(
+    x, isTRUE(x) || isFALSE(x) || are_names, "a flag, distinct names", "col_names",
+    allow_null = TRUE
+  )
+}
+
+with_col_types <- function(fields, col_types) {
+  is_valid <- is.character(col_types) && is_named(col_types) && !anyDuplicated(names(col_types))
+  check_that(col_types, is_valid, "a named character vector", "col_types", allow_null = TRUE)
+  names <- vapply(fields, `[[`, "", "name")
+  absent <- setdiff(names(col_types), names)
+  if (length(absent) > 0) abort_no_column(absent, names)
+  for (name in names(col_types)) {
+    check_choice(
+      col_types[[name]], c("numeric", "integer", "logical", "character", "Date", "POSIXct"),
+      arg = paste0("col_types[\"", name, "\"]")
+    )
+    fields[[match(name, names)]]$type <- col_types[[name]]
+  }
+  fields
+}

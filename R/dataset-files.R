@@ -1,0 +1,77 @@
+# Datasets whose files the engine parses. A field is a list of a column's `name`, its `type`, the
+# `shape` of one row (NULL for any number of values), and any `default` values.
+
+# `csv` is the options of CSV files, or NULL for TFRecord files.
+new_file_dataset <- function(title, paths, fields, csv = NULL) {
+  if (length(fields) == 0) abort_data("{.path {paths[[1]]}} has no columns.")
+  names(fields) <- vapply(fields, `[[`, "", "name")
+  open <- function(columns, size, files, reads_ahead = TRUE) {
+    file_cursor(paths, files, csv, fields[columns], size, reads_ahead)
+  }
+  cursor <- open(names(fields), sample_size, seq_along(paths), reads_ahead = FALSE)
+  on.exit(cursor$close())
+  shown <- paste0(paths[[1]], if (length(paths) > 1) paste(" and", length(paths) - 1, "more"))
+  new_dataset(
+    title, c(files = shown), open, cursor$read() %||% empty_chunk(fields),
+    name_place = function(file, line) {
+      paste(if (is.null(csv)) "record" else "line", format_count(line), "of", paths[[file]])
+    },
+    identify = function() list(basename(paths), file.size(paths), csv), paths = paths
+  )
+}
+
+# The files that paths or patterns name. Those of a pattern are sorted, whatever the locale.
+expand_files <- function(files) {
+  is_valid <- is.character(files) && length(files) > 0 && !anyNA(files) && all(nzchar(files))
+  check_that(files, is_valid, "paths or patterns, as a character vector", "files")
+  paths <- lapply(path.expand(files), function(pattern) {
+    found <- if (file.exists(pattern)) pattern else sort(Sys.glob(pattern), method = "radix")
+    if (length(found) == 0) abort_as("not_found", "There is no file {.path {pattern}}.")
+    if (all(dir.exists(found))) {
+      abort_argument(c(
+        "{.path {found[[1]]}} is a directory.",
+        i = "Name its files, or give a pattern such as {.path {file.path(found[[1]], '*')}}."
+      ))
+    }
+    found[!dir.exists(found)]
+  })
+  normalizePath(unlist(paths), winslash = "/")
+}
+
+file_cursor <- function(paths, files, csv, fields, size, reads_ahead) {
+  wanted <- lapply(fields, function(field) {
+    c(field, width = if (!is.null(field$shape)) prod(field$shape))
+  })
+  handle <- cpp_chunks_open(paths, files - 1, csv, unname(wanted), size$rows, size$bytes)
+  read <- function() {
+    chunk <- cpp_chunks_next(handle, reads_ahead)
+    if (is.null(chunk)) return(NULL)
+    list(
+      data = Map(field_column, fields, chunk$values, chunk$counts), rows = length(chunk$lines),
+      files = chunk$files, lines = chunk$lines
+    )
+  }
+  list(read = read, close = function() cpp_chunks_close(handle))
+}
+
+# `values` go row after row.
+field_column <- function(field, values, counts) {
+  shape <- field$shape
+  if (is.null(shape)) {
+    rows <- seq_along(counts)
+    groups <- structure(rep.int(rows, counts), levels = as.character(rows), class = "factor")
+    return(unname(split(values, groups)))
+  }
+  if (field$type == "Date") return(.Date(values))
+  if (field$type == "POSIXct") return(.POSIXct(values, "UTC"))
+  if (identical(as.double(shape), 1)) return(values)
+  aperm(array(values, c(rev(shape), length(values) / prod(shape))))
+}
+
+empty_chunk <- function(fields) {
+  data <- lapply(fields, function(field) {
+    is_time <- field$type %in% c("Date", "POSIXct")
+    field_column(field, vector(if (is_time) "numeric" else field$type), integer())
+  })
+  list(data = data, rows = 0, files = integer(), lines = numeric())
+}

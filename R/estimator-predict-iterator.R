@@ -1,0 +1,45 @@
+# predict(as_iterable = TRUE): a run that R drives, one batch for each call.
+
+# `present(arrays, rows)` gives a batch its form.
+iterate_predictions <- function(object, input, keys, hooks, split, present) {
+  run <- prepare_prediction(snapshot_of(object), input, keys, hooks, split)
+  run$output_dir <- output_dir(object)
+  state <- list2env(list(is_busy = FALSE, rows = 0, has_warned = FALSE, has_failed = FALSE))
+  lifetime <- new_lifetime()
+  on.exit(if (is.null(state$loop)) end_lifetime(lifetime))
+  defer_call(call("close_input", run$input), lifetime)
+  run <- attach_hooks(run, c(hooks, run$spec$hooks), list(), lifetime)
+  state$loop <- with_hooks(run, cpp_prediction_open(run))
+
+  next_predictions <- function() {
+    local_busy(state)
+    if (state$has_failed) abort_as("unavailable", "This stream of predictions has failed.")
+    has_ended <- state$has_failed <- TRUE
+    on.exit(if (has_ended) end_prediction(state, lifetime), add = TRUE)
+    result <- with_hooks(run, cpp_prediction_next(state$loop))
+    state$has_failed <- FALSE
+    has_ended <- result$rows == 0
+    if (has_ended) return(NULL)
+    incomplete <- take_incomplete(run$gaps, state$rows + result$rows)
+    arrays <- blank_rows(result$arrays, unlist(incomplete) - state$rows)
+    state$rows <- state$rows + result$rows
+    if (length(incomplete) > 0 && !state$has_warned) {
+      state$has_warned <- TRUE
+      warn_of_incomplete(incomplete, is_all = FALSE)
+    }
+    present(stats::setNames(arrays, names(run$spec$predictions)), result$rows)
+  }
+  structure(next_predictions, class = c("tenterhook_predictions", "function"))
+}
+
+end_prediction <- function(state, lifetime) {
+  if (!cpp_handle_is_live(state$loop)) return(invisible())
+  cpp_prediction_close(state$loop)
+  end_lifetime(lifetime)
+}
+
+#' @export
+print.tenterhook_predictions <- function(x, ...) {
+  print_summary("stream of predictions", c("rows taken" = format_count(environment(x)$state$rows)))
+  invisible(x)
+}

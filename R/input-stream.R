@@ -1,0 +1,145 @@
+# An input from a dataset is the ordinary input of its first rows, which the model is built on, and
+# a `stream`: the `dataset`, the `chunk` that the input now holds, and the `shuffle_buffer`. It may
+# also have a `hold_out`, and the `own_files` of one rank. The engine then reads it a window at a
+# time, each of which is encoded and checked as a table would be.
+
+#' @rdname input_fn
+#' @export
+input_fn.tenterhook_dataset <- function(object, ..., shuffle_buffer = 10000) {
+  input <- input_fn(object$.sample$data, ...)(NULL)
+  as_input_fn(with_stream(input, object, if (!missing(shuffle_buffer)) shuffle_buffer))
+}
+
+with_stream <- function(input, dataset, shuffle_buffer = NULL) {
+  check_size(shuffle_buffer, allow_null = TRUE)
+  if (!is.null(shuffle_buffer) && !input$shuffle) {
+    abort_argument("{.arg shuffle_buffer} is given, but {.arg shuffle} is `FALSE`.")
+  }
+  input$stream <- list(
+    dataset = dataset, chunk = dataset$.sample, shuffle_buffer = shuffle_buffer %||% 10000
+  )
+  input
+}
+
+is_stream <- function(input) !is.null(input[["stream"]])
+
+# Evaluates `code` so that its messages say where a stream's rows are from.
+with_input_rows <- function(input, code) {
+  if (is_stream(input)) with_rows_of(input$stream$dataset, input$stream$chunk, code) else code
+}
+
+# Spares the parsing of columns that nothing reads.
+narrow_stream <- function(input, keys, has_response = TRUE) {
+  if (any(keys %in% names(input$features))) {
+    input$features <- input$features[names(input$features) %in% keys]
+  }
+  if (!has_response) input$response <- list()
+  input
+}
+
+# The dataset's columns that the input needs.
+stream_columns <- function(input) {
+  keys <- c(names(input$features), names(input$response))
+  is_computed <- keys %in% names(input$terms)
+  unique(c(keys[!is_computed], unlist(lapply(input$terms[keys[is_computed]], `[[`, "columns"))))
+}
+
+# The same input, on the rows of another chunk.
+input_on <- function(input, chunk) {
+  for (part in c("features", "response")) {
+    keys <- as.character(names(input[[part]]))
+    input[[part]] <- table_columns(keys, chunk$data, input$terms, "data", recomputes = TRUE)
+  }
+  input$variables <- chunk$data
+  input$rows <- chunk$rows
+  input$stream$chunk <- chunk
+  input
+}
+
+# The functions through which the engine reads the stream. `encode(window)` gives the engine's
+# columns for an input, in the order of those that were `declared` for the first rows.
+window_reader <- function(input, declared, encode) {
+  stream <- input$stream
+  columns <- stream_columns(input)
+  widths <- lapply(Filter(is_list_column, input$features), function(x) max(lengths(x), 1))
+  cursor <- chunk <- NULL
+  close <- function() {
+    if (!is.null(cursor)) cursor$close()
+    cursor <<- chunk <<- NULL
+  }
+  open <- function(order) {
+    close()
+    cursor <<- stream$dataset$.open(columns, window_size(input), file_order(input, order))
+  }
+  advance <- function() {
+    chunk <<- NULL
+    chunk <<- next_window(cursor, stream$hold_out)
+    chunk$rows %||% 0
+  }
+  read <- function() {
+    encoded <- with_current_graph(NULL, with_rows_of(stream$dataset, chunk, {
+      window <- input_on(input, chunk)
+      for (name in names(widths)) attr(window$features[[name]], "width") <- widths[[name]]
+      encode(window)
+    }))
+    list(data = lapply(encoded, `[[`, "values"), dictionaries = lapply(encoded, `[[`, "dictionary"))
+  }
+  list(
+    open = open, advance = advance, read = read, close = close,
+    shuffle_rows = stream$shuffle_buffer, has_fixed_length = length(stream$dataset$.paths) > 0,
+    fingerprint = fingerprint_of(list(
+      stream$dataset$.identify(), stream$dataset$.sample, lapply(declared, `[[`, "name"),
+      if (input$shuffle) as.double(stream$shuffle_buffer), stream$hold_out, stream$own_files
+    ))
+  )
+}
+
+# A whole number of shuffle buffers, and enough rows that R's work on each window is small.
+window_size <- function(input) {
+  if (!input$shuffle) return(reading_size)
+  buffer <- input$stream$shuffle_buffer
+  list(rows = buffer * ceiling(8192 / buffer), bytes = 256e6)
+}
+
+file_order <- function(input, order) {
+  files <- input$stream$own_files %||% seq_along(input$stream$dataset$.paths)
+  if (!input$shuffle || length(files) < 2) return(files)
+  files[order(as.double(vapply(sprintf("%.0f %d", order, files), cpp_fingerprint, "")))]
+}
+
+next_window <- function(cursor, hold_out) {
+  repeat {
+    chunk <- cursor$read()
+    if (is.null(chunk) || is.null(hold_out)) return(chunk)
+    # Multiples of these spread evenly over 0 to 1, in any stretch or stride of lines.
+    spot <- hold_out$phase + chunk$lines * (sqrt(5) - 1) / 2 + chunk$files * (sqrt(2) - 1)
+    rows <- which((spot %% 1 < hold_out$share) == hold_out$is_held)
+    if (length(rows) > 0) return(chunk_rows(chunk, rows))
+  }
+}
+
+# The same in every session of R. The header of a serialization names R's version.
+fingerprint_of <- function(x) cpp_fingerprint(serialize(x, NULL, version = 2)[-(1:14)])
+
+# A window's column, held to the type and the shape that the graph was built for.
+conform_column <- function(column, declared) {
+  if (!identical(as.double(column$shape), as.double(declared$shape))) {
+    abort_data("Column {.var {column$name}} has {prod(column$shape)} value{?s} in each row around
+                {name_row(1)}, but {prod(declared$shape)} in the first rows.")
+  }
+  if (column$dtype != declared$dtype) {
+    check_whole(column, declared$dtype)
+    if (declared$dtype == "bool") check_flags(column)
+  }
+  column$must_be_complete <- declared$must_be_complete
+  column
+}
+
+check_flags <- function(column) {
+  row <- c(missing_rows(column), cpp_first_row_outside(column$values, 0, 1, TRUE))[[1]]
+  if (is.na(row)) return(invisible())
+  abort_data(c(
+    "Column {.var {column$name}} is not `TRUE` or `FALSE` in {name_row(row)}, as it was at first.",
+    i = "Read it as numbers."
+  ))
+}

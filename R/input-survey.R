@@ -1,0 +1,115 @@
+# First passes over a stream, for what its first rows can't tell.
+
+# Calls `visit(window)` with the input on each chunk in turn, and returns the number of rows.
+scan_stream <- function(input, purpose, visit = function(window) NULL) {
+  dataset <- input$stream$dataset
+  # The first rows may be all that there are.
+  if (dataset$.sample$rows == sample_size$rows) inform_user("Reading the data once, to {purpose}.")
+  rows <- 0
+  each_chunk(dataset, stream_columns(input), function(chunk) {
+    rows <<- rows + chunk$rows
+    visit(input_on(input, chunk))
+    TRUE
+  })
+  rows
+}
+
+count_rows <- function(input) {
+  if (!is_stream(input)) return(input$rows)
+  input$stream$total_rows %||% scan_stream(input, "count its rows")
+}
+
+# Adds to the first rows one with each later value that the model must know of beforehand: each
+# length of a list column and, if it `learns_levels`, each label of the response and level of a
+# factor that a formula computes. With `has_classes`, the response's numbers are labels too.
+survey_stream <- function(input, learns_levels, has_classes = FALSE, knows_response = FALSE) {
+  if (isTRUE(input$stream$is_surveyed)) return(input)
+  parts <- function(input) c(input$features, input$response)
+  is_response <- rep(c(FALSE, TRUE), lengths(input[c("features", "response")]))
+  is_computed <- names(parts(input)) %in% names(input$terms)
+  is_labelled <- learns_levels & (
+    (is_computed & vapply(parts(input), is.factor, NA)) |
+      (is_response & !knows_response & (has_classes | vapply(parts(input), is.character, NA)))
+  )
+  is_surveyed <- is_labelled | vapply(parts(input), is_list_column, NA)
+  if (!any(is_surveyed)) return(input)
+
+  values_of <- function(input) {
+    lapply(parts(input)[is_surveyed], function(x) if (is.list(x)) lengths(x) else as.character(x))
+  }
+  seen <- lapply(values_of(input), unique)
+  first <- input$stream$chunk
+  first$data <- first$data[stream_columns(input)]
+  chunks <- list(first)
+  purpose <- paste("see all of", toString(paste0("`", names(seen), "`"), width = 60))
+  total_rows <- scan_stream(input, purpose, function(window) {
+    values <- values_of(window)
+    is_new <- Map(function(x, known) !duplicated(x) & !x %in% known, values, seen)
+    seen <<- Map(function(known, x, new) c(known, x[new]), seen, values, is_new)
+    check_few_values(seen)
+    rows <- sort(unique((unlist(lapply(is_new, which)) - 1) %% window$rows + 1))
+    if (length(rows) > 0) chunks[[length(chunks) + 1]] <<- chunk_rows(window$stream$chunk, rows)
+  })
+  input <- input_on(input, bind_chunks(chunks))
+  input$stream[c("is_surveyed", "total_rows")] <- list(TRUE, total_rows)
+  input
+}
+
+check_few_values <- function(seen) {
+  most <- 1e5
+  name <- names(seen)[lengths(seen) > most][1]
+  if (is.na(name)) return(invisible())
+  abort_as("resource_exhausted", "{.var {name}} has more than {format_count(most)} classes.")
+}
+
+# Learns, in one pass, each vocabulary that `columns` leave to the data.
+learn_stream_vocabularies <- function(columns, features, notes) {
+  is_open <- function(column) {
+    feature <- features[[column$key]]
+    column$kind == "vocabulary" && is.null(column$vocabulary) &&
+      is.null(notes$vocabularies$learned[[column$key]]) &&
+      (inherits(feature, "tenterhook_source") || !is.null(attr(feature, "source")))
+  }
+  columns <- Filter(is_open, leaf_columns(columns))
+  columns <- columns[!duplicated(column_keys_of(columns))]
+  if (length(columns) == 0) return(invisible())
+  keys <- column_keys_of(columns)
+  views <- Map(function(column, key) {
+    source_view(column, source_of(features[[key]], key))$column
+  }, columns, keys)
+  tallies <- lapply(views, function(view) NULL)
+  input <- narrow_stream(notes$stream_input, vapply(views, `[[`, "", "name"), has_response = FALSE)
+  scan_stream(input, "learn vocabularies", function(window) {
+    tallies <<- Map(function(tally, view) {
+      add_to_tally(tally, view$encode(window$features[[view$name]]))
+    }, tallies, views)
+  })
+  notes$vocabularies$learned[keys] <- lapply(tallies, function(x) learn_vocabulary(sum_tally(x)))
+}
+
+# Counts of words, in `parts` that are summed only when they have doubled, so that the time stays
+# in proportion to the rows. NULL is the empty tally.
+add_to_tally <- function(tally, view) {
+  tally$parts <- c(tally$parts, list(count_words(view)))
+  sizes <- vapply(tally$parts, function(part) length(part$words), 0)
+  if (sum(sizes[-1]) > sizes[[1]]) tally$parts <- list(sum_tally(tally))
+  tally
+}
+
+# As count_words() gives it.
+sum_tally <- function(tally) {
+  gather <- function(name) unlist(lapply(tally$parts, `[[`, name))
+  words <- gather("words")
+  total <- tally$parts[[1]]
+  total$words <- unique(words)
+  total$counts <- as.vector(rowsum(as.double(gather("counts")), match(words, total$words)))
+  total$holds_integers <- any(gather("holds_integers"))
+  most <- 1e7
+  if (length(total$words) > most) {
+    abort_as("resource_exhausted", c(
+      "Column {.var {total$name}} has more than {format_count(most)} distinct values.",
+      i = "Give it a {.fn column_categorical_with_hash_bucket}."
+    ))
+  }
+  total
+}

@@ -1,0 +1,167 @@
+#include "distribute/mpi.h"
+
+#include "core/error.h"
+
+#ifdef TENTERHOOK_MPI
+#define OMPI_SKIP_MPICXX
+#define MPICH_SKIP_MPICXX
+#include <dlfcn.h>
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <limits>
+#include <thread>
+#endif
+
+namespace tenterhook {
+
+#ifdef TENTERHOOK_MPI
+namespace {
+
+// MPI counts in ints.
+constexpr int64_t kMostInACall = int64_t{1} << 27;
+
+bool is_ours_to_end = false;
+
+void check(int status) {
+  if (status == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> message{};
+  int length = 0;
+  MPI_Error_string(status, message.data(), &length);
+  fail(ErrorCode::kUnavailable, "MPI failed: ", std::string_view(message.data(), length), ".");
+}
+
+// A blocking call would spin for as long as the chief saves, or works alone.
+void wait_politely(MPI_Request& request) {
+  using namespace std::chrono_literals;
+  const auto start = std::chrono::steady_clock::now();
+  for (int is_done = 0;;) {
+    check(MPI_Test(&request, &is_done, MPI_STATUS_IGNORE));
+    if (is_done != 0) return;
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (waited > 100ms) {
+      std::this_thread::sleep_for(1ms);
+    } else if (waited > 50us) {
+      std::this_thread::yield();
+    }
+  }
+}
+
+class MpiTransport final : public Transport {
+ public:
+  MpiTransport() {
+    check(MPI_Comm_dup(MPI_COMM_WORLD, &world_));
+    check(MPI_Comm_set_errhandler(world_, MPI_ERRORS_RETURN));
+    check(MPI_Comm_rank(world_, &rank_));
+    check(MPI_Comm_size(world_, &size_));
+    counts_.resize(size_);
+    offsets_.resize(size_);
+  }
+
+  int rank() const override { return rank_; }
+  int size() const override { return size_; }
+
+  void exchange(const void* own, void* all, int64_t bytes) override {
+    MPI_Request request = MPI_REQUEST_NULL;
+    const auto count = static_cast<int>(bytes);
+    check(MPI_Iallgather(own, count, MPI_BYTE, all, count, MPI_BYTE, world_, &request));
+    wait_politely(request);
+  }
+
+  void gather(const void* own, void* all, const std::vector<int64_t>& bytes) override {
+    int64_t total = 0;
+    for (int i = 0; i < size_; total += bytes[i++]) {
+      counts_[i] = static_cast<int>(bytes[i]);
+      offsets_[i] = static_cast<int>(total);
+    }
+    if (total > std::numeric_limits<int>::max()) {
+      fail(ErrorCode::kResourceExhausted,
+           "The ranks can't gather more than 2 GB at once.\nUse smaller batches.");
+    }
+    check(MPI_Allgatherv(own, counts_[rank_], MPI_BYTE, all, counts_.data(), offsets_.data(),
+                         MPI_BYTE, world_));
+  }
+
+  void sum(const Tensor& own, const Tensor& total) override {
+    MPI_Datatype type = own.dtype() == DType::kFloat32 ? MPI_FLOAT : MPI_DOUBLE;
+    for (int64_t done = 0; done < own.elements(); done += kMostInACall) {
+      const int64_t offset = done * size_of(own.dtype());
+      const auto count = static_cast<int>(std::min(kMostInACall, own.elements() - done));
+      check(MPI_Allreduce(own.raw() + offset, total.raw() + offset, count, type, MPI_SUM, world_));
+    }
+  }
+
+  void broadcast(void* data, int64_t bytes, int root) override {
+    for (int64_t done = 0; done < bytes; done += kMostInACall) {
+      const auto count = static_cast<int>(std::min(kMostInACall, bytes - done));
+      check(MPI_Bcast(static_cast<std::byte*>(data) + done, count, MPI_BYTE, root, world_));
+    }
+  }
+
+ private:
+  MPI_Comm world_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+  std::vector<int> counts_;
+  std::vector<int> offsets_;
+};
+
+// R loads a package's libraries privately, and MPI's plug-ins expect its symbols to be public.
+void publish_symbols() {
+  Dl_info library{};
+  if (dladdr(reinterpret_cast<void*>(&MPI_Init_thread), &library) != 0) {
+    dlopen(library.dli_fname, RTLD_NOW | RTLD_GLOBAL);
+  }
+}
+
+}  // namespace
+
+bool is_built_with_mpi() { return true; }
+
+MpiJob start_mpi() {
+  int has_started = 0;
+  check(MPI_Initialized(&has_started));
+  if (has_started == 0) {
+    publish_symbols();
+    int provided = 0;
+    check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
+    is_ours_to_end = true;
+  }
+  MpiJob job{std::make_shared<MpiTransport>()};
+  MPI_Comm machine = MPI_COMM_NULL;
+  check(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
+  check(MPI_Comm_rank(machine, &job.local_rank));
+  check(MPI_Comm_size(machine, &job.local_size));
+  check(MPI_Comm_free(&machine));
+  return job;
+}
+
+bool has_mpi_ended() {
+  int has_ended = 0;
+  MPI_Finalized(&has_ended);
+  return has_ended != 0;
+}
+
+void end_mpi() {
+  if (is_ours_to_end) MPI_Finalize();
+}
+
+#else
+
+bool is_built_with_mpi() { return false; }
+
+MpiJob start_mpi() {
+  fail(ErrorCode::kUnavailable,
+       "This is one of several ranks, but tenterhook was installed without MPI.\nInstall it again "
+       "with `mpicc` on the PATH.");
+}
+
+bool has_mpi_ended() { return true; }
+
+void end_mpi() {}
+
+#endif
+
+}  // namespace tenterhook

@@ -1,0 +1,285 @@
+#include "streams/csv_reader.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "io/bytes.h"
+#include "io/gzip.h"
+#include "io/unicode.h"
+#include "streams/text_values.h"
+
+namespace tenterhook {
+namespace {
+
+using Status = CsvRecord::Status;
+
+std::optional<double> parse_cell(std::string_view text, FieldType type, const CsvDialect& dialect) {
+  text = trimmed(text);
+  if (type == FieldType::kDate) return parse_date(text);
+  if (type == FieldType::kTime) return parse_time(text, dialect.decimal_mark);
+  if (type == FieldType::kLogical) {
+    if (text == "T" || text == "1") return 1;
+    return text == "F" || text == "0" ? 0 : parse_logical(text);
+  }
+  const std::optional<double> number =
+      parse_number(text, dialect.decimal_mark, dialect.is_mark_certain);
+  const bool is_integer = number && *number == std::trunc(*number) && std::abs(*number) < 0x1p31;
+  return type == FieldType::kNumber || is_integer ? number : std::nullopt;
+}
+
+/// A file's text from its first row on, and how it is written.
+struct OpenedCsv {
+  OpenedCsv(FileSystem& files, const std::string& path, const CsvOptions& options,
+            const std::atomic<bool>* is_cancelled)
+      : input(open_bytes(files.open(path), is_cancelled)) {
+    // More is needed only for long rows or a long `skip`.
+    constexpr size_t kUsualBytes = size_t{1} << 18;
+    constexpr int64_t kLeastRows = 20;
+    const auto count_lines = [](std::string_view text) {
+      return std::max(std::count(text.begin(), text.end(), '\n'),
+                      std::count(text.begin(), text.end(), '\r'));
+    };
+    std::string_view start = input.peek(kUsualBytes);
+    while (!input.has_ended() && start.size() < kMaxCsvRecordBytes &&
+           count_lines(start) - kLeastRows < options.skip.value_or(0)) {
+      start = input.peek(2 * start.size());
+    }
+    dialect = find_dialect(start, input.has_ended(), path, options);
+    input.consume(dialect.leading_bytes);
+  }
+
+  static StreamBuffer open_bytes(std::unique_ptr<ReadableFile> file,
+                                 const std::atomic<bool>* is_cancelled) {
+    const bool is_compressed = starts_like_gzip(first_bytes(*file, 2));
+    std::unique_ptr<ByteStream> bytes = stream_of(std::move(file), is_cancelled);
+    return open_text(is_compressed ? inflated(std::move(bytes)) : std::move(bytes));
+  }
+
+  StreamBuffer input;
+  CsvDialect dialect;
+};
+
+class CsvReader final : public RowReader {
+ public:
+  CsvReader(OpenedCsv opened, std::string path, std::vector<Field> fields)
+      : input_(std::move(opened.input)),
+        dialect_(std::move(opened.dialect)),
+        path_(std::move(path)),
+        fields_(std::move(fields)),
+        next_line_(dialect_.leading_lines + 1) {
+    const Strings& names = dialect_.names;
+    dialect_.sample.clear();
+    row_cells_ = names.size();
+    has_numeric_missing_ = std::any_of(
+        dialect_.missing.begin(), dialect_.missing.end(), [this](const std::string& word) {
+          double unused = 0;
+          return parse_plain_number(word, dialect_.decimal_mark, unused);
+        });
+    if (names.empty() && input_.peek(1).empty()) return;
+    std::multimap<std::string_view, size_t> positions;
+    for (const std::string& name : names) positions.emplace(name, positions.size());
+    for (const Field& field : fields_) {
+      const size_t count = positions.count(field.name);
+      if (count == 0) fail_to_find(field.name);
+      if (count > 1) {
+        fail(ErrorCode::kBadData, "`", path_, "` has several columns called `", field.name,
+             "`.\nGive other `col_names`, and `skip` the header.");
+      }
+      cell_of_.push_back(positions.find(field.name)->second);
+    }
+  }
+
+  int64_t read_row(std::vector<ChunkColumn>& columns) override {
+    do {
+      if (!split_next()) return 0;
+    } while (record_.is_blank());
+    if (record_.cells.size() != row_cells_) check_length();
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      const CsvCell& cell = record_.cells[cell_of_[i]];
+      double number = 0;
+      if (fields_[i].type == FieldType::kText) {
+        add_text(cell, fields_[i], columns[i]);
+      } else if (fields_[i].type == FieldType::kNumber && !has_numeric_missing_ &&
+                 parse_plain_number(cell.text, dialect_.decimal_mark, number)) {
+        columns[i].numbers.push_back(number);
+      } else {
+        columns[i].numbers.push_back(value_of(cell, fields_[i]));
+      }
+    }
+    return line_;
+  }
+
+ private:
+  [[noreturn]] void fail_to_find(const std::string& name) const {
+    const Strings nearest = nearest_names(name, dialect_.names, 1);
+    fail(ErrorCode::kNotFound, "`", path_, "` has no column `", name, "`.",
+         nearest.empty() ? "" : text("\nThe nearest is `", excerpt(nearest[0]), "`."));
+  }
+
+  std::string place() const { return text("Line ", line_, " of `", path_, "`"); }
+
+  std::string_view read_more(size_t count) {
+    return describing_damage(text("After line ", line_ - 1, ", `", path_, "`"),
+                             [&] { return input_.peek(count); });
+  }
+
+  bool split_next() {
+    line_ = next_line_;
+    for (std::string_view text = input_.peek(0);; text = read_more(2 * text.size() + 1)) {
+      if (text.empty() && input_.has_ended()) return false;
+      const Status status = record_.split(text, dialect_.delimiter, input_.has_ended());
+      if (status == Status::kWhole) break;
+      if (status != Status::kIncomplete || text.size() > kMaxCsvRecordBytes) {
+        fail_to_split(status, line_, path_);
+      }
+    }
+    if (record_.bytes > kMaxCsvCellBytes) check_sizes();
+    input_.consume(record_.bytes);
+    next_line_ += record_.lines;
+    return true;
+  }
+
+  void check_sizes() const {
+    const auto is_too_long = [](const CsvCell& cell) {
+      return cell.text.size() > kMaxCsvCellBytes;
+    };
+    if (record_.bytes > kMaxCsvRecordBytes ||
+        std::any_of(record_.cells.begin(), record_.cells.end(), is_too_long)) {
+      fail_to_split(Status::kIncomplete, line_, path_);
+    }
+  }
+
+  // Spreadsheets leave empty cells after the last column.
+  void check_length() const {
+    size_t count = record_.cells.size();
+    while (count > row_cells_ && record_.cells[count - 1].text.empty()) --count;
+    if (count == row_cells_) return;
+    fail(ErrorCode::kBadData, place(), " has ", count, count == 1 ? " cell" : " cells",
+         ", but the table has ", row_cells_, row_cells_ == 1 ? " column" : " columns",
+         ".\nMend the line or, if the file was misread, give its `delimiter` or the lines to "
+         "`skip`.");
+  }
+
+  void add_text(const CsvCell& cell, const Field& field, ChunkColumn& column) {
+    if (dialect_.is_missing(cell, true)) return column.codes.push_back(kMissingCode);
+    std::string_view word = unescaped(cell, scratch_);
+    if (!is_utf8(word)) word = scratch_ = latin1_to_utf8(word);
+    if (column.add_word(word) && word.find('\0') != std::string_view::npos) {
+      fail(ErrorCode::kBadData, place(), " has a zero byte in the column `", field.name, "`.");
+    }
+  }
+
+  double value_of(const CsvCell& cell, const Field& field) const {
+    constexpr std::array<const char*, 5> kKinds = {"a number", "an integer", "TRUE or FALSE",
+                                                   "a date such as 2024-01-31",
+                                                   "a time such as 2024-01-31 17:30:00"};
+    if (dialect_.is_missing(cell, false)) return kMissingNumber;
+    if (const auto value = parse_cell(cell.text, field.type, dialect_)) return *value;
+    const bool has_mark = cell.text.find_first_of(".,") != std::string_view::npos;
+    fail(ErrorCode::kBadData, place(), " has `", excerpt(cell.text), "` in the column `",
+         field.name, "`, which is not ", kKinds.at(static_cast<size_t>(field.type)),
+         ".\nMend it, list it in `na`, ", has_mark ? "give the `decimal_mark`, " : "",
+         "or give the column another type in `col_types`.");
+  }
+
+  StreamBuffer input_;
+  CsvDialect dialect_;
+  std::string path_;
+  std::vector<Field> fields_;
+  std::vector<size_t> cell_of_;
+  size_t row_cells_ = 0;
+  bool has_numeric_missing_ = false;
+  CsvRecord record_;
+  std::string scratch_;
+  int64_t line_ = 0;
+  int64_t next_line_;
+};
+
+/// Counts the cells of a column that each type could hold.
+class TypeTally {
+ public:
+  void add(const CsvCell& cell, const CsvDialect& dialect) {
+    constexpr size_t kDigitsOfADouble = 15;
+    if (dialect.is_missing(cell, false)) return;
+    const std::string_view text = trimmed(cell.text);
+    ++cells_;
+    quoted_ += cell.is_quoted && !dialect.quotes_everything;
+    numbers_ += parse_number(text, '.', true) || parse_number(text, ',', true);
+    flags_ += parse_logical(text).has_value();
+    dates_ += parse_date(text).has_value();
+    times_ += parse_time(text, dialect.decimal_mark).has_value();
+    // An id that a double would round.
+    has_long_id_ = has_long_id_ ||
+                   (text.size() > kDigitsOfADouble && parse_number(text, '.', false) >= 0x1p53 &&
+                    text.find_first_not_of("0123456789") == std::string_view::npos);
+    has_fraction_ = has_fraction_ || text.find_first_of(".,eE") != std::string_view::npos;
+  }
+
+  FieldType type() const {
+    if (holds(numbers_) && (!has_long_id_ || has_fraction_)) return FieldType::kNumber;
+    if (holds(flags_)) return FieldType::kLogical;
+    if (holds(times_)) return times_ > dates_ ? FieldType::kTime : FieldType::kDate;
+    return FieldType::kText;
+  }
+
+ private:
+  // A few others among them are mistakes, to be reported, unless all are quoted as text is.
+  bool holds(int64_t count) const {
+    const int64_t others = cells_ - count;
+    return others == 0 ||
+           (quoted_ < cells_ && others <= count && others <= std::max<int64_t>(1, cells_ / 10));
+  }
+
+  int64_t cells_ = 0;
+  int64_t quoted_ = 0;
+  int64_t numbers_ = 0;
+  int64_t flags_ = 0;
+  int64_t dates_ = 0;
+  int64_t times_ = 0;
+  bool has_long_id_ = false;
+  bool has_fraction_ = false;
+};
+
+OpenedCsv open_file(FileSystem& files, const std::string& path, const CsvOptions& options,
+                    const std::atomic<bool>* is_cancelled) {
+  return describing_damage(text("`", path, "`"),
+                           [&] { return OpenedCsv(files, path, options, is_cancelled); });
+}
+
+}  // namespace
+
+std::vector<Field> find_csv_fields(FileSystem& files, const Strings& paths,
+                                   const CsvOptions& options) {
+  constexpr size_t kEnoughRows = 1000;
+  std::vector<Field> fields;
+  std::map<std::string, TypeTally> tallies;
+  size_t rows = 0;
+  for (auto path = paths.begin(); path != paths.end() && rows < kEnoughRows; ++path) {
+    const OpenedCsv opened = open_file(files, *path, options, nullptr);
+    const CsvDialect& dialect = opened.dialect;
+    const bool is_first = fields.empty();
+    for (size_t i = 0; i < dialect.names.size(); ++i) {
+      if (dialect.names[i].empty()) continue;
+      if (is_first) fields.push_back({dialect.names[i]});
+      TypeTally& tally = tallies[dialect.names[i]];
+      for (const CsvRecord& row : dialect.sample) {
+        if (i < row.cells.size()) tally.add(row.cells[i], dialect);
+      }
+    }
+    rows += opened.input.has_ended() ? dialect.sample.size() : kEnoughRows;
+  }
+  for (Field& field : fields) field.type = tallies[field.name].type();
+  return fields;
+}
+
+std::unique_ptr<RowReader> open_csv(FileSystem& files, const std::string& path,
+                                    const CsvOptions& options, std::vector<Field> fields,
+                                    const std::atomic<bool>* is_cancelled) {
+  return std::make_unique<CsvReader>(open_file(files, path, options, is_cancelled), path,
+                                     std::move(fields));
+}
+
+}  // namespace tenterhook

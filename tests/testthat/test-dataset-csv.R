@@ -1,0 +1,158 @@
+towns <- data.frame(
+  town = c("Z\u00fcrich", "Le Mans; Sarthe", "a, \"b\"", NA), size = c(1.5, -20.25, NA, 3000),
+  is_old = c(TRUE, FALSE, NA, TRUE), day = as.Date(c("2024-02-29", NA, "1969-12-31", "2000-01-01"))
+)
+town_lines <- c(
+  "town,size,is_old,day", "Z\u00fcrich,1.5,TRUE,2024-02-29", "Le Mans; Sarthe,-20.25,FALSE,",
+  "\"a, \"\"b\"\"\",,,1969-12-31", ",3000,TRUE,2000-01-01"
+)
+
+encoded <- function(lines, to, mark = NULL, end = "\n") {
+  c(as.raw(mark), iconv(paste0(lines, end, collapse = ""), "UTF-8", to, toRaw = TRUE)[[1]])
+}
+
+test_that("a file reads the same however it was saved", {
+  variants <- list(
+    clean = town_lines,
+    bom = encoded(town_lines, "UTF-8", c(0xef, 0xbb, 0xbf)),
+    crlf = encoded(town_lines, "UTF-8", end = "\r\n"),
+    cr = encoded(town_lines, "UTF-8", end = "\r"),
+    latin1 = encoded(town_lines, "latin1"),
+    utf16le = encoded(town_lines, "UTF-16LE", c(0xff, 0xfe), "\r\n"),
+    utf16be = encoded(town_lines, "UTF-16BE", c(0xfe, 0xff)),
+    unmarked_utf16 = encoded(town_lines, "UTF-16LE"),
+    title = c("Towns of 2024", "", town_lines),
+    padded_title = c("Towns of 2024,,,", ",,,", town_lines, ",,,"),
+    blank_rows = c("", town_lines[1:2], "", "  ", town_lines[3:5], "", ""),
+    empty_columns = paste0(town_lines, ",,"),
+    hint = c("sep=,", town_lines),
+    padded = c(
+      " town , size , is_old , day", "Z\u00fcrich , 1.5 ,TRUE , 2024-02-29",
+      " Le Mans; Sarthe, -20.25, false, NA", " \"a, \"\"b\"\"\" , NA , , 1969-12-31",
+      "NA,3e3,True,2000-01-01"
+    ),
+    semicolons = c(
+      "town;size;is_old;day", "Z\u00fcrich;1,5;TRUE;2024-02-29",
+      "\"Le Mans; Sarthe\";-20,25;FALSE;",
+      "\"a, \"\"b\"\"\";;;1969-12-31", ";3.000,00;TRUE;2000-01-01"
+    ),
+    tabs = c(
+      "town\tsize\tis_old\tday", "Z\u00fcrich\t1.5\tTRUE\t2024-02-29",
+      "Le Mans; Sarthe\t-20.25\tFALSE\t", "a, \"b\"\t\t\t1969-12-31", "\t3000\tTRUE\t2000-01-01"
+    )
+  )
+  for (name in names(variants)) expect_identical(read_text(variants[[name]]), towns, label = name)
+})
+
+test_that("what R's writers write reads back", {
+  skip_if_not_installed("data.table")
+  data <- cbind(
+    towns, note = c("two\nlines", " padded ", "NA?", "x"), tiny = c(1e-20, Inf, -Inf, 0)
+  )
+  data$time <- as.POSIXct("2024-03-01 12:30:05", "UTC") + 0:3 * 4000
+  data$town[[1]] <- "Zurich"
+  path <- withr::local_tempfile()
+  writers <- list(
+    function() write.csv(data, path), function() write.csv(data, path, row.names = FALSE, na = ""),
+    function() write.csv2(data, path), function() write.csv(data, gzfile(path)),
+    function() write.table(data, path, sep = "\t", qmethod = "double"),
+    function() data.table::fwrite(data, path, quote = TRUE),
+    function() data.table::fwrite(data, path, quote = TRUE, sep = ";", dec = ",", bom = TRUE)
+  )
+  for (write in writers) {
+    write()
+    expect_identical(as.data.frame(csv_dataset(path)), data, label = deparse1(body(write)))
+  }
+  data.table::fwrite(data[-5], path)
+  expect_identical(as.data.frame(csv_dataset(path)), data[-5])
+})
+
+test_that("random tables survive write.csv() and write.csv2()", {
+  withr::local_seed(1)
+  path <- withr::local_tempfile()
+  marks <- c(letters[1:3], ",", ";", "\"", "\n", " ", "\t", "|")
+  word <- function() paste(sample(marks, 4), collapse = "")
+  for (round in 1:60) {
+    rows <- sample(6, 1)
+    columns <- replicate(sample(4, 1), simplify = FALSE, switch(sample(3, 1),
+      round(rnorm(rows, sd = 100), 2), replicate(rows, paste0("w", word())), runif(rows) > 0.5
+    ))
+    data <- list2DF(setNames(columns, paste0("c", seq_along(columns))))
+    (if (round %% 2 == 0) write.csv else write.csv2)(data, path, row.names = round %% 3 == 0)
+    expect_equal(as.data.frame(csv_dataset(path)), data, tolerance = 1e-14, label = round)
+  }
+})
+
+test_that("each file of a pattern has its own order of columns and its own dialect", {
+  folder <- withr::local_tempdir()
+  writeLines(c("x,y", "1.5,a"), file.path(folder, "part-1.csv"))
+  writeLines(c("y;z;x", "b;0;2,5"), file.path(folder, "part-2.csv"))
+  file.create(file.path(folder, "part-3.csv"))
+  expected <- data.frame(x = c(1.5, 2.5), y = c("a", "b"))
+  expect_identical(as.data.frame(csv_dataset(file.path(folder, "part-*"))), expected)
+
+  writeLines(c("xx,y", "1,a"), file.path(folder, "part-4.csv"))
+  expect_refused(csv_dataset(file.path(folder, "*")), "part-4.csv` has no column `x`", "not_found")
+  expect_refused(csv_dataset(file.path(folder, "none*")), "There is no file", "not_found")
+  expect_refused(csv_dataset(folder), "is a directory")
+})
+
+test_that("an ambiguous file names the argument that settles it", {
+  lines <- c("x;y", "1.234;1", "5.678;2")
+  expect_refused(read_text(lines), "decimal_mark", "bad_data")
+  expect_identical(read_text(lines, decimal_mark = ".")$x, c(1.234, 5.678))
+  expect_identical(read_text(lines, decimal_mark = ",")$x, c(1234, 5678))
+
+  lines <- c("1,2", "3,4")
+  expect_refused(read_text(lines), "col_names", "bad_data")
+  expect_named(read_text(lines, col_names = TRUE), c("1", "2"))
+  expect_identical(read_text(lines, col_names = FALSE), data.frame(X1 = c(1, 3), X2 = c(2, 4)))
+  expect_identical(read_text(lines, col_names = c("a", "b"), skip = 1), data.frame(a = 3, b = 4))
+})
+
+test_that("the arguments decide types, missing values and the delimiter", {
+  lines <- c("id:n:big", "007:-9:12345678901234567890", "010:3:1")
+  data <- read_text(
+    lines, delimiter = ":", na = "-9", col_types = c(id = "character", n = "integer")
+  )
+  expect_identical(
+    data, data.frame(id = c("007", "010"), n = c(NA, 3L), big = c("12345678901234567890", "1"))
+  )
+  expect_refused(
+    read_text(lines, delimiter = ":", col_types = c(idd = "character")), "idd", "not_found"
+  )
+  expect_refused(read_text(lines, delimiter = ":", col_types = c(id = "text")), "col_types")
+  expect_refused(read_text(lines, col_types = "character"), "col_types")
+  expect_refused(read_text(lines, delimiter = "::"), "delimiter")
+  expect_refused(read_text(lines, col_names = c("a", "a")), "col_names")
+  expect_refused(read_text(lines, na = NA), "`na`")
+  expect_refused(csv_dataset(1), "files")
+})
+
+test_that("a fault names its file and line, however far in", {
+  good <- c("x,y", rep("1,2", 15000))
+  expect_refused(read_text(c(good, "1,2,3")), "Line 15002 of", "bad_data")
+  expect_refused(read_text(c(good, "1")), "has 1 cell, but the table has 2", "bad_data")
+  expect_refused(read_text(c(good, "1,2x")), "has `2x` in the column `y`", "bad_data")
+  expect_refused(read_text(c(good, "1,\"2")), "never closed", "bad_data")
+  expect_refused(read_text(c("x,y", "1,2", "3,oops", "5,6")), "Line 3 of", "bad_data")
+  expect_refused(
+    read_text(c(good, paste0("1,", strrep("9", 2^20 + 1)))), "too long", "resource_exhausted"
+  )
+  expect_refused(read_text(strrep("a,", 100001)), "too long", "resource_exhausted")
+  expect_refused(read_text(charToRaw("PK\3\4 and so on")), "workbook", "bad_data")
+  expect_refused(read_text(raw()), "has no columns", "bad_data")
+
+  path <- withr::local_tempfile()
+  write.csv(shoppers, gzfile(path))
+  truncate_file(path, file.size(path) - 100)
+  expect_refused(as.data.frame(csv_dataset(path)), basename(path), "data_loss")
+})
+
+test_that("a dataset prints its columns, and head() reads only what it needs", {
+  dataset <- csv_dataset(file_of(c(town_lines, rep(town_lines[[2]], 3000), "bad")))
+  expect_identical(head(dataset, 4), towns)
+  expect_identical(head(dataset, 0), towns[0, ])
+  expect_snapshot(dataset, transform = function(x) sub("files: .*", "files: <path>", x))
+  expect_identical(nrow(read_text("x,y")), 0L)
+})

@@ -1,0 +1,78 @@
+test_that("a generator's frames are joined, whatever their sizes and order of columns", {
+  frames <- list(
+    data.frame(x = 1:2, kind = NA), data.frame(x = integer(), kind = character()),
+    list(kind = "a", x = 2.5, extra = 1), data.frame(x = NA, kind = factor("b"))
+  )
+  expected <- data.frame(x = c(1, 2, 2.5, NA), kind = c(NA, NA, "a", "b"))
+  expect_identical(as.data.frame(generator_of(frames)), expected)
+  images <- array(1:24, c(4, 2, 3))
+  halves <- lapply(list(1:2, 3:4), function(rows) list(image = images[rows, , ]))
+  expect_identical(as.data.frame(generator_of(halves))$image, images)
+})
+
+test_that("a generator that misbehaves is refused", {
+  first <- data.frame(x = 1)
+  expect_refused(generator_dataset(function() first), "must return a function")
+  expect_refused(generator_of(list()), "gave no data frame", "bad_data")
+  expect_refused(generator_of(list(first, 5)), "must give a data frame", "bad_data")
+  expect_refused(generator_of(list(first, data.frame(y = 1))), "From row 2", "not_found")
+  expect_refused(
+    generator_of(list(first, data.frame(x = "a"))), "holds labels from row 2", "bad_data"
+  )
+  expect_refused(
+    generator_dataset(function() function() first[0, , drop = FALSE]), "NULL", "bad_data"
+  )
+})
+
+test_that("an endless generator trains for some steps, and its own error reaches the user", {
+  left <- Inf
+  endless <- generator_dataset(function() {
+    function() {
+      left <<- left - 1
+      if (left < 0) stop(errorCondition("dry", class = "own_error"))
+      shoppers[1:5000, ]
+    }
+  })
+  model <- linear_regressor(column_numeric("age"))
+  input <- input_fn(spend ~ age, data = endless, batch_size = 1000)
+  expect_identical(train(model, input, steps = 30)$steps_run, 30)
+  left <- 2
+  expect_error(train(model, input), class = "own_error")
+  expect_identical(steps_of(model), 40)
+})
+
+local_database <- function(frame = parent.frame()) {
+  skip_if_not_installed("RSQLite")
+  connection <- DBI::dbConnect(RSQLite::SQLite())
+  withr::defer(if (DBI::dbIsValid(connection)) DBI::dbDisconnect(connection), frame)
+  DBI::dbWriteTable(connection, "shoppers", shoppers)
+  connection
+}
+
+test_that("a query trains as its table does, also beside another on its connection", {
+  connection <- local_database()
+  run <- function(training, testing) {
+    model <- shopper_model(config = seeded())
+    history <- quietly(train_and_evaluate(
+      model, train_spec(input_fn(kind ~ ., data = training, batch_size = 500, shuffle = FALSE)),
+      eval_spec(input_fn(kind ~ ., data = testing, shuffle = FALSE), every_n_steps = 15)
+    ))
+    list(variable_value(model), history$evaluations)
+  }
+  query <- function(rest) query_dataset(connection, paste("SELECT * FROM shoppers", rest))
+  expect_no_warning(streamed <- run(query("ORDER BY rowid"), query("LIMIT 300")))
+  expect_identical(streamed, run(shoppers, shoppers[1:300, ]))
+
+  quietly(train(shopper_model(), input_fn(kind ~ ., data = query("")), steps = 1))
+  expect_no_warning(DBI::dbGetQuery(connection, "SELECT 1"))
+})
+
+test_that("a query says what is wrong with it", {
+  connection <- local_database()
+  expect_refused(query_dataset(connection, "SELECT * FROM nowhere"), "no such table", "io")
+  expect_refused(query_dataset("shop.db", "SELECT 1"), "connection")
+  empty <- query_dataset(connection, "SELECT age, spend FROM shoppers WHERE 0")
+  expect_named(as.data.frame(empty), c("age", "spend"))
+  DBI::dbDisconnect(connection)
+  expect_refused(head(empty), "has been closed", "unavailable")
+})
