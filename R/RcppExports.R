@@ -5,6 +5,14 @@ cpp_canned_spec <- function(graph, model, mode, features, labels, weights) {
     .Call(`_tenterhook_cpp_canned_spec`, graph, model, mode, features, labels, weights)
 }
 
+cpp_tree_spec <- function(graph, model, mode, features, labels, weights, trained) {
+    .Call(`_tenterhook_cpp_tree_spec`, graph, model, mode, features, labels, weights, trained)
+}
+
+cpp_trees_summary <- function(weights) {
+    .Call(`_tenterhook_cpp_trees_summary`, weights)
+}
+
 cpp_find_fields <- function(paths, csv) {
     .Call(`_tenterhook_cpp_find_fields`, paths, csv)
 }

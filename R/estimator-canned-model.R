@@ -114,12 +114,14 @@ build_canned_spec <- function(model, tensors, schema, mode, config) {
   is_deep <- seq_along(resolved$columns) <= length(model$network$columns)
   if (!is.null(model$network)) model$network$columns <- resolved$columns[is_deep]
   if (!is.null(model$linear)) model$linear$columns <- resolved$columns[!is_deep]
+  if (has_trees(model)) model$trees$columns <- resolved$columns
   model$head$vocabulary <- model$head$vocabulary %||% schema$labels$vocabulary
   weights <- if (!is.null(tensors$weights)) {
     named_weights <- stats::setNames(list(tensors$weights), model$weight_column$key)
     cpp_input_layer(current_graph(), "weights", named_weights, list(model$weight_column))
   }
   build <- function(model, labels) {
+    if (has_trees(model)) return(build_tree_parts(model, mode, resolved$tensors, labels, weights))
     cpp_canned_spec(current_graph(), model, mode, resolved$tensors, labels, weights)
   }
   parts <- if (needs_float64(model$head$scaling)) {
@@ -133,11 +135,15 @@ build_canned_spec <- function(model, tensors, schema, mode, config) {
 #' @rawNamespace S3method(describe_model, tenterhook_canned_model, describe_canned_model)
 describe_canned_model <- function(model) {
   head <- model$head
-  family <- c(linear = "linear", dnn = "DNN", dnn_linear_combined = "wide and deep")[[model$family]]
+  family <- switch(model$family,
+    dnn = "DNN", dnn_linear_combined = "wide and deep", boosted_trees = "boosted trees",
+    model$family
+  )
   keys <- length(model_keys(model))
   stages <- c(
     if (keys > 0) paste(format_count(keys), if (keys == 1) "feature" else "features") else "?",
     format_count(as.double(model$network$hidden_units)),
+    if (has_trees(model)) paste("depth", model$trees$max_depth),
     if (head$n_classes > 0) paste(head$n_classes, "classes") else head$label_dimension
   )
   flow <- paste(stages, collapse = " -> ")

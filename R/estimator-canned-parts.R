@@ -1,8 +1,9 @@
-# Turns a canned constructor's arguments into a model: its `head`, and a `linear` part, a `network`
-# or both. A part's `columns` are NULL if fit() is to choose them.
+# Turns a canned constructor's arguments into a model: its `head`, and a `linear` part, a `network`,
+# both, or `trees`. A part's `columns` are NULL if fit() is to choose them.
 
 canned_constructors <- paste(
-  rep(c("linear", "dnn", "dnn_linear_combined"), each = 2), c("classifier", "regressor"), sep = "_"
+  rep(c("linear", "dnn", "dnn_linear_combined", "boosted_trees"), each = 2),
+  c("classifier", "regressor"), sep = "_"
 )
 
 # Reads the arguments of the constructor that calls it.
@@ -14,7 +15,8 @@ new_canned_estimator <- function(family, task, frame = parent.frame()) {
   for (name in grep("partitioner", names(args), value = TRUE)) {
     note_no_effect(args[[name]], arg = name)
   }
-  check_choice(args$loss_reduction, c("sum", "sum_over_batch_size"), arg = "loss_reduction")
+  reduction <- if (family == "boosted_trees") "sum_over_batch_size" else args$loss_reduction
+  check_choice(reduction, c("sum", "sum_over_batch_size"), arg = "loss_reduction")
   head <- if (task == "classifier") {
     classifier_head(args$n_classes, args$label_vocabulary)
   } else {
@@ -22,7 +24,7 @@ new_canned_estimator <- function(family, task, frame = parent.frame()) {
   }
   model <- structure(
     c(
-      list(family = family, head = c(head, loss_reduction = args$loss_reduction)),
+      list(family = family, head = c(head, loss_reduction = reduction)),
       canned_parts(family, args), list(weight_column = as_weight_column(args$weight_column))
     ),
     class = "tenterhook_canned_model"
@@ -40,11 +42,13 @@ part_prefixes <- function(family) {
   switch(family,
     linear = c(linear = ""),
     dnn = c(network = ""),
+    boosted_trees = c(trees = ""),
     c(linear = "linear_", network = "dnn_")
   )
 }
 
 canned_parts <- function(family, args) {
+  if (family == "boosted_trees") return(list(trees = tree_part(args)))
   prefixes <- part_prefixes(family)
   rates <- if (length(prefixes) == 1) c(0.2, 0.05) else c(0.005, 0.001)
   names(rates) <- c("linear", "network")
@@ -136,7 +140,9 @@ is_canned <- function(object) inherits(object$estimator$model, "tenterhook_canne
 
 canned_task <- function(model) if (model$head$n_classes > 0) "classifier" else "regressor"
 
-model_columns <- function(model) c(unclass(model$network$columns), unclass(model$linear$columns))
+model_columns <- function(model) {
+  c(unclass(model$network$columns), unclass(model$linear$columns), unclass(model$trees$columns))
+}
 
 # The input's columns that the model reads, its weights aside.
 model_keys <- function(model) unique(column_keys_of(leaf_columns(model_columns(model))))

@@ -1,8 +1,8 @@
 # What fit() chooses for a canned estimator. `place` has its directory, config and warm start.
 # Gives what estimator_to_fit() does.
-canned_to_fit <- function(state, input, place) {
+canned_to_fit <- function(state, input, place, validation) {
   origin <- state$origin
-  make <- function(args) do.call(origin$constructor, c(args, place))
+  make <- function(args) do.call(origin$constructor, c(args, drop_null(place)))
   # What an earlier fit chose suits only its own data.
   args <- given <- origin$args[setdiff(names(origin$args), origin$chosen)]
   model <- make(given)$estimator$model
@@ -16,16 +16,11 @@ canned_to_fit <- function(state, input, place) {
   keys <- if (any(vapply(model[names(prefixes)], lacks_columns, NA))) names(input$features)
   keys <- as.character(setdiff(keys, model$weight_column$key))
   profiles <- profile_input(input, keys, scales = !is_classifier)
-  for (part in names(prefixes)) {
-    if (is.null(model[[part]])) next
-    arg <- function(name) paste0(prefixes[[part]], name)
-    if (is.null(model[[part]]$columns)) {
-      args[[arg("feature_columns")]] <- choose_columns(profiles$features, part == "network")
-    }
-    args[[arg("optimizer")]] <- args[[arg("optimizer")]] %||%
-      optimizer_adam(if (model$family == "linear") 0.02 else 0.003, lazy = TRUE)
+  args <- if (has_trees(model)) {
+    with_tree_choices(args, profiles, !identical(validation_share(validation, profiles$rows), 0))
+  } else {
+    with_network_choices(args, model, profiles)
   }
-  args$loss_reduction <- args$loss_reduction %||% "sum_over_batch_size"
 
   scaling <- NULL
   if (is_classifier) {
@@ -37,6 +32,22 @@ canned_to_fit <- function(state, input, place) {
   chosen <- setdiff(names(drop_null(args)), names(drop_null(given)))
   # Early stopping needs stored statistics that keep up with the weights.
   list(estimator = with_choices(make(args), chosen, scaling, momentum = 0.9), rows = profiles$rows)
+}
+
+with_network_choices <- function(args, model, profiles) {
+  prefixes <- part_prefixes(model$family)
+  for (part in names(prefixes)) {
+    if (is.null(model[[part]])) next
+    arg <- function(name) paste0(prefixes[[part]], name)
+    if (is.null(model[[part]]$columns)) {
+      columns <- choose_columns(profiles$features, columns_for, embeds = part == "network")
+      args[[arg("feature_columns")]] <- columns
+    }
+    args[[arg("optimizer")]] <- args[[arg("optimizer")]] %||%
+      optimizer_adam(if (model$family == "linear") 0.02 else 0.003, lazy = TRUE)
+  }
+  args$loss_reduction <- args$loss_reduction %||% "sum_over_batch_size"
+  args
 }
 
 # Notes the names of the arguments that fit() has `chosen`, its `scaling` of the response, and its
@@ -83,8 +94,9 @@ named_levels <- function(x, name) {
   setdiff(levels(x), NA)
 }
 
-choose_columns <- function(profiles, embeds) {
-  columns <- flatten_columns(Map(columns_for, profiles, names(profiles), embeds), "formula")
+# `choose(profile, key, ...)` gives any columns for one feature.
+choose_columns <- function(profiles, choose, ...) {
+  columns <- flatten_columns(Map(choose, profiles, names(profiles), ...), "formula")
   if (length(columns) == 0) {
     abort_data(c(
       "The formula has no predictor to learn from.",
@@ -114,10 +126,11 @@ columns_for <- function(profile, key, embeds) {
   ))
 }
 
-category_column <- function(counted, key, embeds) {
+category_column <- function(counted, key, embeds, most = Inf) {
   most_indicators <- 16
   words <- if (length(counted$words) > 0) learn_vocabulary(counted)
   if (length(words) > most_indicators) words <- intersect(words, counted$words[counted$counts > 1])
+  if (length(words) > most) words <- intersect(words, counted$words[order(-counted$counts)[1:most]])
   if (length(words) == 0) {
     inform_user("Left out {.var {key}}, in which no value occurs twice.")
     return(NULL)

@@ -1,6 +1,6 @@
-# What fit() needs to know of its data. A column's profile is either a `tally` of its words, or the
-# `sums` of its numbers with the `shape` of a row and whether it `is_complete`. Profiles of pieces
-# add up, so that a stream gets the same as a table.
+# What fit() needs to know of its data. A column's profile is either a `tally` of its words and
+# whether it `is_list`, or the `sums` of its numbers, the `shape` of a row and whether it
+# `is_complete`. Profiles of pieces add up, so that a stream gets the same as a table.
 
 # The profiles of the `features` that `keys` name and, if it `scales`, of the `response`; and the
 # number of `rows`.
@@ -38,7 +38,10 @@ holds_id_sets <- function(x, key) {
 }
 
 add_to_profile <- function(profile, x, name, is_category) {
-  if (is_category) return(list(tally = add_to_tally(profile$tally, view_words(x, name, "any"))))
+  if (is_category) {
+    tally <- add_to_tally(profile$tally, view_words(x, name, "any"))
+    return(list(tally = tally, is_list = is.list(x) || NCOL(x) > 1))
+  }
   if (is_list_column(x) && !is.null(profile)) attr(x, "width") <- profile$shape
   x <- as_numbers(x, name)
   list(

@@ -9,7 +9,7 @@ split_for_validation <- function(fitted, input, rows, validation) {
   if (is.list(validation) || is_dataset(validation)) {
     return(list(training = input, rows = rows, validation = given_validation(input, validation)))
   }
-  share <- validation %||% if (rows >= 100) 0.15 else 0
+  share <- validation_share(validation, rows)
   if (share == 0) return(list(training = input, rows = rows))
   if (floor(share * rows) < if (is_stream(input)) 2 else 1) {
     abort_argument("{.arg validation} holds out none of the {rows} rows.")
@@ -27,6 +27,11 @@ split_for_validation <- function(fitted, input, rows, validation) {
     training = take_rows(input, sort(ordered[!is_held])), rows = sum(!is_held),
     validation = take_rows(input, sort(ordered[is_held]))
   )
+}
+
+# Or the data that was given.
+validation_share <- function(validation, rows) {
+  if (is.numeric(validation)) as.double(validation) else validation %||% (0.15 * (rows >= 100))
 }
 
 is_canned_classifier <- function(object) {

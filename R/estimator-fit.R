@@ -12,6 +12,9 @@
 #'   otherwise it holds numbers, and an empty row is missing.
 #' * The classes, from the response. A numeric response is standardised for training only.
 #' * Adam, and the mean loss.
+#' * For [boosted trees][boosted_trees_classifier], numbers and categories as they are; an
+#'   `l2_regularization` and a `min_node_weight` of about one example; and 500 trees at most, or 100
+#'   with no validation.
 #'
 #' It holds out some rows, lowers the learning rate when their loss levels off, stops when that no
 #' longer helps, and keeps the best weights. It writes files only if the estimator has a
@@ -31,7 +34,7 @@
 #'   class of a table or evenly through a dataset. Or a data frame or a dataset to use instead.
 #'   `NULL` holds out 0.15, or none of fewer than 100 rows.
 #' @param patience A whole number: after how many evaluations that are no better to stop. There is
-#'   one after each epoch or, for small data, after every 50 steps.
+#'   one after each epoch or, for small data, after every 50 steps. Trees have one after every five.
 #' @inheritParams train
 #' @returns A new, trained estimator.
 #' @examples
@@ -56,26 +59,21 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
   check_flag(view_metrics)
   hooks <- as_hook_list(hooks)
   whole <- fitting_input(object, formula, data)
-  plan <- with_input_rows(whole, estimator_to_fit(object, whole))
+  plan <- with_input_rows(whole, estimator_to_fit(object, whole, validation))
   fitted <- plan$estimator
   parts <- split_for_validation(fitted, whole, plan$rows, validation)
 
-  rows <- parts$rows
-  config <- fitted$estimator$config
-  replicas <- count_replicas(config, job_of(config))
-  batch_size <- batch_size %||% 2^max(5, min(8, floor(log2(rows / 50))))
-  steps_in_epoch <- max(1, rows / batch_size / replicas)
   input <- parts$training
-  input[c("batch_size", "shuffle")] <- list(min(batch_size, rows), TRUE)
   is_validated <- !is.null(parts$validation)
-  input$num_epochs <- epochs %||% if (is_validated) {
-    max(100, ceiling(20000 / steps_in_epoch))
+  schedule <- if (has_trees(fitted$estimator$model)) {
+    tree_schedule(fitted, parts$rows, is_stream(input), batch_size, epochs)
   } else {
-    max(20, ceiling(2000 / steps_in_epoch))
+    network_schedule(fitted$estimator$config, parts$rows, is_validated, batch_size, epochs)
   }
+  input[c("batch_size", "num_epochs")] <- schedule[c("batch_size", "num_epochs")]
+  input$shuffle <- TRUE
   evaluation <- if (is_validated) {
-    interval <- ceiling(max(50, steps_in_epoch))
-    eval_spec(as_input_fn(parts$validation), every_n_steps = interval)$args
+    eval_spec(as_input_fn(parts$validation), every_n_steps = schedule$interval)$args
   }
   if (is_validated) hooks <- c(hooks, stopping_hooks(fitted, patience))
   train_model(
@@ -102,7 +100,7 @@ fitting_input <- function(object, formula, data) {
 }
 
 # Gives the new `estimator`, and the input's number of `rows`.
-estimator_to_fit <- function(object, input) {
+estimator_to_fit <- function(object, input, validation) {
   state <- object$estimator
   config <- state$config
   directory <- object$args$model_dir %||% config$model_dir
@@ -112,7 +110,7 @@ estimator_to_fit <- function(object, input) {
     warm_start_from = state$warm_start
   )
   plan <- if (is_canned(object)) {
-    canned_to_fit(state, input, place)
+    canned_to_fit(state, input, place, validation)
   } else {
     args <- replace(object$args, names(place), place)
     fitted <- `class<-`(new_estimator(state$model, args, NULL), class(object))
@@ -120,6 +118,19 @@ estimator_to_fit <- function(object, input) {
   }
   plan$estimator$estimator$starts_afresh <- TRUE
   plan
+}
+
+# The `batch_size`, the `num_epochs`, and the `interval` in steps between evaluations.
+network_schedule <- function(config, rows, is_validated, batch_size, epochs) {
+  batch_size <- batch_size %||% 2^max(5, min(8, floor(log2(rows / 50))))
+  steps_in_epoch <- max(1, rows / batch_size / count_replicas(config, job_of(config)))
+  epochs <- epochs %||% if (is_validated) {
+    max(100, ceiling(20000 / steps_in_epoch))
+  } else {
+    max(20, ceiling(2000 / steps_in_epoch))
+  }
+  interval <- ceiling(max(50, steps_in_epoch))
+  list(batch_size = min(batch_size, rows), num_epochs = epochs, interval = interval)
 }
 
 stopping_hooks <- function(fitted, patience) {

@@ -71,9 +71,11 @@ weight_names <- function(column, count, schema) {
 summary.tenterhook_estimator <- function(object, ...) {
   check_dots_unused(...)
   catch_up(object)
-  layers <- layer_table(cpp_weights_shapes(weights_of(object)))
+  is_forest <- has_trees(object$estimator$model)
+  layers <- layer_table(if (is_forest) list() else cpp_weights_shapes(weights_of(object)))
+  description <- c(format(object), if (is_forest) describe_forest(object))
   structure(
-    list(description = format(object), layers = layers, parameters = sum(layers$parameters)),
+    list(description = description, layers = layers, parameters = sum(layers$parameters)),
     class = "tenterhook_estimator_summary"
   )
 }

@@ -29,6 +29,7 @@ build_run <- function(object, input, mode, schema, replicas) {
   notes$mode <- mode
   notes$stream_input <- if (is_stream(input) && mode == "train") input
   notes$has_input <- TRUE
+  notes$weights <- weights_of(object)
   notes$is_trained <- trained_steps(object) > 0
   notes$unseen_features <- setdiff(columns$keys, names(schema$features))
   notes$vocabularies <- schema$vocabularies %||% list(learned = list(), fingerprints = list())
@@ -52,12 +53,18 @@ build_run <- function(object, input, mode, schema, replicas) {
     mode = mode, graph = graph$.handle, graph_object = graph, spec = spec, schema = schema,
     batch_handles = c(list(batch$handle), late$batches), columns = checked$columns,
     input = table_of(input, checked$columns, encode_window), source = input, terms = input$terms,
-    gaps = gaps, batches = count_batches(input),
+    encode_window = encode_window, gaps = gaps, batches = count_batches(input),
     batch_rows = min(input$batch_size, if (!is_stream(input)) input$rows),
     weights = weights_of(object), seed = state$seed,
-    device_settings = device_settings(state$config),
+    device_settings = model_device_settings(state),
     history = cpp_history_new(), output_dir = output_dir(object), is_whole_model = is_canned(object)
   )
+}
+
+model_device_settings <- function(state) {
+  settings <- device_settings(state$config)
+  if (has_trees(state$model)) settings$device <- "cpu"
+  settings
 }
 
 # The function that does for each window of a stream what build_run() did for its first rows.
@@ -127,6 +134,7 @@ declare_batch <- function(graph, columns) {
 
 # Marks the features that the model reads and has no default for as `must_be_complete`.
 mark_required <- function(columns, graph, tensors, spec) {
+  if (isTRUE(graph$.notes$takes_missing)) return(columns)
   parts <- if (spec$mode == "infer") "predictions" else c("loss", "train_op", "eval_metric_ops")
   roots <- spec[parts]
   is_read <- cpp_batch_is_used(graph$.handle, tensors, unlist(roots, use.names = FALSE))

@@ -59,7 +59,7 @@ canned_columns <- function(object, data, type, hooks) {
 # Keeps the compiled model for small tables, until its weights or its device's settings change.
 prediction_cache <- function(object) {
   cache <- cpp_weights_cache(weights_of(object))
-  settings <- device_settings(object$estimator$config)
+  settings <- model_device_settings(object$estimator)
   if (!identical(cache$settings, settings)) {
     rm(list = names(cache), envir = cache)
     check_has_columns(object$estimator$model)

@@ -88,10 +88,11 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
   run <- prepare_run(object, input, "train", replicas = count_replicas(state$config, job))
   run <- distribute_run(run, object, job)
   run$seed <- from_chief(job, run$seed %||% state$config$tf_random_seed %||% draw_seed())
+  if (has_trees(state$model)) run <- with_tree_growth(run, state$model$trees)
   run$batches <- min(run$batches, limit)
   evaluator <- if (!is.null(evaluation)) evaluation_hook(object, evaluation, run, job)
   hooks <- c(
-    drop_null(list(evaluator)), hooks, run$spec$hooks,
+    run$leading_hooks, drop_null(list(evaluator)), hooks, run$spec$hooks,
     if (!is.null(limit)) list(hook_stop_at_step(limit))
   )
   check_metric_sources(hooks)
@@ -103,6 +104,7 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
   run_training(object, run, c(hooks, if (view_metrics) list(live_plot_hook(run$history))))
   if (view_metrics) draw_history(state$history)
   explain_short_run(state$history, steps)
+  if (has_trees(state$model)) explain_few_trees(object, state$history)
   state$history
 }
 

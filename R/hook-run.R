@@ -2,7 +2,7 @@
 
 # Calls one of the engine's entry points with `hooks`, then each of the defaults that they lack.
 execute_run <- function(run, entry_point, hooks, defaults = list()) {
-  on.exit(close_input(run$input))
+  on.exit(lapply(list(run$input, run$first_pass), close_input))
   run <- attach_hooks(run, hooks, defaults)
   with_hooks(run, entry_point(run))
 }

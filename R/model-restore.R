@@ -32,6 +32,7 @@ stored_origin <- function(state) {
 load_checkpoint <- function(path, series = NULL, arg = caller_arg(path)) {
   place <- as_checkpoint_place(path, arg)
   loaded <- cpp_load_checkpoint(place$path, place$is_directory, series)
+  check_not_tensorflow_trees(loaded)
   stored <- restore_vectors(loaded$metadata)
   tree <- function(name) {
     parts <- c("nodes", "numbers", "strings")

@@ -1,7 +1,7 @@
 #' tenterhook: estimators with hooks, on a native engine
 #'
-#' R describes a model and C++ runs it. Start with [dnn_classifier()] or
-#' [estimator()], feed it with [input_fn()], and watch or steer [train()] with
+#' R describes a model and C++ runs it. Start with [dnn_classifier()], [boosted_trees_classifier()]
+#' or [estimator()], feed it with [input_fn()], and watch or steer [train()] with
 #' [session_run_hook()]. `vignette("tenterhook")` walks through all four. To write the
 #' step yourself, see [monitor()], [monitored_session()] and [trainer()].
 #'

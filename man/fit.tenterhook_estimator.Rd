@@ -38,7 +38,7 @@ class of a table or evenly through a dataset. Or a data frame or a dataset to us
 \code{NULL} holds out 0.15, or none of fewer than 100 rows.}
 
 \item{patience}{A whole number: after how many evaluations that are no better to stop. There is
-one after each epoch or, for small data, after every 50 steps.}
+one after each epoch or, for small data, after every 50 steps. Trees have one after every five.}
 
 \item{hooks}{A hook, a list of hooks, or \code{NULL}. See \code{\link[=session_run_hook]{session_run_hook()}}. A
 \code{\link[=hook_nan_tensor]{hook_nan_tensor()}}, a \code{\link[=hook_history_saver]{hook_history_saver()}} and a \code{\link[=hook_progress_bar]{hook_progress_bar()}} are
@@ -64,6 +64,9 @@ A list column holds categories if it has labels, or whole numbers in rows of une
 otherwise it holds numbers, and an empty row is missing.
 \item The classes, from the response. A numeric response is standardised for training only.
 \item Adam, and the mean loss.
+\item For \link[=boosted_trees_classifier]{boosted trees}, numbers and categories as they are; an
+\code{l2_regularization} and a \code{min_node_weight} of about one example; and 500 trees at most, or 100
+with no validation.
 }
 
 It holds out some rows, lowers the learning rate when their loss levels off, stops when that no

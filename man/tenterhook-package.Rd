@@ -6,8 +6,8 @@
 \alias{tenterhook-package}
 \title{tenterhook: estimators with hooks, on a native engine}
 \description{
-R describes a model and C++ runs it. Start with \code{\link[=dnn_classifier]{dnn_classifier()}} or
-\code{\link[=estimator]{estimator()}}, feed it with \code{\link[=input_fn]{input_fn()}}, and watch or steer \code{\link[=train]{train()}} with
+R describes a model and C++ runs it. Start with \code{\link[=dnn_classifier]{dnn_classifier()}}, \code{\link[=boosted_trees_classifier]{boosted_trees_classifier()}}
+or \code{\link[=estimator]{estimator()}}, feed it with \code{\link[=input_fn]{input_fn()}}, and watch or steer \code{\link[=train]{train()}} with
 \code{\link[=session_run_hook]{session_run_hook()}}. \code{vignette("tenterhook")} walks through all four. To write the
 step yourself, see \code{\link[=monitor]{monitor()}}, \code{\link[=monitored_session]{monitored_session()}} and \code{\link[=trainer]{trainer()}}.
 }

@@ -26,6 +26,32 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_tree_spec
+SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP labels, SEXP weights, SEXP trained);
+RcppExport SEXP _tenterhook_cpp_tree_spec(SEXP graphSEXP, SEXP modelSEXP, SEXP modeSEXP, SEXP featuresSEXP, SEXP labelsSEXP, SEXP weightsSEXP, SEXP trainedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type mode(modeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type features(featuresSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type trained(trainedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_tree_spec(graph, model, mode, features, labels, weights, trained));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_trees_summary
+SEXP cpp_trees_summary(SEXP weights);
+RcppExport SEXP _tenterhook_cpp_trees_summary(SEXP weightsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_trees_summary(weights));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_find_fields
 SEXP cpp_find_fields(SEXP paths, SEXP csv);
 RcppExport SEXP _tenterhook_cpp_find_fields(SEXP pathsSEXP, SEXP csvSEXP) {
@@ -1570,6 +1596,8 @@ END_RCPP
 
 static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_canned_spec", (DL_FUNC) &_tenterhook_cpp_canned_spec, 6},
+    {"_tenterhook_cpp_tree_spec", (DL_FUNC) &_tenterhook_cpp_tree_spec, 7},
+    {"_tenterhook_cpp_trees_summary", (DL_FUNC) &_tenterhook_cpp_trees_summary, 1},
     {"_tenterhook_cpp_find_fields", (DL_FUNC) &_tenterhook_cpp_find_fields, 2},
     {"_tenterhook_cpp_chunks_open", (DL_FUNC) &_tenterhook_cpp_chunks_open, 6},
     {"_tenterhook_cpp_chunks_next", (DL_FUNC) &_tenterhook_cpp_chunks_next, 2},

@@ -154,9 +154,8 @@ SEXP cpp_gradients(SEXP y, SEXP xs) {
     const NameScope scope(graph, "gradients");
     const Values inputs = as_values(graph, xs);
     // Replicas share their variables, but each has its own rows of anything else.
-    const bool are_shared = std::all_of(inputs.begin(), inputs.end(), [](const Value& x) {
-      return x.is("Variable");
-    });
+    const bool are_shared =
+        std::all_of(inputs.begin(), inputs.end(), [](const Value& x) { return x.is("Variable"); });
     const Value loss = as_value(graph, y);
     Values dense;
     for (const Gradient& gradient : are_shared ? gradients_over_replicas(graph, loss, inputs)

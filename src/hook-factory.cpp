@@ -8,7 +8,9 @@
 #include "hooks/stop_at_step.h"
 #include "r-arrays.h"
 #include "r-hook.h"
+#include "r-input.h"
 #include "r-values.h"
+#include "weights.h"
 
 namespace tenterhook {
 namespace {
@@ -85,6 +87,16 @@ HookPtr progress_bar(const HookArgs& args) {
   });
 }
 
+HookPtr grow_trees(const HookArgs& args) {
+  const BatchHandle batch = as_batch(args["batch_handles"]);
+  TreeData data{as_source(batch.layout, args["rows"]), batch.blocks,
+                as_optional_integer(field(args["rows"], "rows")),
+                as_optional_integer(args["table_batch_size"])};
+  return std::make_shared<GrowingHook>(from_handle<GrowthHandle>(args["growth"]).training,
+                                       std::move(data), as_weights(args["weights"]).store,
+                                       static_cast<int>(as_integer(args["threads"])));
+}
+
 HookPtr closures(const HookArgs& args) {
   return std::make_shared<RHook>(args.spec, args.objects, args.position);
 }
@@ -104,7 +116,8 @@ Hooks make_hooks(SEXP specs, SEXP objects) {
     HookFactories all = {{"session_run", closures},          {"native", foreign_hook},
                          {"logging_tensor", logging_tensor}, {"stop_at_step", stop_at_step},
                          {"stop_after", stop_after},         {"nan_tensor", nan_tensor},
-                         {"history_saver", history_saver},   {"progress_bar", progress_bar}};
+                         {"history_saver", history_saver},   {"progress_bar", progress_bar},
+                         {"grow_trees", grow_trees}};
     register_recording_hooks(all);
     return all;
   }();

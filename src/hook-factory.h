@@ -9,8 +9,14 @@
 #include "hooks/step_timer.h"
 #include "io/event_writer.h"
 #include "session-link.h"
+#include "trees/growing_hook.h"
 
 namespace tenterhook {
+
+struct GrowthHandle {
+  static constexpr const char* kName = "growth of trees";
+  TreeTraining training;
+};
 
 struct HistoryHandle {
   static constexpr const char* kName = "history";

@@ -1,5 +1,5 @@
 test_that("every export of tfestimators has its name, arguments and defaults", {
-  not_yet <- c("boosted_trees_classifier", "boosted_trees_regressor", "export_savedmodel")
+  not_yet <- "export_savedmodel"
   # These belong to other packages, and follow the versions that are installed.
   reexported <- c(
     "%>%", "contains", "ends_with", "everything", "last_col", "matches", "num_range", "one_of",

@@ -62,6 +62,7 @@ class CpuDevice final : public Device {
 
   Kernel bind(const KernelArgs& args) override {
     const OpDef& op = args.node.op;
+    if (op.host_kernel) return op.host_kernel(args.node, args.inputs, args.outputs, cpu_.threads);
     if (!has_kernel(op)) fail(ErrorCode::kUnavailable, "The op ", op.name, " has no CPU kernel.");
     const auto is_empty = [](const Tensor& tensor) { return tensor.elements() == 0; };
     if (op.is_pure() && std::all_of(args.outputs.begin(), args.outputs.end(), is_empty)) {

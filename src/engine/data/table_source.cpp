@@ -107,6 +107,7 @@ void TableSource::start(Host& host, uint64_t seed, uint64_t stream) {
   stream_ = stream;
   epoch_ = 0;
   position_ = rows_;
+  has_whole_batch_ = false;
   if (!packed_ && (batching_.shuffle || batching_.epochs != 1)) pack(host);
 }
 
@@ -215,6 +216,9 @@ int64_t TableSource::advance(const Take& take) {
 
 int64_t TableSource::next() {
   return advance([this](int64_t count, int64_t filled) {
+    // Every batch is then the same.
+    const bool is_whole = !batching_.shuffle && count == batching_.batch_size && count == rows_;
+    if (is_whole && std::exchange(has_whole_batch_, true)) return;
     packed_ ? gather_rows(count, filled) : convert_rows(position_, count, batch_);
   });
 }

@@ -97,6 +97,7 @@ class TableSource final : public Source {
   int64_t epoch_ = 0;
   int64_t position_ = 0;
   int64_t shuffled_ = 0;
+  bool has_whole_batch_ = false;
 };
 
 }  // namespace tenterhook

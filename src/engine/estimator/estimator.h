@@ -40,8 +40,8 @@ int64_t trained_steps(const VariableStore& variables);
 /// Trains until the input ends or a hook stops the run.
 void train(Job job);
 
-/// Gives the spec's metrics, and `loss`, the mean of the batches' losses. With `ranks`, which must be the
-/// job's replicas, they are those of all.
+/// Gives the spec's metrics, and `loss`, the mean of the batches' losses. With `ranks`, which must
+/// be the job's replicas, they are those of all.
 std::map<std::string, Tensor> evaluate(Job job, Ranks* ranks = nullptr);
 
 using PredictionCallback = std::function<void(const RunValues& predictions)>;

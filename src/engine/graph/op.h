@@ -50,6 +50,11 @@ using Lowering = std::function<Value(Builder& b, const Node& node)>;
 /// If the output is a contiguous part of the first input, gives its offset in bytes.
 using ViewRule = std::function<std::optional<int64_t>(const Node& node)>;
 
+/// Binds an op that brings its own kernel, which works on the host's memory. See runtime/device.h.
+using HostKernelFactory =
+    std::function<std::function<void()>(const Node& node, const std::vector<Tensor>& inputs,
+                                        const std::vector<Tensor>& outputs, int threads)>;
+
 enum class OpKind {
   kPure,         ///< Outputs depend only on inputs and settings.
   kElementwise,  ///< Pure, and each output element depends on the same element of each input.
@@ -73,7 +78,9 @@ struct OpDef {
   OpDef& lowering(Lowering rule);
   OpDef& view(ViewRule rule);
 
-  bool is_pure() const { return kind == OpKind::kPure || kind == OpKind::kElementwise || kind == OpKind::kCollective; }
+  bool is_pure() const {
+    return kind == OpKind::kPure || kind == OpKind::kElementwise || kind == OpKind::kCollective;
+  }
   bool writes_variables() const { return kind == OpKind::kUpdate || kind == OpKind::kGuard; }
 
   std::string name;
@@ -84,6 +91,8 @@ struct OpDef {
   int differentiable_outputs = 1;
   Lowering lower;
   ViewRule view_offset;
+  /// Only for an op of a layer above the devices, which is not in the registry.
+  HostKernelFactory host_kernel;
 };
 
 /// How many leading inputs an update writes to: its `targets` setting, or one.

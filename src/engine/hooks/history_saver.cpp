@@ -41,7 +41,8 @@ void HistorySaverHook::begin(RunSetup& setup) {
   const Values losses = setup.graph.collection(collections::kLosses);
   const bool has_examples = !losses.empty() && losses[0].rank() > 0 && is_float(losses[0].dtype());
   total_loss_ = setup.watch(setup.loss);
-  mean_loss_ = has_examples ? setup.watch(over_replicas(setup.graph, setup.graph.mean(losses[0]))) : total_loss_;
+  mean_loss_ = has_examples ? setup.watch(over_replicas(setup.graph, setup.graph.mean(losses[0])))
+                            : total_loss_;
 }
 
 Due HistorySaverHook::next_due(RunContext& context) {

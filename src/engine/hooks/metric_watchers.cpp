@@ -90,6 +90,12 @@ void EarlyStoppingHook::restore_best(Session& session) const {
     if (best != best_variables_.end() && best->first != "global_step")
       session.assign(definition.variable, best->second);
   }
+  // Such as trees.
+  NamedTensors outside_graph;
+  for (const auto& entry : best_variables_) {
+    if (!session.graph()->lookup(entry.first)) outside_graph.insert(entry);
+  }
+  session.restore(outside_graph);
 }
 
 NamedTensors EarlyStoppingHook::save_state() {

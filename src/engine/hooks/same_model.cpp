@@ -22,6 +22,8 @@ std::string describe(const NamedTypes& types, const std::string& name) {
 void compare(const NamedTypes& ours, const NamedTypes& stored, std::set<std::string> needed,
              const std::string& subject) {
   for (const auto& entry : stored) {
+    // Trees grow.
+    if (entry.first.rfind("boosted_trees/forest/", 0) == 0) continue;
     if (is_layer(entry.first) || ours.count(entry.first) > 0) needed.insert(entry.first);
   }
   // A kernel says more about the difference than its bias or its slots do.

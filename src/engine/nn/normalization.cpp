@@ -41,7 +41,8 @@ Value normalize_along_axis(Graph& graph, const Value& x, const std::string& scop
 // finite statistics, and changes nothing.
 void move_towards(Graph& graph, const Value& stored, const Value& observed,
                   const MovingStatistics& moving) {
-  const Value change = graph.mul(graph.sub(over_replicas(graph, observed), stored), 1 - moving.momentum);
+  const Value change =
+      graph.mul(graph.sub(over_replicas(graph, observed), stored), 1 - moving.momentum);
   Value applies = graph.binary("Equal", graph.mul(change, 0), 0);
   if (moving.training_switch) applies = graph.op("LogicalAnd", {applies, moving.training_switch});
   const Value update = graph.op("AssignAdd", {stored, graph.where(applies, change, 0)},

@@ -154,7 +154,8 @@ Value update(Graph& graph, const Optimizer& optimizer, const std::vector<Trained
 Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& variables,
                       const std::vector<Gradient>& gradients) {
   const NameScope root(graph, "");
-  std::vector<Trained> trained = with_gradients(graph, optimizer.method, variables, averaged_over_replicas(graph, gradients, variables));
+  std::vector<Trained> trained = with_gradients(
+      graph, optimizer.method, variables, averaged_over_replicas(graph, gradients, variables));
   clip_gradients(graph, optimizer.method.settings, trained);
   if (!graph.is_eager()) return update(graph, optimizer, trained, {});
   for (const Trained& entry : trained) update(graph, optimizer, {entry}, entry.variable);
@@ -180,7 +181,8 @@ Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
     objective = graph.add(objective, graph.cast(graph.sum(penalty), loss.dtype()));
   }
   const NameScope scope(graph, "gradients");
-  Value step = apply_gradients(graph, optimizer, variables, gradients_over_replicas(graph, objective, variables));
+  Value step = apply_gradients(graph, optimizer, variables,
+                               gradients_over_replicas(graph, objective, variables));
   Values updates = moving_statistic_updates(graph, loss);
   if (updates.empty()) return step;
   updates.push_back(step);

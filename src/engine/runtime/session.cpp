@@ -233,7 +233,7 @@ void Session::assign(const Value& variable, const Tensor& value) {
 void Session::restore(const NamedTensors& variables) {
   for (const auto& [name, value] : variables) {
     const TensorType* type = options_.variables->type_of(name);
-    if (type == nullptr) {
+    if (type == nullptr || !(*type == value.type() || graph_->lookup(name))) {
       options_.variables->insert(name, value);
       continue;
     }

@@ -76,7 +76,7 @@ class Session : public std::enable_shared_from_this<Session> {
   const Tensor& read(const Value& variable);
   void assign(const Value& variable, const Tensor& value);
 
-  /// Sets the variables that are not local. Those that the session has must keep their types.
+  /// Sets the variables that are not local. Those that the graph has must keep their types.
   void restore(const NamedTensors& variables);
 
   uint64_t seed() const { return options_.seed; }

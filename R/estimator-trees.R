@@ -1,0 +1,153 @@
+#' Boosted trees
+#'
+#' Gradient-boosted decision trees, which are often the best model for a table. They run on the same
+#' loop as the other estimators, so hooks, evaluation, checkpoints and
+#' [fit()][fit.tenterhook_estimator] work as usual. They use the CPU of one process.
+#'
+#' A step takes a batch, and `n_batches_per_layer` steps grow one layer of one tree. Training stops
+#' at `n_trees`, so give the input `num_epochs = NULL`. Only finished trees count in a prediction,
+#' which starts from the best constant. With several classes or outputs, each leaf has a value for
+#' each.
+#'
+#' If a layer's batches cover a whole data frame, the layer sees each row once, whatever `shuffle`
+#' says, and training is many times faster. It is fastest with one batch of all the rows, which is
+#' what `fit()` uses.
+#'
+#' @section Feature columns:
+#' | Column | How it is split |
+#' |---|---|
+#' | Numeric | At up to 255 quantiles, taken from at most 200,000 rows of the first input |
+#' | Bucketized | At its boundaries |
+#' | Categorical or crossed, with one value in a row | Into two sets of up to 65,535 categories |
+#' | Indicator | By whether the row has one category |
+#'
+#' Missing and infinite numbers, and values that a vocabulary lacks, need no default: each split
+#' learns which way they go. If it saw none, they go with most of its examples.
+#'
+#' @section Regularization:
+#' A leaf's value is `-G / (H + l2_regularization)`, where `G` and `H` are the sums of its examples'
+#' first and second derivatives, and `G` is first moved `l1_regularization` towards 0. As in
+#' TensorFlow, both sums are divided by the number of rows in the layer, so `1 / nrow(data)` is a
+#' usual size for these settings. A classifier's values are kept between -10 and 10.
+#'
+#' @inheritParams dnn_classifier
+#' @param feature_columns One or more [feature_columns()], or `NULL` for `fit()` to choose.
+#' @param n_batches_per_layer A whole number.
+#' @param n_trees A whole number. A model can be trained on with a larger one.
+#' @param max_depth A whole number, at most 20: the most splits on the way to a leaf.
+#' @param learning_rate A positive number, by which each leaf's value is multiplied.
+#' @param l1_regularization,l2_regularization Numbers, at least 0.
+#' @param tree_complexity A number: what a split must add to the sum of `G^2 / H` over the leaves.
+#' @param min_node_weight A number: the least `H` of each side of a split.
+#' @param row_sample,column_sample Numbers, above 0 and at most 1: the shares of the rows and of the
+#'   features that each tree is grown on.
+#' @returns An estimator. See also [feature_importances()].
+#' @examples
+#' model <- boosted_trees_regressor(column_numeric("Wind", "Solar.R", "Ozone"), max_depth = 3)
+#' train(model, input_fn(Temp ~ ., data = airquality, batch_size = 153, num_epochs = NULL))
+#' predict(model, airquality[3:5, ])
+#'
+#' set.seed(1)
+#' fit(boosted_trees_classifier(), Species ~ ., data = iris)
+#' @export
+boosted_trees_classifier <- function(feature_columns = NULL, n_batches_per_layer = 1L,
+                                     model_dir = NULL, n_classes = 2L, weight_column = NULL,
+                                     label_vocabulary = NULL, n_trees = 100L, max_depth = 6L,
+                                     learning_rate = 0.1, l1_regularization = 0,
+                                     l2_regularization = 0, tree_complexity = 0,
+                                     min_node_weight = 0, config = NULL, row_sample = 1,
+                                     column_sample = 1) {
+  new_canned_estimator("boosted_trees", "classifier")
+}
+
+#' @rdname boosted_trees_classifier
+#' @export
+boosted_trees_regressor <- function(feature_columns = NULL, n_batches_per_layer = 1L,
+                                    model_dir = NULL, label_dimension = 1L, weight_column = NULL,
+                                    n_trees = 100L, max_depth = 6L, learning_rate = 0.1,
+                                    l1_regularization = 0, l2_regularization = 0,
+                                    tree_complexity = 0, min_node_weight = 0, config = NULL,
+                                    row_sample = 1, column_sample = 1) {
+  new_canned_estimator("boosted_trees", "regressor")
+}
+
+has_trees <- function(model) !is.null(model[["trees"]])
+
+# The `trees` part of a model. Its columns are sorted, so that their order as given does not matter.
+tree_part <- function(args) {
+  check_size(args$n_batches_per_layer, arg = "n_batches_per_layer")
+  check_size(args$n_trees, arg = "n_trees")
+  check_count(args$max_depth, max = 20, arg = "max_depth")
+  check_number(args$learning_rate, above = 0, max = 1e6, arg = "learning_rate")
+  penalties <- c("l1_regularization", "l2_regularization", "tree_complexity", "min_node_weight")
+  for (name in penalties) check_number(args[[name]], min = 0, max = 1e100, arg = name)
+  shares <- c("row_sample", "column_sample")
+  for (name in shares) check_number(args[[name]], above = 0, max = 1, arg = name)
+  config <- as_run_config(args$config)
+  if (!is.null(config$train_distribute) || identical(config$session_config$device, "gpu")) {
+    abort_argument("Trees run on the CPU of one process, so {.arg config} can't ask for a GPU or a
+                    strategy.")
+  }
+  columns <- args$feature_columns
+  if (!is.null(columns)) {
+    columns <- as_feature_columns(columns, "feature_columns")
+    for (column in columns) check_tree_column(column)
+    columns[] <- columns[order(as_utf8(vapply(columns, `[[`, "", "name")), method = "radix")]
+    names(columns) <- NULL
+  }
+  settings <- c("n_batches_per_layer", "n_trees", "max_depth", "learning_rate", penalties, shares)
+  c(list(columns = columns), args[settings])
+}
+
+check_tree_column <- function(column) {
+  if (any(c(column$kind, column[["column"]]$kind) %in% c("embedding", "weighted"))) {
+    abort_argument(c(
+      "Trees can't take the column {.var {column$name}}, which has weights.",
+      i = "Give them the categorical column itself, or its {.fn column_indicator}."
+    ))
+  }
+}
+
+# The parts of a spec, and in training the handle of the `growth`.
+build_tree_parts <- function(model, mode, tensors, labels, weights) {
+  notes <- the$graph$.notes
+  notes$takes_missing <- TRUE
+  built <- cpp_tree_spec(current_graph(), model, mode, tensors, labels, weights, notes$weights)
+  notes$growth <- built$growth
+  built$parts
+}
+
+# Gives a training run the hook that grows its trees, as its `leading_hooks`.
+with_tree_growth <- function(run, trees) {
+  input <- run$source
+  covers <- !is_stream(input) && input$batch_size * trees$n_batches_per_layer >= input$rows
+  if (covers) run$input$shuffle <- FALSE
+  input[c("batch_size", "shuffle", "num_epochs")] <- list(8192, FALSE, 1)
+  run$first_pass <- table_of(input, run$columns, run$encode_window)
+  run$leading_hooks <- list(new_hook(
+    "grow_trees", is_ours = TRUE, growth = run$graph_object$.notes$growth, rows = run$first_pass,
+    batch_handles = run$batch_handles, table_batch_size = if (covers) run$input$batch_size,
+    weights = run$weights, threads = run$device_settings$threads
+  ))
+  trees_left <- max(0, trees$n_trees - cpp_trees_summary(run$weights)$trees)
+  run$batches <- min(run$batches, trees_left * trees$max_depth * trees$n_batches_per_layer)
+  run
+}
+
+explain_few_trees <- function(object, history) {
+  if (history$stop_reason != "end of input") return(invisible())
+  grown <- cpp_trees_summary(weights_of(object))$trees
+  inform_user(c(
+    "The input ended after {grown} of the {object$estimator$model$trees$n_trees} tree{?s}.",
+    i = "Give it {.code num_epochs = NULL} to grow them all."
+  ))
+}
+
+check_not_tensorflow_trees <- function(loaded) {
+  if (!"boosted_trees:0_stamp" %in% names(cpp_weights_shapes(loaded$weights))) return(invisible())
+  abort_as("checkpoint_mismatch", c(
+    "The checkpoint {.path {loaded$prefix}} holds TensorFlow's boosted trees, which tenterhook
+     can't read.",
+    i = "Train the model again, in another {.arg model_dir}."
+  ))
+}

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/variable_store.h"
+#include "trees/forest.h"
+
+// A forest among a model's variables, and so in its checkpoints. Format version 1, under
+// `boosted_trees/`:
+//
+//   format_version      int64
+//   bias                float32[outputs]
+//   features            int32[features, 4]: column, categories, fingerprint, number of edges
+//   forest/edges        float32[, 1]: those of each feature in turn
+//   forest/counts       int64[7]: nodes, words of the sets, and the fields of Growth
+//   forest/roots        int32[, 1]
+//   forest/links        int32[, 3]: feature, left, detail
+//   forest/splits       float32[, 2]: threshold, gain
+//   forest/values       float32[, outputs]
+//   forest/sets         int32[, 1]
+//   forest/histograms   float64[]: what the batches of an unfinished layer have added up
+//
+// Those under `forest/` change their sizes, and may have more rows than are in use. Only the bias
+// is in the graph.
+
+namespace tenterhook {
+
+constexpr const char* kForestBias = "boosted_trees/bias";
+constexpr const char* kForestHistograms = "boosted_trees/forest/histograms";
+
+/// Nothing if the store has no forest. Throws a data-loss error unless every index is in range and
+/// the nodes form trees.
+std::optional<Forest> load_forest(const VariableStore& store);
+
+/// Writes all of it, with no rows to spare.
+void save_forest(const Forest& forest, VariableStore& store);
+
+/// For a forest in which only the last tree has changed since it was written. On average this takes
+/// no longer for many trees than for few.
+void save_last_tree(const Forest& forest, VariableStore& store);
+
+/// Throws a mismatch error unless the forest was grown on such features.
+void check_same_features(const Forest& forest, const std::vector<TreeFeature>& features);
+
+}  // namespace tenterhook

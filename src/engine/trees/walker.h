@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "trees/forest.h"
+
+namespace tenterhook {
+
+/// A forest's finished trees, in the form that predicts fastest: many examples go down a tree side
+/// by side, and no step branches.
+class Walker {
+ public:
+  explicit Walker(const Forest& forest);
+
+  /// Takes in the trees that the same forest has finished since.
+  void catch_up(const Forest& forest);
+
+  /// Sets `logits` to the bias plus each tree's value, added in that order. `keys` is working
+  /// memory of the size of `examples`.
+  void predict(const float* examples, int64_t rows, uint32_t* keys, float* logits,
+               int threads) const;
+
+ private:
+  /// An example goes right if its key is within `span` of `low`, wrapping round, or is in the set.
+  /// A leaf is its own left child.
+  struct Step {
+    uint32_t feature;
+    uint32_t low;
+    uint32_t span;
+    uint32_t left;
+    uint32_t set;
+    uint32_t word_mask;
+  };
+
+  struct Tree {
+    uint32_t root;
+    int depth;
+  };
+
+  void predict_block(const float* examples, int64_t rows, uint32_t* keys, float* logits) const;
+
+  std::vector<TreeFeature> features_;
+  std::vector<float> bias_;
+  std::vector<Step> steps_;
+  std::vector<float> values_;
+  std::vector<Tree> trees_;
+  /// Starts with an empty set, for the steps that have none.
+  std::vector<uint32_t> sets_{0};
+};
+
+}  // namespace tenterhook
