@@ -29,8 +29,8 @@
 #' match the same model on one device to the last digit.
 #'
 #' @param devices A character vector of `"cpu"`, `"gpu:0"`, `"gpu:1"` and so on, or of TensorFlow's
-#'   names for those, such as `"/device:GPU:1"`. `"cpu"` may be repeated. `NULL` takes every GPU or,
-#'   if there is none, the CPU.
+#'   names for those, such as `"/device:GPU:1"`. `"cpu"` may be repeated, but not mixed with GPUs.
+#'   `NULL` takes every GPU or, if there is none, the CPU.
 #' @param shard A string. With `"rows"`, every rank reads all the data and takes its part of each
 #'   batch. With `"files"`, each trains on its own files of a [csv_dataset()] or a
 #'   [tfrecord_dataset()], which must have at least one for each rank.
@@ -72,6 +72,8 @@ as_device_names <- function(devices) {
   }
   repeated <- setdiff(names[duplicated(names)], "cpu")
   if (length(repeated) > 0) abort_argument("{.arg devices} names {.val {repeated}} twice.")
+  # They round differently, so their weights would drift apart.
+  if (length(unique(names == "cpu")) > 1) abort_argument("{.arg devices} can't mix CPUs and GPUs.")
   unname(names)
 }
 
@@ -121,7 +123,7 @@ mirror_run <- function(run, config) {
   run <- with_batches_for(run, length(devices))
   if (run$mode != "train") return(run)
   run$mirror_settings <- lapply(devices[-1], settings_for_device, run$device_settings)
-  if (all(startsWith(devices, "gpu"))) {
+  if (devices[[1]] != "cpu") {
     if (is.null(why_no_nccl())) {
       run$linked_gpus <- as.integer(sub(".*:", "", devices))
     } else if (count_gpus() > 1) {

@@ -97,7 +97,7 @@ class Model {
     ModelSpec spec;
     spec.loss = graph->mean(graph->mul(error, error));
     const Optimizer adam{{"adam", {{"beta_1", 0.9}, {"beta_2", 0.999}, {"epsilon", 1e-7}}}, 0.05};
-    spec.train_op = minimize(*graph, adam, spec.loss);
+    spec.train_op = minimize(*graph, adam, spec.loss, {table, slope});
     return {graph, spec, source, batch.blocks, {}, {device, weights, 7}, host_};
   }
 
@@ -171,7 +171,6 @@ TEST(Mirrors, OnGpusUseTheirLinkOrElseTheHost) {
   }
   EXPECT_ERROR(kUnavailable, "no `gpu:3`", make_gpu_device(options, make_device(1)));
   expect_mirrors_match_one(devices, {});
-  expect_mirrors_match_one({devices[1], make_device(1)}, {});
   EXPECT_EQ(gpu::simulation().linked_calls, 0);
   expect_mirrors_match_one(devices, link_gpus({0, 1, 2}));
   EXPECT_GT(gpu::simulation().linked_calls, 0);

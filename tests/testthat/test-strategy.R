@@ -70,8 +70,9 @@ test_that("a divergence or an error on a later mirror stops the step on all", {
 
 test_that("strategies check their settings", {
   expect_identical(
-    mirrored_strategy(c("/device:GPU:1", "gpu", "/cpu:0"))$devices, c("gpu:1", "gpu:0", "cpu")
+    mirrored_strategy(c("/device:GPU:1", "gpu"))$devices, c("gpu:1", "gpu:0")
   )
+  expect_refused(mirrored_strategy(c("gpu", "/cpu:0")), "mix")
   expect_refused(mirrored_strategy("tpu"), "unknown device")
   expect_refused(mirrored_strategy(c("gpu", "gpu:0")), "twice")
   expect_refused(mirrored_strategy(2), "devices")

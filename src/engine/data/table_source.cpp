@@ -149,7 +149,9 @@ void TableSource::begin_epoch() {
   ++epoch_;
   position_ = 0;
   shuffled_ = batching_.shuffle ? 0 : rows_;
-  if (order_) std::iota(order_.data<int32_t>(), order_.data<int32_t>() + rows_, 0);
+  if (order_ && !has_whole_batch_) {
+    std::iota(order_.data<int32_t>(), order_.data<int32_t>() + rows_, 0);
+  }
 }
 
 // Fisher and Yates's shuffle, done a little ahead of the batches so that no step stalls on it.

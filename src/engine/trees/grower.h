@@ -41,6 +41,12 @@ class TableGrower {
  private:
   using Histogram = std::vector<Derivatives>;
 
+  /// Half the size of Derivatives, because fetching these is most of the work.
+  struct RowDerivatives {
+    float gradient;
+    float hessian;
+  };
+
   /// An open node's stretch of `order_`.
   struct Span {
     int64_t first;
@@ -68,7 +74,7 @@ class TableGrower {
   std::vector<float> weights_;
   std::vector<float> logits_;
 
-  std::vector<Derivatives> derivatives_;
+  std::vector<RowDerivatives> derivatives_;
   std::vector<int32_t> order_;
   std::vector<int32_t> spare_;
   std::vector<Span> spans_;

@@ -136,6 +136,8 @@ void GrowingHook::before_run(RunContext& context, RunRequest& /*request*/) {
   if (table_grower_) {
     const int64_t total = table_grower_->rows();
     int64_t row = context.position() % total * data_.table_batch_size.value_or(0) % total;
+    const std::array<int64_t, 3> contents{forest_.growth.trees, row, rows};
+    if (std::exchange(logits_contents_, contents) == contents) return;
     for (int64_t left = rows; left > 0; row = 0) {
       const int64_t count = std::min(left, total - row);
       logits = std::copy_n(&table_grower_->logits()[row * outputs], count * outputs, logits);

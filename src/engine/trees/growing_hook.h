@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -69,6 +70,8 @@ class GrowingHook final : public Hook {
   Examples batch_;
   std::vector<uint32_t> keys_;
   Tensor logits_;
+  /// The trees, the first row and the rows of a table that those are for.
+  std::array<int64_t, 3> logits_contents_{};
 };
 
 }  // namespace tenterhook

@@ -42,7 +42,7 @@ TableGrower::TableGrower(const Garden& garden, Examples table)
       weights_(std::move(table.weights)) {
   const Forest& forest = garden.forest;
   const int64_t outputs = forest.outputs();
-  check_host_room(rows_ * (8 * width_ + 20 * outputs + 16));
+  check_host_room(rows_ * (8 * width_ + 12 * outputs + 16));
   logits_.resize(rows_ * outputs);
   {
     std::vector<uint32_t> keys(table.features.size());
@@ -76,19 +76,22 @@ void TableGrower::start_tree() {
   std::vector<Derivatives> largest((rows_ + kRowsInATask - 1) / kRowsInATask);
   parallel_chunks(garden_.threads, rows_, kRowsInATask, [&](int64_t first, int64_t count) {
     Derivatives most;
-    double any_nan = 0;
+    float any_nan = 0;
+    std::vector<Derivatives> own(outputs);
     for (int64_t row = first; row < first + count; ++row) {
-      Derivatives* own = &derivatives_[row * outputs];
       garden_.objective.differentiate(&logits_[row * outputs], &labels_[row * label_width],
                                       garden_.splitter.sampled_weight(weights_[row], tree, row),
-                                      own);
+                                      own.data());
       for (int64_t k = 0; k < outputs; ++k) {
-        most = {std::max(most.gradient, std::abs(own[k].gradient)),
-                std::max(most.hessian, own[k].hessian)};
-        any_nan += own[k].gradient * 0;
+        const RowDerivatives kept{static_cast<float>(own[k].gradient),
+                                  static_cast<float>(own[k].hessian)};
+        derivatives_[row * outputs + k] = kept;
+        most = {std::max<double>(most.gradient, std::abs(kept.gradient)),
+                std::max<double>(most.hessian, kept.hessian)};
+        any_nan += kept.gradient * 0 + kept.hessian * 0;
       }
     }
-    if (std::isnan(any_nan)) fail(ErrorCode::kNanLoss, "The trees' predictions are not finite.");
+    if (std::isnan(any_nan)) fail(ErrorCode::kNanLoss, "The trees' gradients are not finite.");
     largest[first / kRowsInATask] = most;
   });
   Derivatives most;
@@ -97,15 +100,16 @@ void TableGrower::start_tree() {
   }
   const Grid gradients(most.gradient, rows_);
   const Grid hessians(most.hessian, rows_);
-  parallel_chunks(
-      garden_.threads, rows_ * outputs, kRowsInATask, [&](int64_t first, int64_t count) {
-        for (int64_t i = first; i < first + count; ++i) {
-          Derivatives& own = derivatives_[i];
-          // A Hessian of 0 marks an empty bin.
-          const double least = own.hessian > 0 ? hessians.step() : 0;
-          own = {gradients.round(own.gradient), std::max(hessians.round(own.hessian), least)};
-        }
-      });
+  parallel_chunks(garden_.threads, rows_ * outputs, kRowsInATask,
+                  [&](int64_t first, int64_t count) {
+                    for (int64_t i = first; i < first + count; ++i) {
+                      RowDerivatives& own = derivatives_[i];
+                      // A Hessian of 0 marks an empty bin.
+                      const double least = own.hessian > 0 ? hessians.step() : 0;
+                      own = {static_cast<float>(gradients.round(own.gradient)),
+                             static_cast<float>(std::max(hessians.round(own.hessian), least))};
+                    }
+                  });
   std::iota(order_.begin(), order_.end(), 0);
   spans_ = {{0, rows_}};
   parents_.clear();
@@ -113,7 +117,7 @@ void TableGrower::start_tree() {
 }
 
 void TableGrower::add_up(const Span& span, Histogram& histogram) const {
-  constexpr int64_t kRowsAhead = 16;
+  constexpr int64_t kRowsAhead = 32;
   const int64_t outputs = garden_.forest.outputs();
   const std::vector<int32_t>& features = garden_.splitter.sampled_features();
   const int64_t* starts = garden_.splitter.starts().data();
@@ -121,7 +125,7 @@ void TableGrower::add_up(const Span& span, Histogram& histogram) const {
   const bool is_plain = outputs == 1 && static_cast<int64_t>(features.size()) == width;
   const int32_t* order = order_.data() + span.first;
   const uint16_t* all_bins = row_bins_.data();
-  const Derivatives* derivatives = derivatives_.data();
+  const RowDerivatives* derivatives = derivatives_.data();
   Derivatives* sums = histogram.data();
   for (int64_t i = 0; i < span.count; ++i) {
     const int64_t later = order[std::min(i + kRowsAhead, span.count - 1)];
@@ -129,15 +133,16 @@ void TableGrower::add_up(const Span& span, Histogram& histogram) const {
     __builtin_prefetch(derivatives + later * outputs);
     const uint16_t* bins = all_bins + order[i] * width;
     if (is_plain) {
-      const Derivatives own = derivatives[order[i]];
+      const Derivatives own{derivatives[order[i]].gradient, derivatives[order[i]].hessian};
 #pragma GCC unroll 4
       for (int64_t f = 0; f < width; ++f) sums[starts[f] + bins[f]] += own;
       continue;
     }
-    const Derivatives* own = derivatives + order[i] * outputs;
+    const RowDerivatives* own = derivatives + order[i] * outputs;
     if (own->hessian == 0) continue;
     for (const int32_t f : features) {
-      for (int64_t k = 0; k < outputs; ++k) sums[starts[f] + bins[f] * outputs + k] += own[k];
+      for (int64_t k = 0; k < outputs; ++k)
+        sums[starts[f] + bins[f] * outputs + k] += {own[k].gradient, own[k].hessian};
     }
   }
 }
