@@ -13,8 +13,9 @@
 #'   quoted and hold line breaks.
 #' * Numbers have a decimal point or a decimal comma, and may have a currency's symbol, a percent
 #'   sign or marks between the thousands. Dates and times are as ISO 8601 has them, and in UTC
-#'   unless they give an offset.
-#' * A title above the header, blank rows, and the row names of [write.csv()] are passed over.
+#'   unless they give an offset; in any other form they stay text.
+#' * A title above the header, blank rows, and the row names of [write.csv()] are passed over. A row
+#'   of totals below the data is read as data.
 #' * The files may have their columns in different orders.
 #'
 #' A file that can be read in two ways is an error, which names the argument that settles it. So is

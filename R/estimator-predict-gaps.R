@@ -29,10 +29,10 @@ blank_rows <- function(arrays, rows) {
 }
 
 warn_of_incomplete <- function(incomplete, is_all = TRUE) {
-  rows <- unique(unlist(incomplete))
   cli::cli_warn(class = "tenterhook_warning", c(
-    "Predicted `NA` for {length(rows)} row{?s}, first row {format(min(rows), scientific = FALSE)},
-     because of missing, infinite or unseen values in {.var {names(incomplete)}}.",
+    "Predicted `NA` for {length(unique(unlist(incomplete)))} row{?s}, first row
+     {format(min(unlist(incomplete)), scientific = FALSE)}, because of missing, infinite or unseen
+     values in {.var {names(incomplete)}}.",
     i = if (!is_all) "Later batches do the same without a warning."
   ))
 }

@@ -58,7 +58,7 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
   keys <- if (!missing(predict_keys)) unlist(predict_keys)
   data <- drop_null(list(if (!missing(input_fn)) input_fn, new_data, newdata))
   if (length(data) != 1) abort_argument("Give one of {.arg input_fn} and {.arg new_data}.")
-  is_table <- is.list(data[[1]]) || is.matrix(data[[1]]) || is_dataset(data[[1]])
+  is_table <- is_table_like(data[[1]])
   if (is_table && !(is.null(keys) && simplify && yield_single_examples)) {
     abort_argument("For a data frame, only {.arg type} chooses the form of the predictions.")
   }
@@ -69,16 +69,20 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
   if (is_table) return(predict_table(object, data[[1]], type, hooks, as_iterable))
 
   present <- function(arrays, rows) {
-    size <- if (yield_single_examples) 1 else input$batch_size
-    cells <- lapply(arrays, function(array) {
-      if (rows == 0) list() else split_rows(array, rows, size, yield_single_examples, simplify)
-    })
-    if (!simplify) return(.mapply(list, cells, NULL))
-    tibble::new_tibble(cells, nrow = length(cells[[1]]))
+    as_cells(arrays, rows, if (!yield_single_examples) input$batch_size, simplify)
   }
   if (as_iterable) return(iterate_predictions(object, input, keys, hooks, NULL, present))
   result <- predict_arrays(object, input, keys, hooks)
   present(result$arrays, result$rows)
+}
+
+# A cell for each batch or, with no `batch_size`, for each row.
+as_cells <- function(arrays, rows, batch_size, simplify) {
+  cells <- lapply(arrays, function(array) {
+    if (rows == 0) return(list())
+    split_rows(array, rows, batch_size %||% 1, is.null(batch_size), simplify)
+  })
+  if (simplify) tibble::new_tibble(cells, nrow = length(cells[[1]])) else .mapply(list, cells, NULL)
 }
 
 # A run that fetches the chosen `keys`, or all. `split` turns the tensor of a single key into a list
@@ -115,6 +119,8 @@ predict_arrays <- function(object, input, keys = NULL, hooks = list(), split = N
   }
   list(arrays = stats::setNames(arrays, names(predictions)), rows = result$rows)
 }
+
+is_table_like <- function(x) is.list(x) || is.matrix(x) || is_dataset(x)
 
 first_rows <- function(x, count) if (NROW(x) == count) x else rows_of(x, seq_len(count))
 

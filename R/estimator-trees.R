@@ -136,9 +136,9 @@ with_tree_growth <- function(run, trees) {
 
 explain_few_trees <- function(object, history) {
   if (history$stop_reason != "end of input") return(invisible())
-  grown <- cpp_trees_summary(weights_of(object))$trees
   inform_user(c(
-    "The input ended after {grown} of the {object$estimator$model$trees$n_trees} tree{?s}.",
+    "The input ended after {cpp_trees_summary(weights_of(object))$trees} of the
+     {object$estimator$model$trees$n_trees} tree{?s}.",
     i = "Give it {.code num_epochs = NULL} to grow them all."
   ))
 }

@@ -81,12 +81,11 @@ check_weight_counts <- function(column, features) {
 }
 
 check_equal_counts <- function(columns) {
-  keys <- names(columns)
   counts <- lapply(columns, lengths)
   row <- which(counts[[1]] != counts[[2]])[1]
   if (!is.na(row)) {
-    abort_data("In {name_row(row)}, {.var {keys[[1]]}} has {counts[[1]][[row]]} value{?s}, but
-                {.var {keys[[2]]}} has {counts[[2]][[row]]}.")
+    abort_data("In {name_row(row)}, {.var {names(columns)[[1]]}} has {counts[[1]][[row]]} value{?s},
+                but {.var {names(columns)[[2]]}} has {counts[[2]][[row]]}.")
   }
 }
 

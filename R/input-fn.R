@@ -99,6 +99,13 @@ input_fn.matrix <- function(object, ...) input_fn(matrix_columns(object, "object
 
 #' @rdname input_fn
 #' @export
+input_fn.tenterhook_dataset <- function(object, ..., shuffle_buffer = 10000) {
+  input <- input_fn(object$.sample$data, ...)(NULL)
+  as_input_fn(with_stream(input, object, if (!missing(shuffle_buffer)) shuffle_buffer))
+}
+
+#' @rdname input_fn
+#' @export
 input_fn.formula <- function(object, data, ...) {
   if (missing(data)) abort_argument("A formula needs {.arg data}.")
   dataset <- if (is_dataset(data)) data

@@ -1,4 +1,4 @@
-# The columns that `selection` picks, as a named list. It is their names, or a quosure for tidyselect.
+# The columns that `selection` picks, as a named list. It is names, or a quosure for tidyselect.
 select_columns <- function(selection, columns, arg) {
   names <- names2(columns)
   chosen <- if (is.character(selection)) selection else names_in_quosure(selection, names)

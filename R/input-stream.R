@@ -3,13 +3,6 @@
 # also have a `hold_out`, and the `own_files` of one rank. The engine then reads it a window at a
 # time, each of which is encoded and checked as a table would be.
 
-#' @rdname input_fn
-#' @export
-input_fn.tenterhook_dataset <- function(object, ..., shuffle_buffer = 10000) {
-  input <- input_fn(object$.sample$data, ...)(NULL)
-  as_input_fn(with_stream(input, object, if (!missing(shuffle_buffer)) shuffle_buffer))
-}
-
 with_stream <- function(input, dataset, shuffle_buffer = NULL) {
   check_size(shuffle_buffer, allow_null = TRUE)
   if (!is.null(shuffle_buffer) && !input$shuffle) {

@@ -51,8 +51,9 @@ ends, and compressed by gzip.
 quoted and hold line breaks.
 \item Numbers have a decimal point or a decimal comma, and may have a currency's symbol, a percent
 sign or marks between the thousands. Dates and times are as ISO 8601 has them, and in UTC
-unless they give an offset.
-\item A title above the header, blank rows, and the row names of \code{\link[=write.csv]{write.csv()}} are passed over.
+unless they give an offset; in any other form they stay text.
+\item A title above the header, blank rows, and the row names of \code{\link[=write.csv]{write.csv()}} are passed over. A row
+of totals below the data is read as data.
 \item The files may have their columns in different orders.
 }
 

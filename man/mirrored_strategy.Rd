@@ -11,8 +11,8 @@ mpi_strategy(shard = "rows")
 }
 \arguments{
 \item{devices}{A character vector of \code{"cpu"}, \code{"gpu:0"}, \code{"gpu:1"} and so on, or of TensorFlow's
-names for those, such as \code{"/device:GPU:1"}. \code{"cpu"} may be repeated. \code{NULL} takes every GPU or,
-if there is none, the CPU.}
+names for those, such as \code{"/device:GPU:1"}. \code{"cpu"} may be repeated, but not mixed with GPUs.
+\code{NULL} takes every GPU or, if there is none, the CPU.}
 
 \item{shard}{A string. With \code{"rows"}, every rank reads all the data and takes its part of each
 batch. With \code{"files"}, each trains on its own files of a \code{\link[=csv_dataset]{csv_dataset()}} or a

@@ -10,17 +10,26 @@ mapfile -t files < <(
 )
 clang-format --dry-run --Werror "${files[@]}"
 
+# Version 22 passes over the system's headers, so it is several times as fast as Debian's.
+newer=$environments/clang-tidy
+if [[ ! -x $newer/bin/clang-tidy ]] && has_command micromamba; then
+  say "Installing clang-tidy from conda-forge into $newer"
+  micromamba create -q -y -p "$newer" -c conda-forge clang=22 clang-tools=22 || true
+fi
+export clang_tidy=$newer/bin/clang-tidy
+[[ -x $clang_tidy ]] || clang_tidy=clang-tidy
+
 # A file that passed is not checked again until it, a header that it includes, or the rules change.
 tidy() {
   local stamp
   stamp=$({
-    clang-tidy --version
+    "$clang_tidy" --version
     cat .clang-tidy
     c++ -x c++ -MM -MG -Isrc/engine -Itests/engine "$1" | tr ' ' '\n' | grep -E '^(src|tests|inst|bench)/' | xargs cat
   } | sha256sum | cut -c 1-64)
   [[ ! -e $stamps/$stamp ]] || return 0
   local output
-  if ! output=$(clang-tidy --quiet -p .build/engine "$1" 2>&1); then
+  if ! output=$("$clang_tidy" --quiet --extra-arg=-w -p .build/engine "$1" 2>&1); then
     grep -v 'warnings\? generated' <<<"$output"
     return 1
   fi

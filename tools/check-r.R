@@ -20,7 +20,7 @@ codetools::checkUsageEnv(
 
 generated <- function(root) {
   files <- c("NAMESPACE", "R/RcppExports.R", "src/RcppExports.cpp")
-  files <- c(files, file.path("man", list.files(file.path(root, "man"))))
+  files <- c(files, file.path("man", list.files(file.path(root, "man"), "Rd$")))
   paste(files, tools::md5sum(file.path(root, files)))
 }
 copy <- tempfile()

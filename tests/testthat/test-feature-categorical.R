@@ -115,10 +115,10 @@ test_that("bad categories are named, with their row", {
   expect_refused(attempt(identity, x = "1"), "`x` must hold numbers", bad)
   expect_refused(attempt(vocabulary(vocabulary_list = 1:2), x = c("1", "b")), 'row 2 has "b"', bad)
   expect_refused(attempt(hash, x = 1:2), "dtype = tf$int64", bad)
-  expect_refused(attempt(hash, x = list("a", list("b"))), "Row 2 of `x`", bad)
+  expect_refused(attempt(hash, x = list("a", list("b"))), "vector in row 2", bad)
   expect_refused(attempt(hash, z = "a"), "no column `x`", "not_found")
   expect_refused(attempt(vocabulary(), x = c(NA, "")), "no values to learn", bad)
-  expect_refused(attempt(weighted, x = list("a", "b"), w = list(1, 1:2)), "Row 2 has 1 value", bad)
+  expect_refused(attempt(weighted, x = list("a", "b"), w = list(1, 1:2)), "row 2, `x` has 1 value", bad)
   expect_refused(attempt(weighted, x = c("a", "b"), w = c(1, NA)), "first in row 2", bad)
   expect_refused(
     attempt(column_crossed(c("x", "w"), 9), x = "a", w = 0.5), "`w` must hold whole", bad

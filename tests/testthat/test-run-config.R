@@ -29,7 +29,7 @@ test_that("engine_info() says what is missing and why", {
   expect_named(info, c("isa", "threads", "cuda", "cudnn", "nccl", "mpi", "gpus", "unavailable"))
   missing <- c("cuda", "cudnn", "nccl", "mpi")[!unlist(info[c("cuda", "cudnn", "nccl", "mpi")])]
   expect_identical(setdiff(names(info$unavailable), "gpus"), missing)
-  info[c("isa", "gpus", "unavailable")] <- list("avx2", c("A", "B"), info$unavailable["mpi"])
+  info[c("isa", "gpus", "mpi", "unavailable")] <- list("avx2", c("A", "B"), FALSE, c(mpi = "Why."))
   expect_snapshot(info)
 })
 

@@ -32,6 +32,7 @@ void LoggingTensorHook::before_run(RunContext& context, RunRequest& request) {
 
 void LoggingTensorHook::after_run(RunContext& context, const RunValues& values) {
   std::vector<Tensor> tensors;
+  tensors.reserve(values.size());
   for (size_t i = 0; i < values.size(); ++i) tensors.push_back(values[i]);
   log(context, tensors);
 }
