@@ -29,7 +29,9 @@ user_call <- function(frame = sys.parent()) {
     } else if (!identical(home, .BaseNamespaceEnv)) {
       break
     }
-    frame <- if (parents[[frame]] < frame) parents[[frame]] else 0
+    # What the engine calls has no name, and no parent but the frame that entered the engine.
+    is_callback <- parents[[frame]] == 0 && is.function(sys.call(frame)[[1]])
+    frame <- if (is_callback) frame - 1 else if (parents[[frame]] < frame) parents[[frame]] else 0
   }
   entry
 }

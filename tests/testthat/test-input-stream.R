@@ -72,7 +72,8 @@ test_that("a bad value far into a stream is named by its line, and the weights s
     train(model, input_fn(spend ~ age, data = csv_of(data), batch_size = 1000, shuffle = FALSE))
   }
   model <- linear_regressor(column_numeric("age"))
-  expect_refused(train_on("age", NA, model), "first in line 23,457 of", "bad_data")
+  error <- expect_refused(train_on("age", NA, model), "first in line 23,457 of", "bad_data")
+  expect_identical(error$call[[1]], quote(train))
   expect_identical(steps_of(model), 20)
   expect_refused(train_on("spend", Inf), "first in line 23,457 of", "bad_data")
   classifier <- linear_classifier(column_numeric("age"))
