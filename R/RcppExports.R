@@ -97,6 +97,22 @@ cpp_history_read <- function(handle) {
     .Call(`_tenterhook_cpp_history_read`, handle)
 }
 
+cpp_write_saved_model <- function(plan, path, as_text) {
+    invisible(.Call(`_tenterhook_cpp_write_saved_model`, plan, path, as_text))
+}
+
+cpp_write_onnx <- function(plan, path, description) {
+    invisible(.Call(`_tenterhook_cpp_write_onnx`, plan, path, description))
+}
+
+cpp_onnx_input_names <- function(plan) {
+    .Call(`_tenterhook_cpp_onnx_input_names`, plan)
+}
+
+cpp_hashed_ids <- function(graph, predictions) {
+    .Call(`_tenterhook_cpp_hashed_ids`, graph, predictions)
+}
+
 cpp_list_checkpoints <- function(directory) {
     .Call(`_tenterhook_cpp_list_checkpoints`, directory)
 }

@@ -52,6 +52,7 @@ build_run <- function(object, input, mode, schema, replicas) {
   list(
     mode = mode, graph = graph$.handle, graph_object = graph, spec = spec, schema = schema,
     batch_handles = c(list(batch$handle), late$batches), columns = checked$columns,
+    tensors = c(flatten_parts(batch$tensors), late$tensors),
     input = table_of(input, checked$columns, encode_window), source = input, terms = input$terms,
     encode_window = encode_window, gaps = gaps, batches = count_batches(input),
     batch_rows = min(input$batch_size, if (!is_stream(input)) input$rows),
@@ -101,6 +102,7 @@ schema_of <- function(input, columns) {
   response <- input$response
   list(
     features = lapply(input$features[columns$keys], describe_feature),
+    prototypes = vapply(input$features[columns$keys], prototype_of, "", USE.NAMES = FALSE),
     labels = if (!is.null(columns$labels)) {
       list(
         levels = columns$labels$levels, vocabulary = columns$labels$vocabulary,

@@ -18,7 +18,7 @@
 #' @param hooks A hook, a list of hooks, or `NULL`.
 #' @param steps A whole number: the most batches to score. `NULL` scores the whole input.
 #' @param name A string, or `NULL`. Events go to `eval_<name>` instead of `eval`.
-#' @param exporters Reserved for exports. Must be `NULL` in this version.
+#' @param exporters An [exporter][exporter_latest], a list of them, or `NULL`.
 #' @param start_delay_secs,throttle_secs Numbers: the least wait before the first
 #'   evaluation, and between two. Unless it is given, the first wait is no longer than
 #'   the others.
@@ -77,7 +77,6 @@ eval_spec <- function(input_fn, steps = NULL, name = NULL, hooks = NULL, exporte
   check_function(input_fn)
   check_count(steps, allow_null = TRUE)
   check_file_name(name, allow_null = TRUE)
-  check_unavailable(exporters, "exports")
   check_number(start_delay_secs, min = 0)
   check_number(throttle_secs, min = 0)
   check_count(every_n_steps, allow_null = TRUE)
@@ -87,6 +86,7 @@ eval_spec <- function(input_fn, steps = NULL, name = NULL, hooks = NULL, exporte
   new_verb_spec(
     "eval_spec",
     input_fn = input_fn, steps = steps, name = name, hooks = as_hook_list(hooks),
+    exporters = as_exporters(exporters),
     start_delay_secs = if (!missing(start_delay_secs)) start_delay_secs,
     throttle_secs = if (counts && missing(throttle_secs)) 0 else throttle_secs,
     every_n_steps = every_n_steps, every_n_epochs = every_n_epochs
@@ -102,6 +102,7 @@ new_verb_spec <- function(.kind, ...) {
 print.tenterhook_verb_spec <- function(x, ...) {
   settings <- x$args
   settings$hooks <- if (length(settings$hooks) > 0) vapply(settings$hooks, hook_label, "")
+  settings$exporters <- if (length(settings$exporters) > 0) lapply(settings$exporters, `[[`, "name")
   print_summary(class(x)[[3]], format_settings(settings))
   invisible(x)
 }
@@ -112,6 +113,8 @@ evaluation_hook <- function(object, settings, run, job, frame = parent.frame()) 
   input <- resolve_input(settings$input_fn, object, "input_fn")
   trial <- prepare_run(object, evaluation_input(input, settings$steps), "eval", run$schema)
   check_evaluation_ends(trial, settings$steps, settings$hooks)
+  metric_names <- c(names(trial$spec$eval_metric_ops), "loss")
+  check_exporters(settings$exporters, object, metric_names)
   writer <- local_evaluation_writer(object, settings$name, frame)
   if (is_stream(input)) input <- trial$source
 
@@ -124,9 +127,11 @@ evaluation_hook <- function(object, settings, run, job, frame = parent.frame()) 
     steps = steps, secs = settings$throttle_secs,
     first_secs = settings$start_delay_secs %||%
       if (is.null(steps)) min(120, settings$throttle_secs) else 0,
-    is_ours = TRUE, gives = c(names(trial$spec$eval_metric_ops), "loss"),
+    is_ours = TRUE, gives = metric_names,
     evaluate = function() {
-      scalar_metrics(run_evaluation(object, input, settings$steps, settings$hooks, writer, job))
+      metrics <- run_evaluation(object, input, settings$steps, settings$hooks, writer, job)
+      run_exporters(settings$exporters, object, scalar_metrics(metrics))
+      scalar_metrics(metrics)
     }
   )
 }

@@ -102,6 +102,7 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
   if (is_chief(state$config)) hooks <- prepare_model_saver(hooks, directory, first_step, listeners)
   hooks <- hooks_of_rank(hooks, state$config)
   run_training(object, run, c(hooks, if (view_metrics) list(live_plot_hook(run$history))))
+  if (trained_steps(object) > 0) run_exporters(evaluation$exporters, object)
   if (view_metrics) draw_history(state$history)
   explain_short_run(state$history, steps)
   if (has_trees(state$model)) explain_few_trees(object, state$history)

@@ -41,6 +41,7 @@ link_sources <- function(tensors, input, keys, schema, graph, late) {
     batch <- cpp_batch_declare(graph$.handle, list(column))
     late$columns <- c(late$columns, list(column))
     late$batches <- c(late$batches, list(batch$handle))
+    late$tensors <- c(late$tensors, batch$tensors)
     batch$tensors[[1]]
   }
   positions <- match(keys, names(tensors))

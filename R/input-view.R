@@ -120,7 +120,9 @@ view_raw <- function(x, name, known) {
   if (!is.null(known)) check_same_kind(x, name, known)
   x <- in_time_unit(x, name, known$time_unit)
   levels <- known$levels %||% if (!isTRUE(known$is_text)) levels(x)
-  if (!is.null(levels)) return(new_column(name, level_codes(x, levels), "int32", "features"))
+  if (!is.null(levels)) {
+    return(new_column(name, level_codes(x, levels), "int32", "features", levels = levels))
+  }
   view_words(x, name, if (is.logical(x) && !isTRUE(known$is_text)) "integer" else "any", raw = TRUE)
 }
 
@@ -142,7 +144,8 @@ view_ids <- function(x, name, known, column) {
            give a {.arg default_value}."
     ))
   }
-  new_column(name, spread$arrange(as.integer(replace(ids, outside, -2)), -1L), "int32", "features")
+  codes <- spread$arrange(as.integer(replace(ids, outside, -2)), -1L)
+  new_column(name, codes, "int32", "features", levels = levels)
 }
 
 view_weights <- function(x, name) {

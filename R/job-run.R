@@ -27,7 +27,8 @@ shard_input <- function(input, config, job, mode) {
 # Makes a prepared run one replica's part of the whole.
 distribute_run <- function(run, object, job) {
   if (is.null(job)) return(mirror_run(run, object$estimator$config))
-  preparation <- list(run$schema, standardisation_of(object$estimator$origin))
+  schema <- replace(run$schema, "prototypes", NULL)
+  preparation <- list(schema, standardisation_of(object$estimator$origin))
   if (!all_agree(job, fingerprint_of(preparation))) {
     abort_data(c(
       "The ranks' inputs differ in their columns, levels, vocabularies or scales.",

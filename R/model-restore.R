@@ -14,7 +14,7 @@ model_metadata <- function(schema, seed, origin = NULL) {
       label_names = schema$labels$names, label_is_logical = schema$labels$is_logical,
       text_features = if (any(is_text)) unname(which(is_text)),
       time_units = if (any(nzchar(time_units))) unname(time_units),
-      label_time_unit = schema$labels$time_unit
+      label_time_unit = schema$labels$time_unit, prototypes = schema$prototypes
     ),
     terms = if (!is.null(schema$terms)) flatten_tree(schema$terms),
     vocabularies = if (!is.null(schema$vocabularies)) flatten_tree(schema$vocabularies),
@@ -57,6 +57,7 @@ load_checkpoint <- function(path, series = NULL, arg = caller_arg(path)) {
     schema = if (length(features) > 0) {
       list(
         features = stats::setNames(features, stored[["features"]]),
+        prototypes = stored[["prototypes"]],
         labels = if (isTRUE(stored[["has_labels"]])) labels, terms = tree("terms"),
         vocabularies = tree("vocabularies")
       )

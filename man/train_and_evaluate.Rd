@@ -46,7 +46,7 @@ eval_spec(
 
 \item{name}{A string, or \code{NULL}. Events go to \verb{eval_<name>} instead of \code{eval}.}
 
-\item{exporters}{Reserved for exports. Must be \code{NULL} in this version.}
+\item{exporters}{An \link[=exporter_latest]{exporter}, a list of them, or \code{NULL}.}
 
 \item{start_delay_secs, throttle_secs}{Numbers: the least wait before the first
 evaluation, and between two. Unless it is given, the first wait is no longer than

@@ -257,6 +257,49 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_write_saved_model
+void cpp_write_saved_model(SEXP plan, SEXP path, bool as_text);
+RcppExport SEXP _tenterhook_cpp_write_saved_model(SEXP planSEXP, SEXP pathSEXP, SEXP as_textSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type plan(planSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< bool >::type as_text(as_textSEXP);
+    cpp_write_saved_model(plan, path, as_text);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_write_onnx
+void cpp_write_onnx(SEXP plan, SEXP path, SEXP description);
+RcppExport SEXP _tenterhook_cpp_write_onnx(SEXP planSEXP, SEXP pathSEXP, SEXP descriptionSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type plan(planSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type description(descriptionSEXP);
+    cpp_write_onnx(plan, path, description);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_onnx_input_names
+SEXP cpp_onnx_input_names(SEXP plan);
+RcppExport SEXP _tenterhook_cpp_onnx_input_names(SEXP planSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type plan(planSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_onnx_input_names(plan));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_hashed_ids
+SEXP cpp_hashed_ids(SEXP graph, SEXP predictions);
+RcppExport SEXP _tenterhook_cpp_hashed_ids(SEXP graphSEXP, SEXP predictionsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type predictions(predictionsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_hashed_ids(graph, predictions));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_list_checkpoints
 SEXP cpp_list_checkpoints(SEXP directory);
 RcppExport SEXP _tenterhook_cpp_list_checkpoints(SEXP directorySEXP) {
@@ -1619,6 +1662,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_evaluate", (DL_FUNC) &_tenterhook_cpp_evaluate, 1},
     {"_tenterhook_cpp_history_new", (DL_FUNC) &_tenterhook_cpp_history_new, 0},
     {"_tenterhook_cpp_history_read", (DL_FUNC) &_tenterhook_cpp_history_read, 1},
+    {"_tenterhook_cpp_write_saved_model", (DL_FUNC) &_tenterhook_cpp_write_saved_model, 3},
+    {"_tenterhook_cpp_write_onnx", (DL_FUNC) &_tenterhook_cpp_write_onnx, 3},
+    {"_tenterhook_cpp_onnx_input_names", (DL_FUNC) &_tenterhook_cpp_onnx_input_names, 1},
+    {"_tenterhook_cpp_hashed_ids", (DL_FUNC) &_tenterhook_cpp_hashed_ids, 2},
     {"_tenterhook_cpp_list_checkpoints", (DL_FUNC) &_tenterhook_cpp_list_checkpoints, 1},
     {"_tenterhook_cpp_read_checkpoint", (DL_FUNC) &_tenterhook_cpp_read_checkpoint, 2},
     {"_tenterhook_cpp_load_checkpoint", (DL_FUNC) &_tenterhook_cpp_load_checkpoint, 3},

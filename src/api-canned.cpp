@@ -18,18 +18,6 @@ Mode as_mode(SEXP mode) {
   return name == "eval" ? Mode::kEvaluate : Mode::kPredict;
 }
 
-Head as_head(SEXP head) {
-  const bool sums = as_string(field(head, "loss_reduction")) == "sum";
-  Head result{as_integer(field(head, "n_classes")), as_integer(field(head, "label_dimension")),
-              as_strings(field(head, "vocabulary")),
-              sums ? LossReduction::kSum : LossReduction::kSumOverBatchSize};
-  if (SEXP scaling = field(head, "scaling"); !Rf_isNull(scaling)) {
-    result.label_center = as_tensor(field(scaling, "center"), DType::kFloat64).values();
-    result.label_scale = as_tensor(field(scaling, "scale"), DType::kFloat64).values();
-  }
-  return result;
-}
-
 CannedModel as_canned_model(const GraphPtr& graph, SEXP model) {
   CannedModel result{as_head(field(model, "head")),
                      {},

@@ -1,6 +1,7 @@
 #include "nn-options.h"
 
 #include "r-arrays.h"
+#include "r-arrays.h"
 #include "r-values.h"
 
 namespace tenterhook {
@@ -25,6 +26,18 @@ Optimizer as_optimizer(SEXP optimizer) {
     result.computed_rate = from_handle<TensorHandle>(rate).value;
   } else {
     result.learning_rate = as_number(rate);
+  }
+  return result;
+}
+
+Head as_head(SEXP head) {
+  const bool sums = as_string(field(head, "loss_reduction")) == "sum";
+  Head result{as_integer(field(head, "n_classes")), as_integer(field(head, "label_dimension")),
+              as_strings(field(head, "vocabulary")),
+              sums ? LossReduction::kSum : LossReduction::kSumOverBatchSize};
+  if (SEXP scaling = field(head, "scaling"); !Rf_isNull(scaling)) {
+    result.label_center = as_tensor(field(scaling, "center"), DType::kFloat64).values();
+    result.label_scale = as_tensor(field(scaling, "scale"), DType::kFloat64).values();
   }
   return result;
 }

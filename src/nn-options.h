@@ -2,6 +2,7 @@
 
 #include <Rcpp/Lightest>
 
+#include "estimator/head.h"
 #include "handles.h"
 #include "nn/optimizer.h"
 
@@ -13,5 +14,7 @@ namespace tenterhook {
 WeightOptions as_weight_options(SEXP options);
 std::optional<WeightOptions> as_optional_weight(SEXP options);
 Optimizer as_optimizer(SEXP optimizer);
+
+Head as_head(SEXP head);
 
 }  // namespace tenterhook

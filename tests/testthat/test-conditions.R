@@ -38,7 +38,7 @@ test_that("values are described briefly", {
 })
 
 test_that("arguments of absent features are refused, never ignored", {
-  expect_refused(eval_spec(cars_input(), exporters = list(1)), "exporters", "unavailable")
+  expect_refused(tf$estimator$EstimatorSpec("infer", scaffold = 1), "scaffold", "unavailable")
 })
 
 test_that("TensorFlow's tuning arguments say once that they have no effect", {

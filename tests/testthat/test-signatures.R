@@ -1,5 +1,4 @@
 test_that("every export of tfestimators has its name, arguments and defaults", {
-  not_yet <- "export_savedmodel"
   # These belong to other packages, and follow the versions that are installed.
   reexported <- c(
     "%>%", "contains", "ends_with", "everything", "last_col", "matches", "num_range", "one_of",
@@ -9,7 +8,6 @@ test_that("every export of tfestimators has its name, arguments and defaults", {
   for (line in readLines(test_path("fixtures", "signatures.txt"))) {
     name <- sub("[(].*", "", line)
     generic <- sub("[.].*", "", name)
-    if (generic %in% not_yet) next
     expect_true(generic %in% getNamespaceExports("tenterhook") || generic != name, label = name)
     if (name %in% reexported) next
 

@@ -8,14 +8,6 @@ namespace {
 
 constexpr int64_t kAucThresholds = 200;
 
-Value class_names(Graph& graph, const Head& head, const Value& ids) {
-  Strings names = head.vocabulary;
-  for (auto id = static_cast<int64_t>(names.size()); id < head.classes; ++id) {
-    names.push_back(std::to_string(id));
-  }
-  return graph.gather(graph.constant(Tensor::from_strings(std::move(names))), ids);
-}
-
 Predictions predictions_of(Graph& graph, const Head& head, const Value& logits) {
   if (head.classes == 0) return {{"predictions", logits}};
   Predictions predictions{{"logits", logits}};
@@ -27,7 +19,8 @@ Predictions predictions_of(Graph& graph, const Head& head, const Value& logits) 
   const Value ids = graph.expand_dims(graph.op("ArgMax", {scores}, {{"axis", 1}}), 1);
   predictions.emplace_back("probabilities", graph.op("Softmax", {scores}));
   predictions.emplace_back("class_ids", ids);
-  predictions.emplace_back("classes", class_names(graph, head, ids));
+  predictions.emplace_back(
+      "classes", graph.gather(graph.constant(Tensor::from_strings(head.class_names())), ids));
   return predictions;
 }
 
@@ -64,6 +57,14 @@ std::map<std::string, Metric> metrics_of(Graph& graph, const Head& head, const V
 }
 
 }  // namespace
+
+Strings Head::class_names() const {
+  Strings names = vocabulary;
+  for (auto id = static_cast<int64_t>(names.size()); id < classes; ++id) {
+    names.push_back(std::to_string(id));
+  }
+  return names;
+}
 
 HeadOutput apply_head(Graph& graph, const Head& head, Mode mode, Value logits,
                       const Targets& targets) {

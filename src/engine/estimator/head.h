@@ -22,6 +22,9 @@ struct Head {
   std::vector<double> label_center = {};
   std::vector<double> label_scale = {};
 
+  /// The vocabulary, or else the ids as text.
+  Strings class_names() const;
+
   int64_t logits_dimension() const {
     if (classes == 0) return label_dimension;
     return classes == 2 ? 1 : classes;

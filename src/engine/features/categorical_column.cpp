@@ -91,7 +91,8 @@ CategoricalPtr vocabulary_column(std::string name, std::string key, Strings voca
   const int64_t buckets = static_cast<int64_t>(vocabulary.size()) + hash_buckets;
   const Attrs settings{{"vocabulary", Tensor::from_strings(std::move(vocabulary))},
                        {"hash_buckets", hash_buckets},
-                       {"default_id", default_id}};
+                       {"default_id", default_id},
+                       {"column", name}};
   return std::make_shared<BuiltColumn>(
       std::move(name), buckets,
       [settings, key = std::move(key)](Graph& graph, const Features& features) {
@@ -139,8 +140,9 @@ CategoricalPtr crossed_column(std::string name, std::vector<CategoricalPtr> colu
       inputs.push_back(as_integers(graph, matrix_of(graph, features, raw.key)));
       kinds.emplace_back(raw.holds_integers ? "integers" : "text");
     }
-    return Bag{graph.op("Cross", inputs,
-                        {{"kinds", kinds}, {"hash_buckets", buckets}, {"hash_key", seed}})};
+    return Bag{graph.op(
+        "Cross", inputs,
+        {{"kinds", kinds}, {"hash_buckets", buckets}, {"hash_key", seed}, {"column", name}})};
   };
   return std::make_shared<BuiltColumn>(std::move(name), buckets, build);
 }

@@ -1,0 +1,92 @@
+#include <optional>
+#include <utility>
+
+#include "engine.h"
+#include "export/onnx.h"
+#include "export/saved_model.h"
+#include "handles.h"
+#include "io/file_system.h"
+#include "nn-options.h"
+#include "r-values.h"
+#include "weights.h"
+
+using namespace tenterhook;
+
+namespace {
+
+Predictions as_predictions(Graph& graph, SEXP list) {
+  Predictions predictions;
+  const Strings keys = names_of(list);
+  for (const Value& value : as_values(graph, list)) {
+    predictions.emplace_back(keys[predictions.size()], value);
+  }
+  return predictions;
+}
+
+/// From what R's plan_export() makes.
+ServedModel as_served_model(SEXP plan) {
+  const GraphPtr& graph = as_graph(field(plan, "graph"));
+  Builder builder(standard_ops());
+  std::vector<ServedInput> inputs;
+  for (SEXP input : as_elements(field(plan, "inputs"))) {
+    const std::string name = as_string(field(input, "name"));
+    const TensorType type{parse_dtype(as_string(field(input, "dtype"))),
+                          Shape{kUnknown}.followed_by(Shape(as_integers(field(input, "shape"))))};
+    inputs.push_back({name, builder.source("Placeholder", type, name),
+                      as_flag(field(input, "is_padded")), as_flag(field(input, "is_optional"))});
+  }
+  std::vector<ColumnReading> readings;
+  for (SEXP reading : as_elements(field(plan, "readings"))) {
+    readings.push_back({as_value(*graph, field(reading, "tensor")),
+                        static_cast<size_t>(as_integer(field(reading, "input")) - 1),
+                        as_strings(field(reading, "levels")),
+                        as_flag(field(reading, "holds_integers"))});
+  }
+  Session session(graph, {make_device(1), as_weights(field(plan, "weights")).store, 0, false});
+  return serve(standard_ops(), as_predictions(*graph, field(plan, "predictions")),
+               std::move(inputs), readings,
+               [&session](const Value& variable) { return session.read(variable); });
+}
+
+void write_whole(SEXP path, const std::string& bytes) {
+  publish_file(local_file_system(), as_string(path),
+               [&bytes](WritableFile& file) { file.append(bytes); });
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+void cpp_write_saved_model(SEXP plan, SEXP path, bool as_text) {
+  guarded([&] {
+    SEXP head = field(plan, "head");
+    const Message model = saved_model_of(
+        as_served_model(plan), Rf_isNull(head) ? std::nullopt : std::optional(as_head(head)));
+    write_whole(path, as_text ? model.text() : model.binary());
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_write_onnx(SEXP plan, SEXP path, SEXP description) {
+  guarded([&] { write_whole(path, encode_onnx(as_served_model(plan), as_string(description))); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_onnx_input_names(SEXP plan) {
+  return guarded([&] {
+    Strings names;
+    for (const auto& entry : onnx_inputs(as_served_model(plan))) names.push_back(entry.first);
+    return r_strings(names);
+  });
+}
+
+// A named list of tensors, in which a name may be repeated.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_hashed_ids(SEXP graph, SEXP predictions) {
+  return guarded([&] {
+    RList ids;
+    for (const auto& [name, value] : hashed_ids(as_predictions(*as_graph(graph), predictions))) {
+      ids.add(name, r_tensor(as_graph(graph), value));
+    }
+    return ids.finish();
+  });
+}

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "export/graph_writer.h"
+
+namespace tenterhook {
+
+/// Writes one node, whose inputs have the names `in`, and gives the names of its outputs.
+using Rule = std::function<Strings(GraphWriter& w, const Node& node, const Strings& in)>;
+
+struct ExportRule {
+  Rule saved_model;
+  Rule onnx;
+};
+
+/// By the name of our op.
+const std::map<std::string, ExportRule>& export_rules();
+
+}  // namespace tenterhook

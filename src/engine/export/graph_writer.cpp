@@ -1,0 +1,52 @@
+#include "export/graph_writer.h"
+
+#include "core/error.h"
+#include "export/export_rules.h"
+
+namespace tenterhook {
+
+Strings GraphWriter::write(const Values& values) {
+  const auto is_written = [this](const Value& value) { return names_.count(value) > 0; };
+  const auto names_of = [this](const Values& written) {
+    Strings names;
+    for (const Value& value : written) names.push_back(names_.at(value));
+    return names;
+  };
+  for (const Node* node : dependencies(values, is_written)) {
+    const auto entry = export_rules().find(node->op.name);
+    if (entry == export_rules().end()) {
+      fail(ErrorCode::kUnavailable, "Can't export the op ", node->op.name, ", at `", node->name,
+           "`, to ", format_ == ExportFormat::kOnnx ? "ONNX" : "a SavedModel",
+           ".\nLeave it out of the model's predictions, and compute it after serving.");
+    }
+    const Rule& rule =
+        format_ == ExportFormat::kOnnx ? entry->second.onnx : entry->second.saved_model;
+    const Strings outputs = rule(*this, *node, names_of(node->inputs));
+    for (size_t i = 0; i < outputs.size(); ++i) give(node->output(static_cast<int>(i)), outputs[i]);
+  }
+  return names_of(values);
+}
+
+void GraphWriter::start_again() {
+  for (auto entry = names_.begin(); entry != names_.end();) {
+    entry = entry->first.is("Constant") ? std::next(entry) : names_.erase(entry);
+  }
+}
+
+std::string GraphWriter::indices(const Integers& values, const Shape& shape) {
+  const DType dtype = format_ == ExportFormat::kOnnx ? DType::kInt64 : DType::kInt32;
+  return constant(Tensor::from_values(dtype, shape, {values.begin(), values.end()}));
+}
+
+Strings strings_of(const Tensor& tensor) {
+  Strings strings;
+  for (int64_t i = 0; i < tensor.elements(); ++i) {
+    const int32_t code = tensor.data<int32_t>()[i];
+    strings.push_back(code >= 0              ? tensor.type().dictionary->at(code)
+                      : code == kPaddingCode ? ""
+                                             : "NA");
+  }
+  return strings;
+}
+
+}  // namespace tenterhook

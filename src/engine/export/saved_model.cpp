@@ -1,0 +1,231 @@
+#include "export/saved_model.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <map>
+#include <utility>
+
+#include "export/graph_writer.h"
+#include "io/bytes.h"
+
+namespace tenterhook {
+namespace {
+
+int64_t code_of(DType dtype) {
+  constexpr std::array<int64_t, 6> kCodes = {1, 2, 3, 9, 10, 7};
+  return kCodes.at(static_cast<size_t>(dtype));
+}
+
+Message shape_of(const Shape& shape) {
+  Message message;
+  for (const int64_t size : shape)
+    message.message({2, "dim"}, Message().integer({1, "size"}, size));
+  return message;
+}
+
+Message tensor_of(const Tensor& tensor) {
+  Message message;
+  message.integer({1, "dtype"}, code_of(tensor.dtype()))
+      .message({2, "tensor_shape"}, shape_of(tensor.shape()));
+  if (tensor.dtype() != DType::kString) {
+    return message.bytes({4, "tensor_content"}, std::string(bytes_of(tensor)));
+  }
+  for (const std::string& string : strings_of(tensor)) message.bytes({8, "string_val"}, string);
+  return message;
+}
+
+/// An AttrValue. Its lists number their fields alike, so one visitor adds to both.
+struct AttributeWriter {
+  void operator()(const std::string& value) { to.bytes({2, "s"}, value); }
+  void operator()(int64_t value) { to.integer({3, "i"}, value); }
+  void operator()(bool value) { to.integer({5, "b"}, value ? 1 : 0); }
+  void operator()(DType value) { to.integer({6, "type"}, code_of(value)); }
+  void operator()(const Shape& value) { to.message({7, "shape"}, shape_of(value)); }
+  void operator()(const Tensor& value) { to.message({8, "tensor"}, tensor_of(value)); }
+  template <typename T>
+  void operator()(const std::vector<T>& values) {
+    AttributeWriter list;
+    for (const T& value : values) list(value);
+    to.message({1, "list"}, list.to);
+  }
+
+  Message to;
+};
+
+class TensorFlowWriter final : public GraphWriter {
+ public:
+  explicit TensorFlowWriter(const OpRegistry& ops) : GraphWriter(ops, ExportFormat::kSavedModel) {}
+
+  Strings emit(const std::string& type, const Strings& inputs, const Settings& settings,
+               int outputs) override {
+    const std::string name = text(type, "_", ++nodes_);
+    Message node;
+    node.bytes({1, "name"}, name).bytes({2, "op"}, type);
+    for (const std::string& input : inputs) node.bytes({3, "input"}, input);
+    for (const Setting& setting : settings) {
+      AttributeWriter attribute;
+      std::visit(attribute, setting.value);
+      node.entry({5, "attr"}, setting.name, std::move(attribute.to));
+    }
+    graph_.message({1, "node"}, std::move(node));
+    Strings names;
+    for (int i = 0; i < outputs; ++i) names.push_back(text(name, ":", i));
+    return outputs == 0 ? Strings{name} : names;
+  }
+
+  std::string constant(const Tensor& value) override {
+    return op("Const", {}, {{"dtype", value.dtype()}, {"value", value}});
+  }
+
+  std::string placeholder(const TensorType& type) {
+    return op("Placeholder", {}, {{"dtype", type.dtype}, {"shape", type.shape}});
+  }
+
+  /// Adds the graph to a MetaGraphDef, with the op that loaders run first.
+  void finish(Message& meta_graph) {
+    constexpr int64_t kVersionOfTensorFlow215 = 1645;
+    const std::string main_op = emit("NoOp", initializers, {}, 0).front();
+    graph_.message({4, "versions"}, Message().integer({1, "producer"}, kVersionOfTensorFlow215));
+    meta_graph.message({2, "graph_def"}, std::move(graph_))
+        .entry({4, "collection_def"}, "saved_model_main_op",
+               Message().message({1, "node_list"}, Message().bytes({1, "value"}, main_op)));
+  }
+
+ private:
+  Message graph_;
+  int64_t nodes_ = 0;
+};
+
+Message tensor_info(const std::string& name, const TensorType& type) {
+  return Message()
+      .bytes({1, "name"}, name)
+      .integer({2, "dtype"}, code_of(type.dtype))
+      .message({3, "tensor_shape"}, shape_of(type.shape));
+}
+
+void add_outputs(Message& signature, TensorFlowWriter& w, const Predictions& outputs,
+                 const char* method) {
+  for (const auto& [key, value] : outputs) {
+    const std::string name = w.op("Identity", w.write({value}), {{"T", value.dtype()}});
+    signature.entry({2, "outputs"}, key, tensor_info(name, value.type()));
+  }
+  signature.bytes({3, "method_name"}, text("tensorflow/serving/", method));
+}
+
+Message raw_signature(TensorFlowWriter& w, const ServedModel& model) {
+  Message signature;
+  for (const ServedInput& input : model.inputs) {
+    const std::string name = w.placeholder(input.placeholder.type());
+    w.give(input.placeholder, name);
+    signature.entry({1, "inputs"}, input.name, tensor_info(name, input.placeholder.type()));
+  }
+  add_outputs(signature, w, model.outputs, "predict");
+  return signature;
+}
+
+/// A record has only float32s, int64s and strings.
+DType recorded_dtype(DType dtype) {
+  if (dtype == DType::kString) return dtype;
+  return is_float(dtype) ? DType::kFloat32 : DType::kInt64;
+}
+
+/// What fills out a list, or stands for a feature that a record lacks. Empty if it must be there.
+Tensor default_of(const ServedInput& input, const Shape& row) {
+  const DType dtype = recorded_dtype(input.placeholder.dtype());
+  const Shape shape = input.is_padded ? Shape() : row;
+  const bool has_default = input.is_padded || (input.is_optional && dtype != DType::kInt64);
+  if (dtype == DType::kString) {
+    const Tensor empty = Tensor::from_strings(Strings(has_default ? shape.elements() : 0));
+    return empty.view(empty.type().with_shape(has_default ? shape : Shape{0}));
+  }
+  const double filler = dtype == DType::kInt64 ? -1
+                        : input.is_padded      ? 0
+                                               : std::numeric_limits<double>::quiet_NaN();
+  return Tensor::filled({dtype, has_default ? shape : Shape{0}}, filler);
+}
+
+/// Fills out `parsed`, whose width is that of the longest list, to `width`. A longer one fails.
+std::string padded(TensorFlowWriter& w, const std::string& parsed, const Tensor& filler,
+                   int64_t width) {
+  const Setting integers{"T", DType::kInt32};
+  const std::string shape = w.op("Shape", {parsed}, {{"T", filler.dtype()}});
+  const std::string lacking = w.op("Sub", {w.indices({0, width}), shape}, {integers});
+  const std::string margins = w.op("Mul", {w.indices({0, 0, 0, 1}, {2, 2}), lacking}, {integers});
+  return w.op("PadV2", {parsed, margins, w.constant(filler)}, {{"T", filler.dtype()}});
+}
+
+void parse_examples(TensorFlowWriter& w, const std::string& examples,
+                    const std::vector<ServedInput>& inputs) {
+  Strings operands{examples, w.constant(Tensor::from_strings({}))};
+  std::vector<Tensor> defaults;
+  std::vector<DType> dtypes;
+  std::vector<Shape> shapes;
+  for (const ServedInput& input : inputs) {
+    const Shape row = input.placeholder.shape().slice(1, input.placeholder.rank());
+    const Tensor key = Tensor::from_strings({input.name});
+    operands.push_back(w.constant(key.view(key.type().with_shape({}))));
+    dtypes.push_back(defaults.emplace_back(default_of(input, row)).dtype());
+    shapes.push_back(input.is_padded ? Shape{kUnknown} : row);
+  }
+  for (const Tensor& each : defaults) operands.push_back(w.constant(each));
+  const Strings parsed = w.emit("ParseExample", operands,
+                                {{"Nsparse", int64_t{0}},
+                                 {"Ndense", static_cast<int64_t>(inputs.size())},
+                                 {"sparse_types", std::vector<DType>()},
+                                 {"Tdense", dtypes},
+                                 {"dense_shapes", shapes}},
+                                static_cast<int>(inputs.size()));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const TensorType& type = inputs[i].placeholder.type();
+    std::string x = parsed[i];
+    if (inputs[i].is_padded) {
+      x = padded(w, x, defaults[i], type.shape.slice(1, type.shape.rank()).elements());
+      x = w.op("Reshape", {x, w.indices(type.shape.to_vector())}, {{"T", dtypes[i]}});
+    }
+    if (dtypes[i] != type.dtype) x = w.op("Cast", {x}, {{"SrcT", dtypes[i]}, {"DstT", type.dtype}});
+    w.give(inputs[i].placeholder, x);
+  }
+}
+
+Message example_signature(TensorFlowWriter& w, const ServedModel& model, const Head& head) {
+  const TensorType type{DType::kString, {kUnknown}};
+  const std::string examples = w.placeholder(type);
+  w.start_again();
+  parse_examples(w, examples, model.inputs);
+  Message signature;
+  signature.entry({1, "inputs"}, "inputs", tensor_info(examples, type));
+  const std::map<std::string, Value> outputs(model.outputs.begin(), model.outputs.end());
+  Builder& b = w.builder();
+  if (head.classes == 0) {
+    const bool is_one_float =
+        head.label_dimension == 1 && outputs.at("predictions").dtype() == DType::kFloat32;
+    add_outputs(signature, w, {{"outputs", outputs.at("predictions")}},
+                is_one_float ? "regress" : "predict");
+    return signature;
+  }
+  const Value& scores = outputs.at("probabilities");
+  const Value names = b.constant(Tensor::from_strings(head.class_names()));
+  add_outputs(signature, w,
+              {{"classes", b.op("BroadcastLike", {names, scores})}, {"scores", scores}},
+              "classify");
+  return signature;
+}
+
+}  // namespace
+
+Message saved_model_of(const ServedModel& model, const std::optional<Head>& head) {
+  TensorFlowWriter writer(model.ops);
+  const Message raw = raw_signature(writer, model);
+  const Message standard = head ? example_signature(writer, model, *head) : raw;
+  Message meta_graph;
+  meta_graph.message({1, "meta_info_def"}, Message().bytes({4, "tags"}, "serve"));
+  writer.finish(meta_graph);
+  meta_graph.entry({5, "signature_def"}, "predict", raw)
+      .entry({5, "signature_def"}, "serving_default", standard);
+  return Message()
+      .integer({1, "saved_model_schema_version"}, 1)
+      .message({2, "meta_graphs"}, std::move(meta_graph));
+}
+
+}  // namespace tenterhook

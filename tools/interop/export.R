@@ -1,0 +1,151 @@
+# Exports models into the given directory, each with rows and with what served.py should make of
+# them.
+library(tenterhook)
+options(tenterhook.quiet = TRUE)
+set.seed(1)
+out <- commandArgs(trailingOnly = TRUE)
+
+flat <- function(x) list(values = as.vector(aperm(as.array(x))), shape = dim(as.array(x)))
+
+# As a caller gives them: lists filled out to the `width`, and missing strings spelt out.
+raw <- function(x, width) {
+  if (is.list(x)) {
+    filler <- switch(typeof(unlist(x)), character = "", integer = -1L, 0)
+    x <- do.call(rbind, lapply(x, function(row) c(row, rep(filler, width - length(row)))))
+  }
+  if (is.factor(x)) x <- as.character(x)
+  flat(if (is.character(x)) replace(x, is.na(x), "NA") else x)
+}
+
+write_case <- function(name, model, data, width = 3, as_text = FALSE) {
+  folder <- export_savedmodel(model, file.path(out, name), as_text = as_text)
+  export_onnx(model, file.path(folder, "model.onnx"))
+  write_tfrecord(data, file.path(folder, "rows.tfrecord"))
+  input <- input_fn(data, names(data), batch_size = 1e4)
+  predictions <- predict(model, input, simplify = FALSE, yield_single_examples = FALSE)[[1]]
+  jsonlite::write_json(path = file.path(folder, "case.json"), digits = NA, na = "null", list(
+    raw = lapply(data, raw, width), onnx = lapply(onnx_inputs(model, data), flat),
+    expected = lapply(predictions, flat)
+  ))
+}
+
+rows <- 300
+pick <- function(values, count = rows) sample(values, count, replace = TRUE)
+some <- function(values) lapply(c(3, pick(0:3, rows - 1)), pick, values = values)
+shoppers <- list(
+  age = replace(round(stats::rnorm(rows), 2), 1:9 * 7, NA),
+  size = matrix(stats::runif(2 * rows), rows),
+  town = pick(c(paste0("town", 1:50), "Z\u00fcrich", "a \"b\" {c} 5%")),
+  plan = factor(pick(c("free", "plus", "pro", "unlisted"))), zip = pick(1000:1020),
+  floor = pick(0:6),
+  tags = some(letters[1:6]), is_new = pick(c(TRUE, FALSE))
+)
+shoppers$strength <- lapply(lengths(shoppers$tags), stats::runif)
+signal <- shoppers$size[, 1] + (shoppers$plan == "pro") + (shoppers$zip %% 3) + stats::rnorm(rows)
+responses <- list(
+  regressor = signal, two = as.integer(signal > 1.7),
+  three = c("lo", "m\u00efd", "hi")[cut(signal, 3)]
+)
+
+age <- column_numeric("age", default_value = 0, normalizer_fn = function(x) x / 2 + 1)
+listed <- column_categorical_with_vocabulary_list
+tags <- listed("tags", vocabulary_list = letters[1:5])
+categories <- list(
+  column_categorical_with_hash_bucket("town", hash_bucket_size = 13),
+  listed("plan", vocabulary_list = c("free", "plus", "pro"), num_oov_buckets = 1),
+  listed("zip"), listed("is_new"),
+  column_categorical_with_identity("floor", num_buckets = 5, default_value = 0),
+  column_crossed(list("town", "zip", column_bucketized(age, c(0.8, 1.2))), 31)
+)
+several <- list(
+  column_categorical_weighted(tags, "strength"), column_crossed(list(tags, "town"), 17)
+)
+wide <- feature_columns(age, categories, several)
+deep <- feature_columns(
+  age, column_numeric("size", shape = 2), lapply(categories, column_indicator),
+  lapply(several, column_embedding, 3, max_norm = 0.5)
+)
+canned <- list(
+  linear = function(task, ...) get(paste0("linear_", task))(wide, ...),
+  dnn = function(task, ...) get(paste0("dnn_", task))(c(8, 4), deep, batch_norm = TRUE, ...),
+  combined = function(task, ...) {
+    get(paste0("dnn_linear_combined_", task))(NULL, wide, "Ftrl", deep, dnn_hidden_units = 4, ...)
+  },
+  trees = function(task, ...) {
+    columns <- feature_columns(column_numeric("age"), categories, column_indicator(tags))
+    get(paste0("boosted_trees_", task))(columns, n_trees = 9, max_depth = 4, ...)
+  }
+)
+for (family in names(canned)) {
+  for (kind in names(responses)) {
+    model <- switch(kind,
+      regressor = canned[[family]]("regressor"),
+      canned[[family]]("classifier", n_classes = length(unique(responses[[kind]])))
+    )
+    data <- c(shoppers, list(y = responses[[kind]]))
+    train(model, input_fn(y ~ ., data = data, batch_size = rows, num_epochs = 40))
+    write_case(paste(family, kind, sep = "-"), model, shoppers, as_text = kind == "three")
+  }
+}
+
+ozone <- transform(airquality, Month = factor(month.name[Month]), Wind = as.double(Wind))
+ozone[c("Ozone", "Solar.R", "Day")] <- lapply(ozone[c("Ozone", "Solar.R", "Day")], as.double)
+for (make in c("linear_regressor", "boosted_trees_regressor")) {
+  write_case(
+    paste0("fitted-", make), fit(get(make)(), Temp ~ ., ozone), ozone[names(ozone) != "Temp"]
+  )
+}
+
+# Every op that has a rule.
+unary <- c(
+  "abs", "ceil", "cos", "elu", "erf", "exp", "expm1", "floor", "gelu", "identity", "isfinite",
+  "isnan",
+  "log_softmax", "negative", "relu", "relu6", "round", "selu", "sigmoid", "sign", "sin", "softmax",
+  "softplus", "square", "stop_gradient", "swish", "tanh", "ones_like"
+)
+binary <- c(
+  "add", "divide", "equal", "floor_divide", "greater", "less_equal", "maximum", "minimum", "mod",
+  "multiply", "not_equal", "subtract"
+)
+apply_ops <- function(names, ...) {
+  sapply(names, function(name) get(paste0("op_", name))(...), simplify = FALSE)
+}
+zoo <- estimator(function(features, mode) {
+  x <- features$series
+  flags <- x > 0
+  window <- function(layer, x, ...) layer(x, ..., strides = 2, padding = "same")
+  image <- op_reshape(x, c(-1, 3, 4, 2))
+  video <- op_reshape(x, c(-1, 2, 3, 2, 2))
+  outputs <- c(
+    apply_ops(unary, x), apply_ops(c("log", "log1p", "rsqrt", "sqrt", "tan"), op_sigmoid(x)),
+    apply_ops(binary, x, 0.7), whole = apply_ops(c("floor_divide", "mod"), features$count - 3L, 2L),
+    apply_ops(c("sum", "mean", "max", "min", "prod", "argmax", "argmin", "cumsum"), x, axis = 2),
+    apply_ops(c("any", "all"), flags, axis = -1),
+    apply_ops(c("logical_and", "logical_or"), flags, x < 1),
+    top = op_top_k(x, 2), power = op_abs(x)^1.5, where = op_where(!flags, x, 2),
+    pad = op_pad(x, list(c(0, 0), c(1, 2), c(0, 0)), constant_values = 3),
+    tile = op_tile(x, c(1, 2, 1)),
+    turned = op_matmul(x, op_transpose(x, c(1, 3, 2))), part = x[, 2:3, 1],
+    one_hot = op_one_hot(features$kind, 3), embedded = layer_embedding(features$kind, 3, 2),
+    causal = layer_conv_1d(x, 2, 3, padding = "causal", dilation_rate = 2),
+    conv_2d = window(layer_conv_2d, image, 3, 2), conv_3d = window(layer_conv_3d, video, 2, 2),
+    max_1d = window(layer_max_pooling_1d, x, 3),
+    mean_2d = window(layer_average_pooling_2d, image, 3),
+    max_3d = layer_max_pooling_3d(video, 2), mean_3d = window(layer_average_pooling_3d, video, 2),
+    global = layer_global_average_pooling_2d(image), normalized = layer_layer_normalization(x),
+    gru = layer_gru(x, 3, return_sequences = TRUE, sequence_lengths = features$count),
+    lstm = layer_bidirectional(x, layer_lstm(units = 2), sequence_lengths = features$count),
+    attention = layer_multi_head_attention(x, 2, 3, key_mask = flags[, , 1], use_causal_mask = TRUE)
+  )
+  loss <- mean(outputs$attention^2) + mean(outputs$gru) + mean(outputs$lstm)
+  estimator_spec(mode, outputs, loss, minimize(optimizer_sgd(0.1), loss))
+})
+data <- list(
+  series = array(stats::rnorm(20 * 24), c(20, 6, 4)), count = pick(0:6, 20),
+  kind = factor(pick(c("a", "b", "c"), 20))
+)
+train(zoo, input_fn(data, names(data), num_epochs = 5))
+write_case("ops", zoo, data)
+
+source(system.file("examples", "fashion_cnn.R", package = "tenterhook"))
+write_case("cnn", cnn, lapply(fashion_input("t10k")(NULL)$features, function(x) x[1:200, ]))
