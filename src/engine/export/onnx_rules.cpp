@@ -92,9 +92,14 @@ Strings product(GraphWriter& w, const Node& node, const Strings& in) {
 Rule reduction(const char* type) {
   return [type](GraphWriter& w, const Node& node, const Strings& in) {
     const Integers& axes = node.attrs.integers("axes");
-    const Setting keeps{"keepdims", node.attrs.flag("keep_dims")};
-    return node.op.name == "Sum" ? w.emit(type, {in[0], w.indices(axes)}, {keeps}, 1)
-                                 : w.emit(type, in, {keeps, {"axes", axes}}, 1);
+    Strings inputs = in;
+    Settings settings{{"keepdims", node.attrs.flag("keep_dims")}};
+    if (node.op.name == "Sum") {
+      inputs.push_back(w.indices(axes));
+    } else {
+      settings.push_back({"axes", axes});
+    }
+    return w.emit(type, inputs, settings, 1);
   };
 }
 

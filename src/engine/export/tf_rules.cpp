@@ -58,8 +58,12 @@ Strings arg_extremum(GraphWriter& w, const Node& node, const Strings& in) {
 }
 
 Strings broadcast(GraphWriter& w, const Node& node, const Strings& in) {
-  const std::string shape = in.size() > 1 ? w.op("Shape", {in[1]}, {{"T", node.input(1).dtype()}})
-                                          : w.indices(target_shape(node));
+  std::string shape;
+  if (in.size() > 1) {
+    shape = w.op("Shape", {in[1]}, {{"T", node.input(1).dtype()}});
+  } else {
+    shape = w.indices(target_shape(node));
+  }
   return {w.op("BroadcastTo", {in[0], shape}, {type_of(node)})};
 }
 
