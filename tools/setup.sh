@@ -90,8 +90,8 @@ install_package() {
 need_zlib() { c++ -E -x c++ - <<<'#include <zlib.h>' &>/dev/null || apt_install zlib1g-dev; }
 
 need_mpi() {
-  has_command mpirun && mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null ||
-    apt_install libopenmpi-dev openmpi-bin
+  if has_command mpirun && mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null; then return; fi
+  apt_install libopenmpi-dev openmpi-bin
 }
 
 need_engine_tools() {

@@ -41,6 +41,7 @@ Forest plant(const Examples& examples, const Objective& objective) {
                 objective.best_bias(examples.labels, examples.weights)};
   for (int64_t i = 0; i < 2; ++i) {
     std::vector<float> numbers;
+    numbers.reserve(examples.rows());
     for (int64_t row = 0; row < examples.rows(); ++row) {
       numbers.push_back(examples.features[row * kWidth + i]);
     }
