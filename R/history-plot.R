@@ -41,10 +41,9 @@ validation_curve <- function(history, metrics) {
 
 history_colours <- c(training = "#1f5fa8", validation = "#d1600f")
 
-# ggplot2 supplies it, and importing it would load rlang with this package.
-utils::globalVariables(".data")
-
 ggplot_history <- function(points, curves, validation, theme_bw) {
+  # Importing it would load rlang with this package.
+  .data <- rlang::.data
   layers_for <- function(data, dots, line, ...) {
     colour <- ggplot2::aes(colour = !!data)
     list(
