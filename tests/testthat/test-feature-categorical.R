@@ -118,7 +118,9 @@ test_that("bad categories are named, with their row", {
   expect_refused(attempt(hash, x = list("a", list("b"))), "vector in row 2", bad)
   expect_refused(attempt(hash, z = "a"), "no column `x`", "not_found")
   expect_refused(attempt(vocabulary(), x = c(NA, "")), "no values to learn", bad)
-  expect_refused(attempt(weighted, x = list("a", "b"), w = list(1, 1:2)), "row 2, `x` has 1 value", bad)
+  expect_refused(
+    attempt(weighted, x = list("a", "b"), w = list(1, 1:2)), "row 2, `x` has 1 value", bad
+  )
   expect_refused(attempt(weighted, x = c("a", "b"), w = c(1, NA)), "first in row 2", bad)
   expect_refused(
     attempt(column_crossed(c("x", "w"), 9), x = "a", w = 0.5), "`w` must hold whole", bad
