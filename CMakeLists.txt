@@ -6,6 +6,7 @@ option(TENTERHOOK_WERROR "Treat warnings outside the tests as errors" OFF)
 option(TENTERHOOK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(TENTERHOOK_KERNEL_BENCH "Build the comparison with OpenBLAS and oneDNN 2, for x86" OFF)
 set(TENTERHOOK_BRIDGE_INCLUDES "" CACHE STRING "R's and Rcpp's include folders, to check the bridge")
+set(TENTERHOOK_GTEST_SOURCE "" CACHE PATH "GoogleTest's source, if no library suits the compiler")
 set(TENTERHOOK_CUDA_ARCHS 90 CACHE STRING "The compute capabilities to compile for")
 
 set(CMAKE_CXX_STANDARD 17)
@@ -19,6 +20,12 @@ if(TENTERHOOK_SANITIZE)
   add_compile_options(-g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
   add_compile_definitions(TENTERHOOK_SANITIZE)
+endif()
+
+if(MINGW)
+  # As in src/Makevars.win.
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
+  add_compile_definitions(NOMINMAX TENTERHOOK_UNALIGNED_MOVES)
 endif()
 
 find_package(Threads REQUIRED)

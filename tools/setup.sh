@@ -16,9 +16,11 @@ die() {
 
 has_command() { command -v "$1" >/dev/null 2>&1; }
 
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
 # Installs those of the Debian or Ubuntu packages that are missing.
 apt_install() {
-  local missing=() package as_root=()
+  local missing=() package
   has_command apt-get || die "Install these, or their equivalents on this system: $*"
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
@@ -26,9 +28,8 @@ apt_install() {
   done
   ((${#missing[@]} > 0)) || return 0
   say "Installing with apt-get: ${missing[*]}"
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
@@ -87,6 +88,16 @@ install_package() {
     die "$(tail -n 40 "$log")"
 }
 
+# Copies the project's files, and no build product, into the new folder $1.
+copy_sources() {
+  mkdir -p "$1"
+  git ls-files -z --cached --others --exclude-standard |
+    tar -c --null --ignore-failed-read -T - | tar -x -C "$1"
+}
+
+# Where tools/check-cran.sh works, with the R on the PATH and the compiler $1.
+check_folder() { echo "$build/check/$(Rscript -e 'cat(format(getRversion()))')-$(basename "$1")"; }
+
 need_zlib() { c++ -E -x c++ - <<<'#include <zlib.h>' &>/dev/null || apt_install zlib1g-dev; }
 
 need_mpi() {
@@ -117,7 +128,7 @@ build_engine() {
 need_environment() {
   local prefix=$environments/$1
   shift
-  [[ ! -x $prefix/bin/python ]] || return 0
+  [[ ! -s $prefix/conda-meta/history ]] || return 0
   has_command micromamba || die "This needs micromamba on the PATH, to install: $*"
   say "Installing from conda-forge into $prefix: $*"
   micromamba create -q -y -p "$prefix" -c conda-forge "$@"

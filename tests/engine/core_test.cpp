@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
+
+#if !defined(_WIN32)
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <atomic>
 #include <cmath>
@@ -121,6 +124,7 @@ TEST(ThreadPool, CarriesExceptionsBackAndAllowsNesting) {
   EXPECT_EQ(total, 180);
 }
 
+#if !defined(_WIN32)
 TEST(ThreadPool, WorksInAForkedChild) {
   ASSERT_EQ(sum_in_parallel(2, 100), 4950);
   const pid_t child = fork();
@@ -132,6 +136,7 @@ TEST(ThreadPool, WorksInAForkedChild) {
   ASSERT_EQ(waitpid(child, &status, 0), child);
   EXPECT_EQ(status, 0);
 }
+#endif
 
 TEST(FlushDenormals, RestoresTheCallersState) {
   volatile float smallest = std::numeric_limits<float>::min();

@@ -161,6 +161,7 @@ TEST(Mirrors, OnCpusMatchOneDeviceAndEachOther) {
   expect_mirrors_match_one({make_device(1), make_device(1), make_device(2)}, {});
 }
 
+#if defined(TENTERHOOK_SIMULATED_GPU)
 TEST(Mirrors, OnGpusUseTheirLinkOrElseTheHost) {
   gpu::simulation() = {};
   gpu::simulation().gpus = 3;
@@ -176,6 +177,7 @@ TEST(Mirrors, OnGpusUseTheirLinkOrElseTheHost) {
   EXPECT_GT(gpu::simulation().linked_calls, 0);
   gpu::simulation() = {};
 }
+#endif
 
 TEST(Ranks, MatchOneDeviceAndEachOther) {
   std::array<Model, 3> models;

@@ -1,14 +1,17 @@
 #include "core/platform.h"
 
-#include <pthread.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <fstream>
 #include <limits>
 #include <memory>
 #include <thread>
 
+#if defined(_WIN32)
+#include <windows.h>
+#else
+#include <pthread.h>
+#include <unistd.h>
+#endif
 #if defined(__linux__)
 #include <sched.h>
 #include <sys/mman.h>
@@ -42,7 +45,11 @@ void set_float_control(uint64_t /*bits*/) {}
 
 int64_t usable_memory_bytes() {
   int64_t bytes = std::numeric_limits<int64_t>::max() / 2;
-#if defined(_SC_PHYS_PAGES)
+#if defined(_WIN32)
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof(status);
+  if (GlobalMemoryStatusEx(&status) != 0) bytes = static_cast<int64_t>(status.ullTotalPhys);
+#elif defined(_SC_PHYS_PAGES)
   const int64_t pages = sysconf(_SC_PHYS_PAGES);
   if (pages > 0) bytes = pages * sysconf(_SC_PAGESIZE);
 #endif
@@ -62,12 +69,16 @@ int usable_processors() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
-// Kept, because asking is a system call and parallel kernels ask each time.
 int64_t process_id() {
+#if defined(_WIN32)
+  return GetCurrentProcessId();
+#else
+  // Kept, because asking is a system call and parallel kernels ask each time.
   static int64_t id = 0;
   static const bool is_kept =
       (id = getpid(), pthread_atfork(nullptr, nullptr, [] { id = getpid(); }) == 0);
   return is_kept ? id : getpid();
+#endif
 }
 
 void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] int64_t bytes) {

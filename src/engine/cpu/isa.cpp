@@ -9,7 +9,8 @@ namespace tenterhook {
 
 std::vector<const KernelTable*> supported_kernels() {
   std::vector<const KernelTable*> tables;
-#if defined(__x86_64__)
+  // Makevars.win says why Windows needs more.
+#if defined(__x86_64__) && (!defined(_WIN32) || defined(TENTERHOOK_UNALIGNED_MOVES))
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")) {

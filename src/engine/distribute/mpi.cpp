@@ -133,7 +133,6 @@ MpiJob start_mpi() {
   MPI_Comm machine = MPI_COMM_NULL;
   check(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
   check(MPI_Comm_rank(machine, &job.local_rank));
-  check(MPI_Comm_size(machine, &job.local_size));
   check(MPI_Comm_free(&machine));
   return job;
 }

@@ -12,7 +12,6 @@ struct MpiJob {
   std::shared_ptr<Transport> transport;
   /// Among the ranks on this machine.
   int local_rank = 0;
-  int local_size = 1;
 };
 
 /// Starts MPI, unless something else in the process has. Call it at most once, and use the result

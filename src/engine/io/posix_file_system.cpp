@@ -1,3 +1,7 @@
+#include "io/file_system.h"
+
+#if !defined(_WIN32)
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -11,7 +15,6 @@
 #include <utility>
 
 #include "core/error.h"
-#include "io/file_system.h"
 
 namespace tenterhook {
 namespace {
@@ -40,6 +43,10 @@ class Descriptor {
 
   // Some file systems can't sync, and say so with EINVAL.
   void sync() const {
+#if defined(F_FULLFSYNC)
+    // On macOS, fsync() leaves the data in the drive's cache.
+    if (::fcntl(number_, F_FULLFSYNC) == 0) return;
+#endif
     if (::fsync(number_) != 0 && errno != EINVAL) fail_with_errno("write", path_, false);
   }
 
@@ -172,3 +179,5 @@ FileSystem& local_file_system() {
 }
 
 }  // namespace tenterhook
+
+#endif

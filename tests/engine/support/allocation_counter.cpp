@@ -2,8 +2,9 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdlib>
 
-// Counted at the level of malloc, because Eigen does not go through `new`.
+// Counted at the level of malloc where that can be replaced, because Eigen does not use `new`.
 
 namespace {
 
@@ -18,6 +19,16 @@ extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, size_t 
   ++allocations;
 }
 
+#elif !defined(__GLIBC__)
+
+void* operator new(size_t size) {
+  ++allocations;
+  return std::malloc(size);
+}
+
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
+
 #else
 
 extern "C" {
@@ -25,12 +36,12 @@ extern "C" {
 void* __libc_malloc(size_t size);
 void* __libc_memalign(size_t alignment, size_t size);
 
-void* malloc(size_t size) {
+void* malloc(size_t size) noexcept {
   ++allocations;
   return __libc_malloc(size);
 }
 
-void* aligned_alloc(size_t alignment, size_t size) {
+void* aligned_alloc(size_t alignment, size_t size) noexcept {
   ++allocations;
   return __libc_memalign(alignment, size);
 }
