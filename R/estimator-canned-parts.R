@@ -22,10 +22,17 @@ new_canned_estimator <- function(family, task, frame = parent.frame()) {
   } else {
     regressor_head(args$label_dimension)
   }
+  check_inherits(
+    args$regularizer, "tenterhook_regularizer", "a regularizer", TRUE, arg = "regularizer"
+  )
   model <- structure(
     c(
       list(family = family, head = c(head, loss_reduction = reduction)),
-      canned_parts(family, args), list(weight_column = as_weight_column(args$weight_column))
+      canned_parts(family, args),
+      list(
+        weight_column = as_weight_column(args$weight_column),
+        regularizer = args$regularizer$settings
+      )
     ),
     class = "tenterhook_canned_model"
   )

@@ -35,17 +35,32 @@
 #' @param batch_norm A flag: whether each hidden layer ends in a
 #'   [batch normalization][layer_batch_normalization]. Its momentum is TensorFlow's 0.999, so
 #'   predictions need a few thousand steps of training to settle. Under `fit()` it is 0.9.
+#' @param regularizer A [regularizer][regularizer_l2] of every weight but the biases, or `NULL`. Its
+#'   penalty is added to the loss that each step minimizes, and not to any loss that is reported. A
+#'   step then moves every row of an embedding.
 #' @returns An estimator, for [train()], [evaluate()] and [predict()][predict.tenterhook_estimator].
 #' @examples
 #' model <- dnn_classifier(c(16, 8), column_numeric(names(iris)[1:4]), n_classes = 3)
 #' train(model, input_fn(Species ~ ., data = iris, batch_size = 16, num_epochs = 100))
 #' evaluate(model, input_fn(Species ~ ., data = iris))
+#'
+#' numbers <- column_numeric("wt", "hp")
+#' gears <- column_categorical_with_identity("gear", num_buckets = 6)
+#' linear_classifier(gears)
+#' linear_regressor(feature_columns(numbers, gears), regularizer = regularizer_l2(0.1))
+#' dnn_regressor(8, numbers)
+#' dnn_linear_combined_classifier(
+#'   linear_feature_columns = gears, dnn_feature_columns = numbers, dnn_hidden_units = 8
+#' )
+#' dnn_linear_combined_regressor(
+#'   linear_feature_columns = gears, dnn_feature_columns = numbers, dnn_hidden_units = 8
+#' )
 #' @export
 dnn_classifier <- function(hidden_units, feature_columns = NULL, model_dir = NULL, n_classes = 2L,
                            weight_column = NULL, label_vocabulary = NULL, optimizer = "Adagrad",
                            activation_fn = "relu", dropout = NULL, input_layer_partitioner = NULL,
                            config = NULL, loss_reduction = "sum", warm_start_from = NULL,
-                           batch_norm = FALSE) {
+                           batch_norm = FALSE, regularizer = NULL) {
   new_canned_estimator("dnn", "classifier")
 }
 
@@ -55,7 +70,7 @@ dnn_regressor <- function(hidden_units, feature_columns = NULL, model_dir = NULL
                           label_dimension = 1L, weight_column = NULL, optimizer = "Adagrad",
                           activation_fn = "relu", dropout = NULL, input_layer_partitioner = NULL,
                           config = NULL, loss_reduction = "sum", warm_start_from = NULL,
-                          batch_norm = FALSE) {
+                          batch_norm = FALSE, regularizer = NULL) {
   new_canned_estimator("dnn", "regressor")
 }
 
@@ -64,7 +79,7 @@ dnn_regressor <- function(hidden_units, feature_columns = NULL, model_dir = NULL
 linear_classifier <- function(feature_columns = NULL, model_dir = NULL, n_classes = 2L,
                               weight_column = NULL, label_vocabulary = NULL, optimizer = "Ftrl",
                               config = NULL, partitioner = NULL, loss_reduction = "sum",
-                              warm_start_from = NULL) {
+                              warm_start_from = NULL, regularizer = NULL) {
   new_canned_estimator("linear", "classifier")
 }
 
@@ -72,7 +87,8 @@ linear_classifier <- function(feature_columns = NULL, model_dir = NULL, n_classe
 #' @export
 linear_regressor <- function(feature_columns = NULL, model_dir = NULL, label_dimension = 1L,
                              weight_column = NULL, optimizer = "Ftrl", config = NULL,
-                             partitioner = NULL, loss_reduction = "sum", warm_start_from = NULL) {
+                             partitioner = NULL, loss_reduction = "sum", warm_start_from = NULL,
+                             regularizer = NULL) {
   new_canned_estimator("linear", "regressor")
 }
 
@@ -85,7 +101,8 @@ dnn_linear_combined_classifier <- function(model_dir = NULL, linear_feature_colu
                                            n_classes = 2L, weight_column = NULL,
                                            label_vocabulary = NULL, input_layer_partitioner = NULL,
                                            config = NULL, loss_reduction = "sum",
-                                           warm_start_from = NULL, batch_norm = FALSE) {
+                                           warm_start_from = NULL, batch_norm = FALSE,
+                                           regularizer = NULL) {
   new_canned_estimator("dnn_linear_combined", "classifier")
 }
 
@@ -98,6 +115,6 @@ dnn_linear_combined_regressor <- function(model_dir = NULL, linear_feature_colum
                                           label_dimension = 1L, weight_column = NULL,
                                           input_layer_partitioner = NULL, config = NULL,
                                           loss_reduction = "sum", warm_start_from = NULL,
-                                          batch_norm = FALSE) {
+                                          batch_norm = FALSE, regularizer = NULL) {
   new_canned_estimator("dnn_linear_combined", "regressor")
 }

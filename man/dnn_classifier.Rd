@@ -23,7 +23,8 @@ dnn_classifier(
   config = NULL,
   loss_reduction = "sum",
   warm_start_from = NULL,
-  batch_norm = FALSE
+  batch_norm = FALSE,
+  regularizer = NULL
 )
 
 dnn_regressor(
@@ -39,7 +40,8 @@ dnn_regressor(
   config = NULL,
   loss_reduction = "sum",
   warm_start_from = NULL,
-  batch_norm = FALSE
+  batch_norm = FALSE,
+  regularizer = NULL
 )
 
 linear_classifier(
@@ -52,7 +54,8 @@ linear_classifier(
   config = NULL,
   partitioner = NULL,
   loss_reduction = "sum",
-  warm_start_from = NULL
+  warm_start_from = NULL,
+  regularizer = NULL
 )
 
 linear_regressor(
@@ -64,7 +67,8 @@ linear_regressor(
   config = NULL,
   partitioner = NULL,
   loss_reduction = "sum",
-  warm_start_from = NULL
+  warm_start_from = NULL,
+  regularizer = NULL
 )
 
 dnn_linear_combined_classifier(
@@ -83,7 +87,8 @@ dnn_linear_combined_classifier(
   config = NULL,
   loss_reduction = "sum",
   warm_start_from = NULL,
-  batch_norm = FALSE
+  batch_norm = FALSE,
+  regularizer = NULL
 )
 
 dnn_linear_combined_regressor(
@@ -101,7 +106,8 @@ dnn_linear_combined_regressor(
   config = NULL,
   loss_reduction = "sum",
   warm_start_from = NULL,
-  batch_norm = FALSE
+  batch_norm = FALSE,
+  regularizer = NULL
 )
 }
 \arguments{
@@ -144,6 +150,10 @@ model takes its first weights from.}
 \link[=layer_batch_normalization]{batch normalization}. Its momentum is TensorFlow's 0.999, so
 predictions need a few thousand steps of training to settle. Under \code{fit()} it is 0.9.}
 
+\item{regularizer}{A \link[=regularizer_l2]{regularizer} of every weight but the biases, or \code{NULL}. Its
+penalty is added to the loss that each step minimizes, and not to any loss that is reported. A
+step then moves every row of an embedding.}
+
 \item{label_dimension}{A whole number: the columns of the response.}
 
 \item{partitioner, input_layer_partitioner}{These split variables over TensorFlow's parameter
@@ -169,4 +179,16 @@ ids as text.
 model <- dnn_classifier(c(16, 8), column_numeric(names(iris)[1:4]), n_classes = 3)
 train(model, input_fn(Species ~ ., data = iris, batch_size = 16, num_epochs = 100))
 evaluate(model, input_fn(Species ~ ., data = iris))
+
+numbers <- column_numeric("wt", "hp")
+gears <- column_categorical_with_identity("gear", num_buckets = 6)
+linear_classifier(gears)
+linear_regressor(feature_columns(numbers, gears), regularizer = regularizer_l2(0.1))
+dnn_regressor(8, numbers)
+dnn_linear_combined_classifier(
+  linear_feature_columns = gears, dnn_feature_columns = numbers, dnn_hidden_units = 8
+)
+dnn_linear_combined_regressor(
+  linear_feature_columns = gears, dnn_feature_columns = numbers, dnn_hidden_units = 8
+)
 }

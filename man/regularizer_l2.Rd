@@ -28,4 +28,7 @@ with_graph(new_graph(), {
   layer_dense(placeholder(shape = c(NA, 4)), 2, kernel_regularizer = regularizer_l2(0.1))
   get_collection("regularization_losses")
 })
+
+linear_regressor(column_numeric("wt", "hp"), regularizer = regularizer_l1(0.1))
+regularizer_l1_l2(l1 = 0.1, l2 = 0.01)
 }

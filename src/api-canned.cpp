@@ -22,7 +22,8 @@ CannedModel as_canned_model(const GraphPtr& graph, SEXP model) {
   CannedModel result{as_head(field(model, "head")),
                      {},
                      {},
-                     as_string(field(model, "family")) == "dnn_linear_combined"};
+                     as_string(field(model, "family")) == "dnn_linear_combined",
+                     as_regularizer(field(model, "regularizer"))};
   if (SEXP part = field(model, "linear"); !Rf_isNull(part)) {
     result.linear = {as_feature_columns(graph, field(part, "columns")),
                      as_optimizer(field(part, "optimizer"))};

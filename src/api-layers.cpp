@@ -11,8 +11,6 @@ using namespace tenterhook;
 
 namespace {
 
-bool flag_in(SEXP list, const char* name) { return as_integer(field(list, name)) != 0; }
-
 NormalizationOptions as_normalization(SEXP layer) {
   return {as_integer(field(layer, "axis")), as_number(field(layer, "epsilon")),
           as_optional_weight(field(layer, "gamma")), as_optional_weight(field(layer, "beta"))};
@@ -92,7 +90,7 @@ SEXP cpp_batch_normalization(SEXP home, SEXP x, SEXP scope, SEXP layer, SEXP tra
     const GraphPtr& graph = as_graph(home);
     const bool is_flag = TYPEOF(training) == LGLSXP;
     const MovingStatistics moving{
-        is_flag && as_integer(training) != 0, is_flag ? Value() : as_value(*graph, training),
+        is_flag && as_flag(training), is_flag ? Value() : as_value(*graph, training),
         as_number(field(layer, "momentum")), as_recipe(field(layer, "first_mean")),
         as_recipe(field(layer, "first_variance"))};
     return r_tensor(graph, batch_normalization(*graph, as_value(*graph, x), as_string(scope),
@@ -115,12 +113,12 @@ SEXP cpp_recurrent(SEXP home, SEXP x, SEXP scope, SEXP layer, SEXP lengths, SEXP
     const GraphPtr& graph = as_graph(home);
     const RecurrentOptions options{as_string(field(layer, "cell")),
                                    as_integer(field(layer, "units")),
-                                   flag_in(layer, "is_reversed"),
+                                   as_flag(field(layer, "is_reversed")),
                                    as_weight_options(field(layer, "kernel")),
                                    as_weight_options(field(layer, "recurrent_kernel")),
                                    as_optional_weight(field(layer, "bias")),
-                                   flag_in(layer, "unit_forget_bias"),
-                                   flag_in(layer, "return_sequences")};
+                                   as_flag(field(layer, "unit_forget_bias")),
+                                   as_flag(field(layer, "return_sequences"))};
     return r_tensors(graph, recurrent(*graph, as_value(*graph, x), as_value(*graph, lengths),
                                       as_values(*graph, initial_state), as_string(scope), options));
   });
@@ -133,14 +131,11 @@ SEXP cpp_attention(SEXP home, SEXP inputs, SEXP scope, SEXP layer) {
     const auto input = [&](const char* name) { return as_value(*graph, field(inputs, name)); };
     const AttentionInputs tensors{input("query"),      input("key"),      input("value"),
                                   input("query_mask"), input("key_mask"), input("attention_mask")};
-    const AttentionOptions options{as_integer(field(layer, "heads")),
-                                   as_integer(field(layer, "key_size")),
-                                   as_integer(field(layer, "value_size")),
-                                   as_optional_integer(field(layer, "output_size")),
-                                   as_weight_options(field(layer, "kernel")),
-                                   as_optional_weight(field(layer, "bias")),
-                                   flag_in(layer, "is_causal"),
-                                   as_transform(graph, field(layer, "dropout"))};
+    const AttentionOptions options{
+        as_integer(field(layer, "heads")),         as_integer(field(layer, "key_size")),
+        as_integer(field(layer, "value_size")),    as_optional_integer(field(layer, "output_size")),
+        as_weight_options(field(layer, "kernel")), as_optional_weight(field(layer, "bias")),
+        as_flag(field(layer, "is_causal")),        as_transform(graph, field(layer, "dropout"))};
     return r_tensors(graph, multi_head_attention(*graph, tensors, as_string(scope), options));
   });
 }

@@ -108,7 +108,7 @@ SEXP cpp_predictor_new(SEXP run, SEXP output) {
     // Its batches are too small for a GPU to be chosen.
     SessionOptions options = run_session_options(run, {});
     options.may_create_variables = false;
-    if (as_integer(field(run, "is_whole_model")) != 0) {
+    if (as_flag(field(run, "is_whole_model"))) {
       check_same_model(*graph, options.variables->types(), kTrainedWeightsBelong);
     }
     const BatchHandle batch = as_batch(field(run, "batch_handles"));
@@ -150,8 +150,7 @@ SEXP cpp_predictor_run(SEXP reader, SEXP data) {
       columns = list_columns(data, keys, rows);
     } else if (Rf_isMatrix(data) && is_plain(data)) {
       rows = Rf_nrows(data);
-      columns =
-          matrix_columns(data, keys, as_integer(VECTOR_ELT(reader, 2)) != 0, predictor.layout());
+      columns = matrix_columns(data, keys, as_flag(VECTOR_ELT(reader, 2)), predictor.layout());
     }
     if (!suits(handle, columns, rows)) return {};
     std::optional<PredictionArray> result;

@@ -76,7 +76,7 @@ HookPtr summary_saver(const HookArgs& args) {
 
 HookPtr step_counter(const HookArgs& args) {
   return std::make_shared<StepCounterHook>(
-      writer_of(args), args.timer("every_n_steps", "every_n_secs"), as_integer(args["logs"]) != 0);
+      writer_of(args), args.timer("every_n_steps", "every_n_secs"), as_flag(args["logs"]));
 }
 
 HookPtr profiler(const HookArgs& args) {
@@ -91,7 +91,7 @@ HookPtr csv_logger(const HookArgs& args) {
 
 HookPtr early_stopping(const HookArgs& args) {
   return std::make_shared<EarlyStoppingHook>(goal_of(args), as_integer(args["patience"]),
-                                             as_integer(args["restore_best"]) != 0);
+                                             as_flag(args["restore_best"]));
 }
 
 HookPtr best_checkpoint(const HookArgs& args) {

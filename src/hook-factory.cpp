@@ -53,7 +53,7 @@ HookPtr logging_tensor(const HookArgs& args) {
     entries.push_back({labels[entries.size()], as_tensor_ref(tensor)});
   }
   const StepTimer timer = args.timer("every_n_iter", "every_n_secs");
-  return std::make_shared<LoggingTensorHook>(entries, timer, as_integer(args["at_end"]) != 0,
+  return std::make_shared<LoggingTensorHook>(entries, timer, as_flag(args["at_end"]),
                                              as_formatter(args, labels));
 }
 
@@ -70,7 +70,7 @@ HookPtr stop_after(const HookArgs& args) {
 }
 
 HookPtr nan_tensor(const HookArgs& args) {
-  const OnNan action = as_integer(args["fail"]) != 0 ? OnNan::kFail : OnNan::kStop;
+  const OnNan action = as_flag(args["fail"]) ? OnNan::kFail : OnNan::kStop;
   return std::make_shared<NanTensorHook>(as_tensor_ref(args["tensor"]), action);
 }
 

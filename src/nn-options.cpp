@@ -1,16 +1,18 @@
 #include "nn-options.h"
 
 #include "r-arrays.h"
-#include "r-arrays.h"
 #include "r-values.h"
 
 namespace tenterhook {
 
+Regularizer as_regularizer(SEXP settings) {
+  const Attrs penalty = as_attrs(settings);
+  return {penalty.number("l1", 0), penalty.number("l2", 0)};
+}
+
 WeightOptions as_weight_options(SEXP options) {
-  const Attrs penalty = as_attrs(field(options, "regularizer"));
-  return {as_recipe(field(options, "initializer")),
-          {penalty.number("l1", 0), penalty.number("l2", 0)},
-          as_integer(field(options, "trainable")) != 0};
+  return {as_recipe(field(options, "initializer")), as_regularizer(field(options, "regularizer")),
+          as_flag(field(options, "trainable"))};
 }
 
 std::optional<WeightOptions> as_optional_weight(SEXP options) {

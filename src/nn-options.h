@@ -10,6 +10,7 @@
 
 namespace tenterhook {
 
+Regularizer as_regularizer(SEXP settings);
 /// From `list(initializer, regularizer, trainable)`.
 WeightOptions as_weight_options(SEXP options);
 std::optional<WeightOptions> as_optional_weight(SEXP options);

@@ -62,8 +62,7 @@ CategoricalPtr as_categorical_column(const GraphPtr& graph, SEXP column) {
   std::vector<RawKey> raw_keys;
   for (SEXP key : as_elements(field(column, "keys"))) {
     if (as_string(field(key, "kind")) == "raw") {
-      raw_keys.push_back(
-          {as_string(field(key, "entry")), as_integer(field(key, "holds_integers")) != 0});
+      raw_keys.push_back({as_string(field(key, "entry")), as_flag(field(key, "holds_integers"))});
     } else {
       columns.push_back(as_categorical_column(graph, key));
     }

@@ -9,8 +9,6 @@
 namespace tenterhook {
 namespace {
 
-bool flag(SEXP settings, const char* name) { return as_flag(field(settings, name)); }
-
 DeviceSettings as_device_settings(SEXP settings) {
   constexpr double kBytesInAMegabyte = 1e6;
   const std::string device = as_string(field(settings, "device"));
@@ -19,9 +17,9 @@ DeviceSettings as_device_settings(SEXP settings) {
   result.threads = static_cast<int>(as_integer(field(settings, "threads")));
   result.accelerator.index =
       static_cast<int>(as_optional_integer(field(settings, "gpu_index")).value_or(0));
-  result.accelerator.allow_soft_placement = flag(settings, "allow_soft_placement");
-  result.accelerator.allow_growth = flag(settings, "allow_growth");
-  result.accelerator.allow_tf32 = flag(settings, "allow_tf32");
+  result.accelerator.allow_soft_placement = as_flag(field(settings, "allow_soft_placement"));
+  result.accelerator.allow_growth = as_flag(field(settings, "allow_growth"));
+  result.accelerator.allow_tf32 = as_flag(field(settings, "allow_tf32"));
   if (const auto limit = as_optional_number(field(settings, "memory_limit"))) {
     result.accelerator.memory_limit = convert<int64_t>(*limit * kBytesInAMegabyte);
   }
@@ -33,7 +31,7 @@ DeviceSettings as_device_settings(SEXP settings) {
 SessionOptions as_session_options(SEXP settings, const Workload& work) {
   RHost host;
   SessionOptions options{choose_device(as_device_settings(settings), work, host), nullptr};
-  if (flag(settings, "log_device_placement")) {
+  if (as_flag(field(settings, "log_device_placement"))) {
     options.log_placements = [](const Strings& lines) {
       RHost().log(LogLevel::kInfo, join(lines, "\n"));
     };

@@ -25,6 +25,15 @@ Value network_logits(Graph& graph, const NetworkPart& network, Mode mode, const 
   return dense(graph, x, "dnn/logits", {units});
 }
 
+Value with_penalty(Graph& graph, Value loss, const Regularizer& regularizer,
+                   const Values& variables) {
+  for (const Value& variable : variables) {
+    if (variable.rank() != 2) continue;
+    for (const Value& term : regularizer.terms(graph, variable)) loss = graph.add(loss, term);
+  }
+  return loss;
+}
+
 }  // namespace
 
 ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,
@@ -43,6 +52,7 @@ ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,
   if (mode != Mode::kTrain) return spec;
 
   Values linear_variables = graph.collection(collections::kTrainableVariables);
+  objective = with_penalty(graph, objective, model.regularizer, linear_variables);
   linear_variables.erase(
       linear_variables.begin(),
       linear_variables.begin() + static_cast<ptrdiff_t>(network_variables.size()));

@@ -34,6 +34,8 @@ struct CannedModel {
   std::optional<NetworkPart> network;
   /// Whether it is a combined estimator, even with one part. That changes the names of its slots.
   bool is_combined = false;
+  /// Of every matrix of weights, and so of no bias. It is minimized, but is not in the spec's loss.
+  Regularizer regularizer = {};
 };
 
 ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,

@@ -20,6 +20,13 @@ Transform op_transform(std::string op_name) {
   return [name = std::move(op_name)](Graph& graph, const Value& x) { return graph.op(name, {x}); };
 }
 
+Values Regularizer::terms(Builder& b, const Value& weight) const {
+  Values result;
+  if (l1 != 0) result.push_back(b.mul(b.sum(b.op("Abs", {weight})), l1));
+  if (l2 != 0) result.push_back(b.mul(b.sum(b.op("Square", {weight})), l2));
+  return result;
+}
+
 Value add_weight(Graph& graph, const std::string& name, const TensorType& type,
                  const WeightOptions& options) {
   Value initial = initial_value(graph, options.initializer, type, name);
@@ -27,10 +34,7 @@ Value add_weight(Graph& graph, const std::string& name, const TensorType& type,
   Value weight = graph.variable(
       name, initial, options.trainable ? VariableRole::kTrainable : VariableRole::kState);
   graph.add_penalty(weight, [strengths = options.regularizer](Builder& b, const Value& w) {
-    Values terms;
-    if (strengths.l1 != 0) terms.push_back(b.mul(b.sum(b.op("Abs", {w})), strengths.l1));
-    if (strengths.l2 != 0) terms.push_back(b.mul(b.sum(b.op("Square", {w})), strengths.l2));
-    return terms;
+    return strengths.terms(b, w);
   });
   return weight;
 }

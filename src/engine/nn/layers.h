@@ -19,6 +19,9 @@ Transform op_transform(std::string op_name);
 struct Regularizer {
   double l1 = 0;
   double l2 = 0;
+
+  /// Those of the two that are not 0.
+  Values terms(Builder& b, const Value& weight) const;
 };
 
 struct WeightOptions {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/category_ids.h"
+
 namespace tenterhook {
 
 int64_t TreeFeature::bin_of(float value) const {
@@ -10,12 +12,7 @@ int64_t TreeFeature::bin_of(float value) const {
     return is_id ? static_cast<int64_t>(value) + 1 : 0;
   }
   if (is_missing_number(value)) return 0;
-  // As std::upper_bound, but with no branch to mispredict.
-  size_t below = 0;
-  for (size_t count = edges.size(); count > 0; count /= 2) {
-    below += edges[below + (count - 1) / 2] <= value ? (count + 1) / 2 : 0;
-  }
-  return static_cast<int64_t>(below) + 1;
+  return bucket_of(value, edges.data(), static_cast<int64_t>(edges.size())) + 1;
 }
 
 bool Forest::goes_right(const TreeNode& node, float value) const {
