@@ -55,17 +55,22 @@ tree_column_names <- function(object) {
 #' @export
 plot.tenterhook_importances <- function(x, n = 20, ...) {
   check_dots_unused(...)
-  check_count(n)
-  shown <- rev(utils::head(order(-x$importance), n))
-  labels <- x$feature[shown]
+  shown <- most_important(x, n)
+  labels <- shown$feature
   label_inches <- min(max(graphics::strwidth(labels, "inches")), graphics::par("fin")[[1]] / 2)
   old <- graphics::par(mai = c(0.9, label_inches + 0.4, 0.3, 0.3))
   on.exit(graphics::par(old))
   graphics::barplot(
-    x$importance[shown], names.arg = labels, horiz = TRUE, las = 1, col = "steelblue", border = NA,
+    shown$importance, names.arg = labels, horiz = TRUE, las = 1, col = "steelblue", border = NA,
     xlab = "Share of the gain", xlim = range(pretty(c(0, max(x$importance, 0.01))))
   )
   invisible(x)
+}
+
+# The least first, as bars are drawn from the bottom.
+most_important <- function(importances, n) {
+  check_count(n)
+  importances[rev(utils::head(order(-importances$importance), n)), ]
 }
 
 #' @rdname feature_importances

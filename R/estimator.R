@@ -99,6 +99,12 @@ check_estimator <- function(x, arg = caller_arg(x)) {
 # The weights, revived if the estimator was saved or came from another process.
 weights_of <- function(object) {
   state <- object$estimator
+  if (state$format_version > 1) {
+    abort_as("data_loss", c(
+      "This estimator has format version {state$format_version}, and this package reads up to 1.",
+      i = "It was saved by a newer tenterhook."
+    ))
+  }
   state$weights <- cpp_weights_revive(state$weights)
   state$weights
 }

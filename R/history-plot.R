@@ -42,8 +42,6 @@ validation_curve <- function(history, metrics) {
 history_colours <- c(training = "#1f5fa8", validation = "#d1600f")
 
 ggplot_history <- function(points, curves, validation, theme_bw) {
-  # Importing it would load rlang with this package.
-  .data <- rlang::.data
   layers_for <- function(data, dots, line, ...) {
     colour <- ggplot2::aes(colour = !!data)
     list(
@@ -51,7 +49,7 @@ ggplot_history <- function(points, curves, validation, theme_bw) {
       if (anyDuplicated(line$metric) > 0) ggplot2::geom_line(colour, data = line)
     )
   }
-  ggplot2::ggplot(do.call(rbind, points), ggplot2::aes(.data$step, .data$value)) +
+  ggplot2::ggplot(do.call(rbind, points), ggplot2::aes(!!quote(step), !!quote(value))) +
     layers_for("training", NULL, do.call(rbind, curves), alpha = 0.35, size = 1) +
     (if (!is.null(validation)) layers_for("validation", validation, validation)) +
     ggplot2::scale_colour_manual(
@@ -88,6 +86,3 @@ live_plot_hook <- function(handle) {
 draw_history <- function(history) {
   if (length(history$step) > 0) plot(history, method = "base")
 }
-
-# ggplot2 supplies it. Importing it would load rlang with this package.
-utils::globalVariables(".data")

@@ -10,6 +10,7 @@
 #' frame. `vignette("columns")` shows both ways, and `vignette("tfestimators")` is for those who
 #' come from that package. `vignette("networks")` has models for images and sequences, and
 #' `vignette("scaling")` streams data and trains on several devices or machines.
+#' `vignette("tidymodels")` has the engines for parsnip, and `vignette("deployment")` the exports.
 #'
 #' @section Options:
 #' * `tenterhook.threads`: the most threads that the engine uses. The default is
@@ -65,3 +66,10 @@ the$job <- NULL
 the$tensorboards <- list()
 the$said_once <- character()
 the$bytes_after_collection <- 0
+
+.onLoad <- function(libname, pkgname) {
+  borrow_functions(pkgname)
+  # Loading parsnip from here would take a second.
+  setHook(packageEvent("parsnip", "onLoad"), function(...) register_parsnip_engines())
+  if (isNamespaceLoaded("parsnip")) register_parsnip_engines()
+}

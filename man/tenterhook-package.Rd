@@ -17,6 +17,7 @@ step yourself, see \code{\link[=monitor]{monitor()}}, \code{\link[=monitored_ses
 frame. \code{vignette("columns")} shows both ways, and \code{vignette("tfestimators")} is for those who
 come from that package. \code{vignette("networks")} has models for images and sequences, and
 \code{vignette("scaling")} streams data and trains on several devices or machines.
+\code{vignette("tidymodels")} has the engines for parsnip, and \code{vignette("deployment")} the exports.
 }
 \section{Options}{
 

@@ -1,11 +1,13 @@
-# Usage: Rscript tools/r-packages.R missing|install|library [PACKAGE...]
+# Usage: Rscript tools/r-packages.R missing|install|library|conda [PACKAGE...]
 # Prints or installs those of DESCRIPTION's hard dependencies, and of the named packages, that are
-# missing or too old; or prints the library that new packages go into.
+# missing or too old; or prints the library that new packages go into; or conda-forge's names of all
+# the packages in DESCRIPTION.
+
+fields <- read.dcf("DESCRIPTION", c("Imports", "LinkingTo", "Suggests"))[1, ]
+entries <- lapply(strsplit(fields, ","), trimws)
+name_of <- function(entry) sub("\\s*\\(.*", "", entry)
 
 minimum_versions <- function(extra) {
-  fields <- read.dcf("DESCRIPTION", c("Imports", "LinkingTo", "Suggests"))[1, ]
-  entries <- lapply(strsplit(fields, ","), trimws)
-  name_of <- function(entry) sub("\\s*\\(.*", "", entry)
   wanted <- unique(c(name_of(c(entries$Imports, entries$LinkingTo)), extra))
   bounded <- grep(">=", unlist(entries), value = TRUE)
   versions <- sub(".*>=\\s*(.*)\\)", "\\1", bounded)[match(wanted, name_of(bounded))]
@@ -29,11 +31,17 @@ install <- function(packages) {
   utils::install.packages(packages, lib = writable_library(), quiet = TRUE)
 }
 
+conda_names <- function() {
+  part_of_r <- rownames(utils::installed.packages(.Library, priority = "base"))
+  paste0("r-", tolower(setdiff(name_of(unlist(entries)), part_of_r)))
+}
+
 arguments <- commandArgs(trailingOnly = TRUE)
 wanted <- minimum_versions(arguments[-1])
 absent <- names(wanted)[!mapply(is_installed, names(wanted), wanted)]
 switch(arguments[[1]],
   missing = cat(absent),
   install = install(absent),
-  library = cat(writable_library())
+  library = cat(writable_library()),
+  conda = cat(conda_names())
 )
