@@ -13,6 +13,10 @@
 #'   scripts that check it before they go on.
 #' @examples
 #' install_tensorflow()
+#' use_python("python3")
+#' use_condaenv("r-tensorflow")
+#' use_virtualenv("r-tensorflow")
+#' tf_config()
 #' @export
 install_tensorflow <- function(method = c("auto", "virtualenv", "conda"), conda = "auto",
                                version = "default", envname = NULL, extra_packages = NULL,

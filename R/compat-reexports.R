@@ -7,12 +7,19 @@
 #' @aliases contains ends_with everything last_col matches num_range one_of starts_with glimpse
 #' @rawNamespace export(contains, ends_with, everything, last_col, matches, num_range)
 #' @rawNamespace export(one_of, starts_with, glimpse)
+#' @returns A helper gives the positions of columns. `glimpse()` prints its argument.
+#' @examples
+#' glimpse(iris)
+#' input_fn(iris, c(starts_with("Sepal"), ends_with("Width")), last_col())
+#' input_fn(iris, c(contains("Length"), matches("^P.*h$")), one_of("Species"))
+#' input_fn(anscombe, num_range("x", 1:2), y1)
+#' anscombe %>% input_fn(everything())
 #' @keywords internal
 NULL
 
 # Importing them would load their packages with ours, which takes several times as long.
 # R CMD check takes their code for ours, so DESCRIPTION suggests the stringr and vctrs that it uses.
-.onLoad <- function(libname, pkgname) {
+borrow_functions <- function(pkgname) {
   borrow <- function(name, package) {
     force(package)
     delayedAssign(name, getExportedValue(package, name), assign.env = asNamespace(pkgname))

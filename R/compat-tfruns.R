@@ -14,8 +14,13 @@
 #' @returns `flags()` returns a named list of the values, and `flag_*()` a flag for it. `run_dir()`
 #'   returns the directory of the active run, or the working directory if there is none.
 #' @examplesIf requireNamespace("tfruns", quietly = TRUE)
-#' settings <- flags(flag_integer("steps", 100), arguments = "--steps=10")
+#' settings <- flags(
+#'   flag_integer("steps", 100), flag_numeric("rate", 0.1), flag_string("activation", "relu"),
+#'   flag_boolean("shuffle", TRUE),
+#'   arguments = "--steps=10"
+#' )
 #' settings$steps
+#' run_dir()
 #' @export
 flags <- function(..., config = Sys.getenv("R_CONFIG_ACTIVE", unset = "default"),
                   file = "flags.yml", arguments = commandArgs(TRUE)) {

@@ -20,9 +20,13 @@
 #' @examples
 #' model <- linear_regressor(column_numeric("wt"))
 #' cars <- function(...) input_fn(mpg ~ wt, data = mtcars, ...)
+#' exporters <- list(
+#'   exporter_latest(exports_to_keep = 2), exporter_best(exports_to_keep = 1),
+#'   exporter_final(format = "onnx")
+#' )
 #' train_and_evaluate(
 #'   model, train_spec(cars(num_epochs = NULL), max_steps = 30),
-#'   eval_spec(cars(), every_n_steps = 10, exporters = exporter_best(exports_to_keep = 1))
+#'   eval_spec(cars(), every_n_steps = 10, exporters = exporters)
 #' )
 #' list.files(file.path(model_dir(model), "export"), recursive = TRUE)
 #' @export

@@ -14,6 +14,7 @@
 #'   feature has any number of values, and so a `shape` of `NULL`.
 #' @examples
 #' classifier_parse_example_spec(column_numeric("x", shape = 3), label_key = "y")
+#' regressor_parse_example_spec(column_numeric("x"), label_key = "y", label_dimension = 2)
 #' @export
 classifier_parse_example_spec <- function(feature_columns, label_key, label_dtype = tf$int64,
                                           label_default = NULL, weight_column = NULL) {

@@ -11,6 +11,16 @@
 #'   columns that were set before, invisibly.
 #' @examples
 #' with_columns(iris, column_numeric(starts_with("Petal")))
+#'
+#' lengths <- function(data) {
+#'   scoped_columns(data)
+#'   column_numeric(ends_with("Length"))
+#' }
+#' lengths(iris)
+#'
+#' set_columns(mtcars)
+#' column_numeric(starts_with("d"))
+#' set_columns(NULL)
 #' @export
 set_columns <- function(columns) swap_columns(columns, "columns")
 

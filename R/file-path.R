@@ -1,6 +1,8 @@
 as_path <- function(x, arg = caller_arg(x)) {
   check_that(x, is_string(x), "a path, as one string", arg)
-  path.expand(as.vector(x))
+  path <- path.expand(as.vector(x))
+  # The engine knows one separator.
+  if (.Platform$OS.type == "windows") chartr("\\", "/", path) else path
 }
 
 as_directory <- function(x, arg = caller_arg(x)) {

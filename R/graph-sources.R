@@ -29,6 +29,14 @@
 #'   y <- op_matmul(x, w) + constant(10)
 #' })
 #' new_session(graph)$run(y, feed_dict = list(x = rbind(1:2, 3:4)))
+#'
+#' with_graph(graph, {
+#'   step <- global_step()
+#'   start_again <- global_variables_initializer()
+#' })
+#' session <- new_session(graph)
+#' session$assign("global_step", 5)
+#' session$run(list(step = step, start_again))$step
 #' @export
 placeholder <- function(dtype = tf$float32, shape = NULL, name = NULL) {
   check_string(name, allow_null = TRUE)

@@ -20,7 +20,7 @@
 #' graph <- new_graph()
 #' with_graph(graph, {
 #'   x <- placeholder(shape = c(NA, 2), name = "x")
-#'   total <- op_sum(x * 2)
+#'   total <- with_name_scope("doubled", op_sum(x * 2))
 #' })
 #' new_session(graph)$run(total, feed_dict = list(x = diag(2)))
 #' @export
@@ -102,7 +102,7 @@ current_graph <- function() the$graph$.handle %||% eager_graph()
 #' @examples
 #' with_graph(new_graph(), {
 #'   add_to_collection("peeks", variable(1:3 / 2, name = "w"))
-#'   get_collection("peeks")
+#'   list(get_collection("peeks"), trainable_variables())
 #' })
 #' @export
 get_collection <- function(key) {

@@ -31,6 +31,9 @@
 #' model <- linear_regressor(column_numeric("wt"))
 #' train(model, input_fn(mpg ~ wt, data = mtcars, num_epochs = 100), hooks = hook)
 #' basename(list_checkpoints(backups))
+#'
+#' # The same saver, in the form that older scripts use.
+#' hook_checkpoint_saver(backups, save_steps = 10, scaffold = scaffold(saver(2)))
 #' @export
 hook_checkpoint_saver <- function(checkpoint_dir, save_secs = NULL, save_steps = NULL, saver = NULL,
                                   checkpoint_basename = "model.ckpt", scaffold = NULL,

@@ -26,7 +26,20 @@
 #' @param min_lr A number below which the rate does not go.
 #' @returns A hook.
 #' @family hooks
-#' @inherit train_and_evaluate examples
+#' @examples
+#' set.seed(1)
+#' held_out <- sample(150, 50)
+#' model <- dnn_classifier(32, column_numeric(names(iris)[1:4]), n_classes = 3)
+#' hooks <- list(
+#'   hook_early_stopping("average_loss", patience = 4),
+#'   hook_reduce_lr_on_plateau("average_loss", factor = 0.5, patience = 2),
+#'   hook_best_checkpoint("accuracy")
+#' )
+#' input <- input_fn(Species ~ ., data = iris[-held_out, ], batch_size = 10, num_epochs = 500)
+#' train_and_evaluate(
+#'   model, train_spec(input, hooks = hooks),
+#'   eval_spec(input_fn(Species ~ ., data = iris[held_out, ]), every_n_epochs = 5)
+#' )
 #' @export
 hook_early_stopping <- function(metric = "loss", patience = 5, min_delta = 0, mode = "auto",
                                 restore_best = TRUE) {

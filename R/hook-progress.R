@@ -17,7 +17,8 @@
 #' @examples
 #' model <- linear_regressor(column_numeric("wt"))
 #' input <- input_fn(mpg ~ wt, data = mtcars, batch_size = 8)
-#' as.data.frame(train(model, input, hooks = hook_history_saver(every_n_step = 1)))
+#' hooks <- list(hook_history_saver(every_n_step = 1), hook_progress_bar())
+#' as.data.frame(train(model, input, hooks = hooks))
 #' @export
 hook_history_saver <- function(every_n_step = 10) {
   check_count(every_n_step)

@@ -31,6 +31,13 @@
 #' train(model, input, hooks = list(hook_csv_logger(path), hook_profiler(save_steps = 200)))
 #' read.csv(path)
 #' list.files(model_dir(model), "timeline")
+#'
+#' logs <- tempfile()
+#' train(model, input, hooks = list(
+#'   hook_summary_saver(save_steps = 120, output_dir = logs),
+#'   hook_step_counter(every_n_steps = 120, output_dir = logs)
+#' ))
+#' read_events(logs)
 #' @export
 hook_summary_saver <- function(save_steps = NULL, save_secs = NULL, output_dir = NULL,
                                summary_writer = NULL, scaffold = NULL, summary_op = NULL) {

@@ -14,6 +14,12 @@
 #' model <- linear_regressor(column_numeric("wt"))
 #' train(model, input_fn(mpg ~ wt, data = mtcars, num_epochs = 20), hooks = last)
 #' last$values()
+#'
+#' graph <- new_graph()
+#' doubled <- with_graph(graph, 2 * placeholder(name = "x"))
+#' session <- monitored_session(graph, hooks = hook_feed(function() list(x = 21)))
+#' session$run(doubled)
+#' session$close()
 #' @export
 hook_feed <- function(fn) {
   check_function(fn, character())

@@ -46,6 +46,7 @@ graph_keys <- function() {
 #' metric_keys()$LOSS_MEAN
 #' sprintf(metric_keys()$RECALL_AT_THRESHOLD, 0.25)
 #' prediction_keys()
+#' task_type()
 #' @export
 metric_keys <- function() {
   keys <- c(

@@ -48,7 +48,17 @@ pool_over <- function(window, kind, name, prefix = "") {
 #' @examples
 #' steps <- array(c(1, 5, 2, 4, 3, 9), c(1, 6, 1))
 #' as.array(layer_max_pooling_1d(steps))[1, , 1]
-#' as.array(layer_global_average_pooling_1d(steps))
+#' as.array(layer_average_pooling_1d(steps))[1, , 1]
+#' layer_global_max_pooling_1d(steps)
+#' layer_global_average_pooling_1d(steps)
+#'
+#' images <- op_ones(c(1, 8, 8, 3))
+#' dim(images |> layer_max_pooling_2d() |> layer_average_pooling_2d())
+#' dim(layer_global_max_pooling_2d(images) + layer_global_average_pooling_2d(images))
+#'
+#' clips <- op_ones(c(1, 4, 8, 8, 3))
+#' dim(clips |> layer_max_pooling_3d() |> layer_average_pooling_3d())
+#' dim(layer_global_max_pooling_3d(clips) + layer_global_average_pooling_3d(clips))
 #' @export
 layer_max_pooling_2d <- pooling_layer("max", 2)
 

@@ -20,9 +20,14 @@
 #'   probabilities.
 #' @returns A scalar tensor.
 #' @examples
-#' graph <- new_graph()
-#' loss <- with_graph(graph, loss_huber(c(0, 0), c(0.5, 3)))
-#' new_session(graph)$run(loss)
+#' loss_mean_squared_error(c(0, 0), c(0.5, 3))
+#' loss_mean_absolute_error(c(0, 0), c(0.5, 3))
+#' loss_huber(c(0, 0), c(0.5, 3))
+#'
+#' loss_binary_crossentropy(c(0, 1), c(0.2, 0.9))
+#' chances <- rbind(c(0.8, 0.2), c(0.1, 0.9))
+#' loss_categorical_crossentropy(diag(2), chances)
+#' loss_sparse_categorical_crossentropy(0:1, chances)
 #' @export
 loss_mean_squared_error <- function(y_true, y_pred, weights = NULL) {
   op_mean(example_losses("squared_error", y_true, y_pred, weights))

@@ -50,11 +50,16 @@ local_directory_locks <- function(directory, hooks, frame = parent.frame()) {
   }
 }
 
-# Does the waiting that any hook_global_step_waiter() asks for, and returns the other hooks.
-wait_for_steps <- function(hooks, current_step, directory) {
+# Calls `wait(step)` if a hook_global_step_waiter() asks for a later step. Returns the other hooks.
+resolve_waiters <- function(hooks, current_step, wait) {
   is_waiter <- hook_kinds(hooks) == "global_step_waiter"
   step <- max(0, vapply(hooks[is_waiter], `[[`, numeric(1), "wait_until_step"))
-  if (step > current_step) {
+  if (step > current_step) wait(step)
+  hooks[!is_waiter]
+}
+
+wait_for_steps <- function(hooks, current_step, directory) {
+  resolve_waiters(hooks, current_step, function(step) {
     if (is.null(directory)) {
       abort_argument(
         "{.fn hook_global_step_waiter} would wait for ever: the model has no directory that
@@ -62,8 +67,7 @@ wait_for_steps <- function(hooks, current_step, directory) {
       )
     }
     cpp_directory_wait(directory, step)
-  }
-  hooks[!is_waiter]
+  })
 }
 
 wait_for_model <- function(object, hooks) {
@@ -72,13 +76,10 @@ wait_for_model <- function(object, hooks) {
 
 # Ranks take their steps together, so none can wait for the others to get ahead.
 without_waiters <- function(object, hooks) {
-  is_waiter <- hook_kinds(hooks) == "global_step_waiter"
-  step <- max(0, vapply(hooks[is_waiter], `[[`, numeric(1), "wait_until_step"))
-  if (step > trained_steps(object)) {
+  resolve_waiters(hooks, trained_steps(object), function(step) {
     abort_argument("Under {.fn mpi_strategy}, {.fn hook_global_step_waiter} would wait for ever for
                     step {format_count(step)}: the model is at step {trained_steps(object)}.")
-  }
-  hooks[!is_waiter]
+  })
 }
 
 # The hooks that record a training run in `directory`, less those that `hooks` replace.

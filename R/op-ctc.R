@@ -27,6 +27,7 @@
 #' logits <- op_expand_dims(5 * op_one_hot(path, 3), 1)
 #' op_ctc_decode(logits)$labels
 #' op_ctc_loss(rbind(c(2, 2, 1)), logits)
+#' loss_ctc(rbind(c(2, 2, 1)), logits)
 #' @export
 op_ctc_loss <- function(target, output, target_length = NULL, output_length = NULL,
                         mask_index = 0) {

@@ -12,9 +12,12 @@
 #'   follow the seed of the estimator or session.
 #' @returns A tensor.
 #' @examples
-#' graph <- new_graph()
-#' noise <- with_graph(graph, op_ones(3) + op_random_normal(3, stddev = 0.1))
-#' new_session(graph)$run(noise)
+#' op_zeros(c(2, 3))
+#' op_ones(3) + op_random_normal(3, stddev = 0.1)
+#' op_zeros_like(1:3)
+#' op_ones_like(diag(2))
+#' op_random_uniform(3, minval = -1)
+#' op_random_truncated_normal(3)
 #' @export
 op_zeros <- function(shape, dtype = tf$float32) op_broadcast_to(constant(0, dtype), shape)
 

@@ -7,9 +7,14 @@
 #' @param x A tensor, or a numeric or logical value.
 #' @returns A tensor.
 #' @examples
-#' graph <- new_graph()
-#' y <- with_graph(graph, op_log1p(op_abs(c(-1, 0, 2))))
-#' new_session(graph)$run(y)
+#' x <- c(0.25, 1, 2.5)
+#' ops <- list(
+#'   negative = op_negative, abs = op_abs, sign = op_sign, square = op_square, sqrt = op_sqrt,
+#'   rsqrt = op_rsqrt, exp = op_exp, expm1 = op_expm1, log = op_log, log1p = op_log1p,
+#'   sin = op_sin, cos = op_cos, tan = op_tan, erf = op_erf, floor = op_floor, ceil = op_ceil,
+#'   round = op_round
+#' )
+#' round(t(sapply(ops, function(op) as.array(op(x)))), 3)
 #' @name op-maths
 NULL
 

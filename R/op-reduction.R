@@ -29,12 +29,14 @@ arg_extremum_op <- function(op, x, axis, keepdims) {
 #' @param keepdims A flag: whether the reduced axes stay, as dimensions of 1.
 #' @returns A tensor.
 #' @examples
-#' graph <- new_graph()
-#' fetches <- with_graph(graph, {
-#'   x <- constant(rbind(c(1, 5, 2), c(7, 3, 4)))
-#'   list(row_means = op_mean(x, axis = 2), best = op_argmax(x, axis = -1))
-#' })
-#' new_session(graph)$run(fetches)
+#' x <- constant(rbind(c(1, 5, 2), c(7, 3, 4)))
+#' ops <- list(
+#'   sum = op_sum, mean = op_mean, prod = op_prod, max = op_max, min = op_min,
+#'   argmax = op_argmax, argmin = op_argmin
+#' )
+#' sapply(ops, function(op) as.array(op(x, axis = 2)))
+#' op_any(x > 6)
+#' op_all(x > 2, axis = 2)
 #' @export
 op_sum <- function(x, axis = NULL, keepdims = FALSE) {
   reduce_op("Sum", as_numeric_tensor(x), axis, keepdims)

@@ -24,6 +24,12 @@
 #' @returns A schedule. In an op or in arithmetic it is the tensor of the current rate.
 #' @examples
 #' optimizer_sgd(learning_rate_schedule_exponential_decay(0.1, 1000, 0.5))
+#'
+#' learning_rate_schedule_inverse_time_decay(0.1, 1000, 0.5)
+#' learning_rate_schedule_polynomial_decay(0.1, 1000, power = 2)
+#' learning_rate_schedule_cosine_decay(0, 1000, warmup_target = 0.1, warmup_steps = 100)
+#' learning_rate_schedule_cosine_decay_restarts(0.1, 200)
+#' learning_rate_schedule_piecewise_constant_decay(c(500, 800), c(0.1, 0.01, 0.001))
 #' @name schedules
 NULL
 

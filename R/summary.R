@@ -16,11 +16,18 @@
 #'   fitted <- layer_dense(features, 1)
 #'   summary_scalar("mean fitted value", mean(fitted))
 #'   summary_histogram("fitted values", fitted)
+#'   summary_image("the batch", op_reshape(fitted, c(1, NA, 1, 1)))
+#'   summary_text("model", "A straight line")
 #'   loss <- loss_mean_squared_error(labels, fitted)
 #'   estimator_spec(mode, loss = loss, train_op = minimize(optimizer_adam(0.1), loss))
 #' })
 #' train(model, input_fn(mpg ~ wt, data = mtcars, batch_size = 16, num_epochs = 100))
 #' read_events(model_dir(model))
+#'
+#' with_graph(new_graph(), {
+#'   summary_scalar("one", 1)
+#'   summary_merge_all()
+#' })
 #' @export
 summary_scalar <- function(name, tensor) {
   x <- as_float_tensor(tensor)

@@ -63,6 +63,7 @@
 #'   One that asks for a missing feature, such as `kernel_constraint`, is an error.
 #'
 #' @format A table, read with `$`.
+#' @returns Each member returns what the function that it stands for does.
 #' @examples
 #' model <- estimator(function(features, labels, mode) {
 #'   hidden <- tf$layers$dense(features, 8L, activation = tf$nn$relu)

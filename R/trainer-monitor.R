@@ -15,7 +15,20 @@
 #' @param path A string: the CSV file.
 #' @param logdir A string, or `NULL` for the folder `monitor` of the trainer's `model_dir`.
 #' @returns A training monitor, for [train_config()] or [register_monitor()].
-#' @inherit trainer examples
+#' @examples
+#' model <- function(features, labels, is_training) {
+#'   loss <- loss_mean_squared_error(labels, layer_dense(features, 1))
+#'   list(loss = loss, train_op = minimize(optimizer_adam(0.1), loss))
+#' }
+#' path <- tempfile(fileext = ".csv")
+#' monitors <- list(
+#'   training_monitor_console(), training_monitor_csv(path),
+#'   training_monitor_tensorboard(tempfile()),
+#'   training_monitor(put_scalar = function(name, value, step) message(name, " at step ", step))
+#' )
+#' cars <- input_fn(mpg ~ wt, data = mtcars, batch_size = 8)
+#' train(trainer(train_config(model, cars, monitors = monitors, max_epoch = 2)))
+#' read.csv(path)
 #' @export
 training_monitor <- function(put_scalar = NULL, put_summary = NULL) {
   if (is.null(put_scalar) && is.null(put_summary)) {

@@ -12,8 +12,18 @@
 \alias{starts_with}
 \alias{glimpse}
 \title{Functions of other packages}
+\value{
+A helper gives the positions of columns. \code{glimpse()} prints its argument.
+}
 \description{
 tidyselect's \link[tidyselect:language]{selection helpers} and tibble's
 \link[tibble:reexports]{glimpse()}, so that a script need not attach those packages.
+}
+\examples{
+glimpse(iris)
+input_fn(iris, c(starts_with("Sepal"), ends_with("Width")), last_col())
+input_fn(iris, c(contains("Length"), matches("^P.*h$")), one_of("Species"))
+input_fn(anscombe, num_range("x", 1:2), y1)
+anscombe \%>\% input_fn(everything())
 }
 \keyword{internal}

@@ -76,6 +76,10 @@ spell the levels of a factor from which it learned its vocabulary.
 column_categorical_with_vocabulary_list("Species", vocabulary_list = levels(iris$Species))
 column_categorical_with_hash_bucket("city", hash_bucket_size = 1000)
 column_categorical_with_identity("gear", num_buckets = 6)
+
+path <- tempfile()
+writeLines(c("red", "green", "blue"), path)
+column_categorical_with_vocabulary_file("colour", vocabulary_file = path)
 }
 \seealso{
 Other feature columns: 

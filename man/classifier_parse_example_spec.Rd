@@ -46,4 +46,5 @@ Says how each feature, the label and any weight are stored in a \code{tf.train.E
 }
 \examples{
 classifier_parse_example_spec(column_numeric("x", shape = 3), label_key = "y")
+regressor_parse_example_spec(column_numeric("x"), label_key = "y", label_dimension = 2)
 }

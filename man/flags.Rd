@@ -52,7 +52,12 @@ a YAML file, the command line or \code{tfruns::training_run()} can then override
 }
 \examples{
 \dontshow{if (requireNamespace("tfruns", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
-settings <- flags(flag_integer("steps", 100), arguments = "--steps=10")
+settings <- flags(
+  flag_integer("steps", 100), flag_numeric("rate", 0.1), flag_string("activation", "relu"),
+  flag_boolean("shuffle", TRUE),
+  arguments = "--steps=10"
+)
 settings$steps
+run_dir()
 \dontshow{\}) # examplesIf}
 }

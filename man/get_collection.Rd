@@ -35,6 +35,6 @@ with each step; \code{\link[=minimize]{minimize()}} also runs those of batch nor
 \examples{
 with_graph(new_graph(), {
   add_to_collection("peeks", variable(1:3 / 2, name = "w"))
-  get_collection("peeks")
+  list(get_collection("peeks"), trainable_variables())
 })
 }

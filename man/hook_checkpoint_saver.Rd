@@ -73,6 +73,9 @@ hook <- hook_checkpoint_saver(backups, save_steps = 10, saver = saver(2), listen
 model <- linear_regressor(column_numeric("wt"))
 train(model, input_fn(mpg ~ wt, data = mtcars, num_epochs = 100), hooks = hook)
 basename(list_checkpoints(backups))
+
+# The same saver, in the form that older scripts use.
+hook_checkpoint_saver(backups, save_steps = 10, scaffold = scaffold(saver(2)))
 }
 \seealso{
 Other hooks: 

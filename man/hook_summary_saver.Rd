@@ -71,6 +71,13 @@ input <- input_fn(mpg ~ wt, data = mtcars, batch_size = 8, num_epochs = 60)
 train(model, input, hooks = list(hook_csv_logger(path), hook_profiler(save_steps = 200)))
 read.csv(path)
 list.files(model_dir(model), "timeline")
+
+logs <- tempfile()
+train(model, input, hooks = list(
+  hook_summary_saver(save_steps = 120, output_dir = logs),
+  hook_step_counter(every_n_steps = 120, output_dir = logs)
+))
+read_events(logs)
 }
 \seealso{
 Other hooks: 

@@ -81,7 +81,16 @@ rows or columns.
 Where a layer takes an initializer, its name without \code{initializer_} works too.
 }
 \examples{
-graph <- new_graph()
-w <- with_graph(graph, variable(initializer_he_normal(), shape = c(3, 2)))
-new_session(graph)$run(w)
+draw <- function(initializer) as.array(variable(initializer, shape = c(200, 50)))
+initializers <- list(
+  zeros = initializer_zeros(), ones = initializer_ones(), constant = initializer_constant(0.5),
+  uniform = initializer_random_uniform(), normal = initializer_random_normal(),
+  truncated = initializer_truncated_normal(), scaling = initializer_variance_scaling(3),
+  glorot_uniform = initializer_glorot_uniform(), glorot_normal = initializer_glorot_normal(),
+  he_uniform = initializer_he_uniform(), he_normal = initializer_he_normal(),
+  lecun_uniform = initializer_lecun_uniform(), lecun_normal = initializer_lecun_normal(),
+  orthogonal = initializer_orthogonal()
+)
+weights <- lapply(initializers, draw)
+round(cbind(sd = sapply(weights, sd), max = sapply(weights, max)), 3)
 }

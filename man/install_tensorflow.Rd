@@ -51,4 +51,8 @@ that scripts which call them still run: each says that nothing is needed, and do
 }
 \examples{
 install_tensorflow()
+use_python("python3")
+use_condaenv("r-tensorflow")
+use_virtualenv("r-tensorflow")
+tf_config()
 }

@@ -112,6 +112,10 @@ with_graph(new_graph(), {
     layer_max_pooling_2d() |>
     layer_conv_2d(64, 3, strides = 2, padding = "same")
 })
+
+# A sequence of 20 steps, and a clip of 10 frames.
+dim(layer_conv_1d(op_ones(c(1, 20, 3)), filters = 8, kernel_size = 5))
+dim(layer_conv_3d(op_ones(c(1, 10, 16, 16, 3)), filters = 8, kernel_size = 3))
 }
 \seealso{
 \code{\link[=layer_max_pooling_2d]{layer_max_pooling_2d()}}, and \code{vignette("networks")}.

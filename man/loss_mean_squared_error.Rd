@@ -60,7 +60,12 @@ Probabilities that come straight from a sigmoid or a softmax are traced back to
 their logits, so nothing is lost by leaving \code{from_logits} as it is.
 }
 \examples{
-graph <- new_graph()
-loss <- with_graph(graph, loss_huber(c(0, 0), c(0.5, 3)))
-new_session(graph)$run(loss)
+loss_mean_squared_error(c(0, 0), c(0.5, 3))
+loss_mean_absolute_error(c(0, 0), c(0.5, 3))
+loss_huber(c(0, 0), c(0.5, 3))
+
+loss_binary_crossentropy(c(0, 1), c(0.2, 0.9))
+chances <- rbind(c(0.8, 0.2), c(0.1, 0.9))
+loss_categorical_crossentropy(diag(2), chances)
+loss_sparse_categorical_crossentropy(0:1, chances)
 }

@@ -25,4 +25,5 @@ TensorFlow cluster.
 metric_keys()$LOSS_MEAN
 sprintf(metric_keys()$RECALL_AT_THRESHOLD, 0.25)
 prediction_keys()
+task_type()
 }

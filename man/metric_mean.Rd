@@ -74,4 +74,21 @@ average <- with_graph(graph, metric_mean(placeholder(shape = NA, name = "x")))
 session <- new_session(graph)
 for (batch in list(c(1, 2), c(3, 4, 5))) session$run(average$update, list(x = batch))
 session$run(average$value)
+
+truth <- c(0, 1, 1, 0)
+score <- c(0.1, 0.8, 0.4, 0.3)
+graph <- new_graph()
+metrics <- with_graph(graph, list(
+  sum = metric_sum(score), mse = metric_mean_squared_error(truth, score),
+  rmse = metric_root_mean_squared_error(truth, score),
+  mae = metric_mean_absolute_error(truth, score),
+  precision = metric_precision(truth, score), recall = metric_recall(truth, score),
+  auc = metric_auc(truth, score), accuracy = metric_accuracy(truth, round(score)),
+  binary = metric_binary_accuracy(truth, score),
+  one_hot = metric_categorical_accuracy(cbind(1 - truth, truth), cbind(1 - score, score)),
+  sparse = metric_sparse_categorical_accuracy(truth, cbind(1 - score, score))
+))
+session <- new_session(graph)
+invisible(session$run(lapply(metrics, function(metric) metric$update)))
+unlist(session$run(lapply(metrics, function(metric) metric$value)))
 }

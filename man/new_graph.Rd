@@ -42,7 +42,7 @@ A graph has three methods:
 graph <- new_graph()
 with_graph(graph, {
   x <- placeholder(shape = c(NA, 2), name = "x")
-  total <- op_sum(x * 2)
+  total <- with_name_scope("doubled", op_sum(x * 2))
 })
 new_session(graph)$run(total, feed_dict = list(x = diag(2)))
 }

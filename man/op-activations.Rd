@@ -54,7 +54,11 @@ A tensor.
 the same function, \code{x * plogis(x)}.
 }
 \examples{
-graph <- new_graph()
-y <- with_graph(graph, op_softmax(op_relu(c(-1, 0, 2))))
-new_session(graph)$run(y)
+x <- c(-2, 0, 1, 8)
+activations <- list(
+  relu = op_relu, relu6 = op_relu6, elu = op_elu, selu = op_selu, gelu = op_gelu,
+  silu = op_silu, swish = op_swish, tanh = op_tanh, sigmoid = op_sigmoid,
+  softplus = op_softplus, softmax = op_softmax, log_softmax = op_log_softmax
+)
+round(t(sapply(activations, function(op) as.array(op(x)))), 3)
 }

@@ -52,7 +52,13 @@ Element-wise, with the broadcasting and promotion that
 matrices in its last two, and the dimensions before those are broadcast.
 }
 \examples{
-graph <- new_graph()
-y <- with_graph(graph, op_maximum(op_matmul(diag(2), rbind(c(1, -2), c(-3, 4))), 0))
-new_session(graph)$run(y)
+x <- c(-3, 1, 7)
+ops <- list(
+  add = op_add, subtract = op_subtract, multiply = op_multiply, divide = op_divide,
+  power = op_power, mod = op_mod, floor_divide = op_floor_divide, minimum = op_minimum,
+  maximum = op_maximum
+)
+t(sapply(ops, function(op) as.array(op(x, 2))))
+op_clip(x, 0, 5)
+op_matmul(rbind(x), cbind(x))
 }

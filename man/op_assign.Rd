@@ -34,9 +34,12 @@ is fetched shows its new value. In \link[=executing_eagerly]{eager mode} they ac
 \examples{
 graph <- new_graph()
 with_graph(graph, {
-  count <- variable(0, trainable = FALSE)
-  tick <- op_assign_add(count, 1)
+  done <- variable(0, trainable = FALSE)
+  left <- variable(10, trainable = FALSE)
+  tick <- op_group(op_assign_add(done, 1), op_assign_sub(left, 1))
+  reset <- op_assign(done, 0)
 })
 session <- new_session(graph)
-session$run(list(count = count, tick))$count
+session$run(list(done = done, left = left, tick))[c("done", "left")]
+session$run(list(done = done, reset))$done
 }

@@ -68,6 +68,7 @@ path <- c(2, 2, 0, 2, 1)
 logits <- op_expand_dims(5 * op_one_hot(path, 3), 1)
 op_ctc_decode(logits)$labels
 op_ctc_loss(rbind(c(2, 2, 1)), logits)
+loss_ctc(rbind(c(2, 2, 1)), logits)
 }
 \seealso{
 \code{vignette("networks")}

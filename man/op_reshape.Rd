@@ -67,7 +67,13 @@ Axes count from 1, or back from -1. \code{op_reshape()} keeps elements in row-ma
 order, with the last dimension varying fastest, unlike R's \verb{dim<-}.
 }
 \examples{
-graph <- new_graph()
-y <- with_graph(graph, op_transpose(op_reshape(1:6, c(NA, 3))))
-new_session(graph)$run(y)
+x <- op_reshape(1:6, c(NA, 3))
+op_transpose(x)
+dim(op_expand_dims(x, 1))
+dim(op_squeeze(op_expand_dims(x, 1)))
+op_broadcast_to(1:3, c(2, 3))
+dim(op_concatenate(list(x, x), axis = 2))
+dim(op_stack(list(x, x)))
+op_slice(x, start_indices = c(1, 2), shape = c(2, 2))
+x |> op_cast(tf$float32) |> op_stop_gradient() |> op_identity()
 }

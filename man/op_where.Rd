@@ -52,10 +52,14 @@ Element-wise, with broadcasting. \code{op_where()} takes from \code{x1} where
 not 0.
 }
 \examples{
-graph <- new_graph()
-y <- with_graph(graph, {
-  x <- constant(c(-1, NaN, 2))
-  op_where(op_isnan(x), 0, x)
-})
-new_session(graph)$run(y)
+x <- constant(c(-1, NaN, 2))
+op_where(op_isnan(x), 0, x)
+
+tests <- list(
+  equal = op_equal, not_equal = op_not_equal, less = op_less, less_equal = op_less_equal,
+  greater = op_greater, greater_equal = op_greater_equal
+)
+sapply(tests, function(op) as.array(op(x, 2)))
+op_logical_and(op_isfinite(x), op_logical_not(x > 0))
+op_logical_or(x < 0, x > 0)
 }

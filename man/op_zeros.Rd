@@ -57,7 +57,10 @@ that depends only on the seed, the op's name and the step. A truncated normal
 is redrawn until it lies within two standard deviations.
 }
 \examples{
-graph <- new_graph()
-noise <- with_graph(graph, op_ones(3) + op_random_normal(3, stddev = 0.1))
-new_session(graph)$run(noise)
+op_zeros(c(2, 3))
+op_ones(3) + op_random_normal(3, stddev = 0.1)
+op_zeros_like(1:3)
+op_ones_like(diag(2))
+op_random_uniform(3, minval = -1)
+op_random_truncated_normal(3)
 }

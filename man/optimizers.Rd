@@ -137,4 +137,19 @@ used move or decay. Adam alone moves every row, unless \code{lazy} is \code{TRUE
 }
 \examples{
 optimizer_adam(0.01, clipnorm = 1)
+
+optimizers <- list(
+  sgd = optimizer_sgd(0.02, momentum = 0.9), adagrad = optimizer_adagrad(5),
+  adam = optimizer_adam(0.5), adam_w = optimizer_adam_w(0.5), rmsprop = optimizer_rmsprop(0.2),
+  adadelta = optimizer_adadelta(100), ftrl = optimizer_ftrl(5)
+)
+cars <- function(...) input_fn(mpg ~ wt, data = mtcars, ...)
+sapply(optimizers, function(optimizer) {
+  model <- linear_regressor(
+    column_numeric("wt"), optimizer = optimizer, loss_reduction = "sum_over_batch_size",
+    config = run_config(checkpoints = FALSE)
+  )
+  train(model, cars(batch_size = 32, num_epochs = 90))
+  evaluate(model, cars())$average_loss
+})
 }

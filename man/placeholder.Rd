@@ -66,4 +66,12 @@ with_graph(graph, {
   y <- op_matmul(x, w) + constant(10)
 })
 new_session(graph)$run(y, feed_dict = list(x = rbind(1:2, 3:4)))
+
+with_graph(graph, {
+  step <- global_step()
+  start_again <- global_variables_initializer()
+})
+session <- new_session(graph)
+session$assign("global_step", 5)
+session$run(list(step = step, start_again))$step
 }

@@ -125,4 +125,10 @@ stop_when_good <- session_run_hook(
 model <- linear_regressor(column_numeric("wt"), optimizer = optimizer_adam(0.5))
 input <- input_fn(mpg ~ wt, data = mtcars, batch_size = 32, num_epochs = 1000)
 train(model, input, hooks = stop_when_good)$stop_reason
+
+show_kernels <- session_run_hook(
+  before_run = function(context) session_run_args(.options = run_options("FULL_TRACE")),
+  after_run = function(context, values) print(values$run_metadata)
+)
+train(model, input, steps = 1, hooks = show_kernels)
 }

@@ -29,4 +29,14 @@ Once it knows the data's column names, a feature column's constructor takes bare
 }
 \examples{
 with_columns(iris, column_numeric(starts_with("Petal")))
+
+lengths <- function(data) {
+  scoped_columns(data)
+  column_numeric(ends_with("Length"))
+}
+lengths(iris)
+
+set_columns(mtcars)
+column_numeric(starts_with("d"))
+set_columns(NULL)
 }

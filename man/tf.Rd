@@ -10,6 +10,9 @@ A table, read with \code{$}.
 \usage{
 tf
 }
+\value{
+Each member returns what the function that it stands for does.
+}
 \description{
 A table of the names that estimator scripts take from TensorFlow 1, so that such a script runs
 unchanged. Each member stands for one of this package's functions, with TensorFlow 1's argument

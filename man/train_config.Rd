@@ -55,10 +55,9 @@ model <- function(features, labels, is_training) {
   loss <- loss_sparse_categorical_crossentropy(labels, logits, from_logits = TRUE)
   list(loss = loss, train_op = minimize(optimizer_adam(0.02), loss))
 }
-job <- trainer(train_config(
-  model, input_fn(Species ~ ., data = iris, batch_size = 16), max_epoch = 3,
-  monitors = training_monitor_console()
-))
+flowers <- input_fn(Species ~ ., data = iris, batch_size = 16)
+job <- trainer(train_config(model, flowers, max_epoch = 3))
+register_monitor(job, training_monitor_console())
 register_callback(job, callback(after_epoch = function(trainer) {
   trainer$monitors$put_scalar("largest weight", max(abs(trainer$session$run("dense/kernel"))))
 }))

@@ -43,16 +43,16 @@ those given to \code{trainer$monitors$put_summary()}.
 }
 \examples{
 model <- function(features, labels, is_training) {
-  logits <- features |> layer_dense(16, activation = "relu") |> layer_dense(3)
-  loss <- loss_sparse_categorical_crossentropy(labels, logits, from_logits = TRUE)
-  list(loss = loss, train_op = minimize(optimizer_adam(0.02), loss))
+  loss <- loss_mean_squared_error(labels, layer_dense(features, 1))
+  list(loss = loss, train_op = minimize(optimizer_adam(0.1), loss))
 }
-job <- trainer(train_config(
-  model, input_fn(Species ~ ., data = iris, batch_size = 16), max_epoch = 3,
-  monitors = training_monitor_console()
-))
-register_callback(job, callback(after_epoch = function(trainer) {
-  trainer$monitors$put_scalar("largest weight", max(abs(trainer$session$run("dense/kernel"))))
-}))
-train(job)
+path <- tempfile(fileext = ".csv")
+monitors <- list(
+  training_monitor_console(), training_monitor_csv(path),
+  training_monitor_tensorboard(tempfile()),
+  training_monitor(put_scalar = function(name, value, step) message(name, " at step ", step))
+)
+cars <- input_fn(mpg ~ wt, data = mtcars, batch_size = 8)
+train(trainer(train_config(model, cars, monitors = monitors, max_epoch = 2)))
+read.csv(path)
 }
