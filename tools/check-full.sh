@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The checks that are too slow for CI: sanitizers, clang++, `R CMD check`, installing with and
-# without CUDA, and the accuracy of the examples and of fit().
+# The checks that are too slow for CI: sanitizers, other platforms, `R CMD check`, the ways to
+# install, and the accuracy of the examples and of fit(). A first run takes hours on two cores.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
@@ -10,41 +10,24 @@ need_r_packages bit64 callr data.table ggplot2 janeaustenr jsonlite knitr MASS m
   RSQLite testthat withr
 need_mpi
 need_engine_tools
-need_commands clang++:clang pandoc:pandoc qpdf:qpdf ccache:ccache
+need_commands clang++:clang ccache:ccache
 [[ -d /usr/share/datasets/fashion-mnist ]] || apt_install dataset-fashion-mnist
 
 say "Engine tests under AddressSanitizer and UBSan"
 TENTERHOOK_CUDA=no build_engine sanitize -DTENTERHOOK_SANITIZE=ON
 "$build/sanitize/tests/engine/engine_tests" --gtest_brief=1
 
-say "Engine tests with clang++"
-TENTERHOOK_CUDA=no build_engine clang -DCMAKE_CXX_COMPILER=clang++ -DTENTERHOOK_WERROR=ON
-"$build/clang/tests/engine/engine_tests" --gtest_brief=1
+tools/check-platforms.sh
 
 say "The GPU's tests and benchmark must build with no R and no Eigen"
 CMAKE_CXX_COMPILER_LAUNCHER=ccache TENTERHOOK_CUDA_ARCHS=90 tools/test-gpu.sh build
 cmake --build "$build/gpu" --parallel "$jobs" --target engine_tests >/dev/null
 "$build/gpu/tests/engine/engine_tests" --gtest_brief=1 --gtest_filter='OpCases.*'
 
-# R CMD build copies the whole tree first, so give it one without the build products.
-say "R CMD check, with clang++"
-check=$build/check
-rm -rf "$check"
-mkdir -p "$check/source"
-git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - |
-  tar -x -C "$check/source"
-printf 'CXX17 = ccache clang++\nCXX17FLAGS = -O2 -Wall\n' >"$check/Makevars"
-(
-  cd "$check"
-  export R_MAKEVARS_USER=$check/Makevars MAKEFLAGS=-j$jobs _R_CHECK_LIMIT_CORES_=true
-  # Debian has no package of tfruns, which is only suggested.
-  export _R_CHECK_FORCE_SUGGESTS_=false
-  export TENTERHOOK_CUDA=no
-  R CMD build source
-  R CMD check --no-manual tenterhook_*.tar.gz
-  if grep -E '^Status:.*(WARNING|ERROR)' tenterhook.Rcheck/00check.log; then exit 1; fi
-)
-
+tools/check-cran.sh
+tools/check-cran.sh clang++
+tools/check-tidymodels.sh
+tools/check-install.sh
 tools/check-cuda-install.sh
 export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Shows that TensorFlow 2.15, TensorBoard and NumPy read what tenterhook writes, that TensorFlow
-# trains on from one of our model directories, and that it and ONNX Runtime run our exports. Needs micromamba.
+# trains on from one of our model directories, and that it and ONNX Runtime run our exports.
+# Needs micromamba.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh

@@ -1,0 +1,59 @@
+skip_if_not_installed("jsonlite")
+
+release <- test_path("fixtures", "release-1.0.0")
+expected <- jsonlite::read_json(file.path(release, "expected.json"), simplifyVector = TRUE)
+
+for (kind in c(canned_constructors, "estimator")) {
+  test_that(paste0("release 1.0.0's ", kind, "() opens, predicts and trains on as it did"), {
+    directory <- withr::local_tempdir()
+    file.copy(list.files(file.path(release, kind), full.names = TRUE), directory)
+    loaded <- if (kind == "estimator") {
+      load_estimator(directory, model_fn = release_model_fn)
+    } else {
+      load_estimator(directory)
+    }
+    saved <- readRDS(file.path(release, paste0(kind, ".rds")))
+    # A saved model function finds its layers on the search path.
+    withr::local_package("tenterhook")
+    expect_identical(training_history(saved)$steps_run, 12)
+    for (model in list(loaded, saved)) {
+      expect_close(release_scores(model), expected[[kind]]$scores, 1e-5)
+      quietly(train(model, release_input(expected[[kind]]$response, num_epochs = 4)))
+      expect_close(release_scores(model), expected[[kind]]$trained_on, 1e-3)
+    }
+  })
+}
+
+test_that("release 1.0.0's result of fit() keeps its formula and its scaling", {
+  fitted <- readRDS(file.path(release, "fitted.rds"))
+  expect_close(augment(fitted, release_data())$.pred[1:3], expected$fitted$scores, 1e-5)
+})
+
+test_that("a saved estimator of a later format version is refused", {
+  model <- readRDS(file.path(release, "linear_regressor.rds"))
+  model$estimator$format_version <- 2L
+  expect_refused(release_scores(model), "a newer tenterhook", "data_loss")
+  expect_refused(train(model, release_input("petal")), "a newer tenterhook", "data_loss")
+})
+
+test_that("whatever was released keeps its name, its arguments in order, and their defaults", {
+  released <- readLines(test_path("fixtures", "released-signatures.txt"))
+  current <- current_signatures()
+  name_of <- function(lines) sub("(.)[(].*", "\\1", lines)
+  arguments_of <- function(line) {
+    if (line == name_of(line)) return(list())
+    header <- paste0("function", substring(line, nchar(name_of(line)) + 1), " NULL")
+    lapply(str2lang(header)[[2]], deparse1)
+  }
+  expect_identical(setdiff(name_of(released), name_of(current)), character())
+  # Add a line for anything new, once you are sure that it will stay.
+  expect_identical(setdiff(name_of(current), name_of(released)), character())
+  for (line in setdiff(released, current)) {
+    old <- arguments_of(line)
+    new <- arguments_of(current[name_of(current) == name_of(line)])
+    expect_identical(names(new)[seq_along(old)], as.character(names(old)), label = line)
+    has_default <- names(old)[nzchar(old)]
+    expect_identical(new[has_default], old[has_default], label = line)
+    expect_true(all(nzchar(new[setdiff(names(new), c(names(old), "..."))])), label = line)
+  }
+})
