@@ -20,7 +20,8 @@
 #' @param output_dir A string, or `NULL` for a place in the model directory.
 #' @param summary_writer A [summary_writer()] to use instead of `output_dir`, or `NULL`.
 #' @param scaffold A [scaffold()] whose `summary_op` is used, or `NULL`.
-#' @param summary_op A summary, its name, or a list of those.
+#' @param summary_op A summary, or its name in the graph, such as `"summaries/x"` for
+#'   `summary_scalar("x", ...)`, or a list of those.
 #' @param path A string: the CSV file. An existing one is added to.
 #' @returns A hook.
 #' @family hooks
@@ -33,8 +34,14 @@
 #' list.files(model_dir(model), "timeline")
 #'
 #' logs <- tempfile()
+#' model <- estimator(function(features, labels, mode) {
+#'   fitted <- layer_dense(features, 1)
+#'   summary_scalar("mean_fitted", mean(fitted))
+#'   loss <- loss_mean_squared_error(labels, fitted)
+#'   estimator_spec(mode, loss = loss, train_op = minimize(optimizer_adam(0.1), loss))
+#' })
 #' train(model, input, hooks = list(
-#'   hook_summary_saver(save_steps = 120, output_dir = logs),
+#'   hook_summary_saver(save_steps = 120, output_dir = logs, summary_op = "summaries/mean_fitted"),
 #'   hook_step_counter(every_n_steps = 120, output_dir = logs)
 #' ))
 #' read_events(logs)

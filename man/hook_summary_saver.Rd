@@ -36,7 +36,8 @@ hook_csv_logger(path, every_n_steps = 100, every_n_secs = NULL)
 
 \item{scaffold}{A \code{\link[=scaffold]{scaffold()}} whose \code{summary_op} is used, or \code{NULL}.}
 
-\item{summary_op}{A summary, its name, or a list of those.}
+\item{summary_op}{A summary, or its name in the graph, such as \code{"summaries/x"} for
+\code{summary_scalar("x", ...)}, or a list of those.}
 
 \item{every_n_steps, every_n_secs}{The interval. Giving seconds replaces the default
 number of steps.}
@@ -73,8 +74,14 @@ read.csv(path)
 list.files(model_dir(model), "timeline")
 
 logs <- tempfile()
+model <- estimator(function(features, labels, mode) {
+  fitted <- layer_dense(features, 1)
+  summary_scalar("mean_fitted", mean(fitted))
+  loss <- loss_mean_squared_error(labels, fitted)
+  estimator_spec(mode, loss = loss, train_op = minimize(optimizer_adam(0.1), loss))
+})
 train(model, input, hooks = list(
-  hook_summary_saver(save_steps = 120, output_dir = logs),
+  hook_summary_saver(save_steps = 120, output_dir = logs, summary_op = "summaries/mean_fitted"),
   hook_step_counter(every_n_steps = 120, output_dir = logs)
 ))
 read_events(logs)

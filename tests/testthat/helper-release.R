@@ -12,6 +12,8 @@ current_signatures <- function() {
     unlist(lapply(names(table), function(name) {
       entry <- table[[name]]
       place <- paste0(path, "$", name)
+      # `tf$compat$v1` is `tf` again.
+      if (identical(entry, tf)) return(place)
       if (identical(class(entry), class(tf))) entries(entry, place) else signature(place, entry)
     }))
   }

@@ -180,20 +180,21 @@ test_that("bad arguments are named when the model is made", {
 
 test_that("a regularizer shrinks every weight but the biases, and is in no reported loss", {
   step <- function(...) {
-    columns <- feature_columns(
-      column_numeric("wt"), column_embedding(column_categorical_with_identity("am", 3), 2)
-    )
+    am <- column_categorical_with_identity("am", num_buckets = 3)
+    columns <- feature_columns(column_numeric("wt"), column_embedding(am, dimension = 2))
     model <- dnn_regressor(
       2, columns, optimizer = optimizer_sgd(0.1), config = run_config(tf_random_seed = 1), ...
     )
     input <- input_fn(mpg ~ wt + am, scaled_cars, batch_size = 32)
-    before <- NULL
-    hook <- session_run_hook(after_create_session = function(session, coord) {
+    seen <- list()
+    look <- function(session, ...) {
       variables <- session$graph$get_collection("trainable_variables")
-      before <<- stats::setNames(session$run(variables), lapply(variables, `[[`, "name"))
-    })
+      values <- stats::setNames(session$run(variables), vapply(variables, format, ""))
+      seen <<- c(seen, list(values))
+    }
+    hook <- session_run_hook(after_create_session = look, end = look)
     history <- train(model, input, hooks = hook)
-    list(before = before, after = variable_value(model, names(before)), losses = history$losses)
+    list(before = seen[[1]], after = seen[[2]], losses = history$losses)
   }
   plain <- step()
   shrunk <- step(regularizer = regularizer_l1_l2(0.2, 0.3))
@@ -201,7 +202,7 @@ test_that("a regularizer shrinks every weight but the biases, and is in no repor
   expect_length(plain$before, 5)
   for (name in names(plain$before)) {
     weight <- plain$before[[name]]
-    change <- if (endsWith(name, "bias")) 0 else -0.1 * (0.2 * sign(weight) + 0.6 * weight)
+    change <- if (grepl("bias", name)) 0 else -0.1 * (0.2 * sign(weight) + 0.6 * weight)
     expect_close(shrunk$after[[name]], plain$after[[name]] + change, 1e-5, info = name)
   }
   expect_refused(cars_model(regularizer = 0.1), "`regularizer` must be a regularizer")
