@@ -12,8 +12,8 @@
 #' * `hook_best_checkpoint()` saves each best model so far in the folder `best` of the
 #'   [model_dir()]. Use one through `checkpoint_path`. A run takes one such hook. A later
 #'   run on the same metric must beat the best of the earlier ones.
-#' * `hook_reduce_lr_on_plateau()` multiplies a constant learning rate by `factor` after
-#'   `patience` values that are no better, and logs the new rate as a scalar.
+#' * `hook_reduce_lr_on_plateau()` multiplies each constant learning rate by `factor` after
+#'   `patience` values that are no better, and logs the new rates as scalars.
 #'
 #' @param metric A string: the name of a metric, as [evaluate()] gives it, or of a scalar.
 #' @param patience,keep Whole numbers, at least 1.

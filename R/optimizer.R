@@ -4,7 +4,8 @@
 #' its state lives with the model, so one object can serve many.
 #'
 #' A constant learning rate becomes the variable `"learning_rate"`, which a hook
-#' can fetch, or change for the rest of a run with `session$assign()`.
+#' can fetch, or change for the rest of a run with `session$assign()`. A second optimizer's
+#' is `"learning_rate_1"`; in a wide and deep model, that is the linear part's.
 #'
 #' When a gradient is sparse, as that of [op_gather()] is, only the rows that were
 #' used move or decay. Adam alone moves every row, unless `lazy` is `TRUE`.

@@ -62,8 +62,8 @@ after an interrupt or another error, which leave a run that can be resumed.
 \item \code{hook_best_checkpoint()} saves each best model so far in the folder \code{best} of the
 \code{\link[=model_dir]{model_dir()}}. Use one through \code{checkpoint_path}. A run takes one such hook. A later
 run on the same metric must beat the best of the earlier ones.
-\item \code{hook_reduce_lr_on_plateau()} multiplies a constant learning rate by \code{factor} after
-\code{patience} values that are no better, and logs the new rate as a scalar.
+\item \code{hook_reduce_lr_on_plateau()} multiplies each constant learning rate by \code{factor} after
+\code{patience} values that are no better, and logs the new rates as scalars.
 }
 }
 \examples{

@@ -130,7 +130,8 @@ its state lives with the model, so one object can serve many.
 }
 \details{
 A constant learning rate becomes the variable \code{"learning_rate"}, which a hook
-can fetch, or change for the rest of a run with \code{session$assign()}.
+can fetch, or change for the rest of a run with \code{session$assign()}. A second optimizer's
+is \code{"learning_rate_1"}; in a wide and deep model, that is the linear part's.
 
 When a gradient is sparse, as that of \code{\link[=op_gather]{op_gather()}} is, only the rows that were
 used move or decay. Adam alone moves every row, unless \code{lazy} is \code{TRUE}.

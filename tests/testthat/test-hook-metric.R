@@ -120,3 +120,20 @@ test_that("early stopping with too few evaluations to fire says so at the start"
   expect_message(run(cars_model(), patience = 3), "can never stop")
   expect_silent(run(cars_model(), patience = 2, restore_best = FALSE))
 })
+
+test_that("a plateau lowers the rate of each optimizer that has a constant one", {
+  last_rates <- function(dnn_optimizer) {
+    rates <- recorder(list("learning_rate", "learning_rate_1"))
+    model <- dnn_linear_combined_regressor(
+      linear_feature_columns = column_numeric("wt"), linear_optimizer = optimizer_sgd(0.004),
+      dnn_feature_columns = column_numeric("hp"), dnn_optimizer = dnn_optimizer,
+      dnn_hidden_units = 2
+    )
+    plateau <- hook_reduce_lr_on_plateau("score", 0.5, patience = 1)
+    train(model, cars_input(), hooks = list(rates$hook, scoring(rep(1, 4)), plateau))
+    unlist(rates$results()[[4]])
+  }
+  expect_close(last_rates(optimizer_sgd(0.008)), c(0.002, 0.001))
+  constant <- learning_rate_schedule_exponential_decay(0.008, 10, 1)
+  expect_close(last_rates(optimizer_sgd(constant)), c(0.008, 0.001))
+})

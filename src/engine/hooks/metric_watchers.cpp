@@ -136,20 +136,26 @@ void BestCheckpointHook::on_better(RunContext& context) {
 
 void ReduceRateOnPlateauHook::begin(RunSetup& setup) {
   MetricWatcher::begin(setup);
-  rate_ = setup.graph.find("learning_rate");
-  require(rate_.is("Variable"),
+  rates_.clear();
+  std::optional<Value> rate = setup.graph.find("learning_rate");
+  for (int next = 1; rate; rate = setup.graph.lookup(text("learning_rate_", next++))) {
+    if (rate->is("Variable")) rates_.push_back(*rate);
+  }
+  require(!rates_.empty(),
           "Can't reduce a learning rate that follows a schedule, or that of an eager step.");
 }
 
 void ReduceRateOnPlateauHook::on_no_better(RunContext& context) {
   if (waited_ < options_.patience) return;
   waited_ = -options_.cooldown;
-  const double rate = context.session().read(rate_).at(0);
-  const Tensor reduced =
-      Tensor::scalar(rate_.dtype(), std::max(rate * options_.factor, options_.min_rate));
-  if (reduced.at(0) >= rate) return;
-  context.session().assign(rate_, reduced);
-  context.log_scalar("learning_rate", reduced.at(0));
+  for (const Value& variable : rates_) {
+    const double rate = context.session().read(variable).at(0);
+    const Tensor reduced =
+        Tensor::scalar(variable.dtype(), std::max(rate * options_.factor, options_.min_rate));
+    if (reduced.at(0) >= rate) continue;
+    context.session().assign(variable, reduced);
+    context.log_scalar(variable.node->name, reduced.at(0));
+  }
 }
 
 }  // namespace tenterhook

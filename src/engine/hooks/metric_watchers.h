@@ -89,7 +89,7 @@ class BestCheckpointHook final : public MetricWatcher {
   size_t keep_;
 };
 
-/// Multiplies the variable `learning_rate` by `factor` after `patience` values that are no better.
+/// Multiplies each constant learning rate by `factor` after `patience` values that are no better.
 class ReduceRateOnPlateauHook final : public MetricWatcher {
  public:
   struct Options {
@@ -110,7 +110,7 @@ class ReduceRateOnPlateauHook final : public MetricWatcher {
   void on_no_better(RunContext& context) override;
 
   Options options_;
-  Value rate_;
+  Values rates_;
 };
 
 }  // namespace tenterhook
