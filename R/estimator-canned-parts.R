@@ -15,7 +15,7 @@ new_canned_estimator <- function(family, task, frame = parent.frame()) {
   for (name in grep("partitioner", names(args), value = TRUE)) {
     note_no_effect(args[[name]], arg = name)
   }
-  reduction <- if (family == "boosted_trees") "sum_over_batch_size" else args$loss_reduction
+  reduction <- args$loss_reduction
   check_choice(reduction, c("sum", "sum_over_batch_size"), arg = "loss_reduction")
   head <- if (task == "classifier") {
     classifier_head(args$n_classes, args$label_vocabulary)

@@ -1,7 +1,7 @@
 #' Evaluate an estimator
 #'
 #' Runs a trained model over an input and gives its metrics. `loss` is the mean of
-#' the batches' losses, so in a canned estimator it grows with the batch size;
+#' the batches' losses, so with `loss_reduction = "sum"` it grows with the batch size;
 #' `average_loss` is the loss for each example.
 #'
 #' | Model | Metrics, besides `loss` and `global_step` |
@@ -82,7 +82,9 @@ run_evaluation <- function(object, input, steps, hooks, writer, job, defaults = 
   if (!is.null(writer)) {
     cpp_writer_add(writer, unlist(scalar_metrics(metrics)), trained_steps(object))
   }
-  if ("history_saver" %in% hook_kinds(hooks)) attr(metrics, "history") <- read_history(run$history)
+  if ("history_saver" %in% hook_kinds(hooks)) {
+    attr(metrics, "history") <- structure(read_history(run$history), is_evaluation = TRUE)
+  }
   metrics
 }
 

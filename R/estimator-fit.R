@@ -29,12 +29,14 @@
 #'   rows at a time.
 #' @param ... Not used.
 #' @param epochs A whole number: the most passes over the data. `NULL` suits the data's size.
+#'   A pass grows only one layer of one tree, so limit trees with `n_trees` instead.
 #' @param batch_size A whole number, or `NULL` to suit the data's size.
 #' @param validation A number, at least 0 and below 1: the share of the rows to hold out, in each
 #'   class of a table or evenly through a dataset. Or a data frame or a dataset to use instead.
-#'   `NULL` holds out 0.15, or none of fewer than 100 rows.
-#' @param patience A whole number: after how many evaluations that are no better to stop. There is
-#'   one after each epoch or, for small data, after every 50 steps. Trees have one after every five.
+#'   `NULL` holds out 0.15, but none of fewer than 100 rows unless you give `patience`.
+#' @param patience A whole number: after how many evaluations that are no better to stop, or
+#'   `NULL` for 12. There is one after each epoch or, for small data, after every 50 steps; for
+#'   trees, after every five trees.
 #' @inheritParams train
 #' @returns A new, trained estimator.
 #' @examples
@@ -43,9 +45,12 @@
 #' predict(fitted, iris[c(1, 51, 101), ], type = "prob")
 #'
 #' coef(fit(linear_regressor(), mpg ~ wt + log(hp), data = mtcars))
+#' @aliases fit
+#' @importFrom generics fit
+#' @rawNamespace export(fit)
 #' @export
 fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, batch_size = NULL,
-                                     validation = NULL, patience = 12, hooks = NULL,
+                                     validation = NULL, patience = NULL, hooks = NULL,
                                      view_metrics = FALSE) {
   check_dots_unused(...)
   check_that(formula, is_two_sided(formula), "a formula with a response", "formula")
@@ -55,7 +60,11 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
   if (!is.list(validation) && !is_dataset(validation)) {
     check_number(validation, min = 0, below = 1, allow_null = TRUE)
   }
-  check_count(patience)
+  check_count(patience, allow_null = TRUE)
+  if (!is.null(patience)) validation <- validation %||% 0.15
+  if (!is.null(patience) && is.numeric(validation) && validation == 0) {
+    abort_argument("Early stopping, with {.arg patience}, needs a {.arg validation} above 0.")
+  }
   check_flag(view_metrics)
   hooks <- as_hook_list(hooks)
   whole <- fitting_input(object, formula, data)
@@ -75,16 +84,12 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
   evaluation <- if (is_validated) {
     eval_spec(as_input_fn(parts$validation), every_n_steps = schedule$interval)$args
   }
-  if (is_validated) hooks <- c(hooks, stopping_hooks(fitted, patience))
+  if (is_validated) hooks <- c(hooks, stopping_hooks(fitted, patience %||% 12))
   train_model(
     fitted, as_input_fn(input), hooks, evaluation = evaluation, view_metrics = view_metrics
   )
   fitted
 }
-
-#' @importFrom generics fit
-#' @export
-generics::fit
 
 # All the rows, in order. A weight column joins the features, whatever the formula says.
 fitting_input <- function(object, formula, data) {
@@ -136,9 +141,9 @@ network_schedule <- function(config, rows, is_validated, batch_size, epochs) {
 stopping_hooks <- function(fitted, patience) {
   model <- fitted$estimator$model
   metric <- if (is_canned(fitted)) "average_loss" else "loss"
-  rate <- (model[["network"]] %||% model[["linear"]])$optimizer$learning_rate
+  has_constant_rate <- function(part) is.numeric(model[[part]]$optimizer$learning_rate)
   hooks <- drop_null(list(
-    if (is.numeric(rate)) {
+    if (has_constant_rate("network") || has_constant_rate("linear")) {
       hook_reduce_lr_on_plateau(
         metric, factor = 0.3, patience = ceiling(patience / 3), min_delta = 0
       )

@@ -26,6 +26,9 @@
 #' glance(fitted)
 #' augment(fitted, iris[c(1, 51, 101), ])
 #' @name tidiers
+#' @aliases tidy glance augment
+#' @importFrom generics tidy glance augment
+#' @rawNamespace export(tidy, glance, augment)
 #' @export
 tidy.tenterhook_estimator <- function(x, ...) {
   check_dots_unused(...)
@@ -101,15 +104,3 @@ observed_response <- function(object, data) {
   sources <- if (name %in% names(data)) name else terms[[name]]$columns %||% name
   if (all(sources %in% names(data))) table_columns(name, data, terms, "new_data")[[1]]
 }
-
-#' @importFrom generics tidy
-#' @export
-generics::tidy
-
-#' @importFrom generics glance
-#' @export
-generics::glance
-
-#' @importFrom generics augment
-#' @export
-generics::augment

@@ -129,7 +129,7 @@ run_training <- function(object, run, hooks) {
   failure <- "error"
   on.exit(suspendInterrupts(finish_training(object, run, failure)))
   starts_warm <- trained_steps(object) == 0 && !is.null(state$warm_start)
-  if (starts_warm && is_chief(state$config)) warm_start(run, state$warm_start)
+  if (starts_warm && is_chief(state$config)) warm_start(run, state)
   state$schema <- run$schema
   state$terms <- state$terms %||% run$terms
   state$seed <- run$seed

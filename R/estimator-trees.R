@@ -41,6 +41,10 @@
 #' @param min_node_weight A number: the least `H` of each side of a split.
 #' @param row_sample,column_sample Numbers, above 0 and at most 1: the shares of the rows and of the
 #'   features that each tree is grown on.
+#' @param loss_reduction A string, `"sum_over_batch_size"` or `"sum"`: how a batch's loss is
+#'   reported. The trees are the same either way.
+#' @param warm_start_from A path or `NULL`: a model directory or a checkpoint, with trees on the
+#'   same columns. An untrained model takes them all, and adds its own up to `n_trees`.
 #' @returns An estimator. See also [feature_importances()].
 #' @examples
 #' model <- boosted_trees_regressor(column_numeric("Wind", "Solar.R", "Ozone"), max_depth = 3)
@@ -56,7 +60,8 @@ boosted_trees_classifier <- function(feature_columns = NULL, n_batches_per_layer
                                      learning_rate = 0.1, l1_regularization = 0,
                                      l2_regularization = 0, tree_complexity = 0,
                                      min_node_weight = 0, config = NULL, row_sample = 1,
-                                     column_sample = 1) {
+                                     column_sample = 1, loss_reduction = "sum_over_batch_size",
+                                     warm_start_from = NULL) {
   new_canned_estimator("boosted_trees", "classifier")
 }
 
@@ -67,7 +72,9 @@ boosted_trees_regressor <- function(feature_columns = NULL, n_batches_per_layer 
                                     n_trees = 100L, max_depth = 6L, learning_rate = 0.1,
                                     l1_regularization = 0, l2_regularization = 0,
                                     tree_complexity = 0, min_node_weight = 0, config = NULL,
-                                    row_sample = 1, column_sample = 1) {
+                                    row_sample = 1, column_sample = 1,
+                                    loss_reduction = "sum_over_batch_size",
+                                    warm_start_from = NULL) {
   new_canned_estimator("boosted_trees", "regressor")
 }
 
@@ -87,6 +94,9 @@ tree_part <- function(args) {
   if (!is.null(config$train_distribute) || identical(config$session_config$device, "gpu")) {
     abort_argument("Trees run on the CPU of one process, so {.arg config} can't ask for a GPU or a
                     strategy.")
+  }
+  if (!all(as_warm_start(args$warm_start_from)$vars == ".*")) {
+    abort_argument("Trees are taken together, so {.arg warm_start_from} can't have {.arg vars}.")
   }
   columns <- args$feature_columns
   if (!is.null(columns)) {
@@ -139,7 +149,8 @@ explain_few_trees <- function(object, history) {
   inform_user(c(
     "The input ended after {cpp_trees_summary(weights_of(object))$trees} of the
      {object$estimator$model$trees$n_trees} tree{?s}.",
-    i = "Give it {.code num_epochs = NULL} to grow them all."
+    i = "To grow them all, give {.fn input_fn} {.code num_epochs = NULL}, or {.fn fit} no
+         {.arg epochs}."
   ))
 }
 

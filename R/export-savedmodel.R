@@ -22,7 +22,7 @@
 #' The first dimension is the batch. A list column is as wide as its longest row in training, and is
 #' filled out with `""`, -1 or a weight of 0. A missing number is `NaN`, and gives no warning where
 #' the model has no default for it. A missing string is `"NA"`. A formula's transformations are not
-#' exported: the input called `log(x)` takes the logarithm.
+#' exported: the caller computes `log(x)`, and passes it as the input of that name.
 #'
 #' @param object A trained estimator.
 #' @param export_dir_base A string: the directory to write to.

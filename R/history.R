@@ -8,7 +8,7 @@
 #'   `losses$mean_losses`: the mean loss of its examples. For a custom estimator
 #'   both are the spec's loss.
 #' * `steps_run`: the steps that this run completed.
-#' * `stop_reason`: `"end of input"`, `"step limit"`, `"NaN loss"`,
+#' * `stop_reason`: `"end of input"`, `"step limit"`, `"tree limit"`, `"NaN loss"`,
 #'   `"interrupted"`, `"error"`, or the reason that a hook gave.
 #' * `evaluations`: a tibble with a row for each evaluation of [train_and_evaluate()],
 #'   and `evaluation_metrics`: their losses, named as the training ones are.
@@ -89,7 +89,8 @@ scalar_table <- function(series) {
 
 #' @export
 print.tenterhook_history <- function(x, ...) {
-  cat("Trained for ", format_steps(x$steps_run), ". Stopped: ", x$stop_reason, ".\n", sep = "")
+  verb <- if (isTRUE(attr(x, "is_evaluation"))) "Evaluated" else "Trained"
+  cat(verb, " for ", format_steps(x$steps_run), ". Stopped: ", x$stop_reason, ".\n", sep = "")
   if (length(x$step) > 0) {
     last <- vapply(x$losses, function(loss) format(loss[[length(loss)]], digits = 4), character(1))
     cat("Final step (plot to see history):", paste0("  ", format(names(last)), " ", last),

@@ -10,7 +10,8 @@
 #' the step, at no second forward pass and with no effect on the result. In every
 #' estimator the names `"loss"` and `"global_step"` exist; in canned ones also
 #' `"learning_rate"`, `"logits"`, `"labels"`, each prediction key, each variable,
-#' and each layer, such as `"dnn/hiddenlayer_0"`.
+#' and each layer, such as `"dnn/hiddenlayer_0"`. Only training has a learning rate, and
+#' prediction has neither a loss nor labels.
 #'
 #' `values$results` then has the names and nesting that were asked for. A variable,
 #' the global step included, shows its value after the step. Every other tensor is

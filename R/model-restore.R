@@ -147,6 +147,9 @@ fall_back <- function(object) {
 #' Give this, or just a path, to an estimator as `warm_start_from`. It applies only to a
 #' model that has not trained yet. The global step and the optimizer start afresh.
 #'
+#' Weights are copied as they are. You get a warning if they were trained on levels in another
+#' order, or on another scale: [fit()] standardises by its own data, and [train()] does not.
+#'
 #' @param path A string: a model directory or a checkpoint's prefix.
 #' @param vars A character vector of regular expressions. The trainable variables whose
 #'   names match any are copied, and must be in the checkpoint with the same shape.
@@ -177,18 +180,28 @@ as_warm_start <- function(warm_start_from) {
   warm_start_from
 }
 
-warm_start <- function(run, settings) {
+warm_start <- function(run, state) {
+  settings <- state$warm_start
   source <- load_checkpoint(settings$path)
   trainable <- vapply(run$graph_object$get_collection("trainable_variables"), tensor_name, "")
   chosen <- trainable[Reduce(`|`, lapply(settings$vars, grepl, trainable))]
   if (length(chosen) == 0) {
     abort_as("not_found", "No trainable variable matches {.val {settings$vars}}.")
   }
-  absent <- setdiff(chosen, names(cpp_weights_shapes(source$weights)))
+  stored <- names(cpp_weights_shapes(source$weights))
+  absent <- setdiff(chosen, stored)
   if (length(absent) > 0) {
     abort_as("checkpoint_mismatch", "The checkpoint {.path {source$prefix}} lacks {.var {absent}}.")
   }
+  # Of a forest, only the bias is in the graph.
+  if (has_trees(state$model)) chosen <- stored[startsWith(stored, "boosted_trees/")]
   warn_of_reordered_levels(source, run$schema)
+  if (!identical(standardisation_of(state$origin), standardisation_of(source$origin))) {
+    warn_user(paste(
+      "The weights of", source$prefix, "are for data on another scale than this model's,",
+      "as `fit()` standardises by its own data. The model won't start with the same predictions."
+    ))
+  }
   cpp_weights_copy(source$weights, run$weights, chosen)
   inform_user("Took {length(chosen)} variable{?s} from {.path {source$prefix}}.")
 }

@@ -30,9 +30,10 @@
 #'   and before any checkpoint is loaded. In a graph, the operations that it returns are run,
 #'   and it may be such an operation itself.
 #' @param hooks A hook, a list of hooks, or `NULL`.
-#' @param checkpoint_dir A string, or `NULL` to write nothing. The monitor starts from the newest
-#'   checkpoint there, and writes checkpoints and summaries as [train()] does. An iterator goes
-#'   on from its saved place, unless a run finished its input.
+#' @param checkpoint_dir A string, or `NULL` for the `model_dir` of `config`. With neither, nothing
+#'   is written. The monitor starts from the newest checkpoint there, and writes checkpoints and
+#'   summaries as [train()] does. An iterator goes on from its saved place, unless a run finished
+#'   its input.
 #' @param config A [run_config()] for the intervals of saving and, in eager mode, the seed; or
 #'   `NULL`.
 #' @param variables In eager mode, a variable or a list of them to restore at once and to save

@@ -29,7 +29,8 @@
 #'
 #' @param graph A graph from [new_graph()].
 #' @param hooks A hook, a list of hooks, or `NULL`.
-#' @param checkpoint_dir A string, or `NULL` to write nothing.
+#' @param checkpoint_dir A string, or `NULL` for the `model_dir` of `config`. With neither, nothing
+#'   is written.
 #' @param config A [run_config()] or `NULL`.
 #' @returns A monitored session.
 #' @examples

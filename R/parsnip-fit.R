@@ -25,10 +25,10 @@
 #' @param epochs,batch_size Whole numbers: the most passes over the data, and the rows of a step.
 #'   `NULL` suits the data's size.
 #' @param validation A number, at least 0 and below 1: the share of the rows to hold out for early
-#'   stopping. `NULL` holds out 0.15, but none of fewer than 100 rows or for trees with no
-#'   `stop_iter`.
+#'   stopping. `NULL` holds out 0.15; but with no `stop_iter`, none for trees or of fewer than 100
+#'   rows.
 #' @param stop_iter A whole number: after how many evaluations, or trees, that are no better to
-#'   stop. Trees are evaluated five at a time.
+#'   stop. `NULL` is 12 for a network. Trees are evaluated five at a time.
 #' @param trees,tree_depth Whole numbers: the most trees, and the most splits on the way to a leaf.
 #' @param mtry A whole number: how many of the predictors each tree is grown on. `NULL` takes all.
 #' @param min_n A number: the least rows in a regressor's leaf. For a classifier, as in XGBoost, a
@@ -54,12 +54,15 @@
 #' @export
 tenterhook_mlp <- function(formula, data, weights = NULL, hidden_units = 32, penalty = 0,
                            mixture = 0, dropout = 0, activation = "relu", learn_rate = 0.003,
-                           epochs = NULL, batch_size = NULL, validation = NULL, stop_iter = 12,
+                           epochs = NULL, batch_size = NULL, validation = NULL, stop_iter = NULL,
                            hooks = NULL, config = NULL) {
   task <- parsnip_task(formula, data, weights)
   check_number(learn_rate, above = 0)
   check_number(validation, min = 0, below = 1, allow_null = TRUE)
-  check_count(stop_iter)
+  check_count(stop_iter, allow_null = TRUE)
+  if (!is.null(stop_iter) && isTRUE(validation == 0)) {
+    abort_argument("Early stopping, with {.arg stop_iter}, needs a {.arg validation} above 0.")
+  }
   as_activation(activation)
   constructor <- if (task$is_regression) dnn_regressor else dnn_classifier
   model <- constructor(
@@ -127,10 +130,8 @@ tenterhook_boost_tree <- function(formula, data, weights = NULL, trees = 100, tr
     min_node_weight = min_n * one_row * (1 - 1e-6), row_sample = sample_size,
     column_sample = min(1, mtry / task$predictors), config = config
   )
-  fit(
-    model, formula, task$data, validation = validation, patience = ceiling((stop_iter %||% 5) / 5),
-    hooks = hooks
-  )
+  patience <- if (!is.null(stop_iter)) ceiling(stop_iter / 5)
+  fit(model, formula, task$data, validation = validation, patience = patience, hooks = hooks)
 }
 
 # The `data` with any `weight_column`, its `rows` and `predictors`, and whether it `is_regression`.

@@ -63,8 +63,5 @@ register_parsnip_mode <- function(model, mode, fit) {
   }
 }
 
-# parsnip adds the prefixes itself.
-as_parsnip_prediction <- function(result, object) {
-  if (ncol(result) == 1) return(result[[1]])
-  stats::setNames(result, sub("^[.]pred_", "", names(result)))
-}
+# parsnip wants a lone column as a vector.
+as_parsnip_prediction <- function(result, object) if (ncol(result) == 1) result[[1]] else result

@@ -25,7 +25,8 @@
 #' caps the instruction set; [engine_info()] shows the one in use.
 #'
 #' @section Errors:
-#' Every error inherits from `tenterhook_error` and from one of:
+#' R itself may refuse a call that lacks an argument, or has an unknown one. Every other error
+#' inherits from `tenterhook_error` and from one of:
 #'
 #' | Class | Meaning |
 #' |---|---|

@@ -7,8 +7,8 @@
 #' @param callbacks A [callback()] or a hook, a list of those, or `NULL`.
 #' @param monitors A [training_monitor()], a list of them, or `NULL`.
 #' @param max_epoch A whole number: the passes over the data. Each may end in a short batch.
-#' @param model_dir A string: the directory for checkpoints and event files, or `NULL` to write
-#'   none.
+#' @param model_dir A string: the directory for checkpoints and event files, or `NULL` for that of
+#'   `config`. With neither, nothing is written.
 #' @param model_name A string, or `NULL`. Checkpoints are called `<model_name>-<step>`, so that
 #'   several models can share a directory. To load a checkpoint that is not the newest, give its
 #'   whole name, such as `"model.ckpt-200"`.

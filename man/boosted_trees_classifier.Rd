@@ -21,7 +21,9 @@ boosted_trees_classifier(
   min_node_weight = 0,
   config = NULL,
   row_sample = 1,
-  column_sample = 1
+  column_sample = 1,
+  loss_reduction = "sum_over_batch_size",
+  warm_start_from = NULL
 )
 
 boosted_trees_regressor(
@@ -39,7 +41,9 @@ boosted_trees_regressor(
   min_node_weight = 0,
   config = NULL,
   row_sample = 1,
-  column_sample = 1
+  column_sample = 1,
+  loss_reduction = "sum_over_batch_size",
+  warm_start_from = NULL
 )
 }
 \arguments{
@@ -74,6 +78,12 @@ or \code{NULL}.}
 
 \item{row_sample, column_sample}{Numbers, above 0 and at most 1: the shares of the rows and of the
 features that each tree is grown on.}
+
+\item{loss_reduction}{A string, \code{"sum_over_batch_size"} or \code{"sum"}: how a batch's loss is
+reported. The trees are the same either way.}
+
+\item{warm_start_from}{A path or \code{NULL}: a model directory or a checkpoint, with trees on the
+same columns. An untrained model takes them all, and adds its own up to \code{n_trees}.}
 
 \item{label_dimension}{A whole number: the columns of the response.}
 }

@@ -43,7 +43,7 @@ A tibble of one row, or a named list.
 }
 \description{
 Runs a trained model over an input and gives its metrics. \code{loss} is the mean of
-the batches' losses, so in a canned estimator it grows with the batch size;
+the batches' losses, so with \code{loss_reduction = "sum"} it grows with the batch size;
 \code{average_loss} is the loss for each example.
 }
 \details{

@@ -57,7 +57,7 @@ values, is an int32 input called \verb{<column>_ids}. The export says which thos
 The first dimension is the batch. A list column is as wide as its longest row in training, and is
 filled out with \code{""}, -1 or a weight of 0. A missing number is \code{NaN}, and gives no warning where
 the model has no default for it. A missing string is \code{"NA"}. A formula's transformations are not
-exported: the input called \code{log(x)} takes the logarithm.
+exported: the caller computes \code{log(x)}, and passes it as the input of that name.
 }
 
 \examples{

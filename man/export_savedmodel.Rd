@@ -72,7 +72,7 @@ names it. The weights are part of the graph, which can hold 2 GB.
 The first dimension is the batch. A list column is as wide as its longest row in training, and is
 filled out with \code{""}, -1 or a weight of 0. A missing number is \code{NaN}, and gives no warning where
 the model has no default for it. A missing string is \code{"NA"}. A formula's transformations are not
-exported: the input called \code{log(x)} takes the logarithm.
+exported: the caller computes \code{log(x)}, and passes it as the input of that name.
 }
 
 \examples{

@@ -2,6 +2,7 @@
 % Please edit documentation in R/estimator-fit.R
 \name{fit.tenterhook_estimator}
 \alias{fit.tenterhook_estimator}
+\alias{fit}
 \title{Fit a model to a data frame}
 \usage{
 \method{fit}{tenterhook_estimator}(
@@ -12,7 +13,7 @@
   epochs = NULL,
   batch_size = NULL,
   validation = NULL,
-  patience = 12,
+  patience = NULL,
   hooks = NULL,
   view_metrics = FALSE
 )
@@ -29,16 +30,18 @@ rows at a time.}
 
 \item{...}{Not used.}
 
-\item{epochs}{A whole number: the most passes over the data. \code{NULL} suits the data's size.}
+\item{epochs}{A whole number: the most passes over the data. \code{NULL} suits the data's size.
+A pass grows only one layer of one tree, so limit trees with \code{n_trees} instead.}
 
 \item{batch_size}{A whole number, or \code{NULL} to suit the data's size.}
 
 \item{validation}{A number, at least 0 and below 1: the share of the rows to hold out, in each
 class of a table or evenly through a dataset. Or a data frame or a dataset to use instead.
-\code{NULL} holds out 0.15, or none of fewer than 100 rows.}
+\code{NULL} holds out 0.15, but none of fewer than 100 rows unless you give \code{patience}.}
 
-\item{patience}{A whole number: after how many evaluations that are no better to stop. There is
-one after each epoch or, for small data, after every 50 steps. Trees have one after every five.}
+\item{patience}{A whole number: after how many evaluations that are no better to stop, or
+\code{NULL} for 12. There is one after each epoch or, for small data, after every 50 steps; for
+trees, after every five trees.}
 
 \item{hooks}{A hook, a list of hooks, or \code{NULL}. See \code{\link[=session_run_hook]{session_run_hook()}}. A
 \code{\link[=hook_nan_tensor]{hook_nan_tensor()}}, a \code{\link[=hook_history_saver]{hook_history_saver()}} and a \code{\link[=hook_progress_bar]{hook_progress_bar()}} are

@@ -28,9 +28,10 @@ and it may be such an operation itself.}
 
 \item{hooks}{A hook, a list of hooks, or \code{NULL}.}
 
-\item{checkpoint_dir}{A string, or \code{NULL} to write nothing. The monitor starts from the newest
-checkpoint there, and writes checkpoints and summaries as \code{\link[=train]{train()}} does. An iterator goes
-on from its saved place, unless a run finished its input.}
+\item{checkpoint_dir}{A string, or \code{NULL} for the \code{model_dir} of \code{config}. With neither, nothing
+is written. The monitor starts from the newest checkpoint there, and writes checkpoints and
+summaries as \code{\link[=train]{train()}} does. An iterator goes on from its saved place, unless a run finished
+its input.}
 
 \item{config}{A \code{\link[=run_config]{run_config()}} for the intervals of saving and, in eager mode, the seed; or
 \code{NULL}.}

@@ -11,7 +11,8 @@ monitored_session(graph, hooks = NULL, checkpoint_dir = NULL, config = NULL)
 
 \item{hooks}{A hook, a list of hooks, or \code{NULL}.}
 
-\item{checkpoint_dir}{A string, or \code{NULL} to write nothing.}
+\item{checkpoint_dir}{A string, or \code{NULL} for the \code{model_dir} of \code{config}. With neither, nothing
+is written.}
 
 \item{config}{A \code{\link[=run_config]{run_config()}} or \code{NULL}.}
 }

@@ -20,7 +20,7 @@ tenterhook_mlp(
   epochs = NULL,
   batch_size = NULL,
   validation = NULL,
-  stop_iter = 12,
+  stop_iter = NULL,
   hooks = NULL,
   config = NULL
 )
@@ -80,11 +80,11 @@ weights all alike.}
 \code{NULL} suits the data's size.}
 
 \item{validation}{A number, at least 0 and below 1: the share of the rows to hold out for early
-stopping. \code{NULL} holds out 0.15, but none of fewer than 100 rows or for trees with no
-\code{stop_iter}.}
+stopping. \code{NULL} holds out 0.15; but with no \code{stop_iter}, none for trees or of fewer than 100
+rows.}
 
 \item{stop_iter}{A whole number: after how many evaluations, or trees, that are no better to
-stop. Trees are evaluated five at a time.}
+stop. \code{NULL} is 12 for a network. Trees are evaluated five at a time.}
 
 \item{hooks}{A hook, a list of hooks, or \code{NULL}.}
 

@@ -84,7 +84,8 @@ steps when they are due. Hooks run in the order given, then those of the
 the step, at no second forward pass and with no effect on the result. In every
 estimator the names \code{"loss"} and \code{"global_step"} exist; in canned ones also
 \code{"learning_rate"}, \code{"logits"}, \code{"labels"}, each prediction key, each variable,
-and each layer, such as \code{"dnn/hiddenlayer_0"}.
+and each layer, such as \code{"dnn/hiddenlayer_0"}. Only training has a learning rate, and
+prediction has neither a loss nor labels.
 
 \code{values$results} then has the names and nesting that were asked for. A variable,
 the global step included, shows its value after the step. Every other tensor is

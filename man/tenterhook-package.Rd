@@ -37,7 +37,8 @@ caps the instruction set; \code{\link[=engine_info]{engine_info()}} shows the on
 
 \section{Errors}{
 
-Every error inherits from \code{tenterhook_error} and from one of:\tabular{ll}{
+R itself may refuse a call that lacks an argument, or has an unknown one. Every other error
+inherits from \code{tenterhook_error} and from one of:\tabular{ll}{
    Class \tab Meaning \cr
    \code{tenterhook_invalid_argument} \tab An argument has a wrong type, shape or value. \cr
    \code{tenterhook_bad_data} \tab A column, row or label can't be used. \cr

@@ -3,6 +3,9 @@
 \name{tidiers}
 \alias{tidiers}
 \alias{tidy.tenterhook_estimator}
+\alias{tidy}
+\alias{glance}
+\alias{augment}
 \alias{tidy.tenterhook_history}
 \alias{glance.tenterhook_estimator}
 \alias{augment.tenterhook_estimator}

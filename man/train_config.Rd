@@ -29,8 +29,8 @@ two are as in \code{\link[=estimator]{estimator()}}. It returns a list of the \c
 
 \item{max_epoch}{A whole number: the passes over the data. Each may end in a short batch.}
 
-\item{model_dir}{A string: the directory for checkpoints and event files, or \code{NULL} to write
-none.}
+\item{model_dir}{A string: the directory for checkpoints and event files, or \code{NULL} for that of
+\code{config}. With neither, nothing is written.}
 
 \item{model_name}{A string, or \code{NULL}. Checkpoints are called \verb{<model_name>-<step>}, so that
 several models can share a directory. To load a checkpoint that is not the newest, give its

@@ -54,7 +54,7 @@ estimator's last run, also after an error or an interrupt. It is a list of:
 \code{losses$mean_losses}: the mean loss of its examples. For a custom estimator
 both are the spec's loss.
 \item \code{steps_run}: the steps that this run completed.
-\item \code{stop_reason}: \code{"end of input"}, \code{"step limit"}, \code{"NaN loss"},
+\item \code{stop_reason}: \code{"end of input"}, \code{"step limit"}, \code{"tree limit"}, \code{"NaN loss"},
 \code{"interrupted"}, \code{"error"}, or the reason that a hook gave.
 \item \code{evaluations}: a tibble with a row for each evaluation of \code{\link[=train_and_evaluate]{train_and_evaluate()}},
 and \code{evaluation_metrics}: their losses, named as the training ones are.

@@ -19,6 +19,10 @@ The settings.
 Give this, or just a path, to an estimator as \code{warm_start_from}. It applies only to a
 model that has not trained yet. The global step and the optimizer start afresh.
 }
+\details{
+Weights are copied as they are. You get a warning if they were trained on levels in another
+order, or on another scale: \code{\link[=fit]{fit()}} standardises by its own data, and \code{\link[=train]{train()}} does not.
+}
 \examples{
 input <- input_fn(mpg ~ wt, data = mtcars, num_epochs = 50)
 first <- dnn_regressor(c(8, 4), column_numeric("wt"))

@@ -21,7 +21,7 @@ copy_sources "$check/source"
 printf 'CXX17 = ccache %s\n%s\n' "$compiler" "$flags" >"$check/Makevars"
 cd "$check"
 export R_MAKEVARS_USER=$check/Makevars MAKEFLAGS=-j$jobs TENTERHOOK_CUDA=no R_RD4PDF=times,hyper
-export _R_CHECK_FORCE_SUGGESTS_=false
+export _R_CHECK_FORCE_SUGGESTS_=false _R_CHECK_CRAN_INCOMING_CHECK_FILE_URIS_=true
 # The checks that need a network.
 export _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false
 

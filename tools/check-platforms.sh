@@ -34,7 +34,9 @@ check_aarch64() {
   apt_install g++-aarch64-linux-gnu qemu-user zlib1g-dev:arm64 libstdc++6:arm64
   build_engine aarch64 "${settings[@]}" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
     -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc
-  qemu-aarch64 "$build/aarch64/tests/engine/engine_tests" --gtest_brief=1
+  # qemu 7 itself aborts when a forked child of a threaded program starts a thread.
+  qemu-aarch64 "$build/aarch64/tests/engine/engine_tests" --gtest_brief=1 \
+    --gtest_filter=-ThreadPool.WorksInAForkedChild
 }
 
 check_libcxx() {

@@ -62,3 +62,6 @@ release_scores <- function(model) {
   predictions <- predict(model, input_fn(release_data()[c(1, 22, 43), ], everything()))
   unlist(predictions[["probabilities"]] %||% predictions[["predictions"]])
 }
+
+# Short enough for the 100 bytes that a tarball allows a path.
+release_folder <- function(kind) sub("boosted_", "", sub("dnn_linear_combined", "joint", kind))

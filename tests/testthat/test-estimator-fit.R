@@ -163,3 +163,12 @@ test_that("fit() names a useless predictor and a class without a name", {
 test_that("a predictor prints a summary", {
   expect_snapshot(predictor(fit(linear_regressor(), mpg ~ wt + log(hp), mtcars, epochs = 1)))
 })
+
+test_that("patience holds out rows of a small table too, and is refused with none", {
+  steps <- function(...) {
+    fitted <- withr::with_seed(1, quietly(fit(dnn_regressor(8), mpg ~ ., mtcars, ...)))
+    training_history(fitted)$steps_run
+  }
+  expect_lt(steps(patience = 1), steps(patience = 5))
+  expect_refused(steps(patience = 1, validation = 0), "needs a `validation` above 0")
+})

@@ -236,3 +236,35 @@ test_that("trees of format version 1 still predict the same", {
   new_data <- data.frame(Sepal.Length = c(5, NA), Species = c("setosa", "virginica"))
   expect_close(predict(load_estimator(directory), new_data)$.pred, expected)
 })
+
+test_that("a warm start takes all the trees, and grows on as one run would", {
+  input <- whole(Species ~ ., iris)
+  source <- model_dir(trained(iris_trees(2), input))
+  model <- iris_trees(5, warm_start_from = source)
+  expect_identical(quietly(train(model, input))$steps_run, 9)
+  expect_identical(
+    predict(model, iris, type = "prob"), predict(trained(iris_trees(5), input), iris, type = "prob")
+  )
+
+  start <- function(model, formula) quietly(train(model, whole(formula, iris)))
+  other_columns <- boosted_trees_classifier(
+    column_numeric("Petal.Width"), n_classes = 3, warm_start_from = source
+  )
+  expect_refused(start(other_columns, Species ~ .), "another model", "checkpoint_mismatch")
+  one_output <- boosted_trees_regressor(column_numeric(names(iris)[1:4]), warm_start_from = source)
+  expect_refused(
+    quietly(train(one_output, input_fn(iris, 1:4, Petal.Width))), "bias", "checkpoint_mismatch"
+  )
+  not_trees <- iris_trees(warm_start_from = model_dir(trained_cars_model()))
+  expect_refused(start(not_trees, Species ~ .), "lacks", "checkpoint_mismatch")
+  expect_refused(iris_trees(warm_start_from = warm_start_settings(source, "bias")), "`vars`")
+})
+
+test_that("the loss reduction changes the loss that trees report, and not the trees", {
+  scores <- lapply(c("sum", "sum_over_batch_size"), function(reduction) {
+    model <- trained(iris_trees(loss_reduction = reduction), whole(Species ~ ., iris))
+    evaluate(model, input_fn(Species ~ ., iris, batch_size = 150, shuffle = FALSE))
+  })
+  expect_identical(scores[[1]]$average_loss, scores[[2]]$average_loss)
+  expect_close(c(scores[[1]]$loss / 150, scores[[2]]$loss), rep(scores[[1]]$average_loss, 2))
+})

@@ -31,6 +31,7 @@ test_that("two classes record a true mean", {
 test_that("evaluation records its batches when asked", {
   metrics <- evaluate(trained_cars_model(), cars_input(), hooks = hook_history_saver(1))
   history <- attr(metrics, "history")
+  expect_output(print(history), "^Evaluated for")
   expect_equal(history$step, 1:4)
   expect_close(mean(history$losses$total_losses), metrics$loss)
 })

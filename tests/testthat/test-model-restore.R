@@ -205,3 +205,14 @@ test_that("a model directory that does not exist yet is known under any spelling
     unlink(directory, recursive = TRUE)
   }
 })
+
+test_that("a warm start warns of weights that are for another scale, and only of those", {
+  fitted <- fit(linear_regressor(model_dir = withr::local_tempdir()), mpg ~ wt + hp, mtcars)
+  model <- cars_model(warm_start_from = model_dir(fitted))
+  expect_warning(quietly(train(model, cars_input())), "on another scale")
+  refit <- function(source) {
+    quietly(fit(linear_regressor(warm_start_from = model_dir(source)), mpg ~ wt + hp, mtcars))
+  }
+  expect_warning(refit(model), "on another scale")
+  expect_warning(refit(fitted), NA)
+})

@@ -6,7 +6,7 @@ expected <- jsonlite::read_json(file.path(release, "expected.json"), simplifyVec
 for (kind in c(canned_constructors, "estimator")) {
   test_that(paste0("release 1.0.0's ", kind, "() opens, predicts and trains on as it did"), {
     directory <- withr::local_tempdir()
-    file.copy(list.files(file.path(release, kind), full.names = TRUE), directory)
+    file.copy(list.files(file.path(release, release_folder(kind)), full.names = TRUE), directory)
     loaded <- if (kind == "estimator") {
       load_estimator(directory, model_fn = release_model_fn)
     } else {
