@@ -4,6 +4,9 @@
 #' `tenterhook_unavailable` if it is not installed. `flags()` declares a script's settings, which
 #' a YAML file, the command line or `tfruns::training_run()` can then override.
 #'
+#' `tfruns::training_run()` looks for TensorFlow through reticulate, which may download Python to do
+#' so. `Sys.setenv(RETICULATE_PYTHON = "none")` prevents that.
+#'
 #' @param ... Flags, from the `flag_*()` functions.
 #' @param config A string: the section of `file` to read.
 #' @param file A string: the path of a YAML file of values. The default need not exist.

@@ -50,6 +50,10 @@ These call the functions of the same names in the tfruns package, and are an err
 \code{tenterhook_unavailable} if it is not installed. \code{flags()} declares a script's settings, which
 a YAML file, the command line or \code{tfruns::training_run()} can then override.
 }
+\details{
+\code{tfruns::training_run()} looks for TensorFlow through reticulate, which may download Python to do
+so. \code{Sys.setenv(RETICULATE_PYTHON = "none")} prevents that.
+}
 \examples{
 \dontshow{if (requireNamespace("tfruns", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 settings <- flags(

@@ -24,6 +24,10 @@ export R_MAKEVARS_USER=$check/Makevars MAKEFLAGS=-j$jobs TENTERHOOK_CUDA=no R_RD
 export _R_CHECK_FORCE_SUGGESTS_=false _R_CHECK_CRAN_INCOMING_CHECK_FILE_URIS_=true
 # The checks that need a network.
 export _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false
+# That of whether a missing suggested package is orphaned has no switch, so it gets an empty index.
+mkdir -p web/packages
+Rscript -e 'saveRDS(cbind(Package = "", Maintainer = "")[0, ], "web/packages/packages.rds")'
+export R_CRAN_WEB=file://$check
 
 # Building installs the package, for its vignettes, and the check installs it again.
 mkdir tmp

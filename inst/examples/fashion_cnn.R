@@ -20,7 +20,9 @@ cnn <- estimator(function(features, labels, mode) {
     layer_dense(128, activation = "relu") |>
     layer_dense(10)
   classes <- op_argmax(logits, axis = -1)
-  if (mode == mode_keys()$PREDICT) return(estimator_spec(mode, list(class = classes)))
+  if (mode == mode_keys()$PREDICT) {
+    return(estimator_spec(mode, list(class = classes, probabilities = op_softmax(logits))))
+  }
 
   summary_image("input", images)
   summary_image("first three filters", edges[, , , 1:3])

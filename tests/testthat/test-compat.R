@@ -67,6 +67,8 @@ if (requireNamespace("tfruns", quietly = TRUE)) {
       "seen$dirs <- basename(c(run_dir(), active_run_dir()))"
     ), "script.R")
     seen <- new.env()
+    # Or tfruns has reticulate download Python, to look for TensorFlow in it.
+    withr::local_envvar(RETICULATE_PYTHON = "none")
     suppressMessages(tfruns::training_run(
       "script.R", config = "long", run_dir = "first", echo = FALSE, view = FALSE,
       envir = environment()

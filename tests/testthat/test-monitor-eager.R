@@ -80,7 +80,7 @@ test_that("a monitor's directory of format version 1 opens and resumes", {
 })
 
 test_that("an interrupt waits for the step, and a step that changed nothing keeps its batch", {
-  skip_on_os("windows")
+  skip_without_interrupts()
   iterator <- as_iterator(input_fn(data.frame(x = 2^(0:5)), x, batch_size = 1))
   total <- variable(0)
   calls <- 0

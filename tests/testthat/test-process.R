@@ -20,7 +20,7 @@ test_that("TENTERHOOK_ISA caps the instruction set, and every path learns the sa
 })
 
 test_that("Ctrl-C stops an endless run and keeps the weights and history", {
-  skip_on_os("windows")
+  skip_without_interrupts()
   started <- withr::local_tempfile()
   child <- in_new_process(start = callr::r_bg, args = list(started), function(started) {
     model <- linear_regressor(column_numeric("wt"))

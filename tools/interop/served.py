@@ -20,6 +20,7 @@ def array_of(stored: dict[str, Any], dtype: Any) -> np.ndarray:
 def largest_gap(results: Arrays, expected: dict[str, Any]) -> float:
     """Relative to our value where that is above 1."""
     assert sorted(results) == sorted(expected), f"{sorted(results)} are not {sorted(expected)}"
+    assert any(result.dtype.kind == "f" for result in results.values()), "Classes would hide a gap."
     largest = 0.0
     for key, result in results.items():
         if result.dtype == object:
