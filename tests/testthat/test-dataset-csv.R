@@ -149,6 +149,17 @@ test_that("a fault names its file and line, however far in", {
   expect_refused(as.data.frame(csv_dataset(path)), basename(path), "data_loss")
 })
 
+test_that("a table between a title and a note is not taken for one column", {
+  for (delimiter in c(",", ";", "\t", "|")) {
+    rows <- paste(c("town", "Ulm", "Pau"), c("size", 1, 2), sep = delimiter)
+    for (frame in list(c("Towns", "From the census"), c("```csv", "```"))) {
+      expect_refused(read_text(c(frame[1], rows, frame[2])), "Line 5 of", "bad_data")
+    }
+  }
+  streets <- c("Main Street, 5", "High Street, 7", "Unknown")
+  expect_identical(read_text(c("street", streets)), data.frame(street = streets))
+})
+
 test_that("a dataset prints its columns, and head() reads only what it needs", {
   dataset <- csv_dataset(file_of(c(town_lines, rep(town_lines[[2]], 3000), "bad")))
   expect_identical(head(dataset, 4), towns)

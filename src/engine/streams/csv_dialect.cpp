@@ -70,9 +70,20 @@ struct Sample {
     const auto has_names = [](const Line& line) {
       return line.cells.size() > 1 && !std::all_of(line.cells.begin(), line.cells.end(), is_value);
     };
-    return lines.back().cells.size() > 1 && agreeing >= 2 &&
+    return (lines.back().cells.size() > 1 || has_names_over_values()) && agreeing >= 2 &&
            agreeing + kMostTitleRows >= lines.size() &&
            std::any_of(lines.begin(), lines.end(), has_names);
+  }
+
+  /// Tells a table between a title and a note from a lone column.
+  bool has_names_over_values() const {
+    const auto is_row = [&](const Line& line) { return line.cells.size() == width; };
+    const auto has_value = [&](const Line& line) {
+      return is_row(line) && std::any_of(line.cells.begin(), line.cells.end(), is_value);
+    };
+    const auto header = std::find_if(lines.begin(), lines.end(), is_row);
+    return header != lines.end() && !has_value(*header) &&
+           2 * static_cast<size_t>(std::count_if(header, lines.end(), has_value)) >= agreeing;
   }
 
   std::vector<Line> lines;
