@@ -19,6 +19,9 @@ say "R CMD check --as-cran, in $check"
 rm -rf "$check"
 copy_sources "$check/source"
 printf 'CXX17 = ccache %s\n%s\n' "$compiler" "$flags" >"$check/Makevars"
+# conda-forge's R gives the preprocessor a flag for the linker, of which clang warns on every file.
+# shellcheck disable=SC2016 # make expands it.
+echo 'CPPFLAGS := $(filter-out -Wl%,$(CPPFLAGS))' >>"$check/Makevars"
 cd "$check"
 export R_MAKEVARS_USER=$check/Makevars MAKEFLAGS=-j$jobs TENTERHOOK_CUDA=no R_RD4PDF=times,hyper
 export _R_CHECK_FORCE_SUGGESTS_=false _R_CHECK_CRAN_INCOMING_CHECK_FILE_URIS_=true
