@@ -65,8 +65,8 @@ cpp_engine_has_cuda <- function() {
     .Call(`_tenterhook_cpp_engine_has_cuda`)
 }
 
-cpp_engine_has_mpi <- function() {
-    .Call(`_tenterhook_cpp_engine_has_mpi`)
+cpp_engine_check_mpi <- function() {
+    invisible(.Call(`_tenterhook_cpp_engine_check_mpi`))
 }
 
 cpp_engine_check_nccl <- function() {

@@ -2,9 +2,9 @@
 #'
 #' @returns A list with `isa`, the instruction set of the CPU kernels
 #'   (`"avx512"`, `"avx2"` or `"baseline"`); `threads`, the default number of
-#'   threads; the flags `cuda`, `cudnn` and `mpi`, for what the package was installed
-#'   with, and `nccl`, for whether that can be loaded; `gpus`, the names of the usable GPUs,
-#'   of which the first is used unless a strategy says otherwise; and `unavailable`, which
+#'   threads; the flags `cuda` and `cudnn`, for what the package was installed with, and `nccl`
+#'   and `mpi`, for whether those libraries can also be loaded; `gpus`, the names of the usable
+#'   GPUs, of which the first is used unless a strategy says otherwise; and `unavailable`, which
 #'   says why each missing part is missing.
 #' @examples
 #' engine_info()
@@ -13,7 +13,8 @@ engine_info <- function() {
   has_cuda <- cpp_engine_has_cuda()
   gpus <- tryCatch(cpp_engine_gpus(), tenterhook_unavailable = identity)
   no_gpu <- if (!is.character(gpus)) first_line_of(gpus)
-  no_nccl <- why_no_nccl()
+  no_nccl <- why_unavailable(cpp_engine_check_nccl)
+  no_mpi <- why_unavailable(cpp_engine_check_mpi)
   structure(
     list(
       isa = cpp_engine_isa(),
@@ -21,11 +22,11 @@ engine_info <- function() {
       cuda = has_cuda,
       cudnn = has_cuda,
       nccl = is.null(no_nccl),
-      mpi = cpp_engine_has_mpi(),
+      mpi = is.null(no_mpi),
       gpus = if (is.null(no_gpu)) gpus else character(),
       unavailable = c(
         if (has_cuda) c(gpus = no_gpu) else c(cuda = no_gpu, cudnn = no_gpu),
-        nccl = no_nccl, mpi = if (!cpp_engine_has_mpi()) "The package was installed without MPI."
+        nccl = no_nccl, mpi = no_mpi
       )
     ),
     class = "tenterhook_engine_info"
@@ -34,9 +35,8 @@ engine_info <- function() {
 
 first_line_of <- function(error) sub("\n.*", "", cli::ansi_strip(error$message[[1]]))
 
-why_no_nccl <- function() {
-  tryCatch(cpp_engine_check_nccl(), tenterhook_unavailable = function(error) first_line_of(error))
-}
+# Gives NULL if `check()` passes, and otherwise its reason.
+why_unavailable <- function(check) tryCatch(check(), tenterhook_unavailable = first_line_of)
 
 #' @export
 print.tenterhook_engine_info <- function(x, ...) {

@@ -124,7 +124,7 @@ mirror_run <- function(run, config) {
   if (run$mode != "train") return(run)
   run$mirror_settings <- lapply(devices[-1], settings_for_device, run$device_settings)
   if (devices[[1]] != "cpu") {
-    if (is.null(why_no_nccl())) {
+    if (is.null(why_unavailable(cpp_engine_check_nccl))) {
       run$linked_gpus <- as.integer(sub(".*:", "", devices))
     } else if (count_gpus() > 1) {
       inform_once("nccl", "NCCL is not installed, so gradients travel through the host's memory.")

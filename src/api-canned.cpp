@@ -70,7 +70,7 @@ TreeModel as_tree_model(const GraphPtr& graph, SEXP model) {
   return result;
 }
 
-Rcpp::RObject r_spec(const GraphPtr& graph, const ModelSpec& spec) {
+RObject r_spec(const GraphPtr& graph, const ModelSpec& spec) {
   RList predictions;
   for (const auto& [key, value] : spec.predictions) predictions.add(key, r_tensor(graph, value));
   RList metrics;
@@ -90,56 +90,49 @@ Rcpp::RObject r_spec(const GraphPtr& graph, const ModelSpec& spec) {
 // Builds a canned model, and gives its spec's parts.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_canned_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP labels, SEXP weights) {
-  return guarded([&] {
-    const GraphPtr& builder = as_graph(graph);
-    const Targets targets{as_value(*builder, labels), as_value(*builder, weights)};
-    return r_spec(builder,
-                  build_canned_model(*builder, as_canned_model(builder, model), as_mode(mode),
-                                     as_features(*builder, features), targets));
-  });
+  const GraphPtr& builder = as_graph(graph);
+  const Targets targets{as_value(*builder, labels), as_value(*builder, weights)};
+  return r_spec(builder,
+                build_canned_model(*builder, as_canned_model(builder, model), as_mode(mode),
+                                   as_features(*builder, features), targets));
 }
 
 // The same for trees, as `parts`. In training it also gives the `growth` for their hook.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP labels, SEXP weights,
                    SEXP trained) {
-  return guarded([&] {
-    const GraphPtr& builder = as_graph(graph);
-    const Targets targets{as_value(*builder, labels), as_value(*builder, weights)};
-    const TreeSpec built =
-        build_tree_model(*builder, as_tree_model(builder, model), as_mode(mode),
-                         as_features(*builder, features), targets, *as_weights(trained).store);
-    return RList()
-        .add("parts", r_spec(builder, built.spec))
-        .add("growth",
-             built.training ? make_handle(GrowthHandle{*built.training}) : Rcpp::RObject())
-        .finish();
-  });
+  const GraphPtr& builder = as_graph(graph);
+  const Targets targets{as_value(*builder, labels), as_value(*builder, weights)};
+  const TreeSpec built =
+      build_tree_model(*builder, as_tree_model(builder, model), as_mode(mode),
+                       as_features(*builder, features), targets, *as_weights(trained).store);
+  return RList()
+      .add("parts", r_spec(builder, built.spec))
+      .add("growth", built.training ? make_handle(GrowthHandle{*built.training}) : RObject())
+      .finish();
 }
 
 // The finished `trees`, their `leaves`, and each feature column's `gains` and `splits`.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_trees_summary(SEXP weights) {
-  return guarded([&] {
-    const Forest forest = load_forest(*as_weights(weights).store).value_or(Forest());
-    int32_t columns = 0;
-    for (const TreeFeature& feature : forest.features)
-      columns = std::max(columns, feature.column + 1);
-    std::vector<double> gains(columns);
-    std::vector<double> splits(columns);
-    const int64_t trees = forest.growth.trees;
-    const int64_t nodes = trees == 0 ? 0 : forest.end_of(trees - 1);
-    for (int64_t i = 0; i < nodes; ++i) {
-      const TreeNode& node = forest.nodes[i];
-      if (node.feature == TreeNode::kLeaf) continue;
-      gains[forest.features[node.feature].column] += node.gain;
-      ++splits[forest.features[node.feature].column];
-    }
-    return RList()
-        .add("trees", r_number(static_cast<double>(trees)))
-        .add("leaves", r_number(static_cast<double>(nodes + trees) / 2))
-        .add("gains", r_numbers(gains))
-        .add("splits", r_numbers(splits))
-        .finish();
-  });
+  const Forest forest = load_forest(*as_weights(weights).store).value_or(Forest());
+  int32_t columns = 0;
+  for (const TreeFeature& feature : forest.features)
+    columns = std::max(columns, feature.column + 1);
+  std::vector<double> gains(columns);
+  std::vector<double> splits(columns);
+  const int64_t trees = forest.growth.trees;
+  const int64_t nodes = trees == 0 ? 0 : forest.end_of(trees - 1);
+  for (int64_t i = 0; i < nodes; ++i) {
+    const TreeNode& node = forest.nodes[i];
+    if (node.feature == TreeNode::kLeaf) continue;
+    gains[forest.features[node.feature].column] += node.gain;
+    ++splits[forest.features[node.feature].column];
+  }
+  return RList()
+      .add("trees", r_number(static_cast<double>(trees)))
+      .add("leaves", r_number(static_cast<double>(nodes + trees) / 2))
+      .add("gains", r_numbers(gains))
+      .add("splits", r_numbers(splits))
+      .finish();
 }

@@ -54,21 +54,20 @@ std::vector<Field> as_fields(SEXP list) {
   return fields;
 }
 
-Rcpp::RObject r_fields(const std::vector<Field>& fields) {
+RObject r_fields(const std::vector<Field>& fields) {
   RList list;
   for (const Field& each : fields) {
-    list.add(
-        RList()
-            .add("name", r_string(each.name))
-            .add("type", r_string(to_string(each.type)))
-            .add("width", each.width ? r_number(static_cast<double>(*each.width)) : Rcpp::RObject())
-            .finish());
+    list.add(RList()
+                 .add("name", r_string(each.name))
+                 .add("type", r_string(to_string(each.type)))
+                 .add("width", each.width ? r_number(static_cast<double>(*each.width)) : RObject())
+                 .finish());
   }
   return list.finish();
 }
 
 template <typename From, typename Convert>
-Rcpp::RObject r_vector(SEXPTYPE type, const std::vector<From>& values, const Convert& convert) {
+RObject r_vector(SEXPTYPE type, const std::vector<From>& values, const Convert& convert) {
   return r_protect([&] {
     SEXP result = Rf_allocVector(type, static_cast<R_xlen_t>(values.size()));
     if constexpr (std::is_same_v<decltype(convert(From())), double>) {
@@ -80,8 +79,8 @@ Rcpp::RObject r_vector(SEXPTYPE type, const std::vector<From>& values, const Con
   });
 }
 
-Rcpp::RObject r_words(const ChunkColumn& column) {
-  const Rcpp::RObject words = r_strings({column.words().begin(), column.words().end()});
+RObject r_words(const ChunkColumn& column) {
+  const RObject words = r_strings({column.words().begin(), column.words().end()});
   return r_protect([&] {
     SEXP result = Rf_allocVector(STRSXP, static_cast<R_xlen_t>(column.codes.size()));
     R_xlen_t i = 0;
@@ -92,7 +91,7 @@ Rcpp::RObject r_words(const ChunkColumn& column) {
   });
 }
 
-Rcpp::RObject r_values(const ChunkColumn& column, FieldType type) {
+RObject r_values(const ChunkColumn& column, FieldType type) {
   if (type == FieldType::kText) return r_words(column);
   if (type == FieldType::kInteger || type == FieldType::kLogical) {
     const bool is_logical = type == FieldType::kLogical;
@@ -111,63 +110,54 @@ Rcpp::RObject r_values(const ChunkColumn& column, FieldType type) {
 // TFRecord files.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_find_fields(SEXP paths, SEXP csv) {
-  return guarded([&] {
-    FileSystem& files = local_file_system();
-    return r_fields(Rf_isNull(csv)
-                        ? find_example_fields(files, as_strings(paths))
-                        : find_csv_fields(files, as_strings(paths), as_csv_options(csv)));
-  });
+  FileSystem& files = local_file_system();
+  return r_fields(Rf_isNull(csv) ? find_example_fields(files, as_strings(paths))
+                                 : find_csv_fields(files, as_strings(paths), as_csv_options(csv)));
 }
 
 // Reads the `paths` at the positions `order`, from 0.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_chunks_open(SEXP paths, SEXP order, SEXP csv, SEXP fields, double rows, double bytes) {
-  return guarded([&] {
-    const std::vector<Field> wanted = as_fields(fields);
-    const std::optional<CsvOptions> options =
-        Rf_isNull(csv) ? std::nullopt : std::optional(as_csv_options(csv));
-    OpenRows open = [names = as_strings(paths), wanted, options](
-                        int32_t file, const std::atomic<bool>& is_cancelled) {
-      FileSystem& files = local_file_system();
-      return options ? open_csv(files, names.at(file), *options, wanted, &is_cancelled)
-                     : open_examples(files, names.at(file), wanted, &is_cancelled);
-    };
-    const Integers positions = as_integers(order);
-    const ChunkSize size{static_cast<int64_t>(rows), static_cast<int64_t>(bytes)};
-    return make_handle(ChunksHandle{
-        wanted, std::make_unique<ChunkReader>(
-                    std::move(open), std::vector<int32_t>(positions.begin(), positions.end()),
-                    wanted.size(), size)});
-  });
+  const std::vector<Field> wanted = as_fields(fields);
+  const std::optional<CsvOptions> options =
+      Rf_isNull(csv) ? std::nullopt : std::optional(as_csv_options(csv));
+  OpenRows open = [names = as_strings(paths), wanted, options](
+                      int32_t file, const std::atomic<bool>& is_cancelled) {
+    FileSystem& files = local_file_system();
+    return options ? open_csv(files, names.at(file), *options, wanted, &is_cancelled)
+                   : open_examples(files, names.at(file), wanted, &is_cancelled);
+  };
+  const Integers positions = as_integers(order);
+  const ChunkSize size{static_cast<int64_t>(rows), static_cast<int64_t>(bytes)};
+  return make_handle(ChunksHandle{
+      wanted, std::make_unique<ChunkReader>(
+                  std::move(open), std::vector<int32_t>(positions.begin(), positions.end()),
+                  wanted.size(), size)});
 }
 
 // For each field its `values`, row after row, and their `counts`; and for each row its file, from
 // 1, and its line. NULL at the end.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_chunks_next(SEXP handle, bool reads_ahead) {
-  return guarded([&]() -> Rcpp::RObject {
-    const ChunksHandle& chunks = from_handle<ChunksHandle>(handle);
-    if (!chunks.reader) return R_NilValue;
-    RHost host;
-    const std::shared_ptr<const Chunk> chunk = chunks.reader->next(host, reads_ahead);
-    if (chunk->rows() == 0) return R_NilValue;
-    RList values;
-    RList counts;
-    for (size_t i = 0; i < chunks.fields.size(); ++i) {
-      values.add(r_values(chunk->columns[i], chunks.fields[i].type));
-      counts.add(r_vector(INTSXP, chunk->columns[i].counts, [](int32_t count) { return count; }));
-    }
-    return RList()
-        .add("values", values.finish())
-        .add("counts", counts.finish())
-        .add("files", r_vector(INTSXP, chunk->files, [](int32_t file) { return file + 1; }))
-        .add("lines", r_vector(REALSXP, chunk->lines,
-                               [](int64_t line) { return static_cast<double>(line); }))
-        .finish();
-  });
+  const ChunksHandle& chunks = from_handle<ChunksHandle>(handle);
+  if (!chunks.reader) return R_NilValue;
+  RHost host;
+  const std::shared_ptr<const Chunk> chunk = chunks.reader->next(host, reads_ahead);
+  if (chunk->rows() == 0) return R_NilValue;
+  RList values;
+  RList counts;
+  for (size_t i = 0; i < chunks.fields.size(); ++i) {
+    values.add(r_values(chunk->columns[i], chunks.fields[i].type));
+    counts.add(r_vector(INTSXP, chunk->columns[i].counts, [](int32_t count) { return count; }));
+  }
+  return RList()
+      .add("values", values.finish())
+      .add("counts", counts.finish())
+      .add("files", r_vector(INTSXP, chunk->files, [](int32_t file) { return file + 1; }))
+      .add("lines",
+           r_vector(REALSXP, chunk->lines, [](int64_t line) { return static_cast<double>(line); }))
+      .finish();
 }
 
 // [[Rcpp::export(rng = false)]]
-void cpp_chunks_close(SEXP handle) {
-  guarded([&] { from_handle<ChunksHandle>(handle).reader.reset(); });
-}
+void cpp_chunks_close(SEXP handle) { from_handle<ChunksHandle>(handle).reader.reset(); }

@@ -6,45 +6,35 @@
 using namespace tenterhook;
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_eager_graph() {
-  return guarded([] { return make_handle(GraphHandle{eager_graph()}); });
-}
+SEXP cpp_eager_graph() { return make_handle(GraphHandle{eager_graph()}); }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_eager_layer_graph() {
-  return guarded([] { return make_handle(GraphHandle{eager_graph()->for_layer()}); });
-}
+SEXP cpp_eager_layer_graph() { return make_handle(GraphHandle{eager_graph()->for_layer()}); }
 
 // [[Rcpp::export(rng = false)]]
-bool cpp_tensor_is_eager(SEXP tensor) {
-  return guarded([&] { return graph_of(tensor)->is_eager(); });
-}
+bool cpp_tensor_is_eager(SEXP tensor) { return graph_of(tensor)->is_eager(); }
 
 // What a session would give for it: an array, or an encoded summary.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_eager_value(SEXP tensor) {
-  return guarded([&] {
-    FetchTree tree(*eager_graph(), tensor);
-    std::vector<Tensor> results;
-    for (const Value& value : tree.values()) results.push_back(eager_graph()->read(value));
-    tree.receive([&results](size_t i) -> const Tensor& { return results[i]; });
-    return r_protect([&tree] { return tree.unprotected_results(); });
-  });
+  FetchTree tree(*eager_graph(), tensor);
+  std::vector<Tensor> results;
+  for (const Value& value : tree.values()) results.push_back(eager_graph()->read(value));
+  tree.receive([&results](size_t i) -> const Tensor& { return results[i]; });
+  return r_protect([&tree] { return tree.unprotected_results(); });
 }
 
 // A tensor as an op reads it. An eager one becomes a constant of `graph`, if that is given and is
 // still open, and otherwise an eager variable becomes its present value.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_as_operand(SEXP tensor, SEXP graph) {
-  return guarded([&]() -> Rcpp::RObject {
-    if (!graph_of(tensor)->is_eager()) return tensor;
-    const Value& value = from_handle<TensorHandle>(tensor).value;
-    if (Rf_isNull(graph) || as_graph(graph)->is_finalized()) {
-      if (!value.is("Variable")) return tensor;
-      return r_tensor(eager_graph(), eager_graph()->current_value(value));
-    }
-    // As a constant, a variable would never be trained.
-    if (value.is("Variable")) as_graph(graph)->check_owns(value);
-    return r_tensor(as_graph(graph), as_graph(graph)->constant(eager_graph()->read(value)));
-  });
+  if (!graph_of(tensor)->is_eager()) return tensor;
+  const Value& value = from_handle<TensorHandle>(tensor).value;
+  if (Rf_isNull(graph) || as_graph(graph)->is_finalized()) {
+    if (!value.is("Variable")) return tensor;
+    return r_tensor(eager_graph(), eager_graph()->current_value(value));
+  }
+  // As a constant, a variable would never be trained.
+  if (value.is("Variable")) as_graph(graph)->check_owns(value);
+  return r_tensor(as_graph(graph), as_graph(graph)->constant(eager_graph()->read(value)));
 }

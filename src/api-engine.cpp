@@ -9,9 +9,7 @@
 using namespace tenterhook;
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_engine_isa() {
-  return guarded([] { return r_string(active_isa()); });
-}
+SEXP cpp_engine_isa() { return r_string(active_isa()); }
 
 // [[Rcpp::export(rng = false)]]
 int cpp_engine_processors() { return usable_processors(); }
@@ -23,41 +21,37 @@ double cpp_engine_bytes() { return static_cast<double>(host_bytes_in_use() + gpu
 bool cpp_engine_has_cuda() { return is_built_with_cuda(); }
 
 // [[Rcpp::export(rng = false)]]
-bool cpp_engine_has_mpi() { return is_built_with_mpi(); }
+void cpp_engine_check_mpi() { check_has_mpi(); }
 
 // [[Rcpp::export(rng = false)]]
-void cpp_engine_check_nccl() { guarded(check_has_nccl); }
+void cpp_engine_check_nccl() { check_has_nccl(); }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_engine_gpus() {
-  return guarded([] { return r_strings(find_gpus()); });
-}
+SEXP cpp_engine_gpus() { return r_strings(find_gpus()); }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_gpu_self_test(bool quick) {
-  return guarded([&] {
-    RHost host;
-    const std::vector<CheckResult> checks =
-        test_gpu(quick ? TestDepth::kQuick : TestDepth::kFull, host);
-    const auto strings = [&checks](const auto& property) {
-      Strings values;
-      for (const CheckResult& check : checks) values.push_back(text(std::invoke(property, check)));
-      return r_strings(values);
-    };
-    const auto numbers = [&checks](const auto& property) {
-      std::vector<double> values;
-      values.reserve(checks.size());
-      for (const CheckResult& check : checks) values.push_back(std::invoke(property, check));
-      return r_numbers(values);
-    };
-    return RList()
-        .add("check", strings(&CheckResult::name))
-        .add("dtype", strings(&CheckResult::dtype))
-        .add("libraries", numbers(&CheckResult::uses_libraries))
-        .add("difference", numbers(&CheckResult::difference))
-        .add("tolerance", numbers(&CheckResult::tolerance))
-        .add("passed", numbers(&CheckResult::passed))
-        .add("error", strings(&CheckResult::error))
-        .finish();
-  });
+  RHost host;
+  const std::vector<CheckResult> checks =
+      test_gpu(quick ? TestDepth::kQuick : TestDepth::kFull, host);
+  const auto strings = [&checks](const auto& property) {
+    Strings values;
+    for (const CheckResult& check : checks) values.push_back(text(std::invoke(property, check)));
+    return r_strings(values);
+  };
+  const auto numbers = [&checks](const auto& property) {
+    std::vector<double> values;
+    values.reserve(checks.size());
+    for (const CheckResult& check : checks) values.push_back(std::invoke(property, check));
+    return r_numbers(values);
+  };
+  return RList()
+      .add("check", strings(&CheckResult::name))
+      .add("dtype", strings(&CheckResult::dtype))
+      .add("libraries", numbers(&CheckResult::uses_libraries))
+      .add("difference", numbers(&CheckResult::difference))
+      .add("tolerance", numbers(&CheckResult::tolerance))
+      .add("passed", numbers(&CheckResult::passed))
+      .add("error", strings(&CheckResult::error))
+      .finish();
 }

@@ -11,7 +11,7 @@ using namespace tenterhook;
 namespace {
 
 /// For each name, a matrix of steps and values.
-Rcpp::RObject r_series(const History::Series& series) {
+RObject r_series(const History::Series& series) {
   RList list;
   for (const auto& [name, points] : series) {
     std::vector<double> cells;
@@ -26,44 +26,36 @@ Rcpp::RObject r_series(const History::Series& series) {
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-void cpp_train(SEXP run) {
-  guarded([&] { train(Run(run).job()); });
-}
+void cpp_train(SEXP run) { train(Run(run).job()); }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_evaluate(SEXP run) {
-  return guarded([&] {
-    RList metrics;
-    Run owner(run);
-    for (const auto& [name, value] : evaluate(owner.job(), owner.ranks())) {
-      metrics.add(name, r_array(value));
-    }
-    return metrics.finish();
-  });
+  RList metrics;
+  Run owner(run);
+  for (const auto& [name, value] : evaluate(owner.job(), owner.ranks())) {
+    metrics.add(name, r_array(value));
+  }
+  return metrics.finish();
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_history_new() {
-  return guarded([] { return make_handle(HistoryHandle{std::make_shared<History>()}); });
-}
+SEXP cpp_history_new() { return make_handle(HistoryHandle{std::make_shared<History>()}); }
 
 // The `records` as a matrix of step, mean loss and total loss, and the History's other fields.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_history_read(SEXP handle) {
-  return guarded([&] {
-    const History& history = *from_handle<HistoryHandle>(handle).history;
-    std::vector<double> cells;
-    for (const History::Record& record : history.records) {
-      cells.insert(cells.end(),
-                   {static_cast<double>(record.step), record.mean_loss, record.total_loss});
-    }
-    const Shape shape{static_cast<int64_t>(history.records.size()), 3};
-    return RList()
-        .add("records", r_array(Tensor::from_values(DType::kFloat64, shape, cells)))
-        .add("scalars", r_series(history.scalars))
-        .add("evaluations", r_series(history.evaluations))
-        .add("steps_run", r_number(static_cast<double>(history.steps_run)))
-        .add("stop_reason", r_string(history.stop_reason))
-        .finish();
-  });
+  const History& history = *from_handle<HistoryHandle>(handle).history;
+  std::vector<double> cells;
+  for (const History::Record& record : history.records) {
+    cells.insert(cells.end(),
+                 {static_cast<double>(record.step), record.mean_loss, record.total_loss});
+  }
+  const Shape shape{static_cast<int64_t>(history.records.size()), 3};
+  return RList()
+      .add("records", r_array(Tensor::from_values(DType::kFloat64, shape, cells)))
+      .add("scalars", r_series(history.scalars))
+      .add("evaluations", r_series(history.evaluations))
+      .add("steps_run", r_number(static_cast<double>(history.steps_run)))
+      .add("stop_reason", r_string(history.stop_reason))
+      .finish();
 }

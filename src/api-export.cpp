@@ -57,36 +57,30 @@ void write_whole(SEXP path, const std::string& bytes) {
 
 // [[Rcpp::export(rng = false)]]
 void cpp_write_saved_model(SEXP plan, SEXP path, bool as_text) {
-  guarded([&] {
-    SEXP head = field(plan, "head");
-    const Message model = saved_model_of(
-        as_served_model(plan), Rf_isNull(head) ? std::nullopt : std::optional(as_head(head)));
-    write_whole(path, as_text ? model.text() : model.binary());
-  });
+  SEXP head = field(plan, "head");
+  const Message model = saved_model_of(
+      as_served_model(plan), Rf_isNull(head) ? std::nullopt : std::optional(as_head(head)));
+  write_whole(path, as_text ? model.text() : model.binary());
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_write_onnx(SEXP plan, SEXP path, SEXP description) {
-  guarded([&] { write_whole(path, encode_onnx(as_served_model(plan), as_string(description))); });
+  write_whole(path, encode_onnx(as_served_model(plan), as_string(description)));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_onnx_input_names(SEXP plan) {
-  return guarded([&] {
-    Strings names;
-    for (const auto& entry : onnx_inputs(as_served_model(plan))) names.push_back(entry.first);
-    return r_strings(names);
-  });
+  Strings names;
+  for (const auto& entry : onnx_inputs(as_served_model(plan))) names.push_back(entry.first);
+  return r_strings(names);
 }
 
 // A named list of tensors, in which a name may be repeated.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_hashed_ids(SEXP graph, SEXP predictions) {
-  return guarded([&] {
-    RList ids;
-    for (const auto& [name, value] : hashed_ids(as_predictions(*as_graph(graph), predictions))) {
-      ids.add(name, r_tensor(as_graph(graph), value));
-    }
-    return ids.finish();
-  });
+  RList ids;
+  for (const auto& [name, value] : hashed_ids(as_predictions(*as_graph(graph), predictions))) {
+    ids.add(name, r_tensor(as_graph(graph), value));
+  }
+  return ids.finish();
 }

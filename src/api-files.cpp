@@ -15,7 +15,7 @@ namespace {
 
 /// Keeps a vector's one dimension, as variable_value() does, and the int32 that R would take for
 /// NA.
-Rcpp::RObject r_stored_array(const Tensor& tensor) {
+RObject r_stored_array(const Tensor& tensor) {
   const int32_t* first = tensor.data<int32_t>();
   const bool needs_doubles = tensor.dtype() == DType::kInt32 &&
                              std::count(first, first + tensor.elements(), NA_INTEGER) > 0;
@@ -44,69 +44,57 @@ Checkpoint find_checkpoint(const std::string& path, bool is_directory,
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_list_checkpoints(SEXP directory) {
-  return guarded([&] {
-    return r_strings(CheckpointDirectory(local_file_system(), as_string(directory)).prefixes());
-  });
+  return r_strings(CheckpointDirectory(local_file_system(), as_string(directory)).prefixes());
 }
 
 // The `values` and `ranks` of a bundle's tensors, or of the newest intact bundle in a directory.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_read_checkpoint(SEXP path, bool is_directory) {
-  return guarded([&] {
-    const Checkpoint checkpoint = find_checkpoint(as_string(path), is_directory);
-    RList values;
-    RList ranks;
-    for (const auto& [name, tensor] : checkpoint.tensors) {
-      values.add(name, r_stored_array(tensor));
-      ranks.add(r_number(tensor.shape().rank()));
-    }
-    return RList().add("values", values.finish()).add("ranks", ranks.finish()).finish();
-  });
+  const Checkpoint checkpoint = find_checkpoint(as_string(path), is_directory);
+  RList values;
+  RList ranks;
+  for (const auto& [name, tensor] : checkpoint.tensors) {
+    values.add(name, r_stored_array(tensor));
+    ranks.add(r_number(tensor.shape().rank()));
+  }
+  return RList().add("values", values.finish()).add("ranks", ranks.finish()).finish();
 }
 
 // The same checkpoint as an estimator's `weights`, with its `metadata` and `prefix`.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_load_checkpoint(SEXP path, bool is_directory, SEXP series) {
-  return guarded([&] {
-    Checkpoint checkpoint =
-        find_checkpoint(as_string(path), is_directory, Rf_isNull(series) ? "" : as_string(series));
-    const RunMemory memory = unpack_checkpoint(checkpoint.tensors);
-    return RList()
-        .add("weights", r_weights(checkpoint.tensors, memory))
-        .add("metadata", r_named_tensors(memory.metadata))
-        .add("prefix", r_string(checkpoint.prefix))
-        .finish();
-  });
+  Checkpoint checkpoint =
+      find_checkpoint(as_string(path), is_directory, Rf_isNull(series) ? "" : as_string(series));
+  const RunMemory memory = unpack_checkpoint(checkpoint.tensors);
+  return RList()
+      .add("weights", r_weights(checkpoint.tensors, memory))
+      .add("metadata", r_named_tensors(memory.metadata))
+      .add("prefix", r_string(checkpoint.prefix))
+      .finish();
 }
 
 // The `tags` of an event file's scalars, and their `numbers`: step, wall time and value.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_read_events(SEXP path) {
-  return guarded([&] {
-    Strings tags;
-    std::vector<double> numbers;
-    for (const ScalarEvent& event : read_scalar_events(local_file_system(), as_string(path))) {
-      tags.push_back(event.tag);
-      numbers.insert(numbers.end(),
-                     {static_cast<double>(event.step), event.wall_time, event.value});
-    }
-    const Shape shape{static_cast<int64_t>(tags.size()), 3};
-    return RList()
-        .add("tags", r_strings(tags))
-        .add("numbers", r_array(Tensor::from_values(DType::kFloat64, shape, numbers)))
-        .finish();
-  });
+  Strings tags;
+  std::vector<double> numbers;
+  for (const ScalarEvent& event : read_scalar_events(local_file_system(), as_string(path))) {
+    tags.push_back(event.tag);
+    numbers.insert(numbers.end(), {static_cast<double>(event.step), event.wall_time, event.value});
+  }
+  const Shape shape{static_cast<int64_t>(tags.size()), 3};
+  return RList()
+      .add("tags", r_strings(tags))
+      .add("numbers", r_array(Tensor::from_values(DType::kFloat64, shape, numbers)))
+      .finish();
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_write_npy(SEXP array, SEXP path, SEXP dtype) {
-  guarded([&] {
-    write_npy(local_file_system(), as_string(path),
-              as_tensor(array, parse_dtype(as_string(dtype))));
-  });
+  write_npy(local_file_system(), as_string(path), as_tensor(array, parse_dtype(as_string(dtype))));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_read_npy(SEXP path) {
-  return guarded([&] { return r_stored_array(read_npy(local_file_system(), as_string(path))); });
+  return r_stored_array(read_npy(local_file_system(), as_string(path)));
 }

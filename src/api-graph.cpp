@@ -10,194 +10,157 @@
 using namespace tenterhook;
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_graph_new() {
-  return guarded([] { return make_handle(GraphHandle{make_graph()}); });
-}
+SEXP cpp_graph_new() { return make_handle(GraphHandle{make_graph()}); }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_info(SEXP graph) {
-  return guarded([&] {
-    const Graph& described = *as_graph(graph);
-    return RList()
-        .add("nodes", r_number(static_cast<double>(described.size())))
-        .add("variables", r_number(static_cast<double>(described.variables().size())))
-        .add("finalized", r_array(Tensor::scalar(DType::kBool, described.is_finalized() ? 1 : 0)))
-        .add("scope", r_string(described.scope()))
-        .finish();
-  });
+  const Graph& described = *as_graph(graph);
+  return RList()
+      .add("nodes", r_number(static_cast<double>(described.size())))
+      .add("variables", r_number(static_cast<double>(described.variables().size())))
+      .add("finalized", r_array(Tensor::scalar(DType::kBool, described.is_finalized() ? 1 : 0)))
+      .add("scope", r_string(described.scope()))
+      .finish();
 }
 
 // [[Rcpp::export(rng = false)]]
-void cpp_graph_finalize(SEXP graph) {
-  guarded([&] { as_graph(graph)->set_finalized(true); });
-}
+void cpp_graph_finalize(SEXP graph) { as_graph(graph)->set_finalized(true); }
 
 // [[Rcpp::export(rng = false)]]
-void cpp_graph_set_scope(SEXP graph, SEXP scope) {
-  guarded([&] { as_graph(graph)->set_scope(as_string(scope)); });
-}
+void cpp_graph_set_scope(SEXP graph, SEXP scope) { as_graph(graph)->set_scope(as_string(scope)); }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_reserve_name(SEXP graph, SEXP name) {
-  return guarded([&] { return r_string(as_graph(graph)->reserve_name(as_string(name))); });
+  return r_string(as_graph(graph)->reserve_name(as_string(name)));
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_graph_alias(SEXP tensor, SEXP name) {
-  guarded([&] { graph_of(tensor)->alias(as_string(name), as_value(*graph_of(tensor), tensor)); });
+  graph_of(tensor)->alias(as_string(name), as_value(*graph_of(tensor), tensor));
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_graph_alias_if_free(SEXP tensor, SEXP name) {
-  guarded([&] {
-    Graph& graph = *graph_of(tensor);
-    if (!graph.lookup(as_string(name))) graph.alias(as_string(name), as_value(graph, tensor));
-  });
+  Graph& graph = *graph_of(tensor);
+  if (!graph.lookup(as_string(name))) graph.alias(as_string(name), as_value(graph, tensor));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_find(SEXP graph, SEXP name) {
-  return guarded([&] { return r_tensor(as_graph(graph), as_value(*as_graph(graph), name)); });
+  return r_tensor(as_graph(graph), as_value(*as_graph(graph), name));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_collection(SEXP graph, SEXP key) {
-  return guarded(
-      [&] { return r_tensors(as_graph(graph), as_graph(graph)->collection(as_string(key))); });
+  return r_tensors(as_graph(graph), as_graph(graph)->collection(as_string(key)));
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_graph_add_to_collection(SEXP key, SEXP tensor) {
-  guarded([&] {
-    Graph& graph = *graph_of(tensor);
-    graph.add_to_collection(as_string(key), as_value(graph, tensor));
-  });
+  Graph& graph = *graph_of(tensor);
+  graph.add_to_collection(as_string(key), as_value(graph, tensor));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_global_step(SEXP graph) {
-  return guarded([&] { return r_tensor(as_graph(graph), as_graph(graph)->global_step()); });
+  return r_tensor(as_graph(graph), as_graph(graph)->global_step());
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_initializer(SEXP graph) {
-  return guarded([&] {
-    Graph& builder = *as_graph(graph);
-    Values assignments;
-    for (const VariableDef& definition : builder.variables()) {
-      assignments.push_back(builder.op("Assign", {definition.variable, definition.initial_value}));
-    }
-    return r_tensor(as_graph(graph), builder.group(assignments));
-  });
+  Graph& builder = *as_graph(graph);
+  Values assignments;
+  for (const VariableDef& definition : builder.variables()) {
+    assignments.push_back(builder.op("Assign", {definition.variable, definition.initial_value}));
+  }
+  return r_tensor(as_graph(graph), builder.group(assignments));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_constant(SEXP graph, SEXP value, SEXP dtype) {
-  return guarded([&] {
-    const Tensor tensor = as_tensor(value, parse_dtype(as_string(dtype)));
-    return r_tensor(as_graph(graph), as_graph(graph)->constant(tensor));
-  });
+  const Tensor tensor = as_tensor(value, parse_dtype(as_string(dtype)));
+  return r_tensor(as_graph(graph), as_graph(graph)->constant(tensor));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_string_constant(SEXP graph, SEXP codes, SEXP dictionary) {
-  return guarded([&] {
-    const Tensor numbers = as_tensor(codes, DType::kInt32);
-    const TensorType type{DType::kString, numbers.shape(),
-                          std::make_shared<const Strings>(as_strings(dictionary))};
-    return r_tensor(as_graph(graph), as_graph(graph)->constant(numbers.view(type)));
-  });
+  const Tensor numbers = as_tensor(codes, DType::kInt32);
+  const TensorType type{DType::kString, numbers.shape(),
+                        std::make_shared<const Strings>(as_strings(dictionary))};
+  return r_tensor(as_graph(graph), as_graph(graph)->constant(numbers.view(type)));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_placeholder(SEXP graph, SEXP dtype, SEXP shape, SEXP name) {
-  return guarded([&] {
-    const TensorType type{parse_dtype(as_string(dtype)), Shape(as_integers(shape))};
-    return r_tensor(as_graph(graph), as_graph(graph)->placeholder(type, as_string(name)));
-  });
+  const TensorType type{parse_dtype(as_string(dtype)), Shape(as_integers(shape))};
+  return r_tensor(as_graph(graph), as_graph(graph)->placeholder(type, as_string(name)));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_variable(SEXP initial_value, SEXP name, SEXP role_name) {
-  return guarded([&] {
-    const GraphPtr& graph = graph_of(initial_value);
-    const std::map<std::string, VariableRole> roles{{"trainable", VariableRole::kTrainable},
-                                                    {"state", VariableRole::kState},
-                                                    {"local", VariableRole::kLocal}};
-    const VariableRole role = roles.at(as_string(role_name));
-    return r_tensor(graph, graph->variable(as_string(name), as_value(*graph, initial_value), role));
-  });
+  const GraphPtr& graph = graph_of(initial_value);
+  const std::map<std::string, VariableRole> roles{{"trainable", VariableRole::kTrainable},
+                                                  {"state", VariableRole::kState},
+                                                  {"local", VariableRole::kLocal}};
+  const VariableRole role = roles.at(as_string(role_name));
+  return r_tensor(graph, graph->variable(as_string(name), as_value(*graph, initial_value), role));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_op(SEXP graph, SEXP name, SEXP inputs, SEXP settings) {
-  return guarded([&] {
-    Graph& builder = *as_graph(graph);
-    return r_tensor(as_graph(graph),
-                    builder.op(as_string(name), as_values(builder, inputs), as_attrs(settings)));
-  });
+  Graph& builder = *as_graph(graph);
+  return r_tensor(as_graph(graph),
+                  builder.op(as_string(name), as_values(builder, inputs), as_attrs(settings)));
 }
 
 // Every output of the op that made `tensor`.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_tensor_outputs(SEXP tensor) {
-  return guarded([&] {
-    const GraphPtr& graph = graph_of(tensor);
-    return r_tensors(graph, as_value(*graph, tensor).node->outputs());
-  });
+  const GraphPtr& graph = graph_of(tensor);
+  return r_tensors(graph, as_value(*graph, tensor).node->outputs());
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_gradients(SEXP y, SEXP xs) {
-  return guarded([&] {
-    Graph& graph = *graph_of(y);
-    const NameScope scope(graph, "gradients");
-    const Values inputs = as_values(graph, xs);
-    // Replicas share their variables, but each has its own rows of anything else.
-    const bool are_shared =
-        std::all_of(inputs.begin(), inputs.end(), [](const Value& x) { return x.is("Variable"); });
-    const Value loss = as_value(graph, y);
-    Values dense;
-    for (const Gradient& gradient : are_shared ? gradients_over_replicas(graph, loss, inputs)
-                                               : gradients(graph, loss, inputs)) {
-      dense.push_back(to_dense(graph, gradient, inputs[dense.size()]));
-    }
-    return r_tensors(graph_of(y), dense);
-  });
+  Graph& graph = *graph_of(y);
+  const NameScope scope(graph, "gradients");
+  const Values inputs = as_values(graph, xs);
+  // Replicas share their variables, but each has its own rows of anything else.
+  const bool are_shared =
+      std::all_of(inputs.begin(), inputs.end(), [](const Value& x) { return x.is("Variable"); });
+  const Value loss = as_value(graph, y);
+  Values dense;
+  for (const Gradient& gradient :
+       are_shared ? gradients_over_replicas(graph, loss, inputs) : gradients(graph, loss, inputs)) {
+    dense.push_back(to_dense(graph, gradient, inputs[dense.size()]));
+  }
+  return r_tensors(graph_of(y), dense);
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_trainable_variables_of(SEXP tensor) {
-  return guarded([&] {
-    const GraphPtr& graph = graph_of(tensor);
-    return r_tensors(graph, graph->trainable_variables_of(as_value(*graph, tensor)));
-  });
+  const GraphPtr& graph = graph_of(tensor);
+  return r_tensors(graph, graph->trainable_variables_of(as_value(*graph, tensor)));
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_tensor_graph(SEXP tensor) {
-  return guarded([&] { return make_handle(GraphHandle{graph_of(tensor)}); });
-}
+SEXP cpp_tensor_graph(SEXP tensor) { return make_handle(GraphHandle{graph_of(tensor)}); }
 
 // The `name` and `op`, and unless it is an operation the `dtype` and `shape`.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_tensor_info(SEXP tensor) {
-  return guarded([&] {
-    const Value& value = from_handle<TensorHandle>(tensor).value;
-    RList info;
-    info.add("name", r_string(value.name())).add("op", r_string(value.node->op.name));
-    if (!value.is_operation()) {
-      info.add("dtype", r_string(to_string(value.dtype()))).add("shape", r_shape(value.shape()));
-    }
-    return info.finish();
-  });
+  const Value& value = from_handle<TensorHandle>(tensor).value;
+  RList info;
+  info.add("name", r_string(value.name())).add("op", r_string(value.node->op.name));
+  if (!value.is_operation()) {
+    info.add("dtype", r_string(to_string(value.dtype()))).add("shape", r_shape(value.shape()));
+  }
+  return info.finish();
 }
 
 // False, not an error, for a handle that was saved and restored.
 // [[Rcpp::export(rng = false)]]
 bool cpp_graph_is_same(SEXP graph, SEXP other) {
-  return guarded([&] {
-    return TYPEOF(other) == EXTPTRSXP && R_ExternalPtrAddr(other) != nullptr &&
-           as_graph(graph) == as_graph(other);
-  });
+  return TYPEOF(other) == EXTPTRSXP && R_ExternalPtrAddr(other) != nullptr &&
+         as_graph(graph) == as_graph(other);
 }

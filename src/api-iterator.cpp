@@ -12,7 +12,7 @@ namespace {
 
 /// A source that keeps alive the R vectors that it reads.
 struct OwnedTable {
-  Rcpp::RObject table;
+  RObject table;
   std::unique_ptr<Source> source;
 };
 
@@ -24,41 +24,35 @@ const std::shared_ptr<Iterator>& as_iterator(SEXP x) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_iterator_new(SEXP columns, SEXP table, SEXP seed) {
-  return guarded([&] {
-    const BatchLayout layout = as_layout(columns);
-    const auto owned = std::make_shared<OwnedTable>(OwnedTable{table, as_source(layout, table)});
-    RHost host;
-    return make_handle(IteratorHandle{std::make_shared<Iterator>(
-        layout, std::shared_ptr<Source>(owned, owned->source.get()), as_integer(seed), host)});
-  });
+  const BatchLayout layout = as_layout(columns);
+  const auto owned = std::make_shared<OwnedTable>(OwnedTable{table, as_source(layout, table)});
+  RHost host;
+  return make_handle(IteratorHandle{std::make_shared<Iterator>(
+      layout, std::shared_ptr<Source>(owned, owned->source.get()), as_integer(seed), host)});
 }
 
 // The batches that it has given.
 // [[Rcpp::export(rng = false)]]
 double cpp_iterator_batches(SEXP iterator) {
-  return guarded([&] { return static_cast<double>(as_iterator(iterator)->place().batches); });
+  return static_cast<double>(as_iterator(iterator)->place().batches);
 }
 
 // The columns of the next batch, as eager tensors.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_iterator_next(SEXP iterator) {
-  return guarded([&] {
-    if (auto* monitor = dynamic_cast<EagerMonitor*>(eager_graph()->context().observer)) {
-      RHost host;
-      monitor->follow(as_iterator(iterator), host);
-    }
-    return r_tensors(eager_graph(), next_columns(*eager_graph(), *as_iterator(iterator)));
-  });
+  if (auto* monitor = dynamic_cast<EagerMonitor*>(eager_graph()->context().observer)) {
+    RHost host;
+    monitor->follow(as_iterator(iterator), host);
+  }
+  return r_tensors(eager_graph(), next_columns(*eager_graph(), *as_iterator(iterator)));
 }
 
 // The `tensors` of a batch in a graph, and the `handle` through which runs load it.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_iterator_read(SEXP iterator, SEXP graph) {
-  return guarded([&] {
-    const auto read = std::make_shared<BatchRead>(*as_graph(graph), as_iterator(iterator));
-    return RList()
-        .add("handle", make_handle(BatchReadHandle{read}))
-        .add("tensors", r_tensors(as_graph(graph), read->columns()))
-        .finish();
-  });
+  const auto read = std::make_shared<BatchRead>(*as_graph(graph), as_iterator(iterator));
+  return RList()
+      .add("handle", make_handle(BatchReadHandle{read}))
+      .add("tensors", r_tensors(as_graph(graph), read->columns()))
+      .finish();
 }

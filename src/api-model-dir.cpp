@@ -30,59 +30,47 @@ bool cpp_handle_is_live(SEXP handle) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_directory_lock(SEXP path) {
-  return guarded([&] { return make_handle(LockHandle{as_directory(path).lock()}); });
-}
+SEXP cpp_directory_lock(SEXP path) { return make_handle(LockHandle{as_directory(path).lock()}); }
 
 // [[Rcpp::export(rng = false)]]
-void cpp_directory_unlock(SEXP lock) {
-  guarded([&] { from_handle<LockHandle>(lock).lock.reset(); });
-}
+void cpp_directory_unlock(SEXP lock) { from_handle<LockHandle>(lock).lock.reset(); }
 
 // NA if there is no checkpoint, or its name has no step.
 // [[Rcpp::export(rng = false)]]
 double cpp_directory_step(SEXP path) {
-  return guarded([&] {
-    const std::optional<int64_t> step = as_directory(path).latest_step();
-    return step ? static_cast<double>(*step) : NA_REAL;
-  });
+  const std::optional<int64_t> step = as_directory(path).latest_step();
+  return step ? static_cast<double>(*step) : NA_REAL;
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_directory_wait(SEXP path, SEXP step) {
-  guarded([&] {
-    RHost host;
-    wait_for_step(as_directory(path), as_integer(step), host);
-  });
+  RHost host;
+  wait_for_step(as_directory(path), as_integer(step), host);
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_writer_new(SEXP path) {
-  return guarded([&] {
-    return make_handle(
-        WriterHandle{std::make_shared<EventWriter>(local_file_system(), as_string(path))});
-  });
+  return make_handle(
+      WriterHandle{std::make_shared<EventWriter>(local_file_system(), as_string(path))});
 }
 
 // `summary` is a raw vector that a run gave, or a named numeric vector of scalars.
 // [[Rcpp::export(rng = false)]]
 void cpp_writer_add(SEXP writer, SEXP summary, SEXP step) {
-  guarded([&] {
-    std::string encoded;
-    if (TYPEOF(summary) == RAWSXP) {
-      encoded.assign(reinterpret_cast<const char*>(RAW(summary)), XLENGTH(summary));
-    } else {
-      const Strings tags = names_of(summary);
-      const Tensor values = as_tensor(summary, DType::kFloat64);
-      for (int64_t i = 0; i < values.elements(); ++i)
-        encoded += scalar_summary(tags[i], values.at(i));
-    }
-    RHost host;
-    as_writer(writer).add_summary(host, as_integer(step), encoded);
-  });
+  std::string encoded;
+  if (TYPEOF(summary) == RAWSXP) {
+    encoded.assign(reinterpret_cast<const char*>(RAW(summary)), XLENGTH(summary));
+  } else {
+    const Strings tags = names_of(summary);
+    const Tensor values = as_tensor(summary, DType::kFloat64);
+    for (int64_t i = 0; i < values.elements(); ++i)
+      encoded += scalar_summary(tags[i], values.at(i));
+  }
+  RHost host;
+  as_writer(writer).add_summary(host, as_integer(step), encoded);
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_writer_flush(SEXP writer, bool close) {
-  guarded([&] { close ? as_writer(writer).close() : as_writer(writer).flush(); });
+  close ? as_writer(writer).close() : as_writer(writer).flush();
 }

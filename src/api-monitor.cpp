@@ -28,18 +28,16 @@ EagerMonitor& as_eager_monitor(SEXP x) { return dynamic_cast<EagerMonitor&>(as_m
 /// Runs `body` on the loop that a link holds open.
 template <typename Body>
 auto with_loop(SEXP handle, const Body& body) {
-  return guarded([&] {
-    SessionLink& link = from_handle<SessionLink>(handle);
-    if (!link.open_run) fail(ErrorCode::kUnavailable, "This session is closed.");
-    link.callback = {};
-    return body(*link.open_run->loop);
-  });
+  SessionLink& link = from_handle<SessionLink>(handle);
+  if (!link.open_run) fail(ErrorCode::kUnavailable, "This session is closed.");
+  link.callback = {};
+  return body(*link.open_run->loop);
 }
 
 /// `function` returns a named list of eager tensors, or NULL at the end of the input.
 EagerMonitor::Body as_body(SEXP function) {
   return [function]() -> std::optional<std::map<std::string, Value>> {
-    const Rcpp::RObject named = r_call(function);
+    const RObject named = r_call(function);
     if (Rf_isNull(named)) return std::nullopt;
     const Strings names = names_of(named);
     const Values values = as_values(*eager_graph(), named);
@@ -53,100 +51,84 @@ EagerMonitor::Body as_body(SEXP function) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_monitor_new(SEXP link, SEXP reads) {
-  return guarded([&] {
-    return make_handle(MonitorHandle{std::make_shared<GraphMonitor>(
-        from_handle<SessionLink>(link).session().shared_from_this(), as_batch_reads(reads))});
-  });
+  return make_handle(MonitorHandle{std::make_shared<GraphMonitor>(
+      from_handle<SessionLink>(link).session().shared_from_this(), as_batch_reads(reads))});
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_monitor_new_eager(SEXP seed) {
-  return guarded([&] {
-    return make_handle(
-        MonitorHandle{std::make_shared<EagerMonitor>(eager_graph(), as_integer(seed))});
-  });
+  return make_handle(
+      MonitorHandle{std::make_shared<EagerMonitor>(eager_graph(), as_integer(seed))});
 }
 
 // The `graph`, the `seed` and the `global_step`.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_monitor_info(SEXP monitor) {
-  return guarded([&] {
-    const Session& session = as_monitor(monitor).session();
-    return RList()
-        .add("graph", make_handle(GraphHandle{session.graph()}))
-        .add("seed", r_number(static_cast<double>(static_cast<int64_t>(session.seed()))))
-        .add("global_step", r_number(static_cast<double>(as_monitor(monitor).global_step())))
-        .finish();
-  });
+  const Session& session = as_monitor(monitor).session();
+  return RList()
+      .add("graph", make_handle(GraphHandle{session.graph()}))
+      .add("seed", r_number(static_cast<double>(static_cast<int64_t>(session.seed()))))
+      .add("global_step", r_number(static_cast<double>(as_monitor(monitor).global_step())))
+      .finish();
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_monitor_adopt(SEXP monitor, SEXP variables) {
-  guarded([&] {
-    for (const Value& variable : as_values(*eager_graph(), variables)) {
-      require(variable.is("Variable"), "`", variable.name(), "` is not a variable.");
-      as_eager_monitor(monitor).graph().adopt(variable);
-    }
-  });
+  for (const Value& variable : as_values(*eager_graph(), variables)) {
+    require(variable.is("Variable"), "`", variable.name(), "` is not a variable.");
+    as_eager_monitor(monitor).graph().adopt(variable);
+  }
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_monitor_unclaimed(SEXP monitor) {
-  return guarded([&] { return r_strings(as_eager_monitor(monitor).graph().unclaimed()); });
+  return r_strings(as_eager_monitor(monitor).graph().unclaimed());
 }
 
 // `loaded` is what R's load_checkpoint() gives.
 // [[Rcpp::export(rng = false)]]
 void cpp_monitor_restore(SEXP monitor, SEXP loaded) {
-  guarded([&] {
-    const WeightsHandle& weights = as_weights(field(loaded, "weights"));
-    RHost host;
-    as_monitor(monitor).restore(weights.store->on_host(), weights.memory,
-                                as_string(field(loaded, "prefix")), host);
-    if (const auto seed = as_optional_integer(field(loaded, "seed"))) {
-      as_monitor(monitor).session().set_seed(*seed);
-    }
-  });
+  const WeightsHandle& weights = as_weights(field(loaded, "weights"));
+  RHost host;
+  as_monitor(monitor).restore(weights.store->on_host(), weights.memory,
+                              as_string(field(loaded, "prefix")), host);
+  if (const auto seed = as_optional_integer(field(loaded, "seed"))) {
+    as_monitor(monitor).session().set_seed(*seed);
+  }
 }
 
 // [[Rcpp::export(rng = false)]]
 bool cpp_monitor_is_finite(SEXP monitor) {
-  return guarded([&] { return as_monitor(monitor).session().variables().is_finite(); });
+  return as_monitor(monitor).session().variables().is_finite();
 }
 
 // [[Rcpp::export(rng = false)]]
-bool cpp_monitor_is_exhausted(SEXP monitor) {
-  return guarded([&] { return as_monitor(monitor).is_exhausted(); });
-}
+bool cpp_monitor_is_exhausted(SEXP monitor) { return as_monitor(monitor).is_exhausted(); }
 
 // The loss that `fetches` compute or, given NULL, the graph's. NULL if there is none.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_find_loss(SEXP graph, SEXP fetches) {
-  return guarded([&] {
-    const GraphPtr& builder = as_graph(graph);
-    return r_tensor(builder, find_loss(*builder, FetchTree(*builder, fetches).values()));
-  });
+  const GraphPtr& builder = as_graph(graph);
+  return r_tensor(builder, find_loss(*builder, FetchTree(*builder, fetches).values()));
 }
 
 // Begins the hooks of `run`, and leaves the loop open in its link, which keeps `run` alive.
 // [[Rcpp::export(rng = false)]]
 void cpp_loop_open(SEXP run) {
-  guarded([&] {
-    SEXP objects = field(run, "objects");
-    R_SetExternalPtrProtected(field(objects, "link"), run);
-    auto open = std::make_unique<OpenRun>();
-    open->monitor = from_handle<MonitorHandle>(field(run, "monitor")).monitor;
-    if (SEXP body = field(run, "body"); !Rf_isNull(body)) {
-      as_eager_monitor(field(run, "monitor")).set_body(as_body(body));
-    }
-    Monitor& monitor = *open->monitor;
-    Graph& graph = *monitor.session().graph();
-    monitor.memory().metadata = as_named_tensors(field(run, "metadata"));
-    open->loop = monitor.open(FetchTree(graph, field(run, "fetches")).values(),
-                              as_value(graph, field(run, "loss")),
-                              make_hooks(field(run, "hooks"), objects), open->host);
-    from_handle<SessionLink>(field(objects, "link")).open_run = std::move(open);
-  });
+  SEXP objects = field(run, "objects");
+  R_SetExternalPtrProtected(field(objects, "link"), run);
+  auto open = std::make_unique<OpenRun>();
+  open->monitor = from_handle<MonitorHandle>(field(run, "monitor")).monitor;
+  if (SEXP body = field(run, "body"); !Rf_isNull(body)) {
+    as_eager_monitor(field(run, "monitor")).set_body(as_body(body));
+  }
+  Monitor& monitor = *open->monitor;
+  Graph& graph = *monitor.session().graph();
+  monitor.memory().metadata = as_named_tensors(field(run, "metadata"));
+  open->loop = monitor.open(FetchTree(graph, field(run, "fetches")).values(),
+                            as_value(graph, field(run, "loss")),
+                            make_hooks(field(run, "hooks"), objects), open->host);
+  from_handle<SessionLink>(field(objects, "link")).open_run = std::move(open);
 }
 
 // Runs the whole loop, and gives the number of steps.
@@ -169,7 +151,7 @@ SEXP cpp_loop_step(SEXP link, SEXP fetches, SEXP feed_dict) {
   return with_loop(link, [&](MonitoredSession& loop) {
     Graph& graph = *loop.session().graph();
     FetchTree tree(graph, fetches);
-    Rcpp::RObject results;
+    RObject results;
     loop.step_with(
         tree.values(), as_feeds(graph, feed_dict), [&](const RunValues& values, int64_t) {
           tree.receive([&values](size_t i) -> const Tensor& { return values[i]; });
@@ -187,8 +169,6 @@ void cpp_loop_finish(SEXP link) {
 // Drops the loop, finished or not.
 // [[Rcpp::export(rng = false)]]
 void cpp_loop_close(SEXP link) {
-  guarded([&] {
-    from_handle<SessionLink>(link).open_run.reset();
-    R_SetExternalPtrProtected(link, R_NilValue);
-  });
+  from_handle<SessionLink>(link).open_run.reset();
+  R_SetExternalPtrProtected(link, R_NilValue);
 }

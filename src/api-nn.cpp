@@ -9,102 +9,84 @@ using namespace tenterhook;
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_weight(SEXP graph, SEXP name, SEXP dtype, SEXP shape, SEXP options) {
-  return guarded([&] {
-    const TensorType type{parse_dtype(as_string(dtype)), Shape(as_integers(shape))};
-    return r_tensor(as_graph(graph), add_weight(*as_graph(graph), as_string(name), type,
-                                                as_weight_options(options)));
-  });
+  const TensorType type{parse_dtype(as_string(dtype)), Shape(as_integers(shape))};
+  return r_tensor(as_graph(graph),
+                  add_weight(*as_graph(graph), as_string(name), type, as_weight_options(options)));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_random(SEXP graph, SEXP op, SEXP settings) {
-  return guarded([&] {
-    return r_tensor(as_graph(graph),
-                    draw(*as_graph(graph), as_string(op), "random", as_attrs(settings)));
-  });
+  return r_tensor(as_graph(graph),
+                  draw(*as_graph(graph), as_string(op), "random", as_attrs(settings)));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_input_layer(SEXP graph, SEXP scope, SEXP features, SEXP columns) {
-  return guarded([&] {
-    const GraphPtr& builder = as_graph(graph);
-    const NameScope within(*builder, as_string(scope));
-    return r_tensor(builder, input_layer(*builder, as_features(*builder, features),
-                                         as_feature_columns(builder, columns)));
-  });
+  const GraphPtr& builder = as_graph(graph);
+  const NameScope within(*builder, as_string(scope));
+  return r_tensor(builder, input_layer(*builder, as_features(*builder, features),
+                                       as_feature_columns(builder, columns)));
 }
 
 // The weighted loss of each element, or of each row for the categorical kinds.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_losses(SEXP loss, SEXP labels, SEXP predictions, SEXP weights) {
-  return guarded([&] {
-    Graph& graph = *graph_of(predictions);
-    const Value losses = unreduced_loss(graph, as_recipe(loss), as_value(graph, labels),
-                                        as_value(graph, predictions));
-    return r_tensor(graph_of(predictions), weighted(graph, losses, as_value(graph, weights)));
-  });
+  Graph& graph = *graph_of(predictions);
+  const Value losses =
+      unreduced_loss(graph, as_recipe(loss), as_value(graph, labels), as_value(graph, predictions));
+  return r_tensor(graph_of(predictions), weighted(graph, losses, as_value(graph, weights)));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_weighted(SEXP losses, SEXP weights) {
-  return guarded([&] {
-    Graph& graph = *graph_of(losses);
-    return r_tensor(graph_of(losses),
-                    weighted(graph, as_value(graph, losses), as_value(graph, weights)));
-  });
+  Graph& graph = *graph_of(losses);
+  return r_tensor(graph_of(losses),
+                  weighted(graph, as_value(graph, losses), as_value(graph, weights)));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_class_ids(SEXP labels, SEXP scores) {
-  return guarded([&] {
-    Graph& graph = *graph_of(scores);
-    return r_tensor(graph_of(scores),
-                    class_ids_for(graph, as_value(graph, labels), as_value(graph, scores)));
-  });
+  Graph& graph = *graph_of(scores);
+  return r_tensor(graph_of(scores),
+                  class_ids_for(graph, as_value(graph, labels), as_value(graph, scores)));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_metric(SEXP metric, SEXP labels, SEXP values, SEXP weights) {
-  return guarded([&] {
-    Graph& graph = *graph_of(values);
-    const Recipe recipe = as_recipe(metric);
-    const Attrs& settings = recipe.settings;
-    const Value truth = as_value(graph, labels);
-    const Value x = as_value(graph, values);
-    const Value w = as_value(graph, weights);
-    const auto build = [&](const std::string& kind) {
-      if (kind == "mean") return mean_metric(graph, x, w);
-      if (kind == "sum") return sum_metric(graph, x, w);
-      if (kind == "accuracy") return accuracy_metric(graph, truth, x, w);
-      if (kind == "precision")
-        return precision_metric(graph, truth, x, settings.number("threshold"), w);
-      if (kind == "recall") return recall_metric(graph, truth, x, settings.number("threshold"), w);
-      const Curve curve = settings.string("curve") == "ROC" ? Curve::kRoc : Curve::kPrecisionRecall;
-      return auc_metric(graph, truth, x, curve, settings.integer("thresholds"), w);
-    };
-    const Metric built = build(recipe.kind);
-    return RList()
-        .add("value", r_tensor(graph_of(values), built.value))
-        .add("update", r_tensor(graph_of(values), built.update))
-        .finish();
-  });
+  Graph& graph = *graph_of(values);
+  const Recipe recipe = as_recipe(metric);
+  const Attrs& settings = recipe.settings;
+  const Value truth = as_value(graph, labels);
+  const Value x = as_value(graph, values);
+  const Value w = as_value(graph, weights);
+  const auto build = [&](const std::string& kind) {
+    if (kind == "mean") return mean_metric(graph, x, w);
+    if (kind == "sum") return sum_metric(graph, x, w);
+    if (kind == "accuracy") return accuracy_metric(graph, truth, x, w);
+    if (kind == "precision")
+      return precision_metric(graph, truth, x, settings.number("threshold"), w);
+    if (kind == "recall") return recall_metric(graph, truth, x, settings.number("threshold"), w);
+    const Curve curve = settings.string("curve") == "ROC" ? Curve::kRoc : Curve::kPrecisionRecall;
+    return auc_metric(graph, truth, x, curve, settings.integer("thresholds"), w);
+  };
+  const Metric built = build(recipe.kind);
+  return RList()
+      .add("value", r_tensor(graph_of(values), built.value))
+      .add("update", r_tensor(graph_of(values), built.update))
+      .finish();
 }
 
 // The rate at the global step.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_scheduled_rate(SEXP graph, SEXP schedule) {
-  return guarded([&] {
-    Graph& builder = *as_graph(graph);
-    return r_tensor(as_graph(graph),
-                    scheduled_rate(builder, as_recipe(schedule), builder.global_step()));
-  });
+  Graph& builder = *as_graph(graph);
+  return r_tensor(as_graph(graph),
+                  scheduled_rate(builder, as_recipe(schedule), builder.global_step()));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_minimize(SEXP optimizer, SEXP loss, SEXP variables) {
-  return guarded([&] {
-    Graph& graph = *graph_of(loss);
-    return r_tensor(graph_of(loss), minimize(graph, as_optimizer(optimizer), as_value(graph, loss),
-                                             as_values(graph, variables)));
-  });
+  Graph& graph = *graph_of(loss);
+  return r_tensor(graph_of(loss), minimize(graph, as_optimizer(optimizer), as_value(graph, loss),
+                                           as_values(graph, variables)));
 }

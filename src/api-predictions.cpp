@@ -24,7 +24,7 @@ class Predicted {
 
   /// Gives `arrays`, one for each prediction, and how many of their `rows` were filled before the
   /// run ended. There are no arrays if there was no batch.
-  Rcpp::RObject finish() {
+  RObject finish() {
     for (const auto& batch : kept_) total_ = total_.value_or(0) + batch[0].shape()[0];
     for (const auto& batch : kept_) write(batch);
     RList list;
@@ -55,7 +55,7 @@ struct OpenPrediction {
   explicit OpenPrediction(SEXP description) : list(description), run(list), loop(run.job()) {}
 
   /// Goes last, as the others point into it.
-  Rcpp::RObject list;
+  RObject list;
   Run run;
   PredictionLoop loop;
 };
@@ -69,31 +69,24 @@ struct PredictionHandle {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_predict(SEXP run) {
-  return guarded([&] {
-    Predicted predicted(as_optional_integer(field(field(run, "input"), "rows")));
-    predict(Run(run).job(), [&predicted](const RunValues& batch) { predicted.add(batch); });
-    return predicted.finish();
-  });
+  Predicted predicted(as_optional_integer(field(field(run, "input"), "rows")));
+  predict(Run(run).job(), [&predicted](const RunValues& batch) { predicted.add(batch); });
+  return predicted.finish();
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_prediction_open(SEXP run) {
-  return guarded(
-      [&] { return make_handle(PredictionHandle{std::make_unique<OpenPrediction>(run)}); });
+  return make_handle(PredictionHandle{std::make_unique<OpenPrediction>(run)});
 }
 
 // One batch, as cpp_predict() gives it. It has no rows at the end.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_prediction_next(SEXP handle) {
-  return guarded([&] {
-    const auto& open = from_handle<PredictionHandle>(handle).open;
-    Predicted predicted(std::nullopt);
-    if (open) open->loop.next([&predicted](const RunValues& batch) { predicted.add(batch); });
-    return predicted.finish();
-  });
+  const auto& open = from_handle<PredictionHandle>(handle).open;
+  Predicted predicted(std::nullopt);
+  if (open) open->loop.next([&predicted](const RunValues& batch) { predicted.add(batch); });
+  return predicted.finish();
 }
 
 // [[Rcpp::export(rng = false)]]
-void cpp_prediction_close(SEXP handle) {
-  guarded([&] { from_handle<PredictionHandle>(handle).open.reset(); });
-}
+void cpp_prediction_close(SEXP handle) { from_handle<PredictionHandle>(handle).open.reset(); }

@@ -103,33 +103,29 @@ bool suits(const PredictorHandle& handle, const std::vector<ColumnData>& columns
 // `run` is what R's prepare_run() makes.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_predictor_new(SEXP run, SEXP output) {
-  return guarded([&] {
-    const GraphPtr& graph = as_graph(field(run, "graph"));
-    // Its batches are too small for a GPU to be chosen.
-    SessionOptions options = run_session_options(run, {});
-    options.may_create_variables = false;
-    if (as_flag(field(run, "is_whole_model"))) {
-      check_same_model(*graph, options.variables->types(), kTrainedWeightsBelong);
-    }
-    const BatchHandle batch = as_batch(field(run, "batch_handles"));
-    std::vector<bool> must_be_complete;
-    for (SEXP column : as_elements(field(run, "columns"))) {
-      must_be_complete.push_back(!Rf_isNull(field(column, "must_be_complete")));
-    }
-    return make_handle(
-        PredictorHandle{std::make_unique<Predictor>(graph, options, batch.layout, batch.blocks,
-                                                    as_value(*graph, output)),
-                        must_be_complete});
-  });
+  const GraphPtr& graph = as_graph(field(run, "graph"));
+  // Its batches are too small for a GPU to be chosen.
+  SessionOptions options = run_session_options(run, {});
+  options.may_create_variables = false;
+  if (as_flag(field(run, "is_whole_model"))) {
+    check_same_model(*graph, options.variables->types(), kTrainedWeightsBelong);
+  }
+  const BatchHandle batch = as_batch(field(run, "batch_handles"));
+  std::vector<bool> must_be_complete;
+  for (SEXP column : as_elements(field(run, "columns"))) {
+    must_be_complete.push_back(!Rf_isNull(field(column, "must_be_complete")));
+  }
+  return make_handle(
+      PredictorHandle{std::make_unique<Predictor>(graph, options, batch.layout, batch.blocks,
+                                                  as_value(*graph, output)),
+                      must_be_complete});
 }
 
 // `column` counts from 1.
 // [[Rcpp::export(rng = false)]]
 void cpp_predictor_set_dictionary(SEXP predictor, int column, SEXP words) {
-  guarded([&] {
-    from_handle<PredictorHandle>(predictor).predictor->set_dictionary(
-        column - 1, std::make_shared<const Strings>(as_strings(words)));
-  });
+  from_handle<PredictorHandle>(predictor).predictor->set_dictionary(
+      column - 1, std::make_shared<const Strings>(as_strings(words)));
 }
 
 // `reader` is a list of the predictor's handle; the keys by which to pick its columns from `data`,
@@ -139,30 +135,28 @@ void cpp_predictor_set_dictionary(SEXP predictor, int column, SEXP words) {
 // lack a value that is needed, or if there is no reader or it was saved and restored.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_predictor_run(SEXP reader, SEXP data) {
-  return guarded([&]() -> Rcpp::RObject {
-    if (Rf_isNull(reader) || R_ExternalPtrAddr(VECTOR_ELT(reader, 0)) == nullptr) return {};
-    const PredictorHandle& handle = from_handle<PredictorHandle>(VECTOR_ELT(reader, 0));
-    Predictor& predictor = *handle.predictor;
-    SEXP keys = VECTOR_ELT(reader, 1);
-    std::vector<ColumnData> columns;
-    int64_t rows = 0;
-    if (TYPEOF(data) == VECSXP) {
-      columns = list_columns(data, keys, rows);
-    } else if (Rf_isMatrix(data) && is_plain(data)) {
-      rows = Rf_nrows(data);
-      columns = matrix_columns(data, keys, as_flag(VECTOR_ELT(reader, 2)), predictor.layout());
-    }
-    if (!suits(handle, columns, rows)) return {};
-    std::optional<PredictionArray> result;
-    int64_t filled = 0;
-    RHost host;
-    predictor.run(std::move(columns), rows, host, [&](const Tensor& batch) {
-      const int64_t count = batch.shape()[0];
-      const Tensor matrix = batch.view(batch.type().with_shape({count, batch.elements() / count}));
-      if (!result) result.emplace(matrix.type(), rows);
-      result->write(matrix, filled);
-      filled += count;
-    });
-    return result ? result->array() : R_NilValue;
+  if (Rf_isNull(reader) || R_ExternalPtrAddr(VECTOR_ELT(reader, 0)) == nullptr) return R_NilValue;
+  const PredictorHandle& handle = from_handle<PredictorHandle>(VECTOR_ELT(reader, 0));
+  Predictor& predictor = *handle.predictor;
+  SEXP keys = VECTOR_ELT(reader, 1);
+  std::vector<ColumnData> columns;
+  int64_t rows = 0;
+  if (TYPEOF(data) == VECSXP) {
+    columns = list_columns(data, keys, rows);
+  } else if (Rf_isMatrix(data) && is_plain(data)) {
+    rows = Rf_nrows(data);
+    columns = matrix_columns(data, keys, as_flag(VECTOR_ELT(reader, 2)), predictor.layout());
+  }
+  if (!suits(handle, columns, rows)) return R_NilValue;
+  std::optional<PredictionArray> result;
+  int64_t filled = 0;
+  RHost host;
+  predictor.run(std::move(columns), rows, host, [&](const Tensor& batch) {
+    const int64_t count = batch.shape()[0];
+    const Tensor matrix = batch.view(batch.type().with_shape({count, batch.elements() / count}));
+    if (!result) result.emplace(matrix.type(), rows);
+    result->write(matrix, filled);
+    filled += count;
   });
+  return result ? result->array() : R_NilValue;
 }

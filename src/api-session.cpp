@@ -12,123 +12,103 @@ using namespace tenterhook;
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_session_new(SEXP graph, double seed, SEXP device_settings) {
-  return guarded([&] {
-    SessionLink link;
-    constexpr int64_t kAssumedBatchRows = 32;
-    SessionOptions options = as_session_options(
-        device_settings, {count_multiply_adds(*as_graph(graph), kAssumedBatchRows)});
-    options.seed = static_cast<uint64_t>(static_cast<int64_t>(seed));
-    link.owned = std::make_shared<Session>(as_graph(graph), options);
-    return make_handle(std::move(link));
-  });
+  SessionLink link;
+  constexpr int64_t kAssumedBatchRows = 32;
+  SessionOptions options = as_session_options(
+      device_settings, {count_multiply_adds(*as_graph(graph), kAssumedBatchRows)});
+  options.seed = static_cast<uint64_t>(static_cast<int64_t>(seed));
+  link.owned = std::make_shared<Session>(as_graph(graph), options);
+  return make_handle(std::move(link));
 }
 
 // A link that leads nowhere until a run takes it.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_link_new() {
-  return guarded([] { return make_handle(SessionLink()); });
-}
+SEXP cpp_link_new() { return make_handle(SessionLink()); }
 
 // Keeps the run's session open once the run is over.
 // [[Rcpp::export(rng = false)]]
 void cpp_link_keep_session(SEXP handle) {
-  guarded([&] {
-    SessionLink& link = from_handle<SessionLink>(handle);
-    link.owned = link.session().shared_from_this();
-  });
+  SessionLink& link = from_handle<SessionLink>(handle);
+  link.owned = link.session().shared_from_this();
 }
 
 // [[Rcpp::export(rng = false)]]
-void cpp_session_close(SEXP link) {
-  guarded([&] { from_handle<SessionLink>(link).owned.reset(); });
-}
+void cpp_session_close(SEXP link) { from_handle<SessionLink>(link).owned.reset(); }
 
 // [[Rcpp::export(rng = false)]]
 bool cpp_session_is_open(SEXP link) {
-  return guarded([&] {
-    const SessionLink& session = from_handle<SessionLink>(link);
-    return session.owned != nullptr || session.context != nullptr;
-  });
+  const SessionLink& session = from_handle<SessionLink>(link);
+  return session.owned != nullptr || session.context != nullptr;
 }
 
 // Takes a batch for each of `reads` that the fetches need.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_session_run(SEXP link, SEXP fetches, SEXP feed_dict, SEXP reads) {
-  return guarded([&] {
-    Session& session = from_handle<SessionLink>(link).session();
-    FetchTree tree(*session.graph(), fetches);
-    RHost host;
-    const std::vector<Tensor> results = run_on_batches(
-        session, as_batch_reads(reads), tree.values(), as_feeds(*session.graph(), feed_dict), host);
-    tree.receive([&results](size_t i) -> const Tensor& { return results[i]; });
-    return r_protect([&tree] { return tree.unprotected_results(); });
-  });
+  Session& session = from_handle<SessionLink>(link).session();
+  FetchTree tree(*session.graph(), fetches);
+  RHost host;
+  const std::vector<Tensor> results = run_on_batches(session, as_batch_reads(reads), tree.values(),
+                                                     as_feeds(*session.graph(), feed_dict), host);
+  tree.receive([&results](size_t i) -> const Tensor& { return results[i]; });
+  return r_protect([&tree] { return tree.unprotected_results(); });
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_session_assign(SEXP link, SEXP variable, SEXP value) {
-  guarded([&] {
-    Session& session = from_handle<SessionLink>(link).session();
-    const Value target = as_tensor_ref(variable).resolve(*session.graph());
-    session.assign(target, as_tensor_for(target, value));
-  });
+  Session& session = from_handle<SessionLink>(link).session();
+  const Value target = as_tensor_ref(variable).resolve(*session.graph());
+  session.assign(target, as_tensor_for(target, value));
 }
 
 // [[Rcpp::export(rng = false)]]
 double cpp_run_global_step(SEXP link) {
-  return guarded(
-      [&] { return static_cast<double>(from_handle<SessionLink>(link).run().global_step()); });
+  return static_cast<double>(from_handle<SessionLink>(link).run().global_step());
 }
 
 // [[Rcpp::export(rng = false)]]
 double cpp_run_epoch(SEXP link) {
-  return guarded([&] { return static_cast<double>(from_handle<SessionLink>(link).run().epoch()); });
+  return static_cast<double>(from_handle<SessionLink>(link).run().epoch());
 }
 
 // [[Rcpp::export(rng = false)]]
 double cpp_run_epochs_completed(SEXP link) {
-  return guarded(
-      [&] { return static_cast<double>(from_handle<SessionLink>(link).run().epochs_completed()); });
+  return static_cast<double>(from_handle<SessionLink>(link).run().epochs_completed());
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_run_stop_reason(SEXP link) {
-  return guarded([&] { return r_string(from_handle<SessionLink>(link).run().stop_reason()); });
+  return r_string(from_handle<SessionLink>(link).run().stop_reason());
 }
 
 // [[Rcpp::export(rng = false)]]
 bool cpp_run_stop_requested(SEXP link) {
-  return guarded([&] { return !from_handle<SessionLink>(link).run().stop_reason().empty(); });
+  return !from_handle<SessionLink>(link).run().stop_reason().empty();
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_run_request_stop(SEXP link, SEXP reason) {
-  guarded([&] { from_handle<SessionLink>(link).run().request_stop(as_string(reason)); });
+  from_handle<SessionLink>(link).run().request_stop(as_string(reason));
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_run_log_scalar(SEXP link, SEXP name, double value) {
-  guarded([&] { from_handle<SessionLink>(link).run().log_scalar(as_string(name), value); });
+  from_handle<SessionLink>(link).run().log_scalar(as_string(name), value);
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_run_step_fetches(SEXP link) {
-  return guarded([&] {
-    RunContext& run = from_handle<SessionLink>(link).run();
-    return r_tensors(run.session().graph(), run.step_fetches());
-  });
+  RunContext& run = from_handle<SessionLink>(link).run();
+  return r_tensors(run.session().graph(), run.step_fetches());
 }
 
 // The `hook`, `event` and `step` of the user's callback that is running, or NULL.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_run_callback(SEXP link) {
-  return guarded([&] {
-    const SessionLink::Callback& callback = from_handle<SessionLink>(link).callback;
-    if (callback.hook == 0) return Rcpp::RObject();
-    return RList()
-        .add("hook", r_number(callback.hook))
-        .add("event", r_string(callback.event))
-        .add("step", r_number(static_cast<double>(callback.step)))
-        .finish();
-  });
+  const SessionLink::Callback& callback = from_handle<SessionLink>(link).callback;
+  if (callback.hook == 0) return RObject();
+  return RList()
+      .add("hook", r_number(callback.hook))
+      .add("event", r_string(callback.event))
+      .add("step", r_number(static_cast<double>(callback.step)))
+      .finish();
 }

@@ -93,17 +93,15 @@ std::string records_of(SEXP features, int64_t rows, int64_t first_row) {
 // `next_rows()` gives a list of `features` and `rows`, or NULL at the end.
 // [[Rcpp::export(rng = false)]]
 void cpp_write_examples(SEXP path, bool compresses, SEXP next_rows) {
-  guarded([&] {
-    publish_file(local_file_system(), as_string(path), [&](WritableFile& file) {
-      const std::unique_ptr<WritableFile> compressed = compresses ? gzip_into(file) : nullptr;
-      WritableFile& sink = compressed ? *compressed : file;
-      int64_t written = 0;
-      for (Rcpp::RObject part; !Rf_isNull(part = r_call(next_rows));) {
-        const int64_t rows = as_integer(field(part, "rows"));
-        sink.append(records_of(field(part, "features"), rows, written + 1));
-        written += rows;
-      }
-      if (compressed) compressed->sync();
-    });
+  publish_file(local_file_system(), as_string(path), [&](WritableFile& file) {
+    const std::unique_ptr<WritableFile> compressed = compresses ? gzip_into(file) : nullptr;
+    WritableFile& sink = compressed ? *compressed : file;
+    int64_t written = 0;
+    for (RObject part; !Rf_isNull(part = r_call(next_rows));) {
+      const int64_t rows = as_integer(field(part, "rows"));
+      sink.append(records_of(field(part, "features"), rows, written + 1));
+      written += rows;
+    }
+    if (compressed) compressed->sync();
   });
 }

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <Rcpp/Lightest>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "runtime/session.h"
+#include "r-object.h"
 
 namespace tenterhook {
 
@@ -43,7 +43,7 @@ class FetchTree {
   void add_leaf(const Value& value);
   static SEXP rebuild(SEXP node, const Leaf*& next);
 
-  Rcpp::RObject tree_;
+  RObject tree_;
   Values values_;
   std::vector<Leaf> leaves_;
 };

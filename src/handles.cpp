@@ -24,14 +24,14 @@ Values as_values(Graph& graph, SEXP list) {
   return values;
 }
 
-Rcpp::RObject r_tensor(const GraphPtr& graph, const Value& value) {
+RObject r_tensor(const GraphPtr& graph, const Value& value) {
   if (!value) return {};
   if (!graph->is_eager()) return make_handle(TensorHandle{graph, value}, "tenterhook_tensor");
   collect_eager_garbage();
   return make_handle(TensorHandle{eager_graph(), value}, "tenterhook_tensor");
 }
 
-Rcpp::RObject r_tensors(const GraphPtr& graph, const Values& values) {
+RObject r_tensors(const GraphPtr& graph, const Values& values) {
   RList list;
   for (const Value& value : values) list.add(r_tensor(graph, value));
   return list.finish();

@@ -14,9 +14,9 @@
 namespace tenterhook {
 
 template <typename Handle>
-Rcpp::RObject make_handle(Handle handle, const char* r_class = nullptr) {
+RObject make_handle(Handle handle, const char* r_class = nullptr) {
   auto owned = std::make_unique<Handle>(std::move(handle));
-  Rcpp::RObject pointer = r_protect([r_class] {
+  RObject pointer = r_protect([r_class] {
     SEXP made = PROTECT(R_MakeExternalPtr(nullptr, Rf_install(Handle::kName), R_NilValue));
     R_RegisterCFinalizer(made, [](SEXP collected) {
       delete static_cast<Handle*>(R_ExternalPtrAddr(collected));
@@ -67,8 +67,8 @@ Values as_values(Graph& graph, SEXP list);
 TensorRef as_tensor_ref(SEXP x);
 
 /// An empty Value gives NULL.
-Rcpp::RObject r_tensor(const GraphPtr& graph, const Value& value);
-Rcpp::RObject r_tensors(const GraphPtr& graph, const Values& values);
+RObject r_tensor(const GraphPtr& graph, const Value& value);
+RObject r_tensors(const GraphPtr& graph, const Values& values);
 
 /// From NULL, the name of an op, or an R function of one tensor, which must outlive the result.
 Transform as_transform(const GraphPtr& graph, SEXP x);

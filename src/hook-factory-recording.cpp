@@ -32,7 +32,7 @@ CheckpointListener as_listener(const HookArgs& args, SEXP listener) {
     if (Rf_isNull(callback)) return nullptr;
     return [=, &link = args.link(), session = field(args.objects, "session"),
             hook = args.position](int64_t step) {
-      const Rcpp::RObject result = link.attribute({hook, event, step}, [&] {
+      const RObject result = link.attribute({hook, event, step}, [&] {
         return r_call(callback, {session, r_number(static_cast<double>(step))});
       });
       return TYPEOF(result) == LGLSXP && XLENGTH(result) == 1 && LOGICAL_ELT(result, 0) == TRUE;

@@ -38,7 +38,7 @@ LoggingTensorHook::Formatter as_formatter(const HookArgs& args, const Strings& l
     RList named;
     for (size_t i = 0; i < values.size(); ++i) named.add(labels[i], r_array(values[i]));
     link.callback = {position, "formatter", link.run().global_step()};
-    const Rcpp::RObject lines = r_call(formatter, {named.finish()});
+    const RObject lines = r_call(formatter, {named.finish()});
     require(TYPEOF(lines) == STRSXP, "`formatter` must return text, not a value of type ",
             Rf_type2char(TYPEOF(lines)), ".");
     link.callback = {};

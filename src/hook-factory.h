@@ -1,6 +1,5 @@
 #pragma once
 
-#include <Rcpp/Lightest>
 #include <map>
 #include <memory>
 #include <string>
@@ -10,6 +9,7 @@
 #include "io/event_writer.h"
 #include "session-link.h"
 #include "trees/growing_hook.h"
+#include "r-object.h"
 
 namespace tenterhook {
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <Rcpp/Lightest>
-
 #include "estimator/head.h"
 #include "handles.h"
 #include "nn/optimizer.h"

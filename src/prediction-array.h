@@ -29,7 +29,7 @@ class PredictionArray {
 
  private:
   TensorType type_;
-  Rcpp::RObject array_;
+  RObject array_;
 };
 
 }  // namespace tenterhook

@@ -187,11 +187,11 @@ SEXP unprotected_r_array(const Tensor& tensor) {
   return array;
 }
 
-Rcpp::RObject r_array(const Tensor& tensor) {
+RObject r_array(const Tensor& tensor) {
   return r_protect([&tensor] { return unprotected_r_array(tensor); });
 }
 
-Rcpp::RObject r_shape(const Shape& shape) {
+RObject r_shape(const Shape& shape) {
   std::vector<double> dims;
   for (const int64_t dim : shape)
     dims.push_back(dim == kUnknown ? NA_REAL : static_cast<double>(dim));

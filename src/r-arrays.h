@@ -1,10 +1,10 @@
 #pragma once
 
-#include <Rcpp/Lightest>
 #include <cstdint>
 
 #include "data/table_source.h"
 #include "graph/node.h"
+#include "r-object.h"
 
 // R's column-major arrays to and from row-major tensors: `a[i, j, k]` is element (i, j, k). Nothing
 // else in the package knows that the two orders differ.
@@ -31,8 +31,8 @@ SEXP unprotected_blank_r_array(const TensorType& type);
 /// Copies `rows` into an array of `total_rows` rows, from `first_row` on.
 void unprotected_copy_rows(const Tensor& rows, SEXP array, int64_t first_row, int64_t total_rows);
 
-Rcpp::RObject r_array(const Tensor& tensor);
+RObject r_array(const Tensor& tensor);
 /// A double vector, with `NA` for an unknown dimension.
-Rcpp::RObject r_shape(const Shape& shape);
+RObject r_shape(const Shape& shape);
 
 }  // namespace tenterhook

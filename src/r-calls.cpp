@@ -1,8 +1,10 @@
 #include "r-calls.h"
 
+#include <Rcpp/Lightest>
 #include <algorithm>
 #include <array>
 #include <csetjmp>
+#include <new>
 #include <stdexcept>
 #include <utility>
 
@@ -26,7 +28,27 @@ constexpr std::array<const char*, 10> kClassSuffixes = {
 
 const char* class_suffix(ErrorCode code) { return kClassSuffixes.at(static_cast<size_t>(code)); }
 
+[[noreturn]] void r_abort(const Error& error) {
+  r_call(package_function("abort_from_engine"),
+         {r_string(class_suffix(error.code())), r_string(error.what())});
+  throw std::logic_error("abort_from_engine() returned.");
+}
+
 }  // namespace
+
+RObject::RObject(SEXP value) : value_(value), token_(Rcpp::Rcpp_precious_preserve(value)) {}
+
+RObject::RObject(RObject&& other) noexcept
+    : value_(std::exchange(other.value_, R_NilValue)),
+      token_(std::exchange(other.token_, R_NilValue)) {}
+
+RObject& RObject::operator=(RObject other) noexcept {
+  std::swap(value_, other.value_);
+  std::swap(token_, other.token_);
+  return *this;
+}
+
+RObject::~RObject() { Rcpp::Rcpp_precious_remove(token_); }
 
 ErrorCode code_of_classes(const std::vector<std::string>& classes) {
   for (size_t code = 0; code < kClassSuffixes.size(); ++code) {
@@ -36,7 +58,7 @@ ErrorCode code_of_classes(const std::vector<std::string>& classes) {
   return ErrorCode::kUnavailable;
 }
 
-Rcpp::RObject package_function(const char* name) {
+RObject package_function(const char* name) {
   return r_protect([name] {
     SEXP package = PROTECT(R_FindNamespace(PROTECT(Rf_mkString("tenterhook"))));
     SEXP function = Rf_findFun(Rf_install(name), package);
@@ -45,9 +67,9 @@ Rcpp::RObject package_function(const char* name) {
   });
 }
 
-Rcpp::RObject r_protect(const std::function<SEXP()>& body) { return Rcpp::unwindProtect(body); }
+RObject r_protect(const std::function<SEXP()>& body) { return Rcpp::unwindProtect(body); }
 
-Rcpp::RObject r_call(SEXP function, std::initializer_list<SEXP> arguments) {
+RObject r_call(SEXP function, std::initializer_list<SEXP> arguments) {
   return r_protect([&] { return evaluate_call(function, arguments); });
 }
 
@@ -72,10 +94,16 @@ void r_call_with(SEXP function, SEXP first, const std::function<SEXP()>& make_se
   if (SEXP other = std::exchange(spare_token, token)) R_ReleaseObject(other);
 }
 
-void r_abort(const Error& error) {
-  r_call(package_function("abort_from_engine"),
-         {r_string(class_suffix(error.code())), r_string(error.what())});
-  throw std::logic_error("abort_from_engine() returned.");
+SEXP called_from_r(SEXP (*run)(const void* body), const void* body) {
+  BEGIN_RCPP
+  try {
+    return run(body);
+  } catch (const Error& error) {
+    r_abort(error);
+  } catch (const std::bad_alloc&) {
+    r_abort(Error(ErrorCode::kResourceExhausted, "The engine ran out of memory."));
+  }
+  END_RCPP
 }
 
 void RHost::log(LogLevel level, const std::string& message) {

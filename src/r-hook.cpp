@@ -6,7 +6,7 @@
 namespace tenterhook {
 namespace {
 
-Rcpp::RObject r_trace(const Trace& trace) {
+RObject r_trace(const Trace& trace) {
   Strings nodes;
   Strings ops;
   std::vector<double> starts;
@@ -17,12 +17,12 @@ Rcpp::RObject r_trace(const Trace& trace) {
     starts.push_back(kernel.start);
     seconds.push_back(kernel.seconds);
   }
-  const Rcpp::RObject columns = RList()
-                                    .add("node", r_strings(nodes))
-                                    .add("op", r_strings(ops))
-                                    .add("start", r_numbers(starts))
-                                    .add("seconds", r_numbers(seconds))
-                                    .finish();
+  const RObject columns = RList()
+                              .add("node", r_strings(nodes))
+                              .add("op", r_strings(ops))
+                              .add("start", r_numbers(starts))
+                              .add("seconds", r_numbers(seconds))
+                              .finish();
   return r_call(package_function("as_trace_frame"), {columns});
 }
 
@@ -43,7 +43,7 @@ RHook::RHook(SEXP spec, SEXP objects, int position)
   MARK_NOT_MUTABLE(values_names_);
 }
 
-Rcpp::RObject RHook::call(const char* event, int64_t step, std::initializer_list<SEXP> arguments) {
+RObject RHook::call(const char* event, int64_t step, std::initializer_list<SEXP> arguments) {
   SEXP callback = field(spec_, event);
   if (Rf_isNull(callback)) return {};
   return link_.attribute({position_, event, step}, [&] { return r_call(callback, arguments); });
@@ -110,7 +110,7 @@ void RHook::after_run(RunContext& /*context*/, const RunValues& values) {
   if (Rf_isNull(after_run_)) return;
   enter("after_run", step_);
   fetches_.receive([&values](size_t i) -> const Tensor& { return values[i]; });
-  trace_ = values.trace() == nullptr ? Rcpp::RObject() : r_trace(*values.trace());
+  trace_ = values.trace() == nullptr ? RObject() : r_trace(*values.trace());
   r_call_with(after_run_, context_, [this] { return unprotected_values(); });
   leave();
 }

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <Rcpp/Lightest>
 #include <optional>
 
 #include "fetch-tree.h"
 #include "hooks/step_timer.h"
 #include "session-link.h"
+#include "r-object.h"
 
 namespace tenterhook {
 
@@ -38,7 +38,7 @@ class RHook final : public Hook {
   void enter(const char* event, int64_t step) { link_.callback = {position_, event, step}; }
   void leave() { link_.callback = {}; }
   /// Calls the closure for `event`, if the hook has one.
-  Rcpp::RObject call(const char* event, int64_t step, std::initializer_list<SEXP> arguments = {});
+  RObject call(const char* event, int64_t step, std::initializer_list<SEXP> arguments = {});
   void add_asked(Graph& graph, SEXP args, RunRequest& request);
   SEXP unprotected_values() const;
 
@@ -47,7 +47,7 @@ class RHook final : public Hook {
   SEXP before_run_;
   SEXP after_run_;
   SEXP context_;
-  Rcpp::RObject values_names_;
+  RObject values_names_;
   SessionLink& link_;
   int position_;
   std::optional<StepTimer> timer_;
@@ -55,8 +55,8 @@ class RHook final : public Hook {
   int64_t first_step_ = 0;
   int64_t step_ = 0;
   FetchTree fetches_;
-  Rcpp::RObject last_asked_;
-  Rcpp::RObject trace_;
+  RObject last_asked_;
+  RObject trace_;
 };
 
 }  // namespace tenterhook

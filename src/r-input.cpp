@@ -30,9 +30,9 @@ class RWindowReader final : public WindowReader {
     return rows_ = as_integer(r_call(field(functions_, "advance")));
   }
 
-  Window read() override {
+  StreamWindow read() override {
     window_ = r_call(field(functions_, "read"));
-    Window window{as_columns(field(window_, "data"), rows_), {}, rows_};
+    StreamWindow window{as_columns(field(window_, "data"), rows_), {}, rows_};
     for (SEXP words : as_elements(field(window_, "dictionaries"))) {
       window.dictionaries.push_back(std::make_shared<const Strings>(as_strings(words)));
     }
@@ -41,7 +41,7 @@ class RWindowReader final : public WindowReader {
 
  private:
   SEXP functions_;
-  Rcpp::RObject window_;
+  RObject window_;
   int64_t rows_ = 0;
 };
 

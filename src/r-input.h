@@ -1,11 +1,11 @@
 #pragma once
 
-#include <Rcpp/Lightest>
 #include <memory>
 
 #include "data/iterator.h"
 #include "data/table_source.h"
 #include "monitor/batch_reads.h"
+#include "r-object.h"
 
 // Inputs as R describes them.
 

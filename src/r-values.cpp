@@ -10,7 +10,7 @@
 
 namespace tenterhook {
 
-Rcpp::RObject r_strings(const Strings& strings) {
+RObject r_strings(const Strings& strings) {
   return r_protect([&strings] {
     SEXP result = PROTECT(Rf_allocVector(STRSXP, static_cast<R_xlen_t>(strings.size())));
     for (R_xlen_t i = 0; i < XLENGTH(result); ++i) {
@@ -21,13 +21,13 @@ Rcpp::RObject r_strings(const Strings& strings) {
   });
 }
 
-Rcpp::RObject r_string(const std::string& string) { return r_strings({string}); }
+RObject r_string(const std::string& string) { return r_strings({string}); }
 
-Rcpp::RObject r_number(double number) {
+RObject r_number(double number) {
   return r_protect([number] { return Rf_ScalarReal(number); });
 }
 
-Rcpp::RObject r_numbers(const std::vector<double>& numbers) {
+RObject r_numbers(const std::vector<double>& numbers) {
   return r_array(
       Tensor::from_values(DType::kFloat64, {static_cast<int64_t>(numbers.size())}, numbers));
 }
@@ -143,7 +143,7 @@ NamedTensors as_named_tensors(SEXP list) {
   return tensors;
 }
 
-Rcpp::RObject r_named_tensors(const NamedTensors& tensors) {
+RObject r_named_tensors(const NamedTensors& tensors) {
   RList list;
   for (const auto& [name, tensor] : tensors) list.add(name, r_array(tensor));
   return list.finish();
@@ -155,10 +155,10 @@ RList& RList::add(const std::string& name, SEXP value) {
   return *this;
 }
 
-Rcpp::RObject RList::finish() const {
+RObject RList::finish() const {
   const bool is_named =
       std::any_of(names_.begin(), names_.end(), [](const auto& name) { return !name.empty(); });
-  const Rcpp::RObject names = is_named ? r_strings(names_) : Rcpp::RObject();
+  const RObject names = is_named ? r_strings(names_) : RObject();
   return r_protect([&] {
     SEXP list = PROTECT(Rf_allocVector(VECSXP, static_cast<R_xlen_t>(values_.size())));
     for (R_xlen_t i = 0; i < XLENGTH(list); ++i) SET_VECTOR_ELT(list, i, values_[i]);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <Rcpp/Lightest>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,15 +8,16 @@
 
 #include "io/tensor_archive.h"
 #include "nn/recipe.h"
+#include "r-object.h"
 
 // Plain R values (strings, numbers, named lists) to and from C++. Strings are UTF-8 on this side.
 
 namespace tenterhook {
 
-Rcpp::RObject r_string(const std::string& string);
-Rcpp::RObject r_strings(const Strings& strings);
-Rcpp::RObject r_number(double number);
-Rcpp::RObject r_numbers(const std::vector<double>& numbers);
+RObject r_string(const std::string& string);
+RObject r_strings(const Strings& strings);
+RObject r_number(double number);
+RObject r_numbers(const std::vector<double>& numbers);
 
 Strings as_strings(SEXP x);
 std::string as_string(SEXP x);
@@ -46,18 +46,18 @@ Recipe as_recipe(SEXP list);
 
 /// A named list of plain vectors, each as the dtype that holds it exactly, and back.
 NamedTensors as_named_tensors(SEXP list);
-Rcpp::RObject r_named_tensors(const NamedTensors& tensors);
+RObject r_named_tensors(const NamedTensors& tensors);
 
 /// Builds a list, keeping each element from the collector.
 class RList {
  public:
   RList& add(const std::string& name, SEXP value);
   RList& add(SEXP value) { return add("", value); }
-  Rcpp::RObject finish() const;
+  RObject finish() const;
 
  private:
   Strings names_;
-  std::vector<Rcpp::RObject> values_;
+  std::vector<RObject> values_;
 };
 
 }  // namespace tenterhook

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <Rcpp/Lightest>
 #include <memory>
 
 #include "distribute/mirrors.h"

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <Rcpp/Lightest>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -48,9 +47,9 @@ struct SessionLink {
 
   /// Runs `body` as `running`. If it throws, `callback` goes on naming it.
   template <typename Body>
-  Rcpp::RObject attribute(const Callback& running, const Body& body) {
+  RObject attribute(const Callback& running, const Body& body) {
     const Callback outer = std::exchange(callback, running);
-    Rcpp::RObject result = body();
+    RObject result = body();
     callback = outer;
     return result;
   }

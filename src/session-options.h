@@ -1,9 +1,8 @@
 #pragma once
 
-#include <Rcpp/Lightest>
-
 #include "placement/device_chooser.h"
 #include "runtime/session.h"
+#include "r-object.h"
 
 namespace tenterhook {
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <Rcpp/Lightest>
 #include <cstdint>
 #include <memory>
 
 #include "hooks/run_memory.h"
 #include "runtime/session.h"
+#include "r-object.h"
 
 namespace tenterhook {
 
@@ -25,6 +25,6 @@ struct WeightsHandle {
 };
 
 WeightsHandle& as_weights(SEXP weights);
-Rcpp::RObject r_weights(const NamedTensors& variables, RunMemory memory = {});
+RObject r_weights(const NamedTensors& variables, RunMemory memory = {});
 
 }  // namespace tenterhook

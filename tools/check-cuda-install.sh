@@ -20,7 +20,7 @@ build_engine engine
 mapfile -t simulator < <(find "$build/engine/src/engine/cuda" -path '*/gpu_common.dir/*.o')
 simulator+=("$build/engine/tests/engine/libgpu_simulated.a")
 rm -f src/tenterhook.so
-TENTERHOOK_CUDA=no install_package "$build/library-simulated" "override GPU_SOURCES =" \
+TENTERHOOK_CUDA=no install_package "$build/library-simulated" "override GPU_UNITS =" \
   "override GPU_LIBS = ${simulator[*]}"
 rm src/tenterhook.so
 test_devices "$build/library-simulated" "identical(info\$gpus, 'simulated')"

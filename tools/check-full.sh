@@ -20,7 +20,7 @@ TENTERHOOK_CUDA=no build_engine sanitize -DTENTERHOOK_SANITIZE=ON
 tools/check-platforms.sh
 
 say "The GPU's tests and benchmark must build with no R and no Eigen"
-CMAKE_CXX_COMPILER_LAUNCHER=ccache TENTERHOOK_CUDA_ARCHS=90 tools/test-gpu.sh build
+CMAKE_CXX_COMPILER_LAUNCHER=ccache tools/test-gpu.sh build
 cmake --build "$build/gpu" --parallel "$jobs" --target engine_tests >/dev/null
 "$build/gpu/tests/engine/engine_tests" --gtest_brief=1 --gtest_filter='OpCases.*'
 

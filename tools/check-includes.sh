@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Checks the engine's layering, and that its source list is whole. See ARCHITECTURE.md.
+# Checks the engine's layering, and that the files of a unit don't share private names. See
+# ARCHITECTURE.md.
 set -euo pipefail
 cd "$(dirname "$0")/../src/engine"
 
-layers=(core io graph ops runtime cpu cuda streams data nn features placement hooks distribute trees estimator monitor export)
+mapfile -t layers < <(tr + '\n' <units.txt)
 problems=0
 
 complain() {
@@ -14,25 +15,35 @@ complain() {
 # Only the root knows a device, and each folder sees itself and the folders before it.
 allowed=""
 for layer in "${layers[@]}"; do
-  if [[ -d $layer ]]; then
-    while IFS= read -r line; do
-      complain "$line is not below $layer/"
-    done < <(grep -rn '^#include "' "$layer" | grep -v -E "#include \"($layer$allowed)/")
-  fi
+  while IFS= read -r line; do
+    complain "$line is not below $layer/"
+  done < <(grep -rn '^#include "' "$layer" | grep -v -E "#include \"($layer$allowed)/")
   [[ $layer == cpu || $layer == cuda ]] || allowed+="|$layer"
 done
 
 for folder in */; do
-  [[ " ${layers[*]} " == *" ${folder%/} "* ]] || complain "$folder is not a known layer"
+  [[ " ${layers[*]} " == *" ${folder%/} "* ]] || complain "$folder is not in units.txt"
 done
 
 while IFS= read -r line; do
   complain "$line is an R header"
 done < <(grep -rn -E '^#include *[<"](R\.h|Rcpp|Rinternals|R_ext/)' .)
 
-# The builds take what is in cuda/ by folder, since they need different parts of it.
-while IFS= read -r file; do
-  complain "$file is either missing or not in sources.txt"
-done < <(find . -name '*.cpp' -not -path './cuda/*' | sed 's|^\./||' | sort - sources.txt | uniq -u)
+# The files of a unit share one unnamed namespace. The compiler accepts two functions of one name
+# there as overloads, and might then call the other file's.
+shared_private_functions() {
+  awk '/^namespace \{/ { is_private = 1 }
+    /^\}  \/\/ namespace$/ { is_private = 0 }
+    is_private && /^[A-Za-z[][^=(]* [a-z_0-9]+\(/ {
+      name = $0; sub(/\(.*/, "", name); sub(/.* /, "", name)
+      if (name in owner && owner[name] != FILENAME) print FILENAME " and " owner[name] " both define " name "()"
+      owner[name] = FILENAME
+    }' "$@"
+}
+for unit in $(<units.txt) cuda+placement/probes cuda/kernels cuda/nvidia .. ../../tests/engine{,/support+../../tests/engine/gpu}; do
+  IFS=+ read -ra folders <<<"$unit"
+  mapfile -t files < <(find "${folders[@]}" -maxdepth 1 -name '*.c*')
+  while IFS= read -r line; do complain "$line"; done < <(shared_private_functions "${files[@]}")
+done
 
 exit $problems

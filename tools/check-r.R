@@ -27,10 +27,9 @@ copy <- tempfile()
 dir.create(file.path(copy, "src"), recursive = TRUE)
 stopifnot(
   file.copy(c("DESCRIPTION", "NAMESPACE", "R"), copy, recursive = TRUE),
-  file.copy(Sys.glob("src/*.cpp"), file.path(copy, "src"))
+  file.copy(Sys.glob(c("src/*.cpp", "src/*.h")), file.path(copy, "src"))
 )
-Rcpp::compileAttributes(copy)
-invisible(utils::capture.output(suppressMessages(roxygen2::roxygenise(copy, load_code = "source"))))
+stopifnot(system2("Rscript", c("tools/document.R", copy), stdout = FALSE, stderr = FALSE) == 0)
 stale <- union(setdiff(generated(copy), generated(".")), setdiff(generated("."), generated(copy)))
 stale <- unique(sub(" .*", "", stale))
 problems <- c(problems, sprintf("%s is stale: run tools/document.sh", stale))

@@ -21,4 +21,10 @@ if grep -E ' (abort|_?exit|__assert_fail|(__)?v?s?printf(_chk)?|puts|putchar|std
   problems=1
 fi
 
+# MPI's and NVIDIA's libraries are loaded on first use, so the linker must not have asked for them.
+if grep -E ' (P?MPI_|ompi_|cublas|cudnn|nccl)' <<<"$used"; then
+  echo "tenterhook.so would not load without the libraries of the symbols above."
+  problems=1
+fi
+
 exit $problems

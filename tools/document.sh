@@ -2,4 +2,4 @@
 # Regenerates the Rcpp glue, NAMESPACE and man/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-Rscript -e 'Rcpp::compileAttributes(); roxygen2::roxygenise(load_code = "source")'
+Rscript tools/document.R .

@@ -71,22 +71,45 @@ need_r_packages() {
   [[ -z $missing ]] || die "These R packages are missing or too old: $missing"
 }
 
-# Installs tenterhook into the library $1, with R's own flags, and through ccache if it is there.
-# Further arguments are lines for make.
-install_package() {
-  local log=$build/install.log makevars=$build/Makevars
-  need_zlib
-  mkdir -p "$build" "$1"
-  say "Installing tenterhook into $1 (a first build takes a few minutes)"
+# Reads the log of an installation, and prints what `configure` found and each unit as it starts.
+show_progress() {
+  local line started=0 total
+  while IFS= read -r line; do
+    if [[ $line =~ ^tenterhook:\ the\ build\ has\ ([0-9]+)\ units ]]; then
+      total=${BASH_REMATCH[1]}
+    elif [[ $line == tenterhook:* ]]; then
+      echo "${line#tenterhook: }"
+    elif [[ $line =~ \ -c\ .*/([^/]+)\.cpp\ -o\  ]]; then
+      printf '[%2d/%d] compiling %s\n' $((++started)) "$total" "${BASH_REMATCH[1]}"
+    fi
+  done
+}
+
+# Makes R compile with its own flags but no debugging data, on every processor, and through ccache
+# if it is there. Any arguments are further lines for make.
+export_make_settings() {
+  local makevars=$build/Makevars
+  mkdir -p "$build"
   cat "${R_MAKEVARS_USER:-$HOME/.R/Makevars}" >"$makevars.new" 2>/dev/null || true
   if has_command ccache && [[ $(R CMD config CXX17) != *ccache* ]]; then
     printf '\nCXX17 = ccache %s\nNVCC_LAUNCHER = ccache\n' "$(R CMD config CXX17)" >>"$makevars.new"
   fi
-  printf '%s\n' "${@:2}" >>"$makevars.new"
+  printf '\n%s' "CXX17FLAGS += -g0" "$@" >>"$makevars.new"
   mv "$makevars.new" "$makevars"
-  R_MAKEVARS_USER=$makevars MAKEFLAGS=-j$jobs R CMD INSTALL --library="$1" . >"$log" 2>&1 ||
-    die "$(tail -n 40 "$log")"
+  export R_MAKEVARS_USER=$makevars MAKEFLAGS=-j$jobs
 }
+
+# Installs tenterhook into the library $1. Further arguments are lines for make. Stripping covers
+# the objects that an earlier `R CMD INSTALL .` left in src/.
+install_package() (
+  local log=$build/install.log
+  need_zlib
+  mkdir -p "$1"
+  export_make_settings "${@:2}"
+  say "Installing tenterhook into $1"
+  R CMD INSTALL --strip --library="$1" . 2>&1 | tee "$log" | show_progress ||
+    die "$(tail -n 40 "$log")"
+)
 
 # Copies the project's files, and no build product, into the new folder $1.
 copy_sources() {
@@ -112,6 +135,8 @@ need_engine_tools() {
 }
 
 r_include() { Rscript -e "cat(system.file('include', package = '$1', mustWork = TRUE))"; }
+
+bridge_includes() { echo "$(Rscript -e 'cat(R.home("include"))');$(r_include Rcpp)"; }
 
 # Configures and builds the engine and its tests in .build/$1. Further arguments go to CMake.
 # `engine_target` may name the one target to build.

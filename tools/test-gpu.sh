@@ -7,16 +7,10 @@ cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 found=$(sh tools/find-cuda.sh) || die "CUDA can't be used: $found"
-architectures=${TENTERHOOK_CUDA_ARCHS:-}
-if [[ -z $architectures ]] && has_command nvidia-smi; then
-  architectures=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | tr -d . | sort -u | xargs)
-fi
-[[ -n $architectures ]] ||
-  die "nvidia-smi finds no GPU. To build for one, set TENTERHOOK_CUDA_ARCHS, to 90 for example."
 
-say "Building for compute capability $architectures"
+say "Building"
 directory=$build/gpu
-cmake -S . -B "$directory" -DTENTERHOOK_CUDA_ARCHS="${architectures// /;}" >/dev/null
+cmake -S . -B "$directory" >/dev/null
 cmake --build "$directory" --parallel "$jobs" --target gpu_tests gpu_bench >/dev/null
 [[ ${1:-} != build ]] || exit 0
 

@@ -32,8 +32,7 @@ fi
 
 # With no GPU to test, compiling the kernels a second time would show little.
 has_command nvidia-smi || export TENTERHOOK_CUDA=no
-# Debugging information would only slow the build.
-install_package "$build/library" "CXX17FLAGS += -g0"
+install_package "$build/library"
 say "R tests"
 r_passed=0
 r_failed=1

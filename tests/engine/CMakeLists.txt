@@ -45,8 +45,7 @@ set_target_properties(gpu_simulated PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(gpu_simulated PRIVATE .)
 target_link_libraries(gpu_simulated PUBLIC engine)
 
-set_source_files_properties(distribute_test.cpp PROPERTIES
-                            COMPILE_DEFINITIONS TENTERHOOK_SIMULATED_GPU)
+target_compile_definitions(engine_tests PRIVATE TENTERHOOK_SIMULATED_GPU)
 target_sources(engine_tests PRIVATE ${test_sources})
 target_link_libraries(engine_tests PRIVATE gpu_common gpu_simulated)
 

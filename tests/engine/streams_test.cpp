@@ -89,7 +89,7 @@ class CountingReader final : public WindowReader {
     return count_ = std::min(window_, static_cast<int64_t>(values_.size()) - first_);
   }
 
-  Window read() override {
+  StreamWindow read() override {
     if (reads_left_-- == 0) fail(ErrorCode::kIo, "planned");
     return {{{DType::kFloat64, {&values_[first_]}}}, {nullptr}, count_};
   }
@@ -109,7 +109,7 @@ StreamSource counting_stream(int64_t rows, int64_t window, const StreamOptions& 
 }
 
 /// Each batch's values, and then its epoch.
-std::vector<Numbers> batches_of(Source& source, int64_t skipped = 0) {
+std::vector<Numbers> streamed_batches(Source& source, int64_t skipped = 0) {
   FakeHost host;
   source.start(host, 5, 0);
   source.skip(skipped);
@@ -134,20 +134,21 @@ TEST(StreamSource, GivesTheBatchesOfATableAndResumesAtAnyOfThem) {
     TableSource table(BatchLayout({{"x", {DType::kFloat32, {}}}}),
                       {{DType::kFloat64, {values.data()}}}, rows, options.batching);
     StreamSource in_order = counting_stream(rows, window, options);
-    ASSERT_EQ(batches_of(in_order), batches_of(table)) << round;
+    ASSERT_EQ(streamed_batches(in_order), streamed_batches(table)) << round;
 
     options.batching.shuffle = true;
     StreamSource shuffled = counting_stream(rows, window, options);
-    const std::vector<Numbers> all = batches_of(shuffled);
+    const std::vector<Numbers> all = streamed_batches(shuffled);
     const int64_t skipped = random.below(5, all.size() + 1);
     StreamSource resumed = counting_stream(rows, window, options);
-    ASSERT_EQ(batches_of(resumed, skipped), std::vector(all.begin() + skipped, all.end())) << round;
+    ASSERT_EQ(streamed_batches(resumed, skipped), std::vector(all.begin() + skipped, all.end()))
+        << round;
   }
 }
 
 TEST(StreamSource, ShufflesWithinItsBuffer) {
   StreamSource source = counting_stream(100, 50, {{100, 2, true}, 25});
-  const std::vector<Numbers> epochs = batches_of(source);
+  const std::vector<Numbers> epochs = streamed_batches(source);
   EXPECT_FALSE(std::equal(epochs[0].begin(), epochs[0].end() - 1, epochs[1].begin()));
   Numbers first(epochs[0].begin(), epochs[0].end() - 1);
   EXPECT_FALSE(std::is_sorted(first.begin(), first.end()));

@@ -13,7 +13,7 @@ namespace tenterhook {
 namespace {
 
 constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
-constexpr int64_t kWidth = 3;
+constexpr int64_t kFeatureCount = 3;
 constexpr int32_t kCategories = 5;
 
 /// Two numbers with few values and a category, any of which may be missing.
@@ -43,7 +43,7 @@ Forest plant(const Examples& examples, const Objective& objective) {
     std::vector<float> numbers;
     numbers.reserve(examples.rows());
     for (int64_t row = 0; row < examples.rows(); ++row) {
-      numbers.push_back(examples.features[row * kWidth + i]);
+      numbers.push_back(examples.features[row * kFeatureCount + i]);
     }
     forest.features[i].edges = quantile_edges(numbers);
   }
@@ -146,7 +146,7 @@ class BruteForce {
                                const std::function<bool(float)>& goes_right) const {
     std::pair<Rows, Rows> sides;
     for (const int64_t row : rows) {
-      (goes_right(examples_.features[row * kWidth + feature]) ? sides.second : sides.first)
+      (goes_right(examples_.features[row * kFeatureCount + feature]) ? sides.second : sides.first)
           .push_back(row);
     }
     return sides;
@@ -159,7 +159,7 @@ class BruteForce {
       best = std::max(best, gain(rows, left, right));
     };
     for (int64_t i = 0; i < 4 * static_cast<int64_t>(rows.size()); ++i) {
-      const float limit = examples_.features[rows[i / 4] * kWidth + i % 2];
+      const float limit = examples_.features[rows[i / 4] * kFeatureCount + i % 2];
       consider(i % 2, [&](float x) { return std::isnan(x) ? i % 4 >= 2 : x > limit; });
     }
     for (int subset = 0; subset < 2 << kCategories; ++subset) {
@@ -187,7 +187,7 @@ TEST(Trees, SplitAsABruteForceSearchDoes) {
     // Sorting the categories is then only a good guess at the best subset.
     if (objective.outputs > 1 || settings.min_hessian > 0) {
       for (int64_t row = 0; row < examples.rows(); ++row) {
-        float& id = examples.features[row * kWidth + 2];
+        float& id = examples.features[row * kFeatureCount + 2];
         id = id > 1 ? 1 : 0;
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <stdexcept>
 #include <string>
 
@@ -31,15 +32,18 @@ class Error : public std::runtime_error {
   ErrorCode code_;
 };
 
+[[noreturn]] void throw_error(ErrorCode code, std::initializer_list<TextPart> message);
+
+/// Throws an Error whose message is `text(parts...)`.
 template <typename... Parts>
 [[noreturn]] void fail(ErrorCode code, const Parts&... parts) {
-  throw Error(code, text(parts...));
+  throw_error(code, {parts...});
 }
 
 /// Throws an invalid-argument error unless `condition` holds.
 template <typename... Parts>
 void require(bool condition, const Parts&... parts) {
-  if (!condition) fail(ErrorCode::kInvalidArgument, parts...);
+  if (!condition) throw_error(ErrorCode::kInvalidArgument, {parts...});
 }
 
 }  // namespace tenterhook

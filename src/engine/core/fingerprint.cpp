@@ -10,7 +10,7 @@ constexpr uint64_t kPrime1 = 0xb492b66fbe98f273;
 constexpr uint64_t kPrime2 = 0x9ae16a3b2f90404f;
 
 /// The little-endian number in `count` bytes.
-uint64_t load(const char* bytes, int count = 8) {
+uint64_t load_word(const char* bytes, int count = 8) {
   uint64_t word = 0;
   for (int i = count - 1; i >= 0; --i) word = word << 8 | static_cast<uint8_t>(bytes[i]);
   return word;
@@ -31,14 +31,15 @@ uint64_t up_to_16(std::string_view bytes) {
   const char* start = bytes.data();
   const uint64_t factor = factor_for(bytes);
   if (size >= 8) {
-    const uint64_t head = load(start) + kPrime2;
-    const uint64_t tail = load(start + size - 8);
+    const uint64_t head = load_word(start) + kPrime2;
+    const uint64_t tail = load_word(start + size - 8);
     return combine(turn(tail, 37) * factor + head, (turn(head, 25) + tail) * factor, factor);
   }
-  if (size >= 4) return combine(size + (load(start, 4) << 3), load(start + size - 4, 4), factor);
+  if (size >= 4)
+    return combine(size + (load_word(start, 4) << 3), load_word(start + size - 4, 4), factor);
   if (size == 0) return kPrime2;
-  const uint64_t front = load(start, 1) + (load(start + size / 2, 1) << 8);
-  const uint64_t back = size + (load(start + size - 1, 1) << 2);
+  const uint64_t front = load_word(start, 1) + (load_word(start + size / 2, 1) << 8);
+  const uint64_t back = size + (load_word(start + size - 1, 1) << 2);
   return fold(front * kPrime2 ^ back * kPrime0) * kPrime2;
 }
 
@@ -47,17 +48,17 @@ uint64_t up_to_64(std::string_view bytes) {
   const char* start = bytes.data();
   const char* end = start + bytes.size();
   const uint64_t factor = factor_for(bytes);
-  const uint64_t head = load(start) * (is_short ? kPrime1 : kPrime2);
-  const uint64_t second = load(start + 8);
-  const uint64_t tail = load(end - 8) * factor;
-  const uint64_t sum = turn(head + second, 43) + turn(tail, 30) + load(end - 16) * kPrime2;
+  const uint64_t head = load_word(start) * (is_short ? kPrime1 : kPrime2);
+  const uint64_t second = load_word(start + 8);
+  const uint64_t tail = load_word(end - 8) * factor;
+  const uint64_t sum = turn(head + second, 43) + turn(tail, 30) + load_word(end - 16) * kPrime2;
   const uint64_t outer = combine(sum, head + turn(second + kPrime2, 18) + tail, factor);
   if (is_short) return outer;
 
-  const uint64_t third = load(start + 16) * factor;
-  const uint64_t fourth = load(start + 24);
-  const uint64_t left = (sum + load(end - 32)) * factor;
-  const uint64_t right = (outer + load(end - 24)) * factor;
+  const uint64_t third = load_word(start + 16) * factor;
+  const uint64_t fourth = load_word(start + 24);
+  const uint64_t left = (sum + load_word(end - 32)) * factor;
+  const uint64_t right = (outer + load_word(end - 24)) * factor;
   return combine(turn(third + fourth, 43) + turn(left, 30) + right,
                  third + turn(fourth + head, 18) + left, factor);
 }
@@ -68,21 +69,21 @@ struct Lane {
 };
 
 Lane absorb_32(const char* bytes, uint64_t first_seed, uint64_t second_seed) {
-  const uint64_t head = first_seed + load(bytes);
-  const uint64_t tail = load(bytes + 24);
-  const uint64_t sum = head + load(bytes + 8) + load(bytes + 16);
+  const uint64_t head = first_seed + load_word(bytes);
+  const uint64_t tail = load_word(bytes + 24);
+  const uint64_t sum = head + load_word(bytes + 8) + load_word(bytes + 16);
   return {sum + tail, turn(second_seed + head + tail, 21) + turn(sum, 44) + head};
 }
 
 struct LongState {
   /// The last block has its own `factor`, and a `weight` of 9.
   void absorb_64(const char* block, uint64_t factor, uint64_t weight) {
-    x = turn(x + y + front.low + load(block + 8), 37) * factor ^ back.high * weight;
-    y = turn(y + front.high + load(block + 48), 42) * factor + front.low * weight +
-        load(block + 40);
+    x = turn(x + y + front.low + load_word(block + 8), 37) * factor ^ back.high * weight;
+    y = turn(y + front.high + load_word(block + 48), 42) * factor + front.low * weight +
+        load_word(block + 40);
     z = turn(z + back.low, 33) * factor;
     front = absorb_32(block, front.high * factor, x + back.low);
-    back = absorb_32(block + 32, z + back.high, y + load(block + 16));
+    back = absorb_32(block + 32, z + back.high, y + load_word(block + 16));
     std::swap(x, z);
   }
 
@@ -96,7 +97,7 @@ struct LongState {
 uint64_t over_64(std::string_view bytes) {
   constexpr uint64_t kSeed = 81;
   constexpr uint64_t kSecondSeed = kSeed * kPrime1 + 113;
-  LongState state{kSeed * kPrime2 + load(bytes.data()), kSecondSeed,
+  LongState state{kSeed * kPrime2 + load_word(bytes.data()), kSecondSeed,
                   fold(kSecondSeed * kPrime2 + 113) * kPrime2};
   const size_t last = bytes.size() - 1;
   for (size_t block = 0; block < last / 64; ++block)

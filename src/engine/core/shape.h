@@ -8,6 +8,8 @@
 
 namespace tenterhook {
 
+using Integers = std::vector<int64_t>;
+
 /// A dimension that is not known until a plan is compiled, usually the batch.
 constexpr int64_t kUnknown = -1;
 

@@ -33,6 +33,12 @@ std::string format_element(const Tensor& tensor, int64_t index) {
 
 std::string to_string(const TensorType& type) { return text(type.dtype, " ", type.shape); }
 
+TensorType::TensorType(DType element_type, const Shape& dimensions, const Dictionary& words)
+    : dtype(element_type), shape(dimensions), dictionary(words) {}
+
+TENTERHOOK_DEFINE_COPIES(TensorType);
+TENTERHOOK_DEFINE_COPIES(Tensor);
+
 Tensor::Tensor(TensorType type) : type_(std::move(type)), elements_(type_.shape.elements()) {
   require(elements_ != kUnknown, "A value needs known dimensions, not ", type_.shape, ".");
   memory_ = allocate_host(bytes());

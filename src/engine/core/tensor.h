@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/dtype.h"
+#include "core/out_of_line.h"
 #include "core/shape.h"
 
 namespace tenterhook {
@@ -20,6 +21,12 @@ constexpr int32_t kPaddingCode = -2;
 /// What is known of a tensor before it is computed. The dictionary belongs to the type, so work
 /// on strings is done once per distinct value, when a plan is compiled.
 struct TensorType {
+  TensorType() = default;
+  TensorType(DType element_type, const Shape& dimensions)
+      : dtype(element_type), shape(dimensions) {}
+  TensorType(DType element_type, const Shape& dimensions, const Dictionary& words);
+  TENTERHOOK_DECLARE_COPIES(TensorType);
+
   DType dtype = DType::kFloat32;
   Shape shape;
   Dictionary dictionary = nullptr;
@@ -41,6 +48,7 @@ class Tensor {
   /// Allocates host memory and leaves it uninitialised.
   explicit Tensor(TensorType type);
   Tensor(TensorType type, std::shared_ptr<std::byte> memory);
+  TENTERHOOK_DECLARE_COPIES(Tensor);
 
   static Tensor filled(const TensorType& type, double value);
   static Tensor scalar(DType dtype, double value) { return filled({dtype, {}}, value); }

@@ -34,6 +34,16 @@ std::string format_number(double value) {
   return digits.data();
 }
 
+void TextPart::append_c_string(std::string& message, const void* address) {
+  message += static_cast<const char*>(address);
+}
+
+std::string join_parts(std::initializer_list<TextPart> parts) {
+  std::string message;
+  for (const TextPart& part : parts) part.append_to(message);
+  return message;
+}
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string result;
   for (size_t i = 0; i < parts.size(); ++i) {

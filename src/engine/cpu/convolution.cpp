@@ -55,9 +55,9 @@ class ConvKernel {
   Cursor out_;
 };
 
-class Forward : ConvKernel {
+class ConvForward : ConvKernel {
  public:
-  Forward(const KernelArgs& args, const Cpu& cpu)
+  ConvForward(const KernelArgs& args, const Cpu& cpu)
       : ConvKernel(args, cpu),
         factors_(factors_of(args.inputs[1], false)),
         epilogue_(args, table_) {}
@@ -119,9 +119,9 @@ class ConvGradient : public ConvKernel {
 };
 
 // Neighbouring patches overlap, so a task takes whole examples.
-class InputGradient : ConvGradient {
+class ConvInputGradient : ConvGradient {
  public:
-  InputGradient(const KernelArgs& args, const Cpu& cpu)
+  ConvInputGradient(const KernelArgs& args, const Cpu& cpu)
       : ConvGradient(args, cpu), kernel_(args.inputs[1]), factors_(factors_of(kernel_, true)) {}
 
   void run() {
@@ -166,9 +166,9 @@ class InputGradient : ConvGradient {
 
 // A task sums one group of taps over one share of the pixels. The shares depend on the shapes
 // alone and are added in order, so the result is the same for any number of threads.
-class KernelGradient : ConvGradient {
+class ConvKernelGradient : ConvGradient {
  public:
-  KernelGradient(const KernelArgs& args, const Cpu& cpu)
+  ConvKernelGradient(const KernelArgs& args, const Cpu& cpu)
       : ConvGradient(args, cpu),
         elements_(args.outputs[0].elements()),
         groups_(static_cast<int64_t>(patches_.groups().size())),
@@ -244,10 +244,10 @@ class KernelGradient : ConvGradient {
 }  // namespace
 
 void register_convolution_kernels(KernelFactories& factories) {
-  factories["Conv"] = bind_object<Forward>;
-  factories["FusedConv"] = bind_object<Forward>;
-  factories["ConvInputGrad"] = bind_object<InputGradient>;
-  factories["ConvKernelGrad"] = bind_object<KernelGradient>;
+  factories["Conv"] = bind_object<ConvForward>;
+  factories["FusedConv"] = bind_object<ConvForward>;
+  factories["ConvInputGrad"] = bind_object<ConvInputGradient>;
+  factories["ConvKernelGrad"] = bind_object<ConvKernelGradient>;
 }
 
 }  // namespace tenterhook

@@ -55,7 +55,7 @@ class CpuDevice final : public Device {
   Tensor take_from_host(const Tensor& from) override { return from; }
 
   bool has_kernel(const OpDef& op) const override {
-    if (op.kind != OpKind::kElementwise) return factories().count(op.name) > 0;
+    if (op.kind != OpKind::kElementwise) return factories().has(op.name);
     const char* op_name = op.name.c_str();
     return cpu_.float32->unary(op_name) != nullptr || cpu_.float32->binary(op_name).both != nullptr;
   }

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
 #include <memory>
 #include <string>
 
 #include "core/error.h"
+#include "core/registry.h"
 #include "core/thread_pool.h"
 #include "cpu/simd/kernel_table.h"
 #include "graph/op.h"
@@ -47,7 +47,7 @@ inline int64_t rows_per_task(int64_t columns) {
 }
 
 using KernelFactory = Kernel (*)(const KernelArgs& args, const Cpu& cpu);
-using KernelFactories = std::map<std::string, KernelFactory>;
+using KernelFactories = Registry<KernelFactory>;
 
 /// The factory of a kernel that is a class, made from the same arguments, with a method `run()`.
 template <typename Class>

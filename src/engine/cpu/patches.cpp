@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t kGroupDepth = 320;
 constexpr int64_t kTileElements = 40960;
-constexpr int64_t kMostRows = 240;
+constexpr int64_t kMostTileRows = 240;
 
 }  // namespace
 
@@ -25,7 +25,7 @@ Patches::Patches(const Window& window) : walk_(window) {
   const int64_t depth = groups_[0].depth;
   tile_stride_ = depth % 64 == 0 ? depth + 16 : depth;
   tile_rows_ =
-      std::clamp(kTileElements / depth / kRowGranule * kRowGranule, kRowGranule, kMostRows);
+      std::clamp(kTileElements / depth / kRowGranule * kRowGranule, kRowGranule, kMostTileRows);
 }
 
 // Calls `body(column, offset, length)` for each run of elements that is contiguous both in the

@@ -89,9 +89,9 @@ class RecurrentKernel {
   Cursor state_;
 };
 
-class Forward : RecurrentKernel {
+class RecurrentForward : RecurrentKernel {
  public:
-  Forward(const KernelArgs& args, const Cpu& cpu)
+  RecurrentForward(const KernelArgs& args, const Cpu& cpu)
       : RecurrentKernel(args, cpu, args.outputs[0]),
         kernel_(table_, args.inputs[1].dtype(), {args.inputs[1].raw(), width_, 1}, units_, width_),
         bias_(args.inputs[2].raw()),
@@ -141,10 +141,10 @@ class Forward : RecurrentKernel {
   Steps saved_;
 };
 
-/// Its members, `previous_` and `saved_` aside, are the gradients of those of Forward.
-class Backward : RecurrentKernel {
+/// Its members, `previous_` and `saved_` aside, are the gradients of those of RecurrentForward.
+class RecurrentBackward : RecurrentKernel {
  public:
-  Backward(const KernelArgs& args, const Cpu& cpu)
+  RecurrentBackward(const KernelArgs& args, const Cpu& cpu)
       : RecurrentKernel(args, cpu, args.inputs[1]),
         transposed_(table_, args.inputs[0].dtype(), {args.inputs[0].raw(), 1, width_}, width_,
                     units_),
@@ -196,8 +196,8 @@ class Backward : RecurrentKernel {
 }  // namespace
 
 void register_recurrent_kernels(KernelFactories& factories) {
-  factories["Recurrent"] = bind_object<Forward>;
-  factories["RecurrentGrad"] = bind_object<Backward>;
+  factories["Recurrent"] = bind_object<RecurrentForward>;
+  factories["RecurrentGrad"] = bind_object<RecurrentBackward>;
 }
 
 }  // namespace tenterhook

@@ -5,7 +5,7 @@
 namespace tenterhook {
 namespace {
 
-constexpr int64_t kBlockRows = 48;
+constexpr int64_t kStagedRows = 48;
 constexpr int64_t kStripColumns = 1024;
 constexpr int64_t kPartDepth = 1024;
 constexpr int64_t kGap = 16;  // Between staged rows, to spread them over the cache's sets.
@@ -24,10 +24,10 @@ StagedProduct::StagedProduct(const GemmArgs& gemm, const Epilogue& epilogue,
       epilogue_(epilogue),
       multiply_(table.gemm),
       threads_(threads),
-      block_rows_(even_block_rows(gemm.rows, kBlockRows)),
+      block_rows_(even_block_rows(gemm.rows, kStagedRows)),
       parts_(divide_up(gemm.depth, kPartDepth)),
       part_depth_(divide_up(gemm.depth, parts_)),
-      stages_(threads, {DType::kFloat32, {kPartDepth + kGap, kBlockRows + kGap}}) {
+      stages_(threads, {DType::kFloat32, {kPartDepth + kGap, kStagedRows + kGap}}) {
   for (int64_t column = 0; column < gemm.columns; column += kStripColumns) {
     for (int64_t first = 0; first < gemm.depth; first += part_depth_) {
       MatrixView part = gemm.b;
@@ -56,8 +56,8 @@ MatrixView StagedProduct::stage(int64_t row, int64_t rows, int64_t first, std::b
     copy_runs(to, (kPartDepth + kGap) * kSize, from, a.row_stride * kSize, rows, depth * kSize);
     return {to, kPartDepth + kGap, 1};
   }
-  copy_runs(to, (kBlockRows + kGap) * kSize, from, a.column_stride * kSize, depth, rows * kSize);
-  return {to, 1, kBlockRows + kGap};
+  copy_runs(to, (kStagedRows + kGap) * kSize, from, a.column_stride * kSize, depth, rows * kSize);
+  return {to, 1, kStagedRows + kGap};
 }
 
 void StagedProduct::run_block(int64_t row, int64_t strip) {

@@ -91,7 +91,7 @@ class GpuDevice final : public Accelerator {
 
   void wait() override { context_->wait(); }
 
-  bool has_kernel(const OpDef& op) const override { return factories().count(op.name) > 0; }
+  bool has_kernel(const OpDef& op) const override { return factories().has(op.name); }
 
   Kernel bind(const KernelArgs& args) override {
     const OpDef& op = args.node.op;

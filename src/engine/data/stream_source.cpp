@@ -146,7 +146,7 @@ bool StreamSource::ends_epoch() {
 }
 
 void StreamSource::load_window(int64_t filled) {
-  Window window = reader_->read();
+  StreamWindow window = reader_->read();
   require(window.rows == window_rows_, "A window has ", window.rows, " rows, not ", window_rows_,
           ".");
   TableSource table(layout_, std::move(window.data), window.rows, {window.rows});

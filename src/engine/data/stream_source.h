@@ -11,7 +11,7 @@
 namespace tenterhook {
 
 /// Some consecutive rows of a stream, as a table.
-struct Window {
+struct StreamWindow {
   std::vector<ColumnData> data;
   /// For each column, what its codes index, if it holds strings.
   std::vector<Dictionary> dictionaries;
@@ -27,7 +27,7 @@ class WindowReader {
   /// Moves to the next window and gives its number of rows; 0 at the end of the pass.
   virtual int64_t advance() = 0;
   /// The window, which is valid until the next call of any method.
-  virtual Window read() = 0;
+  virtual StreamWindow read() = 0;
 };
 
 struct StreamOptions {

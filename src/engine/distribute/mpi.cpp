@@ -2,10 +2,9 @@
 
 #include "core/error.h"
 
-#ifdef TENTERHOOK_MPI
+#ifdef TENTERHOOK_MPI_LIBRARY
 #define OMPI_SKIP_MPICXX
 #define MPICH_SKIP_MPICXX
-#include <dlfcn.h>
 #include <mpi.h>
 
 #include <algorithm>
@@ -13,11 +12,13 @@
 #include <chrono>
 #include <limits>
 #include <thread>
+
+#include "core/shared_library.h"
 #endif
 
 namespace tenterhook {
 
-#ifdef TENTERHOOK_MPI
+#ifdef TENTERHOOK_MPI_LIBRARY
 namespace {
 
 // MPI counts in ints.
@@ -25,11 +26,48 @@ constexpr int64_t kMostInACall = int64_t{1} << 27;
 
 bool is_ours_to_end = false;
 
-void check(int status) {
+struct MpiLibrary {
+  SharedLibrary file{TENTERHOOK_MPI_FOLDER, TENTERHOOK_MPI_LIBRARY};
+  decltype(&MPI_Allgatherv) allgatherv = TENTERHOOK_FIND(file, MPI_Allgatherv);
+  decltype(&MPI_Allreduce) allreduce = TENTERHOOK_FIND(file, MPI_Allreduce);
+  decltype(&MPI_Bcast) bcast = TENTERHOOK_FIND(file, MPI_Bcast);
+  decltype(&MPI_Comm_dup) comm_dup = TENTERHOOK_FIND(file, MPI_Comm_dup);
+  decltype(&MPI_Comm_free) comm_free = TENTERHOOK_FIND(file, MPI_Comm_free);
+  decltype(&MPI_Comm_rank) comm_rank = TENTERHOOK_FIND(file, MPI_Comm_rank);
+  decltype(&MPI_Comm_set_errhandler) comm_set_errhandler =
+      TENTERHOOK_FIND(file, MPI_Comm_set_errhandler);
+  decltype(&MPI_Comm_size) comm_size = TENTERHOOK_FIND(file, MPI_Comm_size);
+  decltype(&MPI_Comm_split_type) comm_split_type = TENTERHOOK_FIND(file, MPI_Comm_split_type);
+  decltype(&MPI_Error_string) error_string = TENTERHOOK_FIND(file, MPI_Error_string);
+  decltype(&MPI_Finalize) finalize = TENTERHOOK_FIND(file, MPI_Finalize);
+  decltype(&MPI_Finalized) finalized = TENTERHOOK_FIND(file, MPI_Finalized);
+  decltype(&MPI_Iallgather) iallgather = TENTERHOOK_FIND(file, MPI_Iallgather);
+  decltype(&MPI_Init_thread) init_thread = TENTERHOOK_FIND(file, MPI_Init_thread);
+  decltype(&MPI_Initialized) initialized = TENTERHOOK_FIND(file, MPI_Initialized);
+  decltype(&MPI_Test) test = TENTERHOOK_FIND(file, MPI_Test);
+};
+
+// Loaded on first use, so that the package itself loads on a machine without MPI.
+const MpiLibrary& mpi() {
+  static const MpiLibrary library;
+  return library;
+}
+
+// Open MPI's constants, such as MPI_BYTE, are the addresses of variables in its library.
+#ifdef OPEN_MPI
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, variable)                     \
+  [] {                                                             \
+    static auto* const address = mpi().file.find<type>(#variable); \
+    return address;                                                \
+  }()
+#endif
+
+void check_mpi(int status) {
   if (status == MPI_SUCCESS) return;
   std::array<char, MPI_MAX_ERROR_STRING> message{};
   int length = 0;
-  MPI_Error_string(status, message.data(), &length);
+  mpi().error_string(status, message.data(), &length);
   fail(ErrorCode::kUnavailable, "MPI failed: ", std::string_view(message.data(), length), ".");
 }
 
@@ -38,7 +76,7 @@ void wait_politely(MPI_Request& request) {
   using namespace std::chrono_literals;
   const auto start = std::chrono::steady_clock::now();
   for (int is_done = 0;;) {
-    check(MPI_Test(&request, &is_done, MPI_STATUS_IGNORE));
+    check_mpi(mpi().test(&request, &is_done, MPI_STATUS_IGNORE));
     if (is_done != 0) return;
     const auto waited = std::chrono::steady_clock::now() - start;
     if (waited > 100ms) {
@@ -52,10 +90,10 @@ void wait_politely(MPI_Request& request) {
 class MpiTransport final : public Transport {
  public:
   MpiTransport() {
-    check(MPI_Comm_dup(MPI_COMM_WORLD, &world_));
-    check(MPI_Comm_set_errhandler(world_, MPI_ERRORS_RETURN));
-    check(MPI_Comm_rank(world_, &rank_));
-    check(MPI_Comm_size(world_, &size_));
+    check_mpi(mpi().comm_dup(MPI_COMM_WORLD, &world_));
+    check_mpi(mpi().comm_set_errhandler(world_, MPI_ERRORS_RETURN));
+    check_mpi(mpi().comm_rank(world_, &rank_));
+    check_mpi(mpi().comm_size(world_, &size_));
     counts_.resize(size_);
     offsets_.resize(size_);
   }
@@ -66,7 +104,7 @@ class MpiTransport final : public Transport {
   void exchange(const void* own, void* all, int64_t bytes) override {
     MPI_Request request = MPI_REQUEST_NULL;
     const auto count = static_cast<int>(bytes);
-    check(MPI_Iallgather(own, count, MPI_BYTE, all, count, MPI_BYTE, world_, &request));
+    check_mpi(mpi().iallgather(own, count, MPI_BYTE, all, count, MPI_BYTE, world_, &request));
     wait_politely(request);
   }
 
@@ -80,8 +118,8 @@ class MpiTransport final : public Transport {
       fail(ErrorCode::kResourceExhausted,
            "The ranks can't gather more than 2 GB at once.\nUse smaller batches.");
     }
-    check(MPI_Allgatherv(own, counts_[rank_], MPI_BYTE, all, counts_.data(), offsets_.data(),
-                         MPI_BYTE, world_));
+    check_mpi(mpi().allgatherv(own, counts_[rank_], MPI_BYTE, all, counts_.data(), offsets_.data(),
+                               MPI_BYTE, world_));
   }
 
   void sum(const Tensor& own, const Tensor& total) override {
@@ -89,14 +127,15 @@ class MpiTransport final : public Transport {
     for (int64_t done = 0; done < own.elements(); done += kMostInACall) {
       const int64_t offset = done * size_of(own.dtype());
       const auto count = static_cast<int>(std::min(kMostInACall, own.elements() - done));
-      check(MPI_Allreduce(own.raw() + offset, total.raw() + offset, count, type, MPI_SUM, world_));
+      check_mpi(
+          mpi().allreduce(own.raw() + offset, total.raw() + offset, count, type, MPI_SUM, world_));
     }
   }
 
   void broadcast(void* data, int64_t bytes, int root) override {
     for (int64_t done = 0; done < bytes; done += kMostInACall) {
       const auto count = static_cast<int>(std::min(kMostInACall, bytes - done));
-      check(MPI_Bcast(static_cast<std::byte*>(data) + done, count, MPI_BYTE, root, world_));
+      check_mpi(mpi().bcast(static_cast<std::byte*>(data) + done, count, MPI_BYTE, root, world_));
     }
   }
 
@@ -108,48 +147,42 @@ class MpiTransport final : public Transport {
   std::vector<int> offsets_;
 };
 
-// R loads a package's libraries privately, and MPI's plug-ins expect its symbols to be public.
-void publish_symbols() {
-  Dl_info library{};
-  if (dladdr(reinterpret_cast<void*>(&MPI_Init_thread), &library) != 0) {
-    dlopen(library.dli_fname, RTLD_NOW | RTLD_GLOBAL);
-  }
-}
-
 }  // namespace
 
-bool is_built_with_mpi() { return true; }
+void check_has_mpi() { mpi(); }
 
 MpiJob start_mpi() {
   int has_started = 0;
-  check(MPI_Initialized(&has_started));
+  check_mpi(mpi().initialized(&has_started));
   if (has_started == 0) {
-    publish_symbols();
+    // MPI's plug-ins expect its symbols to be public.
+    mpi().file.publish_symbols();
     int provided = 0;
-    check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
+    check_mpi(mpi().init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
     is_ours_to_end = true;
   }
   MpiJob job{std::make_shared<MpiTransport>()};
   MPI_Comm machine = MPI_COMM_NULL;
-  check(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
-  check(MPI_Comm_rank(machine, &job.local_rank));
-  check(MPI_Comm_free(&machine));
+  check_mpi(
+      mpi().comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
+  check_mpi(mpi().comm_rank(machine, &job.local_rank));
+  check_mpi(mpi().comm_free(&machine));
   return job;
 }
 
 bool has_mpi_ended() {
   int has_ended = 0;
-  MPI_Finalized(&has_ended);
+  mpi().finalized(&has_ended);
   return has_ended != 0;
 }
 
 void end_mpi() {
-  if (is_ours_to_end) MPI_Finalize();
+  if (is_ours_to_end) mpi().finalize();
 }
 
 #else
 
-bool is_built_with_mpi() { return false; }
+void check_has_mpi() { fail(ErrorCode::kUnavailable, "The package was installed without MPI."); }
 
 MpiJob start_mpi() {
   fail(ErrorCode::kUnavailable,

@@ -6,7 +6,8 @@
 
 namespace tenterhook {
 
-bool is_built_with_mpi();
+/// Throws an unavailable error in a build without MPI, or if MPI's library can't be loaded.
+void check_has_mpi();
 
 struct MpiJob {
   std::shared_ptr<Transport> transport;
@@ -15,7 +16,7 @@ struct MpiJob {
 };
 
 /// Starts MPI, unless something else in the process has. Call it at most once, and use the result
-/// on this thread only. Throws an unavailable error in a build without MPI.
+/// on this thread only. Throws an unavailable error where check_has_mpi() would.
 MpiJob start_mpi();
 
 /// Another package may have ended it.

@@ -11,19 +11,19 @@
 namespace tenterhook {
 namespace {
 
-using Expansion = std::function<Values(Builder& b, const Node& node)>;
-using Formula = std::function<Value(Builder& b, const Value& x)>;
+using Expansion = Values (*)(Builder& b, const Node& node);
+using Formula = Value (*)(Builder& b, const Value& x);
 
 Rule by(Expansion expand) {
-  return [expand = std::move(expand)](GraphWriter& w, const Node& node, const Strings& /*in*/) {
+  return [expand](GraphWriter& w, const Node& node, const Strings& /*in*/) {
     return w.write(expand(w.builder(), node));
   };
 }
 
 Rule by(Formula formula) {
-  return by([formula = std::move(formula)](Builder& b, const Node& node) {
-    return Values{formula(b, node.input(0))};
-  });
+  return [formula](GraphWriter& w, const Node& node, const Strings& /*in*/) {
+    return w.write({formula(w.builder(), node.input(0))});
+  };
 }
 
 ExportRule both(const Rule& rule) { return {rule, rule}; }
@@ -216,6 +216,11 @@ std::map<std::string, ExportRule> make_rules() {
 }
 
 }  // namespace
+
+ExportRule::ExportRule(Rule for_saved_model, Rule for_onnx)
+    : saved_model(std::move(for_saved_model)), onnx(std::move(for_onnx)) {}
+
+TENTERHOOK_DEFINE_COPIES(ExportRule);
 
 const std::map<std::string, ExportRule>& export_rules() {
   static const std::map<std::string, ExportRule> rules = make_rules();

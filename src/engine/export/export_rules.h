@@ -12,6 +12,10 @@ namespace tenterhook {
 using Rule = std::function<Strings(GraphWriter& w, const Node& node, const Strings& in)>;
 
 struct ExportRule {
+  ExportRule() = default;
+  ExportRule(Rule for_saved_model, Rule for_onnx);
+  TENTERHOOK_DECLARE_COPIES(ExportRule);
+
   Rule saved_model;
   Rule onnx;
 };

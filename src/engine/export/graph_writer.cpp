@@ -5,6 +5,8 @@
 
 namespace tenterhook {
 
+TENTERHOOK_DEFINE_COPIES(Setting);
+
 Strings GraphWriter::write(const Values& values) {
   const auto is_written = [this](const Value& value) { return names_.count(value) > 0; };
   const auto names_of = [this](const Values& written) {

@@ -12,6 +12,11 @@ namespace tenterhook {
 
 /// An attribute of another format's op.
 struct Setting {
+  template <typename Content>
+  [[gnu::noinline]] Setting(std::string_view key, const Content& content)
+      : name(key), value(content) {}
+  TENTERHOOK_DECLARE_COPIES(Setting);
+
   std::string name;
   std::variant<int64_t, bool, std::string, DType, Shape, Tensor, Integers, Strings,
                std::vector<DType>, std::vector<Shape>>

@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* kMachineLearning = "ai.onnx.ml";
 
-int64_t code_of(DType dtype) {
+int64_t to_onnx_dtype(DType dtype) {
   constexpr std::array<int64_t, 6> kCodes = {1, 11, 6, 7, 9, 8};
   return kCodes.at(static_cast<size_t>(dtype));
 }
@@ -33,9 +33,10 @@ Message attribute_of(const Setting& setting) {
     for (const std::string& string : *strings) attribute.bytes({9, "strings"}, string);
     return attribute.integer({20, "type"}, kStrings);
   }
-  const int64_t integer = std::holds_alternative<bool>(value)    ? int64_t{std::get<bool>(value)}
-                          : std::holds_alternative<DType>(value) ? code_of(std::get<DType>(value))
-                                                                 : std::get<int64_t>(value);
+  const int64_t integer = std::holds_alternative<bool>(value) ? int64_t{std::get<bool>(value)}
+                          : std::holds_alternative<DType>(value)
+                              ? to_onnx_dtype(std::get<DType>(value))
+                              : std::get<int64_t>(value);
   return attribute.integer({3, "i"}, integer).integer({20, "type"}, kInteger);
 }
 
@@ -48,7 +49,7 @@ Message value_info(const std::string& name, const TensorType& type) {
     shape.message({1, "dim"}, dimension);
   }
   const Message tensor =
-      Message().integer({1, "elem_type"}, code_of(type.dtype)).message({2, "shape"}, shape);
+      Message().integer({1, "elem_type"}, to_onnx_dtype(type.dtype)).message({2, "shape"}, shape);
   return Message()
       .bytes({1, "name"}, name)
       .message({2, "type"}, Message().message({1, "tensor_type"}, tensor));
@@ -83,7 +84,7 @@ class OnnxWriter final : public GraphWriter {
     std::string name = fresh_name();
     Message tensor;
     for (const int64_t size : value.shape()) tensor.integer({1, "dims"}, size);
-    tensor.integer({2, "data_type"}, code_of(value.dtype())).bytes({8, "name"}, name);
+    tensor.integer({2, "data_type"}, to_onnx_dtype(value.dtype())).bytes({8, "name"}, name);
     if (value.dtype() == DType::kString) {
       for (const std::string& string : strings_of(value)) tensor.bytes({6, "string_data"}, string);
     } else {

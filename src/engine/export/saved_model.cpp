@@ -1,21 +1,16 @@
 #include "export/saved_model.h"
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <map>
 #include <utility>
 
 #include "export/graph_writer.h"
 #include "io/bytes.h"
+#include "io/tensor_proto.h"
 
 namespace tenterhook {
 namespace {
-
-int64_t code_of(DType dtype) {
-  constexpr std::array<int64_t, 6> kCodes = {1, 2, 3, 9, 10, 7};
-  return kCodes.at(static_cast<size_t>(dtype));
-}
 
 Message shape_of(const Shape& shape) {
   Message message;
@@ -26,7 +21,7 @@ Message shape_of(const Shape& shape) {
 
 Message tensor_of(const Tensor& tensor) {
   Message message;
-  message.integer({1, "dtype"}, code_of(tensor.dtype()))
+  message.integer({1, "dtype"}, to_tensorflow_dtype(tensor.dtype()))
       .message({2, "tensor_shape"}, shape_of(tensor.shape()));
   if (tensor.dtype() != DType::kString) {
     return message.bytes({4, "tensor_content"}, std::string(bytes_of(tensor)));
@@ -40,7 +35,7 @@ struct AttributeWriter {
   void operator()(const std::string& value) { to.bytes({2, "s"}, value); }
   void operator()(int64_t value) { to.integer({3, "i"}, value); }
   void operator()(bool value) { to.integer({5, "b"}, value ? 1 : 0); }
-  void operator()(DType value) { to.integer({6, "type"}, code_of(value)); }
+  void operator()(DType value) { to.integer({6, "type"}, to_tensorflow_dtype(value)); }
   void operator()(const Shape& value) { to.message({7, "shape"}, shape_of(value)); }
   void operator()(const Tensor& value) { to.message({8, "tensor"}, tensor_of(value)); }
   template <typename T>
@@ -100,7 +95,7 @@ class TensorFlowWriter final : public GraphWriter {
 Message tensor_info(const std::string& name, const TensorType& type) {
   return Message()
       .bytes({1, "name"}, name)
-      .integer({2, "dtype"}, code_of(type.dtype))
+      .integer({2, "dtype"}, to_tensorflow_dtype(type.dtype))
       .message({3, "tensor_shape"}, shape_of(type.shape));
 }
 

@@ -38,16 +38,18 @@ void append_value(std::string& signature, const Tensor& tensor) {
 
 }  // namespace
 
-Attr::Attr(std::string key, Integers integers) : name(std::move(key)), value(std::move(integers)) {}
-Attr::Attr(std::string key, Strings strings) : name(std::move(key)), value(std::move(strings)) {}
-Attr::Attr(std::string key, double number) : name(std::move(key)), value(number) {}
-Attr::Attr(std::string key, Tensor tensor) : name(std::move(key)), value(std::move(tensor)) {}
-Attr::Attr(std::string key, int64_t integer) : Attr(std::move(key), Integers{integer}) {}
-Attr::Attr(std::string key, int integer) : Attr(std::move(key), Integers{integer}) {}
-Attr::Attr(std::string key, const Shape& shape) : Attr(std::move(key), shape.to_vector()) {}
-Attr::Attr(std::string key, std::string string)
-    : Attr(std::move(key), Strings{std::move(string)}) {}
-Attr::Attr(std::string key, DType dtype) : Attr(std::move(key), to_string(dtype)) {}
+TENTERHOOK_DEFINE_COPIES(Attr);
+TENTERHOOK_DEFINE_COPIES(Attrs);
+
+Attr::Attr(std::string_view key, Integers integers) : name(key), value(std::move(integers)) {}
+Attr::Attr(std::string_view key, Strings strings) : name(key), value(std::move(strings)) {}
+Attr::Attr(std::string_view key, double number) : name(key), value(number) {}
+Attr::Attr(std::string_view key, Tensor tensor) : name(key), value(std::move(tensor)) {}
+Attr::Attr(std::string_view key, int64_t integer) : Attr(key, Integers{integer}) {}
+Attr::Attr(std::string_view key, int integer) : Attr(key, Integers{integer}) {}
+Attr::Attr(std::string_view key, const Shape& shape) : Attr(key, shape.to_vector()) {}
+Attr::Attr(std::string_view key, std::string string) : Attr(key, Strings{std::move(string)}) {}
+Attr::Attr(std::string_view key, DType dtype) : Attr(key, to_string(dtype)) {}
 
 const Attr* Attrs::find(std::string_view name) const {
   for (const Attr& attr : attrs_) {
@@ -65,6 +67,8 @@ const T& Attrs::get(std::string_view name) const {
   }
   return *value;
 }
+
+Attrs::Attrs(std::initializer_list<Attr> attrs) : attrs_(attrs) {}
 
 Attrs& Attrs::set(Attr attr) {
   if (const Attr* existing = find(attr.name)) {

@@ -8,24 +8,23 @@
 #include <vector>
 
 #include "core/tensor.h"
+#include "core/text.h"
 
 namespace tenterhook {
-
-using Integers = std::vector<int64_t>;
-using Strings = std::vector<std::string>;
 
 /// One named setting. Single integers, flags and shapes are stored as Integers; single strings
 /// and dtypes as Strings.
 struct Attr {
-  Attr(std::string key, Integers integers);
-  Attr(std::string key, Strings strings);
-  Attr(std::string key, double number);
-  Attr(std::string key, Tensor tensor);
-  Attr(std::string key, int64_t integer);
-  Attr(std::string key, int integer);
-  Attr(std::string key, const Shape& shape);
-  Attr(std::string key, std::string string);
-  Attr(std::string key, DType dtype);
+  Attr(std::string_view key, Integers integers);
+  Attr(std::string_view key, Strings strings);
+  Attr(std::string_view key, double number);
+  Attr(std::string_view key, Tensor tensor);
+  Attr(std::string_view key, int64_t integer);
+  Attr(std::string_view key, int integer);
+  Attr(std::string_view key, const Shape& shape);
+  Attr(std::string_view key, std::string string);
+  Attr(std::string_view key, DType dtype);
+  TENTERHOOK_DECLARE_COPIES(Attr);
 
   std::string name;
   std::variant<Integers, Strings, double, Tensor> value;
@@ -36,7 +35,8 @@ struct Attr {
 class Attrs {
  public:
   Attrs() = default;
-  Attrs(std::initializer_list<Attr> attrs) : attrs_(attrs) {}
+  Attrs(std::initializer_list<Attr> attrs);
+  TENTERHOOK_DECLARE_COPIES(Attrs);
 
   /// Adds a setting, or replaces the one of the same name.
   Attrs& set(Attr attr);

@@ -19,6 +19,14 @@ Value Builder::op(std::string_view name, Values inputs, Attrs attrs) {
   return apply(registry_.find(name), std::move(inputs), std::move(attrs)).front();
 }
 
+Value Builder::op(std::string_view name, std::initializer_list<Value> inputs) {
+  return op(name, Values(inputs));
+}
+
+Value Builder::op(std::string_view name, std::initializer_list<Value> inputs, const Attrs& attrs) {
+  return op(name, Values(inputs), attrs);
+}
+
 Value Builder::source(std::string_view op_name, TensorType type, std::string name, Attrs attrs) {
   const auto node = std::make_shared<Node>(registry_.find(op_name), Values(), std::move(attrs));
   node->types.push_back(std::move(type));
@@ -39,9 +47,12 @@ Value Builder::fill_like(const Value& like, double value) {
 }
 
 std::pair<Value, Value> Builder::as_values(const Operand& x, const Operand& y) {
-  const Value& typed = x.value ? x.value : y.value;
-  const DType dtype = typed ? typed.dtype() : DType::kFloat32;
-  return {x.value ? x.value : scalar(dtype, x.number), y.value ? y.value : scalar(dtype, y.number)};
+  const Value* typed = x.value != nullptr ? x.value : y.value;
+  const DType dtype = typed != nullptr ? typed->dtype() : DType::kFloat32;
+  const auto as_value = [&](const Operand& operand) {
+    return operand.value != nullptr ? *operand.value : scalar(dtype, operand.number);
+  };
+  return {as_value(x), as_value(y)};
 }
 
 Value Builder::binary(std::string_view name, const Operand& x, const Operand& y) {

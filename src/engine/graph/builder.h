@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <string_view>
 #include <utility>
@@ -8,12 +9,13 @@
 
 namespace tenterhook {
 
-/// An operand of a binary op: a value, or a number that takes the other operand's dtype.
+/// An operand of a binary op: a value, or a number that takes the other operand's dtype. It only
+/// refers to the value, so it serves as a parameter and nothing else.
 struct Operand {
-  Operand(Value given) : value(std::move(given)) {}
+  Operand(const Value& given) : value(given ? &given : nullptr) {}
   Operand(double given) : number(given) {}
 
-  Value value;
+  const Value* value = nullptr;
   double number = 0;
 };
 
@@ -37,6 +39,9 @@ class Builder {
   Values apply(const OpDef& op, Values inputs, Attrs attrs);
   /// Applies an op and returns its first output.
   Value op(std::string_view name, Values inputs, Attrs attrs = {});
+  /// The same for inputs in braces. These overloads keep the code of a call site small.
+  Value op(std::string_view name, std::initializer_list<Value> inputs);
+  Value op(std::string_view name, std::initializer_list<Value> inputs, const Attrs& attrs);
   /// Makes a node with no inputs. `name` may be empty.
   Value source(std::string_view op_name, TensorType type, std::string name, Attrs attrs = {});
 

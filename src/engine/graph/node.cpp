@@ -16,6 +16,8 @@ std::atomic<uint64_t> next_serial{0};
 
 }  // namespace
 
+TENTERHOOK_DEFINE_COPIES(Value);
+
 bool Value::is_operation() const { return node->types.empty(); }
 
 bool Value::is(std::string_view op_name) const { return node->op.name == op_name; }

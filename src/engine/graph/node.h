@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/tensor.h"
@@ -20,6 +21,10 @@ using NodePtr = std::shared_ptr<const Node>;
 /// One output of a node, or the node itself if it has none (an operation, such as an update).
 /// A Value owns its node, and through it everything from which it is computed.
 struct Value {
+  Value() = default;
+  Value(NodePtr producer, int output = 0) : node(std::move(producer)), index(output) {}
+  TENTERHOOK_DECLARE_COPIES(Value);
+
   NodePtr node;
   int index = 0;
 

@@ -33,9 +33,9 @@ size_t target_count(const Node& update) {
   return update.attrs.has("targets") ? static_cast<size_t>(update.attrs.integer("targets")) : 1;
 }
 
-OpDef& OpRegistry::add(std::string name, ShapeRule rule, OpKind kind) {
-  OpDef definition(name, std::move(rule), kind);
-  const auto [entry, added] = ops_.emplace(std::move(name), std::move(definition));
+OpDef& OpRegistry::add(std::string_view name, ShapeRule rule, OpKind kind) {
+  OpDef definition(std::string(name), std::move(rule), kind);
+  const auto [entry, added] = ops_.emplace(name, std::move(definition));
   require(added, "The op ", entry->first, " is defined twice.");
   return entry->second;
 }

@@ -102,7 +102,7 @@ size_t target_count(const Node& update);
 class OpRegistry {
  public:
   /// Returns the stored definition, so that rules can be chained onto it.
-  OpDef& add(std::string name, ShapeRule rule, OpKind kind = OpKind::kPure);
+  OpDef& add(std::string_view name, ShapeRule rule, OpKind kind = OpKind::kPure);
   const OpDef& find(std::string_view name) const;
   std::vector<const OpDef*> all() const;
 

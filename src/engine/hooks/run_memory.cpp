@@ -6,7 +6,7 @@ namespace tenterhook {
 namespace {
 
 constexpr const char* kOurs = "tenterhook/";
-constexpr double kFormatVersion = 1;
+constexpr double kRunMemoryVersion = 1;
 
 }  // namespace
 
@@ -34,7 +34,7 @@ double stored_number(const NamedTensors& tensors, const std::string& name) {
 NamedTensors pack_checkpoint(NamedTensors variables, const RunMemory& memory) {
   require(entries_under(variables, kOurs).empty(), "A variable's name can't start with `", kOurs,
           "`.");
-  NamedTensors ours{{"format_version", Tensor::scalar(DType::kInt64, kFormatVersion)}};
+  NamedTensors ours{{"format_version", Tensor::scalar(DType::kInt64, kRunMemoryVersion)}};
   add_under(ours, "metadata/", memory.metadata);
   add_under(ours, "progress/", memory.progress);
   add_under(ours, "iterators/", memory.iterators);
@@ -46,7 +46,7 @@ RunMemory unpack_checkpoint(NamedTensors& contents) {
   const NamedTensors ours = entries_under(contents, kOurs);
   if (ours.empty()) return {};
   const double version = stored_number(ours, "format_version");
-  if (version != kFormatVersion) {
+  if (version != kRunMemoryVersion) {
     fail(ErrorCode::kDataLoss, "The checkpoint has format version ", version,
          ", which this tenterhook can't read.\nInstall a newer tenterhook.");
   }

@@ -12,8 +12,6 @@
 namespace tenterhook {
 namespace {
 
-using namespace bundle;
-
 constexpr int64_t kMaxIndexBytes = int64_t{64} << 20;
 constexpr int64_t kMaxShards = 99'999;
 constexpr int64_t kWholeAxis = -1;
@@ -88,12 +86,13 @@ void place_slice(const Tensor& slice, const std::vector<Extent>& extents, const 
 class BundleReader {
  public:
   BundleReader(FileSystem& files, std::string prefix) : files_(files), prefix_(std::move(prefix)) {
-    const std::string path = index_path(prefix_) + (is_half_renamed(files, prefix_) ? kNew : "");
+    const std::string path =
+        bundle::index_path(prefix_) + (bundle::is_half_renamed(files, prefix_) ? bundle::kNew : "");
     index_ = decode_table(read_file(files, path, kMaxIndexBytes));
     const ProtoReader header = entry("");
-    shards_ = header.integer(kShardCount);
+    shards_ = header.integer(bundle::kShardCount);
     expect_intact(shards_ >= 1 && shards_ <= kMaxShards, "its number of shards is impossible");
-    expect_intact(header.integer(kEndianness) == 0, "it is big-endian");
+    expect_intact(header.integer(bundle::kEndianness) == 0, "it is big-endian");
   }
 
   NamedTensors read_all() {
@@ -101,7 +100,8 @@ class BundleReader {
     for (const auto& [name, message] : index_) {
       if (name.empty() || name[0] == '\0') continue;
       const ProtoReader stored(message);
-      tensors[name] = stored.has(kSlices) ? read_slices(name, stored) : read_whole(name, stored);
+      tensors[name] =
+          stored.has(bundle::kSlices) ? read_slices(name, stored) : read_whole(name, stored);
     }
     return tensors;
   }
@@ -121,33 +121,35 @@ class BundleReader {
   }
 
   TensorType type_of(const std::string& name, const ProtoReader& stored) const {
-    const std::optional<DType> dtype = from_tensorflow_dtype(stored.integer(kDtype));
+    const std::optional<DType> dtype = from_tensorflow_dtype(stored.integer(bundle::kDtype));
     if (!dtype) {
       fail(ErrorCode::kUnavailable, "The variable `", name, "` in `", prefix_,
-           "` has TensorFlow's dtype number ", stored.integer(kDtype), ", which tenterhook lacks.");
+           "` has TensorFlow's dtype number ", stored.integer(bundle::kDtype),
+           ", which tenterhook lacks.");
     }
-    return {*dtype, decode_shape(stored.message(kShape))};
+    return {*dtype, decode_shape(stored.message(bundle::kShape))};
   }
 
   /// The shard that holds an entry, once the entry is known to lie inside it.
   ReadableFile& shard_of(const ProtoReader& stored) {
-    const int64_t shard = stored.integer(kShard);
+    const int64_t shard = stored.integer(bundle::kShard);
     expect_intact(shard >= 0 && shard < shards_, "a shard's number is impossible");
     std::unique_ptr<ReadableFile>& file = open_shards_[shard];
     if (!file) {
-      const auto path = data_path(prefix_, static_cast<int>(shard), static_cast<int>(shards_));
+      const auto path =
+          bundle::data_path(prefix_, static_cast<int>(shard), static_cast<int>(shards_));
       if (!files_.exists(path)) fail(ErrorCode::kDataLoss, "`", base_name(path), "` is missing");
       file = files_.open(path);
     }
-    const int64_t offset = stored.integer(kOffset);
-    const int64_t size = stored.integer(kSize);
+    const int64_t offset = stored.integer(bundle::kOffset);
+    const int64_t size = stored.integer(bundle::kSize);
     expect_intact(offset >= 0 && size >= 0 && size <= file->size() - offset,
                   "its data ends too soon");
     return *file;
   }
 
   static void check_crc(const std::string& name, const ProtoReader& stored, uint32_t crc) {
-    if (mask_crc(crc) == stored.integer(kChecksum)) return;
+    if (mask_crc(crc) == stored.integer(bundle::kChecksum)) return;
     fail(ErrorCode::kDataLoss, "the checksum of `", name, "` is wrong");
   }
 
@@ -155,17 +157,18 @@ class BundleReader {
     const TensorType type = type_of(name, stored);
     ReadableFile& file = shard_of(stored);
     if (type.dtype == DType::kString) return read_strings(name, stored, type.shape, file);
-    expect_intact(stored.integer(kSize) == type.bytes(), "a tensor's size does not fit its shape");
+    expect_intact(stored.integer(bundle::kSize) == type.bytes(),
+                  "a tensor's size does not fit its shape");
     Tensor tensor(type);
-    file.read(stored.integer(kOffset), tensor.bytes(), tensor.raw());
+    file.read(stored.integer(bundle::kOffset), tensor.bytes(), tensor.raw());
     check_crc(name, stored, crc32c(bytes_of(tensor)));
     return tensor;
   }
 
   static Tensor read_strings(const std::string& name, const ProtoReader& stored, const Shape& shape,
                              ReadableFile& file) {
-    const Tensor bytes({DType::kBool, {stored.integer(kSize)}});
-    file.read(stored.integer(kOffset), bytes.bytes(), bytes.raw());
+    const Tensor bytes({DType::kBool, {stored.integer(bundle::kSize)}});
+    file.read(stored.integer(bundle::kOffset), bytes.bytes(), bytes.raw());
     ByteReader reader(bytes_of(bytes));
     std::string lengths;
     for (int64_t i = 0; i < shape.elements(); ++i) {
@@ -187,7 +190,7 @@ class BundleReader {
     expect_intact(type.dtype != DType::kString, "a tensor of strings is in slices");
     std::vector<std::pair<Tensor, std::vector<Extent>>> slices;
     int64_t elements = 0;
-    for (const ProtoReader& message : stored.messages(kSlices)) {
+    for (const ProtoReader& message : stored.messages(bundle::kSlices)) {
       const auto [extents, shape] = decode_slice(message, type.shape);
       const Tensor slice = read_whole(name, entry(slice_key(name, extents)));
       expect_intact(slice.type() == type.with_shape(shape), "a slice has the wrong shape");
@@ -211,7 +214,7 @@ class BundleReader {
 }  // namespace
 
 bool bundle_exists(FileSystem& files, const std::string& prefix) {
-  return files.exists(index_path(prefix)) || is_half_renamed(files, prefix);
+  return files.exists(bundle::index_path(prefix)) || bundle::is_half_renamed(files, prefix);
 }
 
 NamedTypes read_bundle_types(FileSystem& files, const std::string& prefix) {

@@ -8,8 +8,6 @@
 namespace tenterhook {
 namespace {
 
-using namespace bundle;
-
 struct Stored {
   int64_t size;
   uint32_t crc;
@@ -45,8 +43,8 @@ SortedTable write_data(FileSystem& files, const std::string& path, const NamedTe
   constexpr int kProducerField = 1;
   SortedTable index;
   index[""] = ProtoWriter()
-                  .integer(kShardCount, 1)
-                  .message(kVersion, ProtoWriter().integer(kProducerField, 1))
+                  .integer(bundle::kShardCount, 1)
+                  .message(bundle::kVersion, ProtoWriter().integer(kProducerField, 1))
                   .encoded();
   const auto file = files.create(path);
   int64_t offset = 0;
@@ -54,11 +52,11 @@ SortedTable write_data(FileSystem& files, const std::string& path, const NamedTe
     require(!name.empty(), "A tensor in a checkpoint needs a name.");
     const Stored stored = write_tensor(*file, tensor);
     index[name] = ProtoWriter()
-                      .integer(kDtype, to_tensorflow_dtype(tensor.dtype()))
-                      .message(kShape, encode_shape(tensor.shape()))
-                      .integer(kOffset, offset)
-                      .integer(kSize, stored.size)
-                      .fixed32(kChecksum, mask_crc(stored.crc))
+                      .integer(bundle::kDtype, to_tensorflow_dtype(tensor.dtype()))
+                      .message(bundle::kShape, encode_shape(tensor.shape()))
+                      .integer(bundle::kOffset, offset)
+                      .integer(bundle::kSize, stored.size)
+                      .fixed32(bundle::kChecksum, mask_crc(stored.crc))
                       .encoded();
     offset += stored.size;
   }
@@ -70,28 +68,28 @@ SortedTable write_data(FileSystem& files, const std::string& path, const NamedTe
 
 void write_bundle(FileSystem& files, const std::string& prefix, const NamedTensors& tensors) {
   const std::string directory = directory_of(prefix);
-  const std::string index = index_path(prefix);
-  const std::string data = data_path(prefix);
+  const std::string index = bundle::index_path(prefix);
+  const std::string data = bundle::data_path(prefix);
   const auto rename_into_place = [&](const std::string& path) {
-    files.rename(path + kNew, path);
+    files.rename(path + bundle::kNew, path);
     files.sync_directory(directory);
   };
 
   // First finish, or give up, whatever an earlier save left.
-  if (is_half_renamed(files, prefix)) {
+  if (bundle::is_half_renamed(files, prefix)) {
     rename_into_place(index);
-  } else if (files.exists(index + kNew)) {
-    files.remove(index + kNew);
+  } else if (files.exists(index + bundle::kNew)) {
+    files.remove(index + bundle::kNew);
     files.sync_directory(directory);
   }
 
   try {
-    const std::string table = encode_table(write_data(files, data + kNew, tensors));
+    const std::string table = encode_table(write_data(files, data + bundle::kNew, tensors));
     files.sync_directory(directory);
-    publish_file(files, index + kNew, [&table](WritableFile& file) { file.append(table); });
+    publish_file(files, index + bundle::kNew, [&table](WritableFile& file) { file.append(table); });
   } catch (const Error&) {
     // Gives a full disk its space back. Beside a new index the data must stay, to mark it unused.
-    if (!files.exists(index + kNew)) try_remove(files, data + kNew);
+    if (!files.exists(index + bundle::kNew)) try_remove(files, data + bundle::kNew);
     throw;
   }
   rename_into_place(data);

@@ -12,8 +12,6 @@
 namespace tenterhook {
 namespace {
 
-using namespace event_format;
-
 // TensorBoard reads a directory's files in the order of their names.
 std::string unique_file_name(double wall_time) {
   static std::atomic<int> made{0};
@@ -30,28 +28,33 @@ void EventWriter::add(Host& host, int64_t step, int field, std::string_view cont
   constexpr size_t kFlushBytes = size_t{1} << 20;
   const double now = host.wall_time();
   if (!file_ && pending_.empty()) {
-    append_record(
-        pending_,
-        ProtoWriter().float64(kWallTime, now).bytes(kFileVersion, "brain.Event:2").encoded());
+    append_record(pending_, ProtoWriter()
+                                .float64(event_format::kWallTime, now)
+                                .bytes(event_format::kFileVersion, "brain.Event:2")
+                                .encoded());
     last_flush_ = now;
   }
-  append_record(
-      pending_,
-      ProtoWriter().float64(kWallTime, now).integer(kStep, step).bytes(field, content).encoded());
+  append_record(pending_, ProtoWriter()
+                              .float64(event_format::kWallTime, now)
+                              .integer(event_format::kStep, step)
+                              .bytes(field, content)
+                              .encoded());
   if (now - last_flush_ < kFlushSeconds && pending_.size() < kFlushBytes) return;
   flush();
   last_flush_ = now;
 }
 
 void EventWriter::add_summary(Host& host, int64_t step, std::string_view summary) {
-  add(host, step, kSummary, summary);
+  add(host, step, event_format::kSummary, summary);
 }
 
-void EventWriter::add_graph(Host& host, std::string_view graph) { add(host, 0, kGraph, graph); }
+void EventWriter::add_graph(Host& host, std::string_view graph) {
+  add(host, 0, event_format::kGraph, graph);
+}
 
 void EventWriter::add_restart(Host& host, int64_t step) {
   enum { kStatus = 1, kStart = 1 };
-  add(host, step, kSessionLog, ProtoWriter().integer(kStatus, kStart).encoded());
+  add(host, step, event_format::kSessionLog, ProtoWriter().integer(kStatus, kStart).encoded());
 }
 
 // After a failed write the file ends in part of a record, so it is given up, with those events.

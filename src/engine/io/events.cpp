@@ -10,17 +10,19 @@
 namespace tenterhook {
 namespace {
 
-using namespace event_format;
-
 std::optional<double> scalar_in(const ProtoReader& value) {
-  if (value.has(kSimpleValue)) return value.float32(kSimpleValue);
-  const ProtoReader tensor = value.message(kTensor);
-  const std::optional<DType> dtype = from_tensorflow_dtype(tensor.integer(kDtype));
-  if (!dtype || !is_float(*dtype) || decode_shape(tensor.message(kShape)).rank() > 0) {
+  if (value.has(event_format::kSimpleValue)) return value.float32(event_format::kSimpleValue);
+  const ProtoReader tensor = value.message(event_format::kTensor);
+  const std::optional<DType> dtype = from_tensorflow_dtype(tensor.integer(event_format::kDtype));
+  if (!dtype || !is_float(*dtype) ||
+      decode_shape(tensor.message(event_format::kShape)).rank() > 0) {
     return std::nullopt;
   }
-  if (*dtype == DType::kFloat32) return tensor.float32(tensor.has(kContent) ? kContent : kFloats);
-  return tensor.float64(tensor.has(kContent) ? kContent : kDoubles);
+  if (*dtype == DType::kFloat32)
+    return tensor.float32(tensor.has(event_format::kContent) ? event_format::kContent
+                                                             : event_format::kFloats);
+  return tensor.float64(tensor.has(event_format::kContent) ? event_format::kContent
+                                                           : event_format::kDoubles);
 }
 
 }  // namespace
@@ -31,10 +33,12 @@ std::vector<ScalarEvent> read_scalar_events(FileSystem& files, const std::string
     RecordReader records(files, path);
     while (const auto record = records.next()) {
       const ProtoReader event(*record);
-      for (const ProtoReader& value : event.message(kSummary).messages(kValues)) {
+      for (const ProtoReader& value :
+           event.message(event_format::kSummary).messages(event_format::kValues)) {
         if (const std::optional<double> scalar = scalar_in(value)) {
-          events.push_back({event.integer(kStep), event.float64(kWallTime),
-                            std::string(value.bytes(kTag)), *scalar});
+          events.push_back({event.integer(event_format::kStep),
+                            event.float64(event_format::kWallTime),
+                            std::string(value.bytes(event_format::kTag)), *scalar});
         }
       }
     }

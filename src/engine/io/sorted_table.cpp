@@ -6,9 +6,9 @@
 namespace tenterhook {
 namespace {
 
-constexpr uint64_t kMagic = 0xdb4775248b80fb57;
+constexpr uint64_t kTableMagic = 0xdb4775248b80fb57;
 constexpr size_t kHandlesBytes = 40;
-constexpr size_t kFooterBytes = kHandlesBytes + sizeof(kMagic);
+constexpr size_t kFooterBytes = kHandlesBytes + sizeof(kTableMagic);
 // Shared prefixes could otherwise make a small file expand without bound.
 constexpr size_t kMaxKeyBytes = 4096;
 
@@ -73,7 +73,7 @@ std::string encode_table(const SortedTable& table) {
   std::string footer = append_block(file, {});
   footer += append_block(file, index);
   footer.resize(kHandlesBytes);
-  append_fixed(footer, kMagic);
+  append_fixed(footer, kTableMagic);
   return file + footer;
 }
 
@@ -81,7 +81,7 @@ SortedTable decode_table(std::string_view bytes) {
   expect_intact(bytes.size() >= kFooterBytes, "its index ends too soon");
   ByteReader footer(bytes.substr(bytes.size() - kFooterBytes));
   ByteReader handles(footer.take(kHandlesBytes));
-  expect_intact(footer.fixed<uint64_t>() == kMagic, "its index is cut short or is no index");
+  expect_intact(footer.fixed<uint64_t>() == kTableMagic, "its index is cut short or is no index");
   SortedTable metaindex;
   SortedTable index;
   SortedTable table;

@@ -13,12 +13,10 @@
 namespace tenterhook {
 namespace {
 
-using namespace event_format;
-
-ProtoWriter tagged(const std::string& tag) { return ProtoWriter().bytes(kTag, tag); }
+ProtoWriter tagged(const std::string& tag) { return ProtoWriter().bytes(event_format::kTag, tag); }
 
 std::string as_summary(const ProtoWriter& value) {
-  return ProtoWriter().message(kValues, value).encoded();
+  return ProtoWriter().message(event_format::kValues, value).encoded();
 }
 
 std::vector<double> finite_values(const Tensor& tensor) {
@@ -48,7 +46,7 @@ std::string pixels_of(const Tensor& image) {
 }  // namespace
 
 std::string scalar_summary(const std::string& tag, double value) {
-  return as_summary(tagged(tag).float32(kSimpleValue, static_cast<float>(value)));
+  return as_summary(tagged(tag).float32(event_format::kSimpleValue, static_cast<float>(value)));
 }
 
 std::string histogram_summary(const std::string& tag, const Tensor& values) {
@@ -79,7 +77,7 @@ std::string histogram_summary(const std::string& tag, const Tensor& values) {
       .float64(kSumOfSquares, std::inner_product(x.begin(), x.end(), x.begin(), 0.0))
       .bytes(kUpperLimits, packed_limits)
       .bytes(kCounts, packed_counts);
-  return as_summary(tagged(tag).message(kHistogram, histogram));
+  return as_summary(tagged(tag).message(event_format::kHistogram, histogram));
 }
 
 std::string image_summary(const std::string& tag, const Tensor& images, int64_t count) {
@@ -97,7 +95,7 @@ std::string image_summary(const std::string& tag, const Tensor& images, int64_t 
         .integer(kChannels, shape[3])
         .bytes(kPng, encode_png(pixels_of(images.view(one, i * one.bytes())), shape[1], shape[2],
                                 shape[3]));
-    summary += as_summary(tagged(text(tag, "/image/", i)).message(kImage, image));
+    summary += as_summary(tagged(text(tag, "/image/", i)).message(event_format::kImage, image));
   }
   return summary;
 }
@@ -106,16 +104,18 @@ std::string text_summary(const std::string& tag, const Tensor& words) {
   enum { kPluginData = 1, kPluginName = 1 };
   const bool has_strings = words.dtype() == DType::kString;
   ProtoWriter tensor;
-  tensor.integer(kDtype, to_tensorflow_dtype(DType::kString))
-      .message(kShape, encode_shape(has_strings ? words.shape() : Shape()));
-  if (!has_strings) tensor.bytes(kStrings, to_string(words));
+  tensor.integer(event_format::kDtype, to_tensorflow_dtype(DType::kString))
+      .message(event_format::kShape, encode_shape(has_strings ? words.shape() : Shape()));
+  if (!has_strings) tensor.bytes(event_format::kStrings, to_string(words));
   for (int64_t i = 0; has_strings && i < words.elements(); ++i) {
-    tensor.bytes(kStrings,
+    tensor.bytes(event_format::kStrings,
                  to_string(words.view(words.type().with_shape({}), i * size_of(DType::kString))));
   }
   const ProtoWriter metadata =
       ProtoWriter().message(kPluginData, ProtoWriter().bytes(kPluginName, "text"));
-  return as_summary(tagged(tag).message(kTensor, tensor).message(kMetadata, metadata));
+  return as_summary(tagged(tag)
+                        .message(event_format::kTensor, tensor)
+                        .message(event_format::kMetadata, metadata));
 }
 
 }  // namespace tenterhook

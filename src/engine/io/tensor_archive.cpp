@@ -9,14 +9,14 @@
 namespace tenterhook {
 namespace {
 
-constexpr std::string_view kMagic = "THKA";
+constexpr std::string_view kArchiveMagic = "THKA";
 constexpr uint32_t kVersion = 1;
 
 /// Passes each run of bytes before the checksum to `put(pointer, size)`, in order.
 template <typename Put>
 void encode(const NamedTensors& tensors, const Put& put) {
   const auto put_number = [&put](auto number) { put(&number, sizeof(number)); };
-  put(kMagic.data(), kMagic.size());
+  put(kArchiveMagic.data(), kArchiveMagic.size());
   put_number(kVersion);
   put_number(static_cast<uint32_t>(tensors.size()));
   for (const auto& [name, tensor] : tensors) {
@@ -44,7 +44,7 @@ Tensor read_tensor(ByteReader& reader) {
 
 NamedTensors decode(std::string_view bytes) {
   ByteReader reader(bytes);
-  expect_intact(reader.take(kMagic.size()) == kMagic, "its header is wrong");
+  expect_intact(reader.take(kArchiveMagic.size()) == kArchiveMagic, "its header is wrong");
   const auto version = reader.fixed<uint32_t>();
   if (version != kVersion) {
     fail(ErrorCode::kDataLoss, "The stored weights have format version ", version,

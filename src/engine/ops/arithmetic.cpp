@@ -62,7 +62,7 @@ Value pow_gradient(Builder& b, const Node& node, const Value& grad, size_t input
 }
 
 // A tie goes to the first input.
-Value extremum_gradient(Builder& b, const Node& node, const Value& grad, size_t input) {
+Value pairwise_extremum_gradient(Builder& b, const Node& node, const Value& grad, size_t input) {
   const Value first_won = b.op("Equal", {node.input(0), node.output()});
   return input == 0 ? b.where(first_won, grad, 0) : b.where(first_won, 0, grad);
 }
@@ -126,8 +126,8 @@ void register_binary_ops(OpRegistry& registry) {
                return input == 0 ? grad : b.op("Neg", {b.mul(grad, b.op("FloorDiv", node.inputs))});
              });
   add_binary(registry, "Pow", Accepts::kFloat, pow_gradient);
-  add_binary(registry, "Maximum", Accepts::kNumeric, extremum_gradient);
-  add_binary(registry, "Minimum", Accepts::kNumeric, extremum_gradient);
+  add_binary(registry, "Maximum", Accepts::kNumeric, pairwise_extremum_gradient);
+  add_binary(registry, "Minimum", Accepts::kNumeric, pairwise_extremum_gradient);
   registry.add("FloorDiv", binary_rule(Accepts::kNumeric), OpKind::kElementwise).no_gradient();
 }
 

@@ -13,7 +13,7 @@ void check_targets(const Node& node) {
   }
 }
 
-void check_fits(const Node& node, size_t variable, size_t value) {
+void check_fits_variable(const Node& node, size_t variable, size_t value) {
   check_same_dtype(node, variable, value);
   const Value& target = node.input(variable);
   require(target.shape().is_compatible_with(node.input(value).shape()), "The variable `",
@@ -24,7 +24,7 @@ ShapeRule assignment_rule(Accepts accepts) {
   return [accepts](const Node& node) {
     check_targets(node);
     checked_input(node, 0, accepts);
-    check_fits(node, 0, 1);
+    check_fits_variable(node, 0, 1);
     return Types();
   };
 }
@@ -35,7 +35,7 @@ void check_update(const Node& node, size_t stride) {
   checked_input(node, 0, Accepts::kFloat);
   for (size_t i = 0; i < target_count(node); ++i) {
     check_same_dtype(node, 0, i);
-    check_fits(node, i - i % stride, i);
+    check_fits_variable(node, i - i % stride, i);
   }
   for (const size_t i : {node.inputs.size() - 2, node.inputs.size() - 1}) {
     require(checked_input(node, i, Accepts::kFloat).shape.rank() == 0,
@@ -51,7 +51,8 @@ Types infer_apply_dense(const Node& node) {
   const size_t variables = target_count(node) / stride;
   require(node.inputs.size() == variables * (stride + 1) + 2, "ApplyDense has the wrong inputs.");
   check_update(node, stride);
-  for (size_t i = 0; i < variables; ++i) check_fits(node, i * stride, variables * stride + i);
+  for (size_t i = 0; i < variables; ++i)
+    check_fits_variable(node, i * stride, variables * stride + i);
   return {};
 }
 

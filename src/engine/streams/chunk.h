@@ -9,7 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "graph/attrs.h"
+#include "core/tensor.h"
+#include "core/text.h"
 
 // Rows of files, parsed into columns.
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/attrs.h"
+#include "core/text.h"
 #include "streams/csv_record.h"
 
 // Works out how a CSV file is written, from its first lines.

@@ -10,7 +10,7 @@
 namespace tenterhook {
 namespace {
 
-constexpr int64_t kFormatVersion = 1;
+constexpr int64_t kForestVersion = 1;
 constexpr int64_t kCounts = 7;
 
 std::string full_name(const char* name) { return text("boosted_trees/", name); }
@@ -146,7 +146,7 @@ void save_nodes(const Forest& forest, VariableStore& store, bool is_whole) {
 std::optional<Forest> load_forest(const VariableStore& store) {
   if (store.type_of(full_name("format_version")) == nullptr) return std::nullopt;
   const int64_t version = stored<int64_t>(store, "format_version", DType::kInt64, 1)[0];
-  if (version != kFormatVersion) {
+  if (version != kForestVersion) {
     fail(ErrorCode::kDataLoss, "The stored trees have format version ", version,
          ", which this version of tenterhook can't read.");
   }
@@ -202,7 +202,7 @@ void save_forest(const Forest& forest, VariableStore& store) {
   Tensor staging;
   std::copy(forest.bias.begin(), forest.bias.end(), store.read(kForestBias, staging).data<float>());
   save_nodes(forest, store, true);
-  store.insert(full_name("format_version"), Tensor::scalar(DType::kInt64, kFormatVersion));
+  store.insert(full_name("format_version"), Tensor::scalar(DType::kInt64, kForestVersion));
 }
 
 void save_last_tree(const Forest& forest, VariableStore& store) {

@@ -128,7 +128,7 @@ TEST(Cuda, SaysWhyThereIsNoGpu) {
   expect_diagnosis("cudaErrorSystemDriverMismatch", cudaErrorSystemDriverMismatch, 13000);
   EXPECT_ERROR(kUnavailable, "libabsent.so.1 can't be loaded",
                SharedLibrary("/", "libabsent.so.1"));
-  EXPECT_ERROR(kUnavailable, "no function absent", BlasLibrary::get().file.find<void*>("absent"));
+  EXPECT_ERROR(kUnavailable, "no symbol absent", BlasLibrary::get().file.find<void*>("absent"));
   EXPECT_ERROR(kResourceExhausted, "to copy", check(cudaErrorMemoryAllocation, "copy"));
   EXPECT_ERROR(kUnavailable, "TENTERHOOK_CUDA_ARCHS",
                check(cudaErrorNoKernelImageForDevice, "run"));

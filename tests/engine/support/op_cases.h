@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <string>
 #include <vector>
@@ -41,6 +42,8 @@ struct OpCase {
 };
 
 using OpCases = std::vector<OpCase>;
+
+inline double logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
 /// The one table behind the comparison with the reference and the finite differences.
 const OpCases& op_cases();

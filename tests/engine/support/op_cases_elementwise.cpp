@@ -68,7 +68,6 @@ void add_binary(OpCases& cases, const std::string& op, Binary f, Domain a = {}, 
   }
 }
 
-double logistic(double x) { return 1 / (1 + std::exp(-x)); }
 double truth(bool value) { return value ? 1 : 0; }
 
 void add_maths_cases(OpCases& cases) {

@@ -16,7 +16,8 @@ const std::vector<Sizes> kSizes = {
     {9, 7, 17},   {13, 33, 31}, {6, 8, 48}, {15, 3, 65}, {40, 70, 130}, {2, 257, 9}, {33, 520, 70},
     {401, 5, 18}, {0, 4, 3},    {4, 0, 3},  {4, 0, 1},   {3, 4, 0}};
 
-Array product(const Array& a, const Array& b, Sizes sizes, bool transpose_a, bool transpose_b) {
+Array matrix_product(const Array& a, const Array& b, Sizes sizes, bool transpose_a,
+                     bool transpose_b) {
   return Array::generate({sizes.rows, sizes.columns}, [&](const Index& at) {
     double sum = 0;
     for (int64_t p = 0; p < sizes.depth; ++p) {
@@ -36,7 +37,7 @@ void add_product(OpCases& cases, Sizes s, bool transpose_a, bool transpose_b) {
       {text("MatMul", transpose_a ? " a'" : "", transpose_b ? " b'" : ""),
        {matrix(s.rows, s.depth, transpose_a), matrix(s.depth, s.columns, transpose_b)},
        [=](Graph& g, const Values& x) { return g.matmul(x[0], x[1], transpose_a, transpose_b); },
-       [=](const Arrays& x) { return product(x[0], x[1], s, transpose_a, transpose_b); }});
+       [=](const Arrays& x) { return matrix_product(x[0], x[1], s, transpose_a, transpose_b); }});
 }
 
 void add_dense(OpCases& cases, Sizes s, const std::string& activation, double (*f)(double)) {
@@ -46,7 +47,7 @@ void add_dense(OpCases& cases, Sizes s, const std::string& activation, double (*
                      return g.op(activation, {g.add(g.matmul(x[0], x[1]), x[2])});
                    },
                    [=](const Arrays& x) {
-                     const Array y = product(x[0], x[1], s, false, false);
+                     const Array y = matrix_product(x[0], x[1], s, false, false);
                      return Array::generate(y.shape,
                                             [&](const Index& i) { return f(y(i) + x[2](i)); });
                    }});
@@ -62,7 +63,7 @@ void add_with_operand(OpCases& cases, Sizes s, const std::string& op, double (*f
                      return g.op(op, {g.matmul(x[0], x[1], transpose_a, true), x[2]});
                    },
                    [=](const Arrays& x) {
-                     const Array y = product(x[0], x[1], s, transpose_a, true);
+                     const Array y = matrix_product(x[0], x[1], s, transpose_a, true);
                      return Array::generate(y.shape,
                                             [&](const Index& i) { return f(y(i), x[2](i)); });
                    },
@@ -120,12 +121,13 @@ void add_matmul_cases(OpCases& cases) {
     add_dense(cases, sizes, "Relu", [](double x) { return std::max(x, 0.0); });
     add_dense(cases, sizes, "Tanh", std::tanh);
   }
-  cases.push_back({"MatMul with leading dimensions",
-                   {{{2, 3, 4}}, {{4, 5}}},
-                   [](Graph& g, const Values& x) { return g.matmul(x[0], x[1]); },
-                   [](const Arrays& x) {
-                     return Array{{2, 3, 5}, product(x[0], x[1], {6, 4, 5}, false, false).values};
-                   }});
+  cases.push_back(
+      {"MatMul with leading dimensions",
+       {{{2, 3, 4}}, {{4, 5}}},
+       [](Graph& g, const Values& x) { return g.matmul(x[0], x[1]); },
+       [](const Arrays& x) {
+         return Array{{2, 3, 5}, matrix_product(x[0], x[1], {6, 4, 5}, false, false).values};
+       }});
 }
 
 }  // namespace tenterhook

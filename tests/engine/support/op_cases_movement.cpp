@@ -5,8 +5,8 @@ namespace {
 
 using Element = std::function<double(const Arrays& x, Index at)>;
 
-void add(OpCases& cases, const std::string& op, std::vector<InputSpec> inputs, const Attrs& attrs,
-         const Shape& result, const Element& element) {
+void add_by_element(OpCases& cases, const std::string& op, std::vector<InputSpec> inputs,
+                    const Attrs& attrs, const Shape& result, const Element& element) {
   cases.push_back(
       {op, std::move(inputs), [=](Graph& g, const Values& x) { return g.op(op, x, attrs); },
        [=](const Arrays& x) {
@@ -35,21 +35,21 @@ void add_shape_cases(OpCases& cases) {
   add_reshaping(cases, "Squeeze", {2, 1, 3}, {{"axis", 1}}, {2, 3});
   add_reshaping(cases, "Transpose", {3, 1}, {{"order", Integers{1, 0}}}, {1, 3});
 
-  add(cases, "Transpose", {{{5, 18}}}, {{"order", Integers{1, 0}}}, {18, 5},
-      [](const Arrays& x, const Index& i) {
-        return x[0]({i[1], i[0]});
-      });
-  add(cases, "Transpose", {{{2, 3, 4, 5}}}, {{"order", Integers{2, 3, 0, 1}}}, {4, 5, 2, 3},
-      [](const Arrays& x, const Index& i) {
-        return x[0]({i[2], i[3], i[0], i[1]});
-      });
-  add(cases, "Transpose", {{{2, 3, 4}}}, {{"order", Integers{1, 2, 0}}}, {3, 4, 2},
-      [](const Arrays& x, const Index& i) {
-        return x[0]({i[2], i[0], i[1]});
-      });
+  add_by_element(cases, "Transpose", {{{5, 18}}}, {{"order", Integers{1, 0}}}, {18, 5},
+                 [](const Arrays& x, const Index& i) {
+                   return x[0]({i[1], i[0]});
+                 });
+  add_by_element(cases, "Transpose", {{{2, 3, 4, 5}}}, {{"order", Integers{2, 3, 0, 1}}},
+                 {4, 5, 2, 3}, [](const Arrays& x, const Index& i) {
+                   return x[0]({i[2], i[3], i[0], i[1]});
+                 });
+  add_by_element(cases, "Transpose", {{{2, 3, 4}}}, {{"order", Integers{1, 2, 0}}}, {3, 4, 2},
+                 [](const Arrays& x, const Index& i) {
+                   return x[0]({i[2], i[0], i[1]});
+                 });
   for (const Shape& from : std::vector<Shape>{{}, {4}, {3, 1}, {2, 1, 4}}) {
-    add(cases, "BroadcastTo", {{from}}, {{"shape", Shape{2, 3, 4}}}, {2, 3, 4},
-        [](const Arrays& x, const Index& i) { return x[0](i); });
+    add_by_element(cases, "BroadcastTo", {{from}}, {{"shape", Shape{2, 3, 4}}}, {2, 3, 4},
+                   [](const Arrays& x, const Index& i) { return x[0](i); });
   }
 }
 
@@ -60,17 +60,18 @@ void add_slicing_cases(OpCases& cases, int axis, int64_t width) {
     shape[axis] = length;
     return shape;
   };
-  add(cases, "Slice", {{sized(width + 3)}}, {{"axis", axis}, {"begin", 2}, {"size", width}},
-      sized(width), [axis](const Arrays& x, Index i) {
-        i[axis] += 2;
-        return x[0](i);
-      });
-  add(cases, "Concat", {{sized(2)}, {sized(width)}, {sized(1)}}, {{"axis", axis}}, sized(width + 3),
-      [axis](const Arrays& x, Index i) {
-        size_t part = 0;
-        while (i[axis] >= x[part].shape[axis]) i[axis] -= x[part++].shape[axis];
-        return x[part](i);
-      });
+  add_by_element(cases, "Slice", {{sized(width + 3)}},
+                 {{"axis", axis}, {"begin", 2}, {"size", width}}, sized(width),
+                 [axis](const Arrays& x, Index i) {
+                   i[axis] += 2;
+                   return x[0](i);
+                 });
+  add_by_element(cases, "Concat", {{sized(2)}, {sized(width)}, {sized(1)}}, {{"axis", axis}},
+                 sized(width + 3), [axis](const Arrays& x, Index i) {
+                   size_t part = 0;
+                   while (i[axis] >= x[part].shape[axis]) i[axis] -= x[part++].shape[axis];
+                   return x[part](i);
+                 });
 }
 
 void add_rejoined_slices(OpCases& cases, const Integers& columns) {
@@ -92,15 +93,16 @@ void add_rejoined_slices(OpCases& cases, const Integers& columns) {
 
 void add_indexing_cases(OpCases& cases, DType id_type, int64_t count) {
   const auto id = [](const Array& ids, const Index& at) { return static_cast<int64_t>(ids(at)); };
-  add(cases, "Gather", {{{5, 3}}, {{count, 2}, 0, 5, id_type}}, {{"axis", 0}}, {count, 2, 3},
-      [id](const Arrays& x, const Index& i) {
-        return x[0]({id(x[1], {i[0], i[1]}), i[2]});
-      });
-  add(cases, "Gather", {{{2, 5, 3}}, {{count}, 0, 5, id_type}}, {{"axis", 1}}, {2, count, 3},
-      [id](const Arrays& x, const Index& i) {
-        return x[0]({i[0], id(x[1], {i[1]}), i[2]});
-      });
-  add(cases, "OneHot", {{{count}, -1, 5, id_type}}, {{"depth", 4}, {"dtype", DType::kFloat32}},
+  add_by_element(cases, "Gather", {{{5, 3}}, {{count, 2}, 0, 5, id_type}}, {{"axis", 0}},
+                 {count, 2, 3}, [id](const Arrays& x, const Index& i) {
+                   return x[0]({id(x[1], {i[0], i[1]}), i[2]});
+                 });
+  add_by_element(cases, "Gather", {{{2, 5, 3}}, {{count}, 0, 5, id_type}}, {{"axis", 1}},
+                 {2, count, 3}, [id](const Arrays& x, const Index& i) {
+                   return x[0]({i[0], id(x[1], {i[1]}), i[2]});
+                 });
+  add_by_element(
+      cases, "OneHot", {{{count}, -1, 5, id_type}}, {{"depth", 4}, {"dtype", DType::kFloat32}},
       {count, 4},
       [id](const Arrays& x, const Index& i) { return id(x[0], {i[0]}) == i[1] ? 1 : 0; });
 }

@@ -6,8 +6,6 @@
 namespace tenterhook {
 namespace {
 
-double logistic(double x) { return 1 / (1 + std::exp(-x)); }
-
 struct Recurrence {
   std::string cell;
   int64_t batch, time, units;

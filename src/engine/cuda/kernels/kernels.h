@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
+#include "core/registry.h"
 #include "cuda/kernel_builder.h"
 #include "graph/op.h"
 
@@ -16,7 +16,7 @@
 namespace tenterhook::gpu {
 
 using KernelFactory = void (*)(const KernelArgs& args, KernelBuilder& build);
-using KernelFactories = std::map<std::string, KernelFactory>;
+using KernelFactories = Registry<KernelFactory>;
 
 /// Binds `Op<float>` or `Op<double>`, as input number `Input` is.
 template <template <typename> typename Op, size_t Input = 0>

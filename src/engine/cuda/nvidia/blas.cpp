@@ -5,9 +5,9 @@
 namespace tenterhook::gpu {
 namespace {
 
-constexpr uint64_t kMostWorkspace = uint64_t{32} << 20;
+constexpr uint64_t kMostBlasWorkspace = uint64_t{32} << 20;
 
-cudaDataType data_type_of(DType dtype) {
+cudaDataType to_blas_dtype(DType dtype) {
   return dtype == DType::kFloat64 ? CUDA_R_64F : CUDA_R_32F;
 }
 
@@ -32,7 +32,7 @@ void set(Setter setter, Descriptor descriptor, Attribute attribute, Given given)
 std::shared_ptr<cublasLtMatmulDescOpaque_t> make_operation(const Gemm& gemm, const void* bias) {
   const BlasLibrary& blas = BlasLibrary::get();
   cublasLtMatmulDesc_t made = nullptr;
-  blas.check(blas.create_operation(&made, compute_type_of(gemm), data_type_of(gemm.dtype)),
+  blas.check(blas.create_operation(&made, compute_type_of(gemm), to_blas_dtype(gemm.dtype)),
              "describe a product");
   std::shared_ptr<cublasLtMatmulDescOpaque_t> owned(made, blas.destroy_operation);
   const auto reading = [](bool transposes) { return transposes ? CUBLAS_OP_T : CUBLAS_OP_N; };
@@ -49,7 +49,7 @@ std::shared_ptr<cublasLtMatrixLayoutOpaque_t> make_layout(const Gemm& gemm,
                                                           const MatrixLayout& layout) {
   const BlasLibrary& blas = BlasLibrary::get();
   cublasLtMatrixLayout_t made = nullptr;
-  blas.check(blas.create_layout(&made, data_type_of(gemm.dtype), layout.rows, layout.columns,
+  blas.check(blas.create_layout(&made, to_blas_dtype(gemm.dtype), layout.rows, layout.columns,
                                 layout.leading),
              "describe a matrix");
   std::shared_ptr<cublasLtMatrixLayoutOpaque_t> owned(made, blas.destroy_layout);
@@ -66,7 +66,7 @@ std::shared_ptr<cublasLtMatmulPreferenceOpaque_t> make_preference(const Gemm& ge
   blas.check(blas.create_preference(&made), "describe a search");
   std::shared_ptr<cublasLtMatmulPreferenceOpaque_t> owned(made, blas.destroy_preference);
   set<uint64_t>(blas.set_preference, made, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
-                kMostWorkspace);
+                kMostBlasWorkspace);
   for (const auto& [attribute, layout] :
        {std::pair{CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, gemm.a},
         {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, gemm.b},

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "cuda/driver.h"
-#include "cuda/nvidia/shared_library.h"
+#include "core/shared_library.h"
 
 namespace tenterhook::gpu {
 

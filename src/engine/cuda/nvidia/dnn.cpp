@@ -10,7 +10,7 @@ namespace tenterhook::gpu {
 namespace {
 
 constexpr int64_t kMostConfigurations = 64;
-constexpr int64_t kMostWorkspace = int64_t{512} << 20;
+constexpr int64_t kMostDnnWorkspace = int64_t{512} << 20;
 
 class ConvolutionPlan final : public LibraryPlan {
  public:
@@ -95,7 +95,7 @@ std::shared_ptr<LibraryPlan> Dnn::plan(const Convolution& call) const {
       // A suggestion is no promise.
       if (plan.try_finalize() != CUDNN_STATUS_SUCCESS) continue;
       auto made = std::make_shared<ConvolutionPlan>(handle_, std::move(plan));
-      if (made->workspace_bytes() <= kMostWorkspace) return made;
+      if (made->workspace_bytes() <= kMostDnnWorkspace) return made;
     }
   }
   return nullptr;

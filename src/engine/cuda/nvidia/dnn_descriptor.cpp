@@ -44,13 +44,13 @@ OperationNames names_for(Convolution::Output output) {
           CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA};
 }
 
-cudnnDataType_t data_type_of(DType dtype) {
+cudnnDataType_t to_dnn_dtype(DType dtype) {
   return dtype == DType::kFloat64 ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT;
 }
 
 Descriptor describe_tensor(DType dtype, const ImageLayout& layout, int64_t id) {
   return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
-      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, data_type_of(dtype))
+      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, to_dnn_dtype(dtype))
       .set(CUDNN_ATTR_TENSOR_DIMENSIONS, layout.dimensions)
       .set(CUDNN_ATTR_TENSOR_STRIDES, layout.strides)
       .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, CUDNN_TYPE_INT64, id)
@@ -60,7 +60,7 @@ Descriptor describe_tensor(DType dtype, const ImageLayout& layout, int64_t id) {
 
 Descriptor describe_window(const Convolution& call) {
   return Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
-      .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, data_type_of(call.dtype))
+      .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, to_dnn_dtype(call.dtype))
       .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
       .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, CUDNN_TYPE_INT64,
            static_cast<int64_t>(call.strides.size()))

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cuda/driver.h"
-#include "cuda/nvidia/shared_library.h"
+#include "core/shared_library.h"
 
 namespace tenterhook::gpu {
 

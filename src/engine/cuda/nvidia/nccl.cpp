@@ -4,7 +4,7 @@
 #if __has_include(<nccl.h>)
 #include <nccl.h>
 
-#include "cuda/nvidia/shared_library.h"
+#include "core/shared_library.h"
 #endif
 
 namespace tenterhook::gpu {

@@ -5,9 +5,10 @@
 namespace tenterhook {
 namespace {
 
-const Shape kShape{6, 70, 5};
+const Shape kArrayShape{6, 70, 5};
 
-void add_unary(Probes& probes, const char* op, const Attrs& settings, const Shape& shape = kShape) {
+void add_unary(Probes& probes, const char* op, const Attrs& settings,
+               const Shape& shape = kArrayShape) {
   probes.push_back(
       {op, [=](ProbeGraph& g) { return g.with_gradients(g.op(op, {g.reals(shape)}, settings)); }});
 }
@@ -24,7 +25,7 @@ void add_reductions(Probes& probes) {
   // Long lines, and short ones, both along memory and across it.
   for (const char* op : {"Sum", "Mean", "Max", "Min"}) {
     probes.push_back({op, [=](ProbeGraph& g) {
-                        Values results = g.with_gradients(g.reduce(op, g.reals(kShape), {1}));
+                        Values results = g.with_gradients(g.reduce(op, g.reals(kArrayShape), {1}));
                         for (const Shape& shape : {Shape{9000, 3}, Shape{3, 9000}}) {
                           for (const Value& y : reduce_each_way(g, op, g.reals(shape))) {
                             results.push_back(y);
@@ -58,7 +59,7 @@ void add_reductions(Probes& probes) {
 
 void add_movements(Probes& probes) {
   add_unary(probes, "Transpose", {{"order", Integers{2, 0, 1}}});
-  add_unary(probes, "BroadcastTo", {{"shape", kShape}}, {70, 1});
+  add_unary(probes, "BroadcastTo", {{"shape", kArrayShape}}, {70, 1});
   add_unary(probes, "Slice", {{"axis", 1}, {"begin", 3}, {"size", 41}});
   add_unary(probes, "Pad", {{"axis", 1}, {"before", 2}, {"after", 1}, {"value", 0.5}});
   add_unary(probes, "Tile", {{"axis", 2}, {"times", 3}});

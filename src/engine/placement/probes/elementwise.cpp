@@ -3,13 +3,13 @@
 namespace tenterhook {
 namespace {
 
-const Shape kShape{37, 19};
+const Shape kOperandShape{37, 19};
 
 void add_functions(Probes& probes, std::initializer_list<const char*> ops, double low,
                    double high) {
   for (const char* op : ops) {
     probes.push_back({op, [=](ProbeGraph& g) {
-                        return g.with_gradients(g.op(op, {g.reals(kShape, low, high)}));
+                        return g.with_gradients(g.op(op, {g.reals(kOperandShape, low, high)}));
                       }});
   }
 }
@@ -18,15 +18,15 @@ void add_operators(Probes& probes) {
   for (const char* op :
        {"Add", "Sub", "Mul", "Div", "Pow", "Maximum", "Minimum", "FloorDiv", "FloorMod"}) {
     probes.push_back({op, [=](ProbeGraph& g) {
-                        return g.with_gradients(
-                            g.op(op, {g.reals(kShape, 0.25, 3), g.reals({kShape[1]}, 0.5, 2)}));
+                        return g.with_gradients(g.op(op, {g.reals(kOperandShape, 0.25, 3),
+                                                          g.reals({kOperandShape[1]}, 0.5, 2)}));
                       }});
   }
   probes.push_back({"integer arithmetic", [](ProbeGraph& g) {
                       Values results;
                       for (const DType dtype : {DType::kInt32, DType::kInt64}) {
-                        const Value x = g.integers(kShape, -99, 99, dtype);
-                        const Value y = g.integers(kShape, 1, 9, dtype);
+                        const Value x = g.integers(kOperandShape, -99, 99, dtype);
+                        const Value y = g.integers(kOperandShape, 1, 9, dtype);
                         for (const char* op : {"Neg", "Abs", "Sign", "Square"}) {
                           results.push_back(g.op(op, {x}));
                         }
@@ -48,34 +48,38 @@ void add_operators(Probes& probes) {
 void add_logic(Probes& probes) {
   for (const char* op : {"Equal", "NotEqual", "Less", "LessEqual"}) {
     probes.push_back({op, [=](ProbeGraph& g) {
-                        return Values{g.op(op, {g.reals(kShape), g.reals(kShape)}),
-                                      g.op(op, {g.integers(kShape, 0, 3), g.integers({}, 1, 2)})};
+                        return Values{
+                            g.op(op, {g.reals(kOperandShape), g.reals(kOperandShape)}),
+                            g.op(op, {g.integers(kOperandShape, 0, 3), g.integers({}, 1, 2)})};
                       }});
   }
   for (const char* op : {"IsNan", "IsFinite"}) {
-    probes.push_back(
-        {op, [=](ProbeGraph& g) { return Values{g.op(op, {g.op("Log", {g.reals(kShape)})})}; }});
+    probes.push_back({op, [=](ProbeGraph& g) {
+                        return Values{g.op(op, {g.op("Log", {g.reals(kOperandShape)})})};
+                      }});
   }
   probes.push_back({"logic", [](ProbeGraph& g) {
-                      const Value x = g.integers(kShape, 0, 2, DType::kBool);
-                      const Value y = g.integers(kShape, 0, 2, DType::kBool);
+                      const Value x = g.integers(kOperandShape, 0, 2, DType::kBool);
+                      const Value y = g.integers(kOperandShape, 0, 2, DType::kBool);
                       return Values{g.op("LogicalAnd", {x, y}), g.op("LogicalOr", {x, y}),
                                     g.op("LogicalNot", {x})};
                     }});
   probes.push_back({"Where", [](ProbeGraph& g) {
-                      const Value condition = g.integers(kShape, 0, 2, DType::kBool);
-                      return g.with_gradients(g.where(condition, g.reals(kShape), g.reals({})));
+                      const Value condition = g.integers(kOperandShape, 0, 2, DType::kBool);
+                      return g.with_gradients(
+                          g.where(condition, g.reals(kOperandShape), g.reals({})));
                     }});
-  probes.push_back({"Cast", [](ProbeGraph& g) {
-                      Values results;
-                      for (const Value& x : {g.reals(kShape), g.integers(kShape, -9, 9)}) {
-                        for (const DType dtype : {DType::kFloat32, DType::kFloat64, DType::kInt32,
-                                                  DType::kInt64, DType::kBool}) {
-                          results.push_back(g.cast(x, dtype));
-                        }
-                      }
-                      return results;
-                    }});
+  probes.push_back(
+      {"Cast", [](ProbeGraph& g) {
+         Values results;
+         for (const Value& x : {g.reals(kOperandShape), g.integers(kOperandShape, -9, 9)}) {
+           for (const DType dtype :
+                {DType::kFloat32, DType::kFloat64, DType::kInt32, DType::kInt64, DType::kBool}) {
+             results.push_back(g.cast(x, dtype));
+           }
+         }
+         return results;
+       }});
 }
 
 void add_random(Probes& probes) {
@@ -83,7 +87,7 @@ void add_random(Probes& probes) {
     probes.push_back({op, [=](ProbeGraph& g) {
                         return Values{g.op(op, {g.random_source(op, false).state},
                                            {{"dtype", g.float_type()},
-                                            {"shape", kShape},
+                                            {"shape", kOperandShape},
                                             {"key", 1},
                                             {"scale", 2.0},
                                             {"offset", 0.5},
@@ -106,10 +110,11 @@ void add_elementwise_probes(Probes& probes) {
   add_operators(probes);
   add_logic(probes);
   for (const char* op : {"SquaredError", "AbsoluteError", "HuberError", "SigmoidCrossEntropy"}) {
-    probes.push_back({op, [=](ProbeGraph& g) {
-                        return g.with_gradients(
-                            g.op(op, {g.reals(kShape, 0, 1), g.reals(kShape)}, {{"delta", 1.0}}));
-                      }});
+    probes.push_back(
+        {op, [=](ProbeGraph& g) {
+           return g.with_gradients(
+               g.op(op, {g.reals(kOperandShape, 0, 1), g.reals(kOperandShape)}, {{"delta", 1.0}}));
+         }});
   }
   add_random(probes);
 }

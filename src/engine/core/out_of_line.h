@@ -1,0 +1,21 @@
+#pragma once
+
+// The compiler inlines a class's implicit copies, moves and destructor into every user, and again
+// into each of its exception paths. For the few classes that all graph-building code passes around,
+// that was a large share of the build. These macros give such a class one copy of each member.
+
+/// Declares the copy and move members and the destructor, inside the class.
+#define TENTERHOOK_DECLARE_COPIES(Class)    \
+  Class(const Class& other);                \
+  Class(Class&& other) noexcept;            \
+  Class& operator=(const Class& other);     \
+  Class& operator=(Class&& other) noexcept; \
+  ~Class()
+
+/// Gives those members their default definitions, in the class's source file.
+#define TENTERHOOK_DEFINE_COPIES(Class)                      \
+  Class::Class(const Class& other) = default;                \
+  Class::Class(Class&& other) noexcept = default;            \
+  Class& Class::operator=(const Class& other) = default;     \
+  Class& Class::operator=(Class&& other) noexcept = default; \
+  Class::~Class() = default

@@ -1,0 +1,32 @@
+# Gathers the sources into a few large units, because small files would each compile the same
+# headers and templates again. Each line of engine/units.txt names the folders of one unit.
+# Makevars sets GPU_UNITS and includes this file. It must also set OBJECTS itself, since R looks
+# for that line there.
+
+ENGINE_UNITS = $(filter-out cuda,$(shell cat engine/units.txt))
+# The code of each instruction set must stay apart from that of the others.
+LONE_OBJECTS = $(patsubst %.cpp,%.o,$(wildcard engine/*.cpp engine/cpu/simd/*.cpp))
+UNIT_OBJECTS = $(patsubst %,units/%.o,$(GPU_UNITS) bridge $(ENGINE_UNITS) rcpp)
+
+all: $(SHLIB)
+$(info tenterhook: the build has $(words $(OBJECTS)) units)
+
+# The glue comes second, since it redefines macros of Rcpp that r-calls.cpp uses.
+sources_of_rcpp = r-calls.cpp RcppExports.cpp
+sources_of_bridge = $(sort $(filter-out $(sources_of_rcpp),$(wildcard *.cpp)))
+sources_of_absent = $(wildcard engine/*/absent/*.cpp)
+sources_of_cuda = $(call sources_in,cuda+placement/probes)
+sources_of_kernels = $(sort $(wildcard engine/cuda/kernels/*.cu)) engine/cuda/nvidia/sort.cu
+sources_of_nvidia = $(sort $(wildcard engine/cuda/nvidia/*.cpp))
+sources_in = $(foreach folder,$(subst +, ,$1),$(sort $(wildcard engine/$(folder)/*.cpp)))
+
+# A unit is rewritten, and so compiled again, only when its list of sources has changed.
+$(UNIT_OBJECTS:.o=.cpp): units/%.cpp: always
+	@mkdir -p units
+	@printf '#include "../%s"\n' $(or $(sources_of_$*),$(call sources_in,$*)) >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+clean:
+	rm -rf units $(OBJECTS) $(OBJECTS:.o=.d) $(SHLIB)
+
+.PHONY: all always clean
