@@ -149,9 +149,9 @@ RObject r_named_tensors(const NamedTensors& tensors) {
   return list.finish();
 }
 
-RList& RList::add(const std::string& name, SEXP value) {
+RList& RList::add(std::string_view name, SEXP value) {
   values_.emplace_back(value);
-  names_.push_back(name);
+  names_.emplace_back(name);
   return *this;
 }
 

@@ -51,7 +51,7 @@ RObject r_named_tensors(const NamedTensors& tensors);
 /// Builds a list, keeping each element from the collector.
 class RList {
  public:
-  RList& add(const std::string& name, SEXP value);
+  [[gnu::noinline]] RList& add(std::string_view name, SEXP value);
   RList& add(SEXP value) { return add("", value); }
   RObject finish() const;
 

@@ -89,7 +89,7 @@ Value as_float(Builder& b, const Value& x) {
   return is_float(x.dtype()) ? x : b.cast(x, DType::kFloat32);
 }
 
-std::map<std::string, ExportRule> make_rules() {
+Registry<ExportRule> make_rules() {
   using B = Builder&;
   using V = const Value&;
   using N = const Node&;
@@ -98,121 +98,120 @@ std::map<std::string, ExportRule> make_rules() {
   const ExportRule reshape{tf_rules::reshape, onnx_rules::reshape};
   const ExportRule broadcast{tf_rules::broadcast, onnx_rules::broadcast};
   const ExportRule product{tf_rules::product, onnx_rules::product};
-  return {
-      {"Abs", same("Abs")},
-      {"Add", {tf("AddV2"), onnx("Add")}},
-      {"All", on_numbers({})},
-      {"Any", on_numbers({})},
-      {"ArgMax", on_numbers({tf_rules::arg_extremum, onnx_rules::arg_extremum})},
-      {"ArgMin", on_numbers({tf_rules::arg_extremum, onnx_rules::arg_extremum})},
-      {"AveragePool", window(tf_rules::pool)},
-      {"BatchMatMul", product},
-      {"BatchNorm", both(by(x::normalization))},
-      {"BroadcastLike", broadcast},
-      {"BroadcastTo", broadcast},
-      {"Bucketize", both(by(x::bucketize))},
-      {"Cast", either([](N node) { return node.input(0).dtype() == node.types[0].dtype; },
-                      both(pass_on), {tf_rules::cast, onnx_rules::cast})},
-      {"Ceil", same("Ceil")},
-      {"Concat", either([](N node) { return node.inputs.size() == 1; }, both(pass_on),
-                        {tf_rules::concat, onnx_rules::concat})},
-      {"Constant", both([](GraphWriter& w, N node, const Strings&) {
-         return Strings{w.constant(node.attrs.tensor("value"))};
-       })},
-      {"Conv", window(tf_rules::convolution)},
-      {"Cos", same("Cos")},
-      {"CountIds", both(by(x::count_ids))},
-      {"Cross", {tf_rules::cross, onnx_rules::refuse_hash}},
-      {"CumSum", {tf_rules::cumulative_sum, onnx_rules::cumulative_sum}},
-      {"Div", {tf("RealDiv"), onnx("Div")}},
-      {"Elu", same("Elu")},
-      {"Equal", same("Equal")},
-      {"Erf", same("Erf")},
-      {"Exp", same("Exp")},
-      {"ExpandDims", reshape},
-      {"Expm1", {tf("Expm1"), by([](B b, V v) { return b.sub(b.op("Exp", {v}), 1); })}},
-      {"Floor", same("Floor")},
-      {"FloorDiv", {tf("FloorDiv"), by(x::floor_div)}},
-      {"FloorMod", {tf("FloorMod"), by([](B b, N node) {
-                      const Value whole = b.mul(x::floor_div(b, node)[0], node.input(1));
-                      return Values{b.sub(node.input(0), whole)};
-                    })}},
-      {"ForestLogits", both(by(x::forest_logits))},
-      {"Gather", either([](N node) { return node.attrs.flag("skips_negative"); },
-                        both(by(x::gather_or_zeros)), {tf_rules::gather, onnx_rules::gather})},
-      {"Gelu", both(by([](B b, V v) {
-         return b.mul(b.mul(v, 0.5), b.add(b.op("Erf", {b.mul(v, +kRootOfHalf)}), 1));
-       }))},
-      {"Identity", both(pass_on)},
-      {"IsFinite", both(by([](B b, V v) {
-         return b.less(b.op("Abs", {as_float(b, v)}), std::numeric_limits<double>::infinity());
-       }))},
-      {"IsNan", both(by([](B b, V v) { return b.binary("NotEqual", v, v); }))},
-      {"LayerNorm", both(by(x::normalization))},
-      {"Less", on_numbers(same("Less"))},
-      {"LessEqual", on_numbers({tf("LessEqual"), onnx("LessOrEqual")})},
-      {"Log", same("Log")},
-      {"Log1p", {tf("Log1p"), by([](B b, V v) { return b.op("Log", {b.add(v, 1)}); })}},
-      {"LogSoftmax", same("LogSoftmax")},
-      {"LogicalAnd", {tf("LogicalAnd"), onnx("And")}},
-      {"LogicalNot", {tf("LogicalNot"), onnx("Not")}},
-      {"LogicalOr", {tf("LogicalOr"), onnx("Or")}},
-      {"LookUp", {tf_rules::look_up, onnx_rules::look_up}},
-      {"MaskedSoftmax", both(by(x::masked_softmax))},
-      {"MatMul", product},
-      {"Max", reduction("Max", "ReduceMax")},
-      {"MaxPool", window(tf_rules::pool)},
-      {"Maximum", {tf("Maximum"), onnx("Max")}},
-      {"Mean", reduction("Mean", "ReduceMean")},
-      {"MergeLeadingDims", reshape},
-      {"Min", reduction("Min", "ReduceMin")},
-      {"Minimum", {tf("Minimum"), onnx("Min")}},
-      {"Mul", same("Mul")},
-      {"Neg", same("Neg")},
-      {"NotEqual", both(by([](B b, N node) {
-         return Values{b.op("LogicalNot", {b.op("Equal", node.inputs)})};
-       }))},
-      {"OneHot", both(by(x::one_hot))},
-      {"Pad", {tf_rules::pad, onnx_rules::pad}},
-      {"Pow", same("Pow")},
-      {"Prod", reduction("Prod", "ReduceProd")},
-      // So that the refusal names the op that draws from it.
-      {"RandomState", both([](GraphWriter&, N, const Strings&) { return Strings(1); })},
-      {"Recurrent", both(by(x::recurrent))},
-      {"Relu", same("Relu")},
-      {"Relu6", both(by([](B b, V v) { return b.binary("Minimum", b.op("Relu", {v}), 6); }))},
-      {"Reshape", reshape},
-      {"ReshapeLike", reshape},
-      {"ReshapeRest", reshape},
-      {"Round", same("Round")},
-      {"Rsqrt", {tf("Rsqrt"), by([](B b, V v) { return b.div(1, b.op("Sqrt", {v})); })}},
-      {"Selu", same("Selu")},
-      {"Sigmoid", same("Sigmoid")},
-      {"Sign", same("Sign")},
-      {"Sin", same("Sin")},
-      {"Size", both(by([](B b, N node) {
-         const Value ones = b.op("BroadcastLike", {b.scalar(DType::kInt32, 1), node.input(0)});
-         const Value counts = b.reduce("Sum", ones, node.attrs.integers("axes"));
-         return Values{b.cast(b.reduce_all("Max", counts), node.types[0].dtype)};
-       }))},
-      {"Slice", {tf_rules::slice, onnx_rules::slice}},
-      {"Softmax", same("Softmax")},
-      {"Softplus", same("Softplus")},
-      {"Sqrt", same("Sqrt")},
-      {"Square", both(by([](B b, V v) { return b.mul(v, v); }))},
-      {"Squeeze", reshape},
-      {"StopGradient", both(pass_on)},
-      {"Sub", same("Sub")},
-      {"Sum", reduction("Sum", "ReduceSum")},
-      {"Summary", both(pass_on)},
-      {"Swish", both(by([](B b, V v) { return b.mul(v, b.op("Sigmoid", {v})); }))},
-      {"Tan", same("Tan")},
-      {"Tanh", same("Tanh")},
-      {"Tile", {tf_rules::tile, onnx_rules::tile}},
-      {"TopK", {tf_rules::top_k, onnx_rules::top_k}},
-      {"Transpose", {tf_rules::transpose, onnx_rules::transpose}},
-      {"Where", on_numbers({tf("SelectV2"), onnx("Where")})},
-  };
+  Registry<ExportRule> rules;
+  rules["Abs"] = same("Abs");
+  rules["Add"] = {tf("AddV2"), onnx("Add")};
+  rules["All"] = on_numbers({});
+  rules["Any"] = on_numbers({});
+  rules["ArgMax"] = on_numbers({tf_rules::arg_extremum, onnx_rules::arg_extremum});
+  rules["ArgMin"] = on_numbers({tf_rules::arg_extremum, onnx_rules::arg_extremum});
+  rules["AveragePool"] = window(tf_rules::pool);
+  rules["BatchMatMul"] = product;
+  rules["BatchNorm"] = both(by(x::normalization));
+  rules["BroadcastLike"] = broadcast;
+  rules["BroadcastTo"] = broadcast;
+  rules["Bucketize"] = both(by(x::bucketize));
+  rules["Cast"] = either([](N node) { return node.input(0).dtype() == node.types[0].dtype; },
+                         both(pass_on), {tf_rules::cast, onnx_rules::cast});
+  rules["Ceil"] = same("Ceil");
+  rules["Concat"] = either([](N node) { return node.inputs.size() == 1; }, both(pass_on),
+                           {tf_rules::concat, onnx_rules::concat});
+  rules["Constant"] = both([](GraphWriter& w, N node, const Strings&) {
+    return Strings{w.constant(node.attrs.tensor("value"))};
+  });
+  rules["Conv"] = window(tf_rules::convolution);
+  rules["Cos"] = same("Cos");
+  rules["CountIds"] = both(by(x::count_ids));
+  rules["Cross"] = {tf_rules::cross, onnx_rules::refuse_hash};
+  rules["CumSum"] = {tf_rules::cumulative_sum, onnx_rules::cumulative_sum};
+  rules["Div"] = {tf("RealDiv"), onnx("Div")};
+  rules["Elu"] = same("Elu");
+  rules["Equal"] = same("Equal");
+  rules["Erf"] = same("Erf");
+  rules["Exp"] = same("Exp");
+  rules["ExpandDims"] = reshape;
+  rules["Expm1"] = {tf("Expm1"), by([](B b, V v) { return b.sub(b.op("Exp", {v}), 1); })};
+  rules["Floor"] = same("Floor");
+  rules["FloorDiv"] = {tf("FloorDiv"), by(x::floor_div)};
+  rules["FloorMod"] = {tf("FloorMod"), by([](B b, N node) {
+                         const Value whole = b.mul(x::floor_div(b, node)[0], node.input(1));
+                         return Values{b.sub(node.input(0), whole)};
+                       })};
+  rules["ForestLogits"] = both(by(x::forest_logits));
+  rules["Gather"] = either([](N node) { return node.attrs.flag("skips_negative"); },
+                           both(by(x::gather_or_zeros)), {tf_rules::gather, onnx_rules::gather});
+  rules["Gelu"] = both(by([](B b, V v) {
+    return b.mul(b.mul(v, 0.5), b.add(b.op("Erf", {b.mul(v, +kRootOfHalf)}), 1));
+  }));
+  rules["Identity"] = both(pass_on);
+  rules["IsFinite"] = both(by([](B b, V v) {
+    return b.less(b.op("Abs", {as_float(b, v)}), std::numeric_limits<double>::infinity());
+  }));
+  rules["IsNan"] = both(by([](B b, V v) { return b.binary("NotEqual", v, v); }));
+  rules["LayerNorm"] = both(by(x::normalization));
+  rules["Less"] = on_numbers(same("Less"));
+  rules["LessEqual"] = on_numbers({tf("LessEqual"), onnx("LessOrEqual")});
+  rules["Log"] = same("Log");
+  rules["Log1p"] = {tf("Log1p"), by([](B b, V v) { return b.op("Log", {b.add(v, 1)}); })};
+  rules["LogSoftmax"] = same("LogSoftmax");
+  rules["LogicalAnd"] = {tf("LogicalAnd"), onnx("And")};
+  rules["LogicalNot"] = {tf("LogicalNot"), onnx("Not")};
+  rules["LogicalOr"] = {tf("LogicalOr"), onnx("Or")};
+  rules["LookUp"] = {tf_rules::look_up, onnx_rules::look_up};
+  rules["MaskedSoftmax"] = both(by(x::masked_softmax));
+  rules["MatMul"] = product;
+  rules["Max"] = reduction("Max", "ReduceMax");
+  rules["MaxPool"] = window(tf_rules::pool);
+  rules["Maximum"] = {tf("Maximum"), onnx("Max")};
+  rules["Mean"] = reduction("Mean", "ReduceMean");
+  rules["MergeLeadingDims"] = reshape;
+  rules["Min"] = reduction("Min", "ReduceMin");
+  rules["Minimum"] = {tf("Minimum"), onnx("Min")};
+  rules["Mul"] = same("Mul");
+  rules["Neg"] = same("Neg");
+  rules["NotEqual"] = both(
+      by([](B b, N node) { return Values{b.op("LogicalNot", {b.op("Equal", node.inputs)})}; }));
+  rules["OneHot"] = both(by(x::one_hot));
+  rules["Pad"] = {tf_rules::pad, onnx_rules::pad};
+  rules["Pow"] = same("Pow");
+  rules["Prod"] = reduction("Prod", "ReduceProd");
+  // So that the refusal names the op that draws from it.
+  rules["RandomState"] = both([](GraphWriter&, N, const Strings&) { return Strings(1); });
+  rules["Recurrent"] = both(by(x::recurrent));
+  rules["Relu"] = same("Relu");
+  rules["Relu6"] = both(by([](B b, V v) { return b.binary("Minimum", b.op("Relu", {v}), 6); }));
+  rules["Reshape"] = reshape;
+  rules["ReshapeLike"] = reshape;
+  rules["ReshapeRest"] = reshape;
+  rules["Round"] = same("Round");
+  rules["Rsqrt"] = {tf("Rsqrt"), by([](B b, V v) { return b.div(1, b.op("Sqrt", {v})); })};
+  rules["Selu"] = same("Selu");
+  rules["Sigmoid"] = same("Sigmoid");
+  rules["Sign"] = same("Sign");
+  rules["Sin"] = same("Sin");
+  rules["Size"] = both(by([](B b, N node) {
+    const Value ones = b.op("BroadcastLike", {b.scalar(DType::kInt32, 1), node.input(0)});
+    const Value counts = b.reduce("Sum", ones, node.attrs.integers("axes"));
+    return Values{b.cast(b.reduce_all("Max", counts), node.types[0].dtype)};
+  }));
+  rules["Slice"] = {tf_rules::slice, onnx_rules::slice};
+  rules["Softmax"] = same("Softmax");
+  rules["Softplus"] = same("Softplus");
+  rules["Sqrt"] = same("Sqrt");
+  rules["Square"] = both(by([](B b, V v) { return b.mul(v, v); }));
+  rules["Squeeze"] = reshape;
+  rules["StopGradient"] = both(pass_on);
+  rules["Sub"] = same("Sub");
+  rules["Sum"] = reduction("Sum", "ReduceSum");
+  rules["Summary"] = both(pass_on);
+  rules["Swish"] = both(by([](B b, V v) { return b.mul(v, b.op("Sigmoid", {v})); }));
+  rules["Tan"] = same("Tan");
+  rules["Tanh"] = same("Tanh");
+  rules["Tile"] = {tf_rules::tile, onnx_rules::tile};
+  rules["TopK"] = {tf_rules::top_k, onnx_rules::top_k};
+  rules["Transpose"] = {tf_rules::transpose, onnx_rules::transpose};
+  rules["Where"] = on_numbers({tf("SelectV2"), onnx("Where")});
+  return rules;
 }
 
 }  // namespace
@@ -222,8 +221,8 @@ ExportRule::ExportRule(Rule for_saved_model, Rule for_onnx)
 
 TENTERHOOK_DEFINE_COPIES(ExportRule);
 
-const std::map<std::string, ExportRule>& export_rules() {
-  static const std::map<std::string, ExportRule> rules = make_rules();
+const Registry<ExportRule>& export_rules() {
+  static const Registry<ExportRule> rules = make_rules();
   return rules;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <string>
 
+#include "core/registry.h"
 #include "export/graph_writer.h"
 
 namespace tenterhook {
@@ -21,6 +21,6 @@ struct ExportRule {
 };
 
 /// By the name of our op.
-const std::map<std::string, ExportRule>& export_rules();
+const Registry<ExportRule>& export_rules();
 
 }  // namespace tenterhook

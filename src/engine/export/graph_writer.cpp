@@ -7,6 +7,16 @@ namespace tenterhook {
 
 TENTERHOOK_DEFINE_COPIES(Setting);
 
+std::string GraphWriter::op(std::string_view type, const Strings& inputs,
+                            const Settings& settings) {
+  return emit(std::string(type), inputs, settings, 1).front();
+}
+
+std::string GraphWriter::op(std::string_view type, std::initializer_list<std::string_view> inputs,
+                            std::initializer_list<Setting> settings) {
+  return op(type, Strings(inputs.begin(), inputs.end()), Settings(settings));
+}
+
 Strings GraphWriter::write(const Values& values) {
   const auto is_written = [this](const Value& value) { return names_.count(value) > 0; };
   const auto names_of = [this](const Values& written) {
@@ -15,14 +25,13 @@ Strings GraphWriter::write(const Values& values) {
     return names;
   };
   for (const Node* node : dependencies(values, is_written)) {
-    const auto entry = export_rules().find(node->op.name);
-    if (entry == export_rules().end()) {
+    if (!export_rules().has(node->op.name)) {
       fail(ErrorCode::kUnavailable, "Can't export the op ", node->op.name, ", at `", node->name,
            "`, to ", format_ == ExportFormat::kOnnx ? "ONNX" : "a SavedModel",
            ".\nLeave it out of the model's predictions, and compute it after serving.");
     }
-    const Rule& rule =
-        format_ == ExportFormat::kOnnx ? entry->second.onnx : entry->second.saved_model;
+    const ExportRule& rules = export_rules().at(node->op.name);
+    const Rule& rule = format_ == ExportFormat::kOnnx ? rules.onnx : rules.saved_model;
     const Strings outputs = rule(*this, *node, names_of(node->inputs));
     for (size_t i = 0; i < outputs.size(); ++i) give(node->output(static_cast<int>(i)), outputs[i]);
   }

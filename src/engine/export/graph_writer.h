@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <variant>
 #include <vector>
@@ -44,9 +46,13 @@ class GraphWriter {
   /// Adds an op of the format, and gives the names of its outputs.
   virtual Strings emit(const std::string& type, const Strings& inputs, const Settings& settings,
                        int outputs) = 0;
-  std::string op(const std::string& type, const Strings& inputs, const Settings& settings = {}) {
-    return emit(type, inputs, settings, 1).front();
-  }
+  /// The same for an op with one output.
+  [[gnu::noinline]] std::string op(std::string_view type, const Strings& inputs,
+                                   const Settings& settings = {});
+  /// This overload keeps the code of a call site small.
+  [[gnu::noinline]] std::string op(std::string_view type,
+                                   std::initializer_list<std::string_view> inputs,
+                                   std::initializer_list<Setting> settings = {});
   virtual std::string constant(const Tensor& value) = 0;
   /// Axes, sizes and the like, in the integer type that the format has for them.
   std::string indices(const Integers& values, const Shape& shape);

@@ -15,15 +15,15 @@ namespace tenterhook {
 /// One named setting. Single integers, flags and shapes are stored as Integers; single strings
 /// and dtypes as Strings.
 struct Attr {
-  Attr(std::string_view key, Integers integers);
-  Attr(std::string_view key, Strings strings);
-  Attr(std::string_view key, double number);
-  Attr(std::string_view key, Tensor tensor);
-  Attr(std::string_view key, int64_t integer);
-  Attr(std::string_view key, int integer);
-  Attr(std::string_view key, const Shape& shape);
-  Attr(std::string_view key, std::string string);
-  Attr(std::string_view key, DType dtype);
+  [[gnu::noinline]] Attr(std::string_view key, Integers integers);
+  [[gnu::noinline]] Attr(std::string_view key, Strings strings);
+  [[gnu::noinline]] Attr(std::string_view key, double number);
+  [[gnu::noinline]] Attr(std::string_view key, Tensor tensor);
+  [[gnu::noinline]] Attr(std::string_view key, int64_t integer);
+  [[gnu::noinline]] Attr(std::string_view key, int integer);
+  [[gnu::noinline]] Attr(std::string_view key, const Shape& shape);
+  [[gnu::noinline]] Attr(std::string_view key, std::string string);
+  [[gnu::noinline]] Attr(std::string_view key, DType dtype);
   TENTERHOOK_DECLARE_COPIES(Attr);
 
   std::string name;
@@ -35,7 +35,7 @@ struct Attr {
 class Attrs {
  public:
   Attrs() = default;
-  Attrs(std::initializer_list<Attr> attrs);
+  [[gnu::noinline]] Attrs(std::initializer_list<Attr> attrs);
   TENTERHOOK_DECLARE_COPIES(Attrs);
 
   /// Adds a setting, or replaces the one of the same name.

@@ -38,10 +38,11 @@ class Builder {
   /// Applies an op and returns all its outputs. Throws if the inputs don't suit it.
   Values apply(const OpDef& op, Values inputs, Attrs attrs);
   /// Applies an op and returns its first output.
-  Value op(std::string_view name, Values inputs, Attrs attrs = {});
+  [[gnu::noinline]] Value op(std::string_view name, Values inputs, Attrs attrs = {});
   /// The same for inputs in braces. These overloads keep the code of a call site small.
-  Value op(std::string_view name, std::initializer_list<Value> inputs);
-  Value op(std::string_view name, std::initializer_list<Value> inputs, const Attrs& attrs);
+  [[gnu::noinline]] Value op(std::string_view name, std::initializer_list<Value> inputs);
+  [[gnu::noinline]] Value op(std::string_view name, std::initializer_list<Value> inputs,
+                             const Attrs& attrs);
   /// Makes a node with no inputs. `name` may be empty.
   Value source(std::string_view op_name, TensorType type, std::string name, Attrs attrs = {});
 
