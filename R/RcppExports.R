@@ -77,8 +77,8 @@ cpp_engine_gpus <- function() {
     .Call(`_tenterhook_cpp_engine_gpus`)
 }
 
-cpp_gpu_self_test <- function(quick) {
-    .Call(`_tenterhook_cpp_gpu_self_test`, quick)
+cpp_gpu_self_test <- function(quick, index) {
+    .Call(`_tenterhook_cpp_gpu_self_test`, quick, index)
 }
 
 cpp_train <- function(run) {

@@ -6,7 +6,7 @@
 #' batch size. `vignette("scaling")` has the details and the costs.
 #'
 #' `mirrored_strategy()` runs a replica on each of some devices of this process. Gradients travel
-#' between GPUs by NCCL or, where that is not installed, through the host's memory. This has been
+#' between GPUs by NCCL 2.23 or later or, without that, through the host's memory. This has been
 #' tested on CPUs and on a simulated GPU, and has never run on real GPUs. Hooks run once for each
 #' step and see the first replica's rows. Evaluation and prediction use the first device.
 #'
@@ -77,6 +77,8 @@ as_device_names <- function(devices) {
   unname(names)
 }
 
+gpu_index_of <- function(devices) as.integer(sub(".*:", "", devices))
+
 count_gpus <- function() {
   if (!cpp_engine_has_cuda()) return(0)
   tryCatch(length(cpp_engine_gpus()), tenterhook_unavailable = function(error) 0)
@@ -112,7 +114,7 @@ check_no_strategy <- function(config) {
 
 settings_for_device <- function(device, settings) {
   settings$device <- sub(":.*", "", device)
-  settings$gpu_index <- if (settings$device == "gpu") as.integer(sub(".*:", "", device))
+  settings$gpu_index <- if (settings$device == "gpu") gpu_index_of(device)
   settings
 }
 
@@ -124,10 +126,11 @@ mirror_run <- function(run, config) {
   if (run$mode != "train") return(run)
   run$mirror_settings <- lapply(devices[-1], settings_for_device, run$device_settings)
   if (devices[[1]] != "cpu") {
-    if (is.null(why_unavailable(cpp_engine_check_nccl))) {
-      run$linked_gpus <- as.integer(sub(".*:", "", devices))
+    no_nccl <- why_unavailable(cpp_engine_check_nccl)
+    if (is.null(no_nccl)) {
+      run$linked_gpus <- gpu_index_of(devices)
     } else if (count_gpus() > 1) {
-      inform_once("nccl", "NCCL is not installed, so gradients travel through the host's memory.")
+      inform_once("nccl", "Gradients travel through the host's memory. {no_nccl}")
     }
   }
   run

@@ -1,8 +1,8 @@
-// Steps per second of the `mlp` and `cnn` workloads, on made-up images, on the CPU and on the GPU.
-// tools/test-gpu.sh builds and runs it.
+// Steps per second of five workloads, on made-up data, for bench/gpu.sh.
+// Usage: gpu_bench gpu|cpu WINDOW, the steps between two readings of the clock.
 
 #include <algorithm>
-#include <iomanip>
+#include <cstdlib>
 #include <iostream>
 
 #include "core/error.h"
@@ -14,16 +14,18 @@
 #include "estimator/estimator.h"
 #include "hooks/history_saver.h"
 #include "hooks/stop_at_step.h"
+#include "nn/attention.h"
 #include "nn/convolution.h"
-#include "nn/losses.h"
+#include "nn/normalization.h"
 #include "nn/optimizer.h"
+#include "nn/recurrent.h"
 
 namespace tenterhook {
 namespace {
 
 constexpr int64_t kRows = 60'000;
 constexpr int64_t kSide = 28;
-constexpr int kClasses = 10;
+constexpr int64_t kPixels = kSide * kSide;
 
 class ConsoleHost final : public Host {
  public:
@@ -31,6 +33,11 @@ class ConsoleHost final : public Host {
     std::cerr << message << '\n';
   }
 };
+
+Value tabular(Graph& graph, const Value& numbers) {
+  const Value hidden = dense(graph, numbers, "first", {64, op_transform("Relu")});
+  return dense(graph, hidden, "second", {32, op_transform("Relu")});
+}
 
 Value mlp(Graph& graph, const Value& pixels) {
   const Value hidden = dense(graph, pixels, "first", {256, op_transform("Relu")});
@@ -48,6 +55,25 @@ Value cnn(Graph& graph, const Value& pixels) {
     x = pooling(graph, x, text("pool", filters), "MaxPool", halving);
   }
   return dense(graph, graph.reshape_rest(x, 1, {1600}), "dense", {128, op_transform("Relu")});
+}
+
+Value gru(Graph& graph, const Value& pixels) {
+  RecurrentOptions options{"gru", 128};
+  options.recurrent_kernel = options.kernel;
+  return recurrent(graph, graph.reshape_rest(pixels, 1, {kSide, kSide}), {}, {}, "gru", options)[0];
+}
+
+Value attention(Graph& graph, const Value& pixels) {
+  constexpr int64_t kWidth = 64;
+  const Value position = add_weight(graph, "position", {DType::kFloat32, {kSide, kWidth}},
+                                    {glorot_uniform_initializer()});
+  const Value rows = graph.reshape_rest(pixels, 1, {kSide, kSide});
+  Value x = graph.add(dense(graph, rows, "input", {kWidth}), position);
+  const Value attended = multi_head_attention(graph, {x, x, x}, "attention", {4, 16, 16})[0];
+  x = layer_normalization(graph, graph.add(x, attended), "norm0", {});
+  const Value wide = dense(graph, x, "widen", {128, op_transform("Relu")});
+  x = layer_normalization(graph, graph.add(x, dense(graph, wide, "narrow", {kWidth})), "norm1", {});
+  return graph.reduce("Mean", x, {1});
 }
 
 /// Keeps the rate of the fastest window of steps. It makes the loop wait once in each.
@@ -74,38 +100,51 @@ class FastestWindow final : public Hook {
 struct Benchmark {
   const char* name;
   Transform features;
+  int64_t inputs;
+  int64_t classes;
   int64_t batch_size;
-  int64_t window;
 };
 
-double steps_per_second(const Benchmark& benchmark, const std::shared_ptr<Device>& device) {
+Value classification_loss(Graph& graph, const Value& features, const Value& labels,
+                          int64_t classes) {
+  if (classes > 2) {
+    const Value logits = dense(graph, features, "logits", {classes});
+    return graph.mean(graph.op("SparseSoftmaxCrossEntropy", {labels, logits}));
+  }
+  const Value targets = graph.cast(graph.expand_dims(labels, 1), DType::kFloat32);
+  return graph.mean(
+      graph.op("SigmoidCrossEntropy", {targets, dense(graph, features, "logits", {1})}));
+}
+
+double steps_per_second(const Benchmark& benchmark, const std::shared_ptr<Device>& device,
+                        int64_t window) {
   constexpr int64_t kWindows = 5;
   const RandomStream random(1, 0, 0);
-  // Each pixel's column starts one place further on in the same numbers.
-  std::vector<double> numbers(kRows + kSide * kSide);
+  // Each column starts one place further on in the same numbers.
+  std::vector<double> numbers(kRows + benchmark.inputs);
   for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = random.uniform(i);
-  ColumnData pixels{DType::kFloat64, {}};
-  for (int64_t i = 0; i < kSide * kSide; ++i) pixels.lanes.push_back(&numbers[i]);
+  ColumnData inputs{DType::kFloat64, {}};
+  for (int64_t i = 0; i < benchmark.inputs; ++i) inputs.lanes.push_back(&numbers[i]);
   std::vector<int32_t> classes(kRows);
-  for (int64_t i = 0; i < kRows; ++i) classes[i] = static_cast<int32_t>(numbers[i] * kClasses);
+  for (int64_t i = 0; i < kRows; ++i)
+    classes[i] = static_cast<int32_t>(numbers[i] * static_cast<double>(benchmark.classes));
 
   const BatchLayout layout(
-      {{"x", {DType::kFloat32, {kSide * kSide}}}, {"y", {DType::kInt32, {}}, 1}});
-  TableSource source(layout, {pixels, {DType::kInt32, {classes.data()}}}, kRows,
+      {{"x", {DType::kFloat32, {benchmark.inputs}}}, {"y", {DType::kInt32, {}}, 1}});
+  TableSource source(layout, {inputs, {DType::kInt32, {classes.data()}}}, kRows,
                      {benchmark.batch_size, Batching::kEndless, true});
   const auto graph = make_graph();
   const BatchValues batch = declare_batch(*graph, layout);
-  const Value logits =
-      dense(*graph, benchmark.features(*graph, batch.columns[0]), "logits", {kClasses});
   ModelSpec spec;
-  spec.loss = graph->mean(graph->op("SparseSoftmaxCrossEntropy", {batch.columns[1], logits}));
+  spec.loss = classification_loss(*graph, benchmark.features(*graph, batch.columns[0]),
+                                  batch.columns[1], benchmark.classes);
   const Optimizer adam{{"adam", {{"beta_1", 0.9}, {"beta_2", 0.999}, {"epsilon", 1e-7}}}, 0.001};
   spec.train_op = minimize(*graph, adam, spec.loss, graph->trainable_variables_of(spec.loss));
 
-  const auto timer = std::make_shared<FastestWindow>(benchmark.window);
-  const Hooks hooks{timer, std::make_shared<HistorySaverHook>(2, std::make_shared<History>()),
-                    std::make_shared<StopAtStepHook>(kWindows * benchmark.window,
-                                                     StopAtStepHook::Counting::kFromNow)};
+  const auto timer = std::make_shared<FastestWindow>(window);
+  const Hooks hooks{
+      timer, std::make_shared<HistorySaverHook>(2, std::make_shared<History>()),
+      std::make_shared<StopAtStepHook>(kWindows * window, StopAtStepHook::Counting::kFromNow)};
   ConsoleHost host;
   train({graph,
          spec,
@@ -117,27 +156,29 @@ double steps_per_second(const Benchmark& benchmark, const std::shared_ptr<Device
   return timer->rate();
 }
 
-void report() {
-  const int threads = std::min(usable_processors(), 8);
-  const std::shared_ptr<Device> cpu = make_device(threads);
-  const std::shared_ptr<Device> gpu = make_gpu_device({}, cpu);
-  std::cout << "Steps per second on the cpu (" << active_isa() << ", " << threads
-            << " threads) and the " << gpu->name() << '\n'
-            << std::fixed << std::setprecision(1);
-  for (const Benchmark& benchmark : {Benchmark{"mlp", mlp, 128, 500}, {"cnn", cnn, 64, 100}}) {
-    const double on_cpu = steps_per_second(benchmark, cpu);
-    const double on_gpu = steps_per_second(benchmark, gpu);
-    std::cout << benchmark.name << ": cpu " << on_cpu << ", gpu " << on_gpu << ", ratio "
-              << on_gpu / on_cpu << '\n';
+void report(const std::string& device_name, int64_t window) {
+  const std::shared_ptr<Device> cpu = make_device(std::min(usable_processors(), 8));
+  const std::shared_ptr<Device> device = device_name == "gpu" ? make_gpu_device({}, cpu) : cpu;
+  for (const Benchmark& benchmark : {Benchmark{"tabular", tabular, 30, 2, 64},
+                                     {"mlp", mlp, kPixels, 10, 128},
+                                     {"cnn", cnn, kPixels, 10, 64},
+                                     {"gru", gru, kPixels, 10, 64},
+                                     {"attention", attention, kPixels, 10, 64}}) {
+    const double rate = steps_per_second(benchmark, device, window);
+    std::cout << benchmark.name << ' ' << device_name << ' ' << rate << '\n' << std::flush;
   }
 }
 
 }  // namespace
 }  // namespace tenterhook
 
-int main() {
+int main(int count, char** arguments) {
+  const std::string device = count == 3 ? arguments[1] : "";
+  const int64_t window = count == 3 ? std::strtoll(arguments[2], nullptr, 10) : 0;
   try {
-    tenterhook::report();
+    tenterhook::require((device == "gpu" || device == "cpu") && window > 0,
+                        "Usage: gpu_bench gpu|cpu WINDOW");
+    tenterhook::report(device, window);
   } catch (const tenterhook::Error& error) {
     std::cerr << error.what() << '\n';
     return 1;

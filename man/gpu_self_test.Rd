@@ -4,11 +4,13 @@
 \alias{gpu_self_test}
 \title{Check the GPU against the CPU}
 \usage{
-gpu_self_test(quick = FALSE)
+gpu_self_test(quick = FALSE, device = "gpu:0")
 }
 \arguments{
 \item{quick}{A flag. \code{TRUE} checks only float32, and leaves out the kernels that stand in when
 cuBLASLt or cuDNN refuses a call.}
+
+\item{device}{A string: the GPU to check, \code{"gpu:0"} for the first, \code{"gpu:1"} and so on.}
 }
 \value{
 A tibble with a row for each \code{check}, the failed ones first: its \code{dtype}; whether
@@ -19,7 +21,7 @@ With no usable GPU, a \code{tenterhook_unavailable} error says why.
 \description{
 Runs every GPU kernel on made-up inputs, and compares its results and gradients with the CPU's.
 Each check runs four times, so that the replay of a CUDA graph is checked too. The quick form
-runs by itself before the GPU is first used.
+runs by itself before each GPU is first used.
 }
 \examples{
 if (length(engine_info()$gpus) > 0) gpu_self_test(quick = TRUE)

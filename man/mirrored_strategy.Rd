@@ -29,7 +29,7 @@ batch size. \code{vignette("scaling")} has the details and the costs.
 }
 \details{
 \code{mirrored_strategy()} runs a replica on each of some devices of this process. Gradients travel
-between GPUs by NCCL or, where that is not installed, through the host's memory. This has been
+between GPUs by NCCL 2.23 or later or, without that, through the host's memory. This has been
 tested on CPUs and on a simulated GPU, and has never run on real GPUs. Hooks run once for each
 step and see the first replica's rows. Evaluation and prediction use the first device.
 

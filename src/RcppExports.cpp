@@ -208,12 +208,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_gpu_self_test
-SEXP cpp_gpu_self_test(bool quick);
-RcppExport SEXP _tenterhook_cpp_gpu_self_test(SEXP quickSEXP) {
+SEXP cpp_gpu_self_test(bool quick, int index);
+RcppExport SEXP _tenterhook_cpp_gpu_self_test(SEXP quickSEXP, SEXP indexSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< bool >::type quick(quickSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_gpu_self_test(quick));
+    Rcpp::traits::input_parameter< int >::type index(indexSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gpu_self_test(quick, index));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1655,7 +1656,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_engine_check_mpi", (DL_FUNC) &_tenterhook_cpp_engine_check_mpi, 0},
     {"_tenterhook_cpp_engine_check_nccl", (DL_FUNC) &_tenterhook_cpp_engine_check_nccl, 0},
     {"_tenterhook_cpp_engine_gpus", (DL_FUNC) &_tenterhook_cpp_engine_gpus, 0},
-    {"_tenterhook_cpp_gpu_self_test", (DL_FUNC) &_tenterhook_cpp_gpu_self_test, 1},
+    {"_tenterhook_cpp_gpu_self_test", (DL_FUNC) &_tenterhook_cpp_gpu_self_test, 2},
     {"_tenterhook_cpp_train", (DL_FUNC) &_tenterhook_cpp_train, 1},
     {"_tenterhook_cpp_evaluate", (DL_FUNC) &_tenterhook_cpp_evaluate, 1},
     {"_tenterhook_cpp_history_new", (DL_FUNC) &_tenterhook_cpp_history_new, 0},

@@ -30,10 +30,10 @@ void cpp_engine_check_nccl() { check_has_nccl(); }
 SEXP cpp_engine_gpus() { return r_strings(find_gpus()); }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_gpu_self_test(bool quick) {
+SEXP cpp_gpu_self_test(bool quick, int index) {
   RHost host;
   const std::vector<CheckResult> checks =
-      test_gpu(quick ? TestDepth::kQuick : TestDepth::kFull, host);
+      test_gpu(index, quick ? TestDepth::kQuick : TestDepth::kFull, host);
   const auto strings = [&checks](const auto& property) {
     Strings values;
     for (const CheckResult& check : checks) values.push_back(text(std::invoke(property, check)));

@@ -54,6 +54,11 @@ Job Run::job() {
   const GraphPtr& graph = as_graph(field(run_, "graph"));
   const Workload work = workload(*graph);
   SessionOptions session = run_session_options(run_, work);
+  if (ranks_) {
+    const DeviceSettings settings = as_device_settings(field(run_, "device_settings"));
+    session.device = ranks_->agree_on_device(session.device, settings.choice == DeviceChoice::kGpu,
+                                             make_device(settings.threads), host_);
+  }
   mirrors_ = make_mirrors(session.device, work);
   Source* source = source_.get();
   Replicas* replicas = nullptr;

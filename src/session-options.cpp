@@ -1,13 +1,11 @@
 #include "session-options.h"
 
 #include "core/convert.h"
-#include "engine.h"
 #include "r-calls.h"
 #include "r-values.h"
 #include "weights.h"
 
 namespace tenterhook {
-namespace {
 
 DeviceSettings as_device_settings(SEXP settings) {
   constexpr double kBytesInAMegabyte = 1e6;
@@ -25,8 +23,6 @@ DeviceSettings as_device_settings(SEXP settings) {
   }
   return result;
 }
-
-}  // namespace
 
 SessionOptions as_session_options(SEXP settings, const Workload& work) {
   RHost host;

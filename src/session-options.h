@@ -1,12 +1,15 @@
 #pragma once
 
-#include "placement/device_chooser.h"
+#include "engine.h"
 #include "runtime/session.h"
 #include "r-object.h"
 
 namespace tenterhook {
 
-/// Options with a device, but no variables or seed. `settings` is what R's device_settings() makes.
+/// `settings` is what R's device_settings() makes.
+DeviceSettings as_device_settings(SEXP settings);
+
+/// Options with a device, but no variables or seed.
 SessionOptions as_session_options(SEXP settings, const Workload& work);
 
 /// With the `weights` and `seed` of a run too.

@@ -19,11 +19,15 @@ sources_of_cuda = $(call sources_in,cuda+placement/probes)
 sources_of_kernels = $(sort $(wildcard engine/cuda/kernels/*.cu)) engine/cuda/nvidia/sort.cu
 sources_of_nvidia = $(sort $(wildcard engine/cuda/nvidia/*.cpp))
 sources_in = $(foreach folder,$(subst +, ,$1),$(sort $(wildcard engine/$(folder)/*.cpp)))
+sources_of = $(or $(sources_of_$1),$(call sources_in,$1))
+
+# The compiler also lists these and the headers, but not on every platform.
+$(foreach unit,$(UNIT_OBJECTS:units/%.o=%),$(eval units/$(unit).o: $(call sources_of,$(unit))))
 
 # A unit is rewritten, and so compiled again, only when its list of sources has changed.
 $(UNIT_OBJECTS:.o=.cpp): units/%.cpp: always
 	@mkdir -p units
-	@printf '#include "../%s"\n' $(or $(sources_of_$*),$(call sources_in,$*)) >$@.new
+	@printf '#include "../%s"\n' $(call sources_of,$*) >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 clean:

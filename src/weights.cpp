@@ -21,14 +21,28 @@ WeightsHandle& handle_of(SEXP weights) {
   return *static_cast<WeightsHandle*>(R_ExternalPtrAddr(R_altrep_data1(weights)));
 }
 
-R_xlen_t weights_length(SEXP weights) { return archive_size(handle_of(weights).store->on_host()); }
+// R calls these two methods directly, so no exception may leave them. The length needs nothing of a
+// GPU, which may have failed or belong to the parent of a forked process.
+
+R_xlen_t weights_length(SEXP weights) {
+  R_xlen_t length = 0;
+  called_from_r([&] {
+    length = archive_size(handle_of(weights).store->types());
+    return R_NilValue;
+  });
+  return length;
+}
 
 void* weights_bytes(SEXP weights, Rboolean /*writeable*/) {
   WeightsHandle& handle = handle_of(weights);
   if (Rf_isNull(R_altrep_data2(weights)) || handle.written_version != handle.store->version()) {
-    R_set_altrep_data2(weights, Rf_allocVector(RAWSXP, weights_length(weights)));
-    write_archive(handle.store->on_host(),
-                  reinterpret_cast<std::byte*>(RAW(R_altrep_data2(weights))));
+    SEXP bytes = PROTECT(Rf_allocVector(RAWSXP, weights_length(weights)));
+    called_from_r([&] {
+      write_archive(handle.store->on_host(), reinterpret_cast<std::byte*>(RAW(bytes)));
+      return R_NilValue;
+    });
+    R_set_altrep_data2(weights, bytes);
+    UNPROTECT(1);
     handle.written_version = handle.store->version();
   }
   return RAW(R_altrep_data2(weights));

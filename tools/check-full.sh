@@ -20,7 +20,8 @@ TENTERHOOK_CUDA=no build_engine sanitize -DTENTERHOOK_SANITIZE=ON
 tools/check-platforms.sh
 
 say "The GPU's tests and benchmark must build with no R and no Eigen"
-CMAKE_CXX_COMPILER_LAUNCHER=ccache tools/test-gpu.sh build
+tools/gather-gpu-kit.sh
+CMAKE_CXX_COMPILER_LAUNCHER=ccache tools/test-gpu.sh "$build/gpu.log" build
 cmake --build "$build/gpu" --parallel "$jobs" --target engine_tests >/dev/null
 "$build/gpu/tests/engine/engine_tests" --gtest_brief=1 --gtest_filter='OpCases.*'
 

@@ -55,13 +55,13 @@ std::shared_ptr<Device> make_device(int threads) {
 
 std::shared_ptr<Device> choose_device(const DeviceSettings& settings, const Workload& work,
                                       Host& host) {
-  static DeviceChooser chooser(standard_ops(), make_gpu_device);
+  static DeviceChooser chooser(standard_ops(), make_gpu_device, find_gpus);
   return chooser.choose(settings.choice, settings.accelerator, work, make_device(settings.threads),
                         host);
 }
 
-std::vector<CheckResult> test_gpu(TestDepth depth, Host& host) {
-  return self_test(standard_ops(), make_device(1), make_gpu_device, depth, host);
+std::vector<CheckResult> test_gpu(int index, TestDepth depth, Host& host) {
+  return self_test(standard_ops(), make_device(1), make_gpu_device, index, depth, host);
 }
 
 }  // namespace tenterhook

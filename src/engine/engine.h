@@ -31,6 +31,6 @@ struct DeviceSettings {
 std::shared_ptr<Device> choose_device(const DeviceSettings& settings, const Workload& work,
                                       Host& host);
 
-std::vector<CheckResult> test_gpu(TestDepth depth, Host& host);
+std::vector<CheckResult> test_gpu(int index, TestDepth depth, Host& host);
 
 }  // namespace tenterhook

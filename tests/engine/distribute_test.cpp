@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "cuda/gpu.h"
+#include "cuda/link_set.h"
 #include "data/table_source.h"
 #include "distribute/mirrors.h"
 #include "estimator/estimator.h"
@@ -162,20 +163,89 @@ TEST(Mirrors, OnCpusMatchOneDeviceAndEachOther) {
 }
 
 #if defined(TENTERHOOK_SIMULATED_GPU)
-TEST(Mirrors, OnGpusUseTheirLinkOrElseTheHost) {
-  gpu::simulation() = {};
-  gpu::simulation().gpus = 3;
-  std::vector<std::shared_ptr<Device>> devices;
-  AcceleratorOptions options;
-  for (; options.index < 3; ++options.index) {
-    devices.push_back(make_gpu_device(options, make_device(1)));
+class ThreeGpus : public testing::Test {
+ protected:
+  void SetUp() override {
+    gpu::simulation() = {};
+    gpu::simulation().gpus = 3;
+    for (AcceleratorOptions options; options.index < 3; ++options.index) {
+      devices.push_back(make_gpu_device(options, make_device(1)));
+    }
   }
-  EXPECT_ERROR(kUnavailable, "no `gpu:3`", make_gpu_device(options, make_device(1)));
+  void TearDown() override { gpu::simulation() = {}; }
+
+  std::vector<std::shared_ptr<Device>> devices;
+};
+
+TEST_F(ThreeGpus, MirrorByTheirLinkOrElseTheHost) {
+  AcceleratorOptions fourth;
+  fourth.index = 3;
+  EXPECT_ERROR(kUnavailable, "no `gpu:3`", make_gpu_device(fourth, make_device(1)));
   expect_mirrors_match_one(devices, {});
   EXPECT_EQ(gpu::simulation().linked_calls, 0);
   expect_mirrors_match_one(devices, link_gpus({0, 1, 2}));
   EXPECT_GT(gpu::simulation().linked_calls, 0);
-  gpu::simulation() = {};
+}
+
+TEST_F(ThreeGpus, AreNotLinkedByAnNcclThatWritesIntoPools) {
+  for (const auto& [version, name] : {std::pair{22203, "2.22,"}, {2708, "2.7,"}}) {
+    gpu::simulation().nccl_version = version;
+    EXPECT_ERROR(kUnavailable, text("version ", name), check_has_nccl());
+    EXPECT_ERROR(kUnavailable, "2.23 or later", link_gpus({1, 2}));
+  }
+}
+
+TEST_F(ThreeGpus, AllHearOfAFailedExchangeAndAreLinkedAfresh) {
+  // A step has a sum and two gathers, and each GPU has its turn to be the one that is told.
+  std::swap(devices[0], devices[2]);
+  for (int exchange = 1; exchange <= 6; ++exchange) {
+    gpu::simulation().stuck_exchange = exchange;
+    gpu::simulation().reporting_gpu = exchange / 2 % 3;
+    Model model;
+    Mirrors mirrors(devices, link_gpus({2, 1, 0}), model.source);
+    EXPECT_ERROR(kUnavailable, "as planned", train_with(mirrors, model.job(devices[0], 3)));
+    EXPECT_EQ(trained_steps(*model.weights), (exchange - 1) / 3);
+  }
+  gpu::simulation().stuck_exchange = 0;
+  expect_mirrors_match_one(devices, link_gpus({2, 1, 0}));
+  EXPECT_EQ(gpu::simulation().hangs, 0);
+}
+
+TEST_F(ThreeGpus, GiveUpOnAnExchangeThatNeitherEndsNorFails) {
+  gpu::simulation().stuck_exchange = 1;
+  const auto first = gpu::open_driver(0);
+  const auto second = gpu::open_driver(1);
+  const gpu::LinkSet impatient({first.get(), second.get()}, 0);
+  const Tensor unread = floats({2}, {1, 2});
+  for (const auto& link : impatient.links()) {
+    EXPECT_ERROR(kUnavailable, "has not finished", link->sum(unread, unread));
+  }
+  EXPECT_TRUE(impatient.is_broken());
+  first->synchronize();
+  EXPECT_EQ(gpu::simulation().hangs, 0);
+}
+
+TEST_F(ThreeGpus, AreLeftByEveryRankIfOneIsOnTheCpu) {
+  const auto agree = [this](int rank_on_cpu, bool insists) {
+    std::array<Model, 3> models;
+    std::array<FakeHost, 3> hosts;
+    Strings kinds(3);
+    const Strings errors = in_group(3, [&](const std::shared_ptr<Group>& group) {
+      const int rank = group->rank();
+      const auto cpu = make_device(1);
+      together(*group, [&] {
+        Ranks ranks(group, Mode::kTrain, models.at(rank).source, true);
+        const auto& chosen = rank == rank_on_cpu ? cpu : devices[rank];
+        kinds[rank] =
+            ranks.agree_on_device(chosen, insists, cpu, hosts.at(rank)) == cpu ? "c" : "g";
+      });
+    });
+    return text(join(kinds, ""), " ", join(hosts[0].lines, ""), errors[0]);
+  };
+  EXPECT_EQ(agree(-1, true), "ggg ");
+  EXPECT_EQ(agree(2, false), "ccc Rank 2 has no GPU that it can use, so every rank uses its CPU.");
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "Rank 1 asks for a GPU, but rank 0 is on the CPU",
+                      agree(0, true));
 }
 #endif
 

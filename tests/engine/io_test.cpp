@@ -12,7 +12,7 @@ namespace {
 using Bytes = std::vector<std::byte>;
 
 Bytes encode(const NamedTensors& tensors) {
-  Bytes bytes(archive_size(tensors));
+  Bytes bytes(archive_size(types_of(tensors)));
   write_archive(tensors, bytes.data());
   return bytes;
 }

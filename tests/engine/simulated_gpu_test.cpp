@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "cuda/gpu.h"
 #include "cuda/gpu_device.h"
 #include "hooks/history_saver.h"
 #include "hooks/nan_tensor.h"
@@ -18,7 +19,8 @@ using gpu::simulation;
 
 std::shared_ptr<Device> fresh_gpu(const AcceleratorOptions& options = {},
                                   const std::shared_ptr<Device>& cpu = make_device(1)) {
-  return gpu::make_device_on(std::make_shared<gpu::Context>(gpu::open_driver()), options, cpu);
+  return gpu::make_device_on(std::make_shared<gpu::Context>(gpu::open_driver(options.index)),
+                             options, cpu);
 }
 
 class SimulatedGpu : public testing::Test {
@@ -26,11 +28,13 @@ class SimulatedGpu : public testing::Test {
   void SetUp() override { simulation() = {}; }
   void TearDown() override { simulation() = {}; }
 
-  bool chooses_gpu(DeviceChoice choice, const Workload& work) {
-    return chooser.choose(choice, {}, work, make_device(1), host)->accelerator() != nullptr;
+  bool chooses_gpu(DeviceChoice choice, const Workload& work, int index = 0) {
+    AcceleratorOptions options;
+    options.index = index;
+    return chooser.choose(choice, options, work, make_device(1), host)->accelerator() != nullptr;
   }
 
-  DeviceChooser chooser{standard_ops(), fresh_gpu};
+  DeviceChooser chooser{standard_ops(), fresh_gpu, find_gpus};
   FakeHost host;
 };
 
@@ -145,12 +149,34 @@ TEST_F(SimulatedGpu, IsNotChosenIfItIsAbsentOrFull) {
 }
 
 TEST_F(SimulatedGpu, IsNotChosenIfItLosesPrecision) {
-  simulation().always_uses_tf32 = true;
+  simulation().always_using_tf32 = {0};
   EXPECT_FALSE(chooses_gpu(DeviceChoice::kAuto, kLarge));
   EXPECT_TRUE(chooses_gpu(DeviceChoice::kGpu, kLarge));
   ASSERT_EQ(host.lines.size(), 2);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "at `MatMul`", host.lines[0]);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "may be wrong", host.lines[1]);
+}
+
+TEST_F(SimulatedGpu, IsChosenWhileAnotherProcessHoldsTheFirst) {
+  simulation().gpus = 2;
+  simulation().occupied = {0};
+  EXPECT_TRUE(chooses_gpu(DeviceChoice::kAuto, kLarge, 1));
+  EXPECT_TRUE(chooses_gpu(DeviceChoice::kGpu, {}, 1));
+  EXPECT_TRUE(host.lines.empty());
+  EXPECT_ERROR(kUnavailable, "exclusive", chooses_gpu(DeviceChoice::kGpu, {}, 0));
+  EXPECT_FALSE(chooses_gpu(DeviceChoice::kAuto, kLarge, 0));
+  ASSERT_EQ(host.lines.size(), 1);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "in place of `gpu:0`. Another process", host.lines[0]);
+}
+
+TEST_F(SimulatedGpu, HasASelfTestOfItsOwn) {
+  simulation().gpus = 2;
+  simulation().always_using_tf32 = {1};
+  EXPECT_TRUE(chooses_gpu(DeviceChoice::kAuto, kLarge, 0));
+  EXPECT_FALSE(chooses_gpu(DeviceChoice::kAuto, kLarge, 1));
+  EXPECT_TRUE(chooses_gpu(DeviceChoice::kAuto, kLarge, 0));
+  ASSERT_EQ(host.lines.size(), 1);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "device = \"gpu:1\"", host.lines[0]);
 }
 
 TEST(Workload, CountsProductsAndConvolutions) {

@@ -81,3 +81,27 @@ test_that("a forked worker can't use the GPU, but can use the CPU", {
   expect_match(conditionMessage(results[[1]]), "forked")
   expect_equal(results[[2]], 4)
 })
+
+test_that("weights on a GPU that can't be reached give R an error, and keep their length", {
+  skip_without_gpu()
+  skip_on_os("windows")
+  model <- trained_cars_model(config = on_device("gpu"))
+  size <- length(weights_of(model))
+  # A forked process is cut off from the GPU, as any process is after a fault.
+  results <- NULL
+  in_a_fork <- session_run_hook(after_run = function(context, values) {
+    job <- parallel::mcparallel(list(
+      length(model$estimator$weights), tryCatch(serialize(model, NULL), error = identity)
+    ))
+    results <<- parallel::mccollect(job, wait = FALSE, timeout = 60)[[1]]
+  })
+  train(model, cars_input(), steps = 1, hooks = in_a_fork)
+  expect_identical(results[[1]], size)
+  expect_s3_class(results[[2]], "tenterhook_unavailable")
+})
+
+test_that("the self-test takes the name of a GPU", {
+  expect_refused(gpu_self_test(device = "cpu"), "the name of a GPU")
+  skip_without_gpu()
+  expect_refused(gpu_self_test(device = "gpu:99"), "no `gpu:99`", "unavailable")
+})

@@ -28,7 +28,9 @@ if(is_missing)
   return()
 endif()
 string(REPLACE "\n" ";" found "${found}")
-list(POP_FRONT found nvcc cuda_libraries cudnn_include cudnn_libraries versions)
+list(POP_FRONT found nvcc runtime_libraries include_folders cublas_libraries cudnn_libraries
+     nccl_libraries versions)
+separate_arguments(include_folders UNIX_COMMAND "${include_folders}")
 message(STATUS "Building with ${versions}")
 
 # CMake's own support for CUDA is older than CUDA 13 on many systems, so nvcc is called directly.
@@ -38,8 +40,10 @@ separate_arguments(nvcc_flags UNIX_COMMAND "${nvcc_flags}")
 execute_process(COMMAND sh ${PROJECT_SOURCE_DIR}/tools/cuda-targets.sh ${nvcc}
                 OUTPUT_VARIABLE architectures COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(architectures UNIX_COMMAND "${architectures}")
+message(STATUS "Compiling for compute capabilities ${architectures}, and PTX for later ones")
 foreach(architecture ${architectures})
-  list(APPEND nvcc_flags -gencode arch=compute_${architecture},code=sm_${architecture})
+  list(APPEND nvcc_flags -gencode arch=compute_${architecture},code=sm_${architecture}
+       -gencode arch=compute_${architecture},code=compute_${architecture})
 endforeach()
 list(APPEND nvcc_flags -Xcompiler -Wall,-Wextra)
 if(TENTERHOOK_WERROR)
@@ -57,10 +61,10 @@ add_custom_command(
           -MMD -MF ${device_object}.d -c ${device_unit} -o ${device_object})
 
 file(GLOB nvidia_sources CONFIGURE_DEPENDS nvidia/*.cpp)
-find_path(CUDA_INCLUDE_DIR cuda_runtime_api.h HINTS ${cuda_libraries}/../include REQUIRED)
 add_library(gpu_nvidia STATIC ${nvidia_sources} ${device_object})
-target_include_directories(gpu_nvidia SYSTEM PUBLIC ${CUDA_INCLUDE_DIR} ${cudnn_include})
-target_compile_definitions(gpu_nvidia PRIVATE TENTERHOOK_CUDA_LIBRARIES="${cuda_libraries}"
-                                              TENTERHOOK_CUDNN_LIBRARIES="${cudnn_libraries}")
+target_include_directories(gpu_nvidia SYSTEM PUBLIC ${include_folders})
+target_compile_definitions(gpu_nvidia PRIVATE TENTERHOOK_CUBLAS_LIBRARIES="${cublas_libraries}"
+                                              TENTERHOOK_CUDNN_LIBRARIES="${cudnn_libraries}"
+                                              TENTERHOOK_NCCL_LIBRARIES="${nccl_libraries}")
 target_compile_options(gpu_nvidia PRIVATE ${warnings})
-target_link_libraries(gpu_nvidia PUBLIC engine ${cuda_libraries}/libcudart_static.a rt)
+target_link_libraries(gpu_nvidia PUBLIC engine ${runtime_libraries}/libcudart_static.a rt)

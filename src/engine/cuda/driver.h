@@ -3,10 +3,11 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "cuda/fork_guard.h"
 #include "cuda/library_calls.h"
-#include "runtime/collective.h"
+#include "runtime/device.h"
 
 namespace tenterhook::gpu {
 
@@ -90,11 +91,30 @@ class Driver {
                               int64_t workspace_bytes) = 0;
 };
 
+/// One GPU's end of NCCL. Its methods don't wait for the other GPUs, which make the same calls from
+/// their own threads. Destroying it aborts its work, which frees the stream after a failure.
+class Communicator {
+ public:
+  virtual ~Communicator() = default;
+
+  /// These start what DeviceLink describes. Neither the communicator nor its stream may be given
+  /// more work until is_done().
+  virtual void start_sum(const Tensor& own, const Tensor& total) = 0;
+  virtual void start_gather(const Tensor& own, const Tensor& all,
+                            const std::vector<int64_t>& bytes) = 0;
+  /// Whether the communicator is open and its stream idle. Throws if its own end has failed; a
+  /// failure at another end only keeps it from ever being done.
+  virtual bool is_done() = 0;
+};
+
+using Communicators = std::vector<std::unique_ptr<Communicator>>;
+
 // Each implementation defines these. They throw an unavailable error that says what is wrong.
 Strings list_gpus();
 std::unique_ptr<Driver> open_driver(int gpu = 0);
-void check_can_link();
-/// One for each driver, which must outlive it.
-DeviceLinks link_drivers(const std::vector<Driver*>& drivers);
+/// As NCCL numbers it: 22304 for 2.23.4.
+int nccl_version();
+/// Starts to open one for each driver, which must outlive it.
+Communicators open_communicators(const std::vector<Driver*>& drivers);
 
 }  // namespace tenterhook::gpu

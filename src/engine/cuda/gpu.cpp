@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "cuda/gpu_device.h"
+#include "cuda/link_set.h"
 
 namespace tenterhook {
 namespace {
@@ -13,7 +14,7 @@ using Gpus = std::vector<int>;
 // Never destroyed, because CUDA may be gone by the time that static objects are.
 struct Shared {
   std::map<int, std::shared_ptr<gpu::Context>> contexts;
-  std::map<Gpus, DeviceLinks> links;
+  std::map<Gpus, gpu::LinkSet> link_sets;
 };
 
 Shared& shared() {
@@ -48,11 +49,12 @@ std::shared_ptr<Device> make_gpu_device(const AcceleratorOptions& options,
 void check_has_nccl() { gpu::check_can_link(); }
 
 DeviceLinks link_gpus(const Gpus& gpus) {
-  DeviceLinks& links = shared().links[gpus];
-  if (!links.empty()) return links;
+  auto& link_sets = shared().link_sets;
+  const auto known = link_sets.find(gpus);
+  if (known != link_sets.end() && known->second.is_broken()) link_sets.erase(known);
   std::vector<gpu::Driver*> drivers;
   for (const int index : gpus) drivers.push_back(&context_of(index)->driver());
-  return links = gpu::link_drivers(drivers);
+  return link_sets.try_emplace(gpus, drivers).first->second.links();
 }
 
 int64_t gpu_bytes_in_use() {

@@ -20,9 +20,9 @@ Strings find_gpus();
 std::shared_ptr<Device> make_gpu_device(const AcceleratorOptions& options,
                                         const std::shared_ptr<Device>& host);
 
-/// Throws an unavailable error that says why, unless NCCL can be loaded.
+/// Throws an unavailable error that says why, unless a suitable NCCL can be loaded.
 void check_has_nccl();
-/// NCCL's links between distinct GPUs.
+/// NCCL's links between distinct GPUs. They are opened once, and again after a failure.
 DeviceLinks link_gpus(const std::vector<int>& gpus);
 
 int64_t gpu_bytes_in_use();

@@ -3,11 +3,17 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/memory.h"
+
 namespace tenterhook::gpu {
 namespace {
 
+// The libraries choose their algorithms, and so their rounding, by the alignment that they are
+// told. Beyond a buffer's own it is an accident of the plan, which must not change a result.
+constexpr int64_t kMostAlignment = 16;
+static_assert(kBufferAlignment % kMostAlignment == 0);
+
 MatrixLayout transpose_of(const RowMajor& matrix, DType dtype) {
-  constexpr int64_t kMostAlignment = 256;
   const auto moves = static_cast<uint64_t>((matrix.batch_stride | matrix.shift) * size_of(dtype));
   return {matrix.columns, matrix.rows, matrix.row_stride, matrix.batch_stride,
           alignment_of(reinterpret_cast<uintptr_t>(matrix.data) | moves, kMostAlignment)};
@@ -15,7 +21,6 @@ MatrixLayout transpose_of(const RowMajor& matrix, DType dtype) {
 
 ImageLayout channels_last(int64_t count, int64_t channels, const Integers& positions,
                           const void* address) {
-  constexpr int64_t kMostAlignment = 32;
   ImageLayout layout{{count, channels},
                      Integers(2 + positions.size(), 1),
                      alignment_of(reinterpret_cast<uintptr_t>(address), kMostAlignment)};
@@ -72,10 +77,16 @@ Convolution describe_convolution(DType dtype, Convolution::Output output, const 
           field(&WindowAxis::stride),
           field(&WindowAxis::dilation),
           field(&WindowAxis::before),
-          each_axis([](const WindowAxis& axis) {
-            const int64_t reach = (axis.output - 1) * axis.stride + axis.extent();
-            return std::max<int64_t>(reach - axis.before - axis.input, 0);
-          })};
+          each_axis([](const WindowAxis& axis) { return axis.after(); })};
+}
+
+Window with_even_padding(Window window) {
+  for (WindowAxis& axis : window.axes) {
+    const int64_t on_both_sides = std::min(axis.before, axis.after());
+    axis.input += axis.before + axis.after() - 2 * on_both_sides;
+    axis.before = on_both_sides;
+  }
+  return window;
 }
 
 }  // namespace tenterhook::gpu

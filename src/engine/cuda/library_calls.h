@@ -93,6 +93,10 @@ struct Convolution {
   bool operator==(const Convolution& other) const;
 };
 
+/// cuDNN's engines refuse more padding on one side than on the other. This gives the same window
+/// over a larger input, which holds the difference as zeros.
+Window with_even_padding(Window window);
+
 /// `addresses` are those of x, the filters and y.
 Convolution describe_convolution(DType dtype, Convolution::Output output, const Window& window,
                                  int64_t filters, const std::array<const void*, 3>& addresses);

@@ -29,6 +29,7 @@ class Group {
     kSum,
     kGather,
     kBytes,
+    kDevice,
   };
 
   struct Vote {

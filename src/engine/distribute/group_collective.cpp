@@ -100,8 +100,7 @@ class GroupCollective::Exchange {
     }
     if (owner_->link_) {
       group_.vote({Group::Topic::kSum, detail_});
-      owner_->link_->sum(part.own, part.result);
-      return device_->wait();
+      return owner_->link_->sum(part.own, part.result);
     }
     on_host(part, [this](const Tensor& own, const Tensor& result) {
       group_.vote({Group::Topic::kSum, detail_});

@@ -9,10 +9,9 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <limits>
-#include <thread>
 
+#include "core/polling.h"
 #include "core/shared_library.h"
 #endif
 
@@ -73,18 +72,11 @@ void check_mpi(int status) {
 
 // A blocking call would spin for as long as the chief saves, or works alone.
 void wait_politely(MPI_Request& request) {
-  using namespace std::chrono_literals;
-  const auto start = std::chrono::steady_clock::now();
-  for (int is_done = 0;;) {
+  poll_until([&request](double /*seconds*/) {
+    int is_done = 0;
     check_mpi(mpi().test(&request, &is_done, MPI_STATUS_IGNORE));
-    if (is_done != 0) return;
-    const auto waited = std::chrono::steady_clock::now() - start;
-    if (waited > 100ms) {
-      std::this_thread::sleep_for(1ms);
-    } else if (waited > 50us) {
-      std::this_thread::yield();
-    }
-  }
+    return is_done != 0;
+  });
 }
 
 class MpiTransport final : public Transport {

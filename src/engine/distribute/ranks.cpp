@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "core/hash.h"
@@ -68,6 +69,29 @@ Ranks::Ranks(const std::shared_ptr<Group>& group, Mode mode, Source& input, bool
     fingerprint = hash_bytes(each, fingerprint);
   }
   source_.set_fingerprint(fingerprint);
+}
+
+std::shared_ptr<Device> Ranks::agree_on_device(const std::shared_ptr<Device>& chosen, bool insists,
+                                               const std::shared_ptr<Device>& cpu, Host& host) {
+  enum Stance : int64_t { kOnCpu, kOnGpu, kInsistsOnGpu };
+  if (!is_training_) return chosen;
+  const Stance own = chosen->accelerator() == nullptr ? kOnCpu : insists ? kInsistsOnGpu : kOnGpu;
+  std::map<int64_t, int> first_rank_with;
+  int rank = 0;
+  for (const Group::Vote& vote : group_.vote({Topic::kDevice, 0, own})) {
+    first_rank_with.emplace(vote.count, rank++);
+  }
+  if (first_rank_with.count(kOnCpu) == 0 || first_rank_with.size() == 1) return chosen;
+  if (first_rank_with.count(kInsistsOnGpu) > 0) {
+    fail(ErrorCode::kInvalidArgument, "Rank ", first_rank_with[kInsistsOnGpu],
+         " asks for a GPU, but rank ", first_rank_with[kOnCpu],
+         " is on the CPU.\nGive every rank the same `device`.");
+  }
+  if (group_.rank() == 0) {
+    host.log(LogLevel::kInfo, text("Rank ", first_rank_with[kOnCpu],
+                                   " has no GPU that it can use, so every rank uses its CPU."));
+  }
+  return cpu;
 }
 
 void Ranks::join(Session& session, const Values& /*batch_blocks*/) {

@@ -26,6 +26,12 @@ class Ranks final : public Replicas {
   std::shared_ptr<Collective> collective() const { return collective_; }
   int size() const { return group_.size(); }
 
+  /// The device on which this rank trains. CPUs and GPUs round differently, so their weights would
+  /// drift apart: unless every rank has `chosen` a GPU, all take their `cpu`. That is an error if
+  /// any rank `insists` on its GPU.
+  std::shared_ptr<Device> agree_on_device(const std::shared_ptr<Device>& chosen, bool insists,
+                                          const std::shared_ptr<Device>& cpu, Host& host);
+
   /// Replaces floating-point variables by their sums over the ranks.
   void add_up(const Values& variables);
 

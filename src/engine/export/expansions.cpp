@@ -232,8 +232,7 @@ Values plain_window(Builder& b, const Node& node) {
   Integers strides;
   for (int i = 0; i < rank; ++i) {
     const WindowAxis axis = axis_of(i);
-    const int64_t after = std::max<int64_t>(
-        (axis.output - 1) * axis.stride + axis.extent() - axis.input - axis.before, 0);
+    const int64_t after = axis.after();
     if (axis.before + after > 0) {
       inputs[0] =
           b.op("Pad", {inputs[0]},

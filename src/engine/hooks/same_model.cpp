@@ -38,12 +38,6 @@ void compare(const NamedTypes& ours, const NamedTypes& stored, std::set<std::str
 
 }  // namespace
 
-NamedTypes types_of(const NamedTensors& tensors) {
-  NamedTypes types;
-  for (const auto& [name, tensor] : tensors) types[name] = tensor.type();
-  return types;
-}
-
 void check_same_model(const NamedTypes& ours, const NamedTypes& stored,
                       const std::string& subject) {
   std::set<std::string> layers;

@@ -11,8 +11,6 @@
 
 namespace tenterhook {
 
-NamedTypes types_of(const NamedTensors& tensors);
-
 /// With no graph to say what is trained, layers are known by their names: `kernel` and `*weights`.
 void check_same_model(const NamedTypes& ours, const NamedTypes& stored, const std::string& subject);
 

@@ -13,19 +13,20 @@ constexpr std::string_view kArchiveMagic = "THKA";
 constexpr uint32_t kVersion = 1;
 
 /// Passes each run of bytes before the checksum to `put(pointer, size)`, in order.
-template <typename Put>
-void encode(const NamedTensors& tensors, const Put& put) {
+/// `elements_of(name)` points to a tensor's elements.
+template <typename ElementsOf, typename Put>
+void encode(const NamedTypes& types, const ElementsOf& elements_of, const Put& put) {
   const auto put_number = [&put](auto number) { put(&number, sizeof(number)); };
   put(kArchiveMagic.data(), kArchiveMagic.size());
   put_number(kVersion);
-  put_number(static_cast<uint32_t>(tensors.size()));
-  for (const auto& [name, tensor] : tensors) {
+  put_number(static_cast<uint32_t>(types.size()));
+  for (const auto& [name, type] : types) {
     put_number(static_cast<uint32_t>(name.size()));
     put(name.data(), name.size());
-    put_number(static_cast<uint8_t>(tensor.dtype()));
-    put_number(static_cast<uint8_t>(tensor.shape().rank()));
-    for (const int64_t dim : tensor.shape()) put_number(dim);
-    put(tensor.raw(), static_cast<size_t>(tensor.bytes()));
+    put_number(static_cast<uint8_t>(type.dtype));
+    put_number(static_cast<uint8_t>(type.shape.rank()));
+    for (const int64_t dim : type.shape) put_number(dim);
+    put(elements_of(name), static_cast<size_t>(type.bytes()));
   }
 }
 
@@ -62,15 +63,24 @@ NamedTensors decode(std::string_view bytes) {
 
 }  // namespace
 
-int64_t archive_size(const NamedTensors& tensors) {
+NamedTypes types_of(const NamedTensors& tensors) {
+  NamedTypes types;
+  for (const auto& [name, tensor] : tensors) types.emplace(name, tensor.type());
+  return types;
+}
+
+int64_t archive_size(const NamedTypes& types) {
   size_t total = sizeof(uint32_t);
-  encode(tensors, [&total](const void* /*bytes*/, size_t size) { total += size; });
+  encode(
+      types, [](const std::string& /*name*/) { return nullptr; },
+      [&total](const void* /*bytes*/, size_t size) { total += size; });
   return static_cast<int64_t>(total);
 }
 
-void write_archive(const NamedTensors& tensors, std::byte* out) noexcept {
+void write_archive(const NamedTensors& tensors, std::byte* out) {
   uint32_t crc = 0;
-  encode(tensors, [&](const void* bytes, size_t size) {
+  const auto elements_of = [&tensors](const std::string& name) { return tensors.at(name).raw(); };
+  encode(types_of(tensors), elements_of, [&](const void* bytes, size_t size) {
     crc = crc32c({static_cast<const char*>(bytes), size}, crc);
     std::memcpy(out, bytes, size);
     out += size;

@@ -16,11 +16,14 @@
 namespace tenterhook {
 
 using NamedTensors = std::map<std::string, Tensor>;
+using NamedTypes = std::map<std::string, TensorType>;
 
-int64_t archive_size(const NamedTensors& tensors);
+NamedTypes types_of(const NamedTensors& tensors);
+
+int64_t archive_size(const NamedTypes& types);
 
 /// Writes archive_size() bytes. The tensors must be on the host and must not hold strings.
-void write_archive(const NamedTensors& tensors, std::byte* out) noexcept;
+void write_archive(const NamedTensors& tensors, std::byte* out);
 
 /// Throws a data-loss error unless the bytes are a whole archive of a known version.
 NamedTensors read_archive(const std::byte* bytes, int64_t size);

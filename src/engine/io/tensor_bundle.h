@@ -26,8 +26,6 @@ void write_bundle(FileSystem& files, const std::string& prefix, const NamedTenso
 /// Reads and verifies every tensor. Damage is a data-loss error that names the prefix.
 NamedTensors read_bundle(FileSystem& files, const std::string& prefix);
 
-using NamedTypes = std::map<std::string, TensorType>;
-
 /// Like read_bundle(), but reads only the index.
 NamedTypes read_bundle_types(FileSystem& files, const std::string& prefix);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -26,6 +27,10 @@ struct WindowAxis {
   int64_t before = 0;
 
   constexpr int64_t extent() const { return (size - 1) * dilation + 1; }
+  /// The padding that the last output reads past the end of the input.
+  constexpr int64_t after() const {
+    return std::max<int64_t>((output - 1) * stride + extent() - before - input, 0);
+  }
 };
 
 struct Window {

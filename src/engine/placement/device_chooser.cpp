@@ -44,20 +44,31 @@ double count_multiply_adds(const Graph& graph, int64_t batch_rows) {
   return total;
 }
 
-bool DeviceChooser::passes_test(const std::shared_ptr<Device>& cpu, Host& host,
+bool DeviceChooser::has_gpus() const {
+  try {
+    return !find_gpus_().empty();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnavailable) throw;
+    return false;
+  }
+}
+
+bool DeviceChooser::passes_test(int index, const std::shared_ptr<Device>& cpu, Host& host,
                                 const char* consequence) {
   constexpr size_t kMostNamed = 3;
-  if (!failed_checks_) {
+  if (failed_checks_.count(index) == 0) {
     Strings failed;
-    for (const CheckResult& check : self_test(ops_, cpu, make_gpu_, TestDepth::kQuick, host)) {
+    for (const CheckResult& check :
+         self_test(ops_, cpu, make_gpu_, index, TestDepth::kQuick, host)) {
       if (!check.passed() && failed.size() < kMostNamed) failed.push_back(check.name);
     }
-    failed_checks_ = failed;
+    failed_checks_[index] = failed;
   }
-  if (failed_checks_->empty()) return true;
+  const Strings& failed = failed_checks_.at(index);
+  if (failed.empty()) return true;
   host.log(LogLevel::kWarning,
-           text("The GPU failed its self-test, at `", join(*failed_checks_, "`, `"), "`, so ",
-                consequence, ". See `gpu_self_test()`."));
+           text("The GPU failed its self-test, at `", join(failed, "`, `"), "`, so ", consequence,
+                ". See `gpu_self_test(device = \"gpu:", index, "\")`."));
   return false;
 }
 
@@ -66,17 +77,24 @@ std::shared_ptr<Device> DeviceChooser::choose(DeviceChoice choice,
                                               const Workload& work,
                                               const std::shared_ptr<Device>& cpu, Host& host) {
   if (choice == DeviceChoice::kGpu) {
-    passes_test(cpu, host, "its results may be wrong");
+    passes_test(options.index, cpu, host, "its results may be wrong");
     return make_gpu_(options, cpu);
   }
-  if (choice == DeviceChoice::kCpu || !work.is_worth_a_gpu()) return cpu;
+  if (choice == DeviceChoice::kCpu || !work.is_worth_a_gpu() || !has_gpus()) return cpu;
+  std::string reason;
   try {
-    return passes_test(cpu, host, "the CPU is used") ? make_gpu_(options, cpu) : cpu;
+    return passes_test(options.index, cpu, host, "the CPU is used") ? make_gpu_(options, cpu) : cpu;
   } catch (const Error& error) {
-    if (error.code() == ErrorCode::kUnavailable) return cpu;
-    if (error.code() != ErrorCode::kResourceExhausted) throw;
+    if (error.code() == ErrorCode::kResourceExhausted) {
+      reason = "It has no memory to spare.";
+    } else if (error.code() == ErrorCode::kUnavailable) {
+      reason = error.what();
+    } else {
+      throw;
+    }
   }
-  host.log(LogLevel::kInfo, "The GPU has no memory to spare, so the CPU is used.");
+  host.log(LogLevel::kInfo,
+           text("The CPU is used in place of `gpu:", options.index, "`. ", reason));
   return cpu;
 }
 

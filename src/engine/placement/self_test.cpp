@@ -104,8 +104,10 @@ CheckResult attempt(const std::string& name, DType dtype, bool uses_libraries,
 }  // namespace
 
 std::vector<CheckResult> self_test(const OpRegistry& ops, const std::shared_ptr<Device>& cpu,
-                                   const GpuFactory& make_gpu, TestDepth depth, Host& host) {
+                                   const GpuFactory& make_gpu, int index, TestDepth depth,
+                                   Host& host) {
   AcceleratorOptions options;
+  options.index = index;
   const std::shared_ptr<Device> gpu = make_gpu(options, cpu);
   options.use_libraries = false;
   const std::shared_ptr<Device> gpu_alone = make_gpu(options, cpu);

@@ -34,8 +34,10 @@ enum class TestDepth {
   kFull,   ///< Also in float64, and with our stand-ins for the vendor's libraries.
 };
 
-/// Compares the GPU with the CPU. Throws if there is no GPU, or it has no memory to spare.
+/// Compares GPU number `index` with the CPU. Throws if it can't be had, or it has no memory to
+/// spare.
 std::vector<CheckResult> self_test(const OpRegistry& ops, const std::shared_ptr<Device>& cpu,
-                                   const GpuFactory& make_gpu, TestDepth depth, Host& host);
+                                   const GpuFactory& make_gpu, int index, TestDepth depth,
+                                   Host& host);
 
 }  // namespace tenterhook

@@ -17,7 +17,7 @@ class Collective {
 };
 
 /// One accelerator's end of a direct way to the others. They all make the same calls, each from
-/// its own thread, and the work joins their streams.
+/// its own thread, and a call returns when the work is done. If it fails on one, it throws on all.
 class DeviceLink {
  public:
   virtual ~DeviceLink() = default;

@@ -12,11 +12,7 @@ const TensorType* VariableStore::type_of(const std::string& name) const {
   return entry == variables_.end() ? nullptr : &entry->second.type();
 }
 
-NamedTypes VariableStore::types() const {
-  NamedTypes all;
-  for (const auto& [name, variable] : variables_) all.emplace(name, variable.type());
-  return all;
-}
+NamedTypes VariableStore::types() const { return types_of(variables_); }
 
 void VariableStore::insert(const std::string& name, const Tensor& value) {
   variables_.insert_or_assign(name, value.clone());

@@ -57,6 +57,9 @@ TEST_F(GpuKernels, LeaveOrdinaryProductsAndConvolutionsToTheLibraries) {
         "Conv", {x, g->reals({3, 3, x.shape().back(), 32})},
         {{"strides", Integers(2, stride)}, {"dilations", Integers{1, 1}}, {"padding", "same"}});
   }
+  // Causal padding is all on one side.
+  x = g->op("Conv", {g->reshape(x, {16, kUnknown, 32}), g->reals({3, 32, 32})},
+            {{"strides", Integers{1}}, {"dilations", Integers{2}}, {"padding", "causal"}});
   const Values fetches =
       g->with_gradients(g->matmul(g->reshape(x, {kUnknown, 32}), g->reals({32, 10})));
   std::multiset<std::string> places;
@@ -65,7 +68,7 @@ TEST_F(GpuKernels, LeaveOrdinaryProductsAndConvolutionsToTheLibraries) {
     for (const std::string& line : lines) places.insert(line.substr(line.rfind(' ') + 1));
   };
   Session(g, options).prepare(fetches, fetches.size(), g->feeds());
-  EXPECT_EQ(places.count("cuDNN"), 6);
+  EXPECT_EQ(places.count("cuDNN"), 9);
   EXPECT_EQ(places.count("cuBLASLt"), 3);
 }
 
@@ -142,7 +145,7 @@ TEST_F(GpuKernels, RefuseBadDataAsTheCpuDoesAndThenWorkAgain) {
 
 TEST_F(GpuKernels, PassTheFullSelfTest) {
   FakeHost host;
-  for (const CheckResult& check : test_gpu(TestDepth::kFull, host)) {
+  for (const CheckResult& check : test_gpu(0, TestDepth::kFull, host)) {
     EXPECT_TRUE(check.passed()) << check.name << " in " << to_string(check.dtype) << " differs by "
                                 << check.difference << ". " << check.error;
   }

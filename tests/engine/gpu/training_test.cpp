@@ -96,6 +96,25 @@ TEST_F(GpuTraining, IsTheSameWhetherTheTableFitsOrHooksWait) {
   EXPECT_TRUE(resident.has_same_weights_as(watched));
 }
 
+// A fetched tensor outlives the step, which moves the others in the arena.
+TEST_F(GpuTraining, IsTheSameWhateverAHookFetches) {
+  const Integers widths{47, 33};
+  Classifier unwatched(gpu(), 61, widths);
+  train(unwatched.job(Mode::kTrain, {70}));
+  for (const char* op : {"Relu", "MatMul", "Add", "Mul"}) {
+    const auto fetcher = std::make_shared<ScriptedHook>();
+    fetcher->before = [op](RunContext& context, RunRequest& request) {
+      for (const NodePtr& node : context.session().graph()->nodes()) {
+        if (node->op.name == op) request.fetches.push_back(node->output());
+      }
+      EXPECT_FALSE(request.fetches.empty());
+    };
+    Classifier watched(gpu(), 61, widths);
+    train(watched.job(Mode::kTrain, {70}, {fetcher}));
+    EXPECT_TRUE(watched.has_same_weights_as(unwatched)) << op;
+  }
+}
+
 /// Spoils each step in turn, whether a hook waits for it or not.
 void expect_same_failures(const std::shared_ptr<Device>& device, ErrorCode code,
                           const std::function<void(Classifier&, int64_t row)>& spoil) {

@@ -4,6 +4,8 @@
 #include "cuda/nvidia/blas.h"
 #include "cuda/nvidia/dnn_descriptor.h"
 #include "cuda/nvidia/status.h"
+#include "gpu/gpu_fixture.h"
+#include "placement/probe.h"
 #include "simulator/simulator.h"
 #include "support/built_case.h"
 
@@ -82,6 +84,42 @@ TEST(Cublas, UnderstandsARowMajorProductWithItsEpilogue) {
   }
 }
 
+TEST(Cublas, IsToldToUseTf32OnlyForFloat32AndOnlyIfItMay) {
+  const auto compute_type = [](DType dtype, bool allows_tf32) {
+    const RowMajor square{nullptr, 8, 8, 8};
+    Gemm gemm = row_major_gemm(dtype, square, square, square);
+    gemm.allows_tf32 = allows_tf32;
+    return read_back<int32_t>(
+        TENTERHOOK_FIND(BlasLibrary::get().file, cublasLtMatmulDescGetAttribute),
+        GemmDescriptors(gemm, nullptr).operation, CUBLASLT_MATMUL_DESC_COMPUTE_TYPE);
+  };
+  EXPECT_EQ(compute_type(DType::kFloat32, false), CUBLAS_COMPUTE_32F);
+  EXPECT_EQ(compute_type(DType::kFloat32, true), CUBLAS_COMPUTE_32F_FAST_TF32);
+  EXPECT_EQ(compute_type(DType::kFloat64, true), CUBLAS_COMPUTE_64F);
+}
+
+using GpuLibraries = OnGpu;
+
+// TF32 has no room for the last bit of these factors. The product is large so that cuBLASLt takes
+// the tensor cores when it may.
+TEST_F(GpuLibraries, RoundToTf32OnlyIfTheyMay) {
+  constexpr int64_t kSide = 1024;
+  constexpr int kFirstGenerationWithTf32 = 8;
+  int generation = 0;
+  check(cudaDeviceGetAttribute(&generation, cudaDevAttrComputeCapabilityMajor, 0), "describe");
+  const auto graph = std::make_shared<ProbeGraph>(standard_ops(), DType::kFloat32);
+  const TensorType square{DType::kFloat32, {kSide, kSide}};
+  const Value product = graph->matmul(graph->input(Tensor::filled(square, 1 + 0x1p-12)),
+                                      graph->input(Tensor::filled(square, 1)));
+  AcceleratorOptions options;
+  for (const bool is_allowed : {false, true}) {
+    options.allow_tf32 = is_allowed;
+    const bool is_rounded = is_allowed && generation >= kFirstGenerationWithTf32;
+    EXPECT_EQ(Session(graph, {gpu(options), nullptr}).run({product}, graph->feeds())[0].at(0),
+              is_rounded ? kSide : kSide * (1 + 0x1p-12));
+  }
+}
+
 std::vector<Convolution> convolutions_of_the_op_cases() {
   OpCases cases;
   add_window_cases(cases);
@@ -91,7 +129,8 @@ std::vector<Convolution> convolutions_of_the_op_cases() {
     const Shape& x = op_case.inputs[0].shape;
     if (!built.fetches[0].is("Conv") || x.elements() == 0) continue;
     const Shape& kernel = op_case.inputs[1].shape;
-    const Window window = convolution_window(x, kernel, built.fetches[0].node->attrs);
+    const Window window =
+        with_even_padding(convolution_window(x, kernel, built.fetches[0].node->attrs));
     using Output = Convolution::Output;
     for (const Output output : {Output::kY, Output::kX, Output::kFilters}) {
       for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
@@ -130,6 +169,7 @@ TEST(Cuda, SaysWhyThereIsNoGpu) {
                SharedLibrary("/", "libabsent.so.1"));
   EXPECT_ERROR(kUnavailable, "no symbol absent", BlasLibrary::get().file.find<void*>("absent"));
   EXPECT_ERROR(kResourceExhausted, "to copy", check(cudaErrorMemoryAllocation, "copy"));
+  EXPECT_ERROR(kUnavailable, "exclusive mode", check(cudaErrorDevicesUnavailable, "start"));
   EXPECT_ERROR(kUnavailable, "TENTERHOOK_CUDA_ARCHS",
                check(cudaErrorNoKernelImageForDevice, "run"));
 }

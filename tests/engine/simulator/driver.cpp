@@ -40,11 +40,18 @@ class SimulatedDriver final : public Driver {
     stream_.push_back(std::move(work));
   }
 
+  /// Whether a kernel of NCCL's is waiting for another GPU that will never answer.
+  void set_stuck(bool is_stuck) { is_stuck_ = is_stuck; }
+
   /// How much work has ever been added.
   int64_t position() const { return done_ + static_cast<int64_t>(stream_.size()); }
 
   void run_up_to(int64_t end) {
     require(!recording_, "A wait can't be recorded.");
+    if (is_stuck_) {
+      count(simulation().hangs);
+      is_stuck_ = false;
+    }
     if (done_ >= end) return;
     memory_.set_open(true);
     while (done_ < end) {
@@ -158,6 +165,7 @@ class SimulatedDriver final : public Driver {
   DeviceMemory memory_;
   std::deque<Kernel> stream_;
   int64_t done_ = 0;
+  bool is_stuck_ = false;
   std::optional<std::vector<Kernel>> recording_;
 };
 
@@ -195,27 +203,56 @@ class SimulatedPlan final : public LibraryPlan {
   std::function<void(const Operands&)> call_;
 };
 
-class SimulatedLink final : public DeviceLink {
+class SimulatedCommunicator final : public Communicator {
  public:
-  SimulatedLink(SimulatedDriver& driver, std::shared_ptr<Transport> transport)
+  SimulatedCommunicator(SimulatedDriver& driver, std::shared_ptr<Transport> transport)
       : driver_(driver), transport_(std::move(transport)) {}
+  ~SimulatedCommunicator() override {
+    if (is_stuck_) driver_.set_stuck(false);
+  }
+  SimulatedCommunicator(const SimulatedCommunicator&) = delete;
+  SimulatedCommunicator& operator=(const SimulatedCommunicator&) = delete;
 
-  // As with a real link, nothing keeps the memory for the work.
-  void sum(const Tensor& own, const Tensor& total) override {
-    count(simulation().linked_calls);
-    driver_.add([this, own = &own, total = &total] { transport_->sum(*own, *total); });
+  // As with a real communicator, nothing keeps the memory for the work.
+  void start_sum(const Tensor& own, const Tensor& total) override {
+    start([this, own = &own, total = &total] { transport_->sum(*own, *total); });
   }
 
-  void gather(const Tensor& own, const Tensor& all, const std::vector<int64_t>& bytes) override {
-    count(simulation().linked_calls);
-    driver_.add(
-        [this, own = own.raw(), all = all.raw(), bytes] { transport_->gather(own, all, bytes); });
+  void start_gather(const Tensor& own, const Tensor& all,
+                    const std::vector<int64_t>& bytes) override {
+    start([this, own = own.raw(), all = all.raw(), bytes] { transport_->gather(own, all, bytes); });
+  }
+
+  bool is_done() override {
+    if (is_stuck_ && simulation().reporting_gpu == driver_.gpu()) {
+      fail(ErrorCode::kUnavailable, "NCCL failed: as planned.");
+    }
+    if (!is_stuck_) driver_.synchronize();
+    return !is_stuck_;
   }
 
  private:
+  void start(Kernel exchange) {
+    require(!is_stuck_, "A communicator that has failed was used again.");
+    require(simulation().nccl_version >= 22300, "NCCL wrote into a peer's memory pool.");
+    count(simulation().linked_calls);
+    is_stuck_ = ++exchanges_ == simulation().stuck_exchange;
+    driver_.make_current();
+    is_stuck_ ? driver_.set_stuck(true) : driver_.add(std::move(exchange));
+  }
+
   SimulatedDriver& driver_;
   std::shared_ptr<Transport> transport_;
+  int64_t exchanges_ = 0;
+  bool is_stuck_ = false;
 };
+
+/// The call as a GPU makes it that always rounds to TF32.
+template <typename Call>
+Call as_made_on(int gpu, Call call) {
+  call.allows_tf32 = call.allows_tf32 || simulation().always_using_tf32.count(gpu) > 0;
+  return call;
+}
 
 std::unique_ptr<Event> SimulatedDriver::make_event() {
   return std::make_unique<SimulatedEvent>(*this);
@@ -223,13 +260,17 @@ std::unique_ptr<Event> SimulatedDriver::make_event() {
 
 std::shared_ptr<LibraryPlan> SimulatedDriver::plan(const Gemm& gemm) {
   return std::make_shared<SimulatedPlan>(
-      *this, [gemm](const auto& operands) { reference_gemm(gemm, operands); });
+      *this,
+      [call = as_made_on(gpu_, gemm)](const auto& operands) { reference_gemm(call, operands); });
 }
 
 std::shared_ptr<LibraryPlan> SimulatedDriver::plan(const Convolution& convolution) {
   ++simulation().convolution_plans;
+  if (convolution.padding_before != convolution.padding_after) return nullptr;
   return std::make_shared<SimulatedPlan>(
-      *this, [convolution](const auto& operands) { reference_convolution(convolution, operands); });
+      *this, [call = as_made_on(gpu_, convolution)](const auto& operands) {
+        reference_convolution(call, operands);
+      });
 }
 
 }  // namespace
@@ -250,18 +291,21 @@ Strings list_gpus() {
 
 std::unique_ptr<Driver> open_driver(int gpu) {
   list_gpus();
+  if (simulation().occupied.count(gpu) > 0) {
+    fail(ErrorCode::kUnavailable, "Another process has the simulated GPU in exclusive mode.");
+  }
   return std::make_unique<SimulatedDriver>(gpu);
 }
 
-void check_can_link() {}
+int nccl_version() { return simulation().nccl_version; }
 
-DeviceLinks link_drivers(const std::vector<Driver*>& drivers) {
-  DeviceLinks links;
+Communicators open_communicators(const std::vector<Driver*>& drivers) {
+  Communicators communicators;
   for (const auto& transport : thread_transports(static_cast<int>(drivers.size()))) {
-    auto& driver = static_cast<SimulatedDriver&>(*drivers[links.size()]);
-    links.push_back(std::make_shared<SimulatedLink>(driver, transport));
+    auto& driver = static_cast<SimulatedDriver&>(*drivers[communicators.size()]);
+    communicators.push_back(std::make_unique<SimulatedCommunicator>(driver, transport));
   }
-  return links;
+  return communicators;
 }
 
 }  // namespace tenterhook::gpu

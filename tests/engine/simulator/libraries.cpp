@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <vector>
@@ -12,7 +13,7 @@ template <typename T>
 double factor(T value, bool allows_tf32) {
   constexpr uint32_t kTf32Bits = 0xffffe000;
   if constexpr (sizeof(T) == sizeof(uint32_t)) {
-    if (!allows_tf32 && !simulation().always_uses_tf32) return value;
+    if (!allows_tf32) return value;
     uint32_t bits = 0;
     std::memcpy(&bits, &value, sizeof(bits));
     bits &= kTf32Bits;
@@ -27,6 +28,14 @@ T* aligned(void* operand, int64_t alignment) {
   return static_cast<T*>(operand);
 }
 
+/// An algorithm for wider loads takes more terms between two roundings.
+template <typename T>
+void add_term(double& sum, double term, int64_t position, int64_t alignment) {
+  const int64_t terms_in_a_load = std::max<int64_t>(alignment / sizeof(T), 1);
+  sum += term;
+  if ((position + 1) % terms_in_a_load == 0) sum = static_cast<T>(sum);
+}
+
 template <typename T>
 void multiply(const Gemm& gemm, const LibraryPlan::Operands& operands) {
   const T* a = aligned<T>(operands[0], gemm.a.alignment);
@@ -36,6 +45,7 @@ void multiply(const Gemm& gemm, const LibraryPlan::Operands& operands) {
   const auto at = [](const MatrixLayout& layout, int64_t matrix, int64_t row, int64_t column) {
     return matrix * layout.batch_stride + column * layout.leading + row;
   };
+  const int64_t alignment = std::min({gemm.a.alignment, gemm.b.alignment, gemm.out.alignment});
   for (int64_t n = 0; n < gemm.batch; ++n) {
     for (int64_t j = 0; j < gemm.out.columns; ++j) {
       for (int64_t i = 0; i < gemm.out.rows; ++i) {
@@ -44,7 +54,8 @@ void multiply(const Gemm& gemm, const LibraryPlan::Operands& operands) {
         for (int64_t k = 0; k < gemm.depth(); ++k) {
           const T left = a[gemm.transposes_a ? at(gemm.a, n, k, i) : at(gemm.a, n, i, k)];
           const T right = b[gemm.transposes_b ? at(gemm.b, n, j, k) : at(gemm.b, n, k, j)];
-          sum += factor(left, gemm.allows_tf32) * factor(right, gemm.allows_tf32);
+          add_term<T>(sum, factor(left, gemm.allows_tf32) * factor(right, gemm.allows_tf32), k,
+                      alignment);
         }
         const bool is_cut = sum < 0 || (std::isnan(sum) && simulation().relu_drops_nan);
         result = gemm.has_relu && is_cut ? 0 : static_cast<T>(sum);
@@ -90,6 +101,7 @@ void convolve(const Convolution& call, const LibraryPlan::Operands& operands) {
                                                                : 1;
   const int first = (written + 1) % 3;
   const int second = (written + 2) % 3;
+  const int64_t alignment = std::min({call.x.alignment, call.filters.alignment, call.y.alignment});
   std::vector<double> sums(Shape(layouts[written]->dimensions).elements());
   for (const auto& [x, filter, y] : meetings(call)) {
     for (int64_t n = 0; n < call.x.dimensions[0]; ++n) {
@@ -99,8 +111,10 @@ void convolve(const Convolution& call, const LibraryPlan::Operands& operands) {
               x + n * call.x.strides[0] + c * call.x.strides[1],
               filter + k * call.filters.strides[0] + c * call.filters.strides[1],
               y + n * call.y.strides[0] + k * call.y.strides[1]};
-          sums[at[written]] += factor(tensors[first][at[first]], call.allows_tf32) *
-                               factor(tensors[second][at[second]], call.allows_tf32);
+          add_term<T>(sums[at[written]],
+                      factor(tensors[first][at[first]], call.allows_tf32) *
+                          factor(tensors[second][at[second]], call.allows_tf32),
+                      c, alignment);
         }
       }
     }

@@ -7,7 +7,8 @@ namespace {
 
 [[noreturn]] void fail_without_cuda() {
   fail(ErrorCode::kUnavailable,
-       "tenterhook was installed without CUDA.\nInstall it again where the CUDA 13 toolkit and "
+       "tenterhook was installed without CUDA.\nInstall it again where the CUDA toolkit, 12 or "
+       "later, and "
        "cuDNN 9 can be found.");
 }
 

@@ -28,21 +28,52 @@ struct ConvOperands {
   T* y;
 };
 
+/// Copies images between two windows that differ in how much of the padding their input holds.
+/// What `from` lacks becomes zeros.
+template <typename T>
+void copy_repadded(KernelBuilder& build, T* to, Window to_window, const T* from,
+                   Window from_window) {
+  const int64_t channels = to_window.channels;
+  const int64_t count = to_window.batch * to_window.input_pixels() * channels;
+  build.elements(count, [=] TENTERHOOK_HOST_DEVICE(int64_t i) {
+    int64_t rest = i / channels;
+    int64_t source = i % channels;
+    int64_t stride = channels;
+    bool is_inside = true;
+    for (int axis = kWindowAxes - 1; axis >= 0; --axis) {
+      const WindowAxis& own = to_window.axes[axis];
+      const WindowAxis& other = from_window.axes[axis];
+      const int64_t position = rest % own.input + own.before - other.before;
+      is_inside = is_inside && position >= 0 && position < other.input;
+      source += position * stride;
+      stride *= other.input;
+      rest /= own.input;
+    }
+    to[i] = is_inside ? from[source + rest * stride] : T{0};
+  });
+}
+
 /// Returns false if cuDNN can't.
 template <typename T>
 bool convolve_by_library(KernelBuilder& build, DType dtype, const ConvOperands<T>& conv) {
   if (!build.options().use_libraries || conv.pixels() == 0) return false;
+  const Window even = with_even_padding(conv.window);
+  const bool is_repadded = even.input_pixels() != conv.window.input_pixels();
   T* by_filter = build.scratch<T>(conv.depth() * conv.filters);
-  Convolution call = describe_convolution(dtype, conv.output, conv.window, conv.filters,
-                                          {conv.x, by_filter, conv.y});
+  // The padded copy will be a buffer of its own, as aligned as a null pointer is.
+  Convolution call = describe_convolution(dtype, conv.output, even, conv.filters,
+                                          {is_repadded ? nullptr : conv.x, by_filter, conv.y});
   call.allows_tf32 = build.options().allow_tf32;
   const std::shared_ptr<LibraryPlan> plan = build.context().plan(call);
   if (!plan) return false;
+  T* x = is_repadded ? build.scratch<T>(even.batch * even.input_pixels() * even.channels) : conv.x;
   if (conv.output != Output::kFilters) {
     transpose(build, by_filter, conv.kernel, {dtype, {conv.depth(), conv.filters}}, {1, 0});
   }
-  const LibraryPlan::Operands operands{conv.x, by_filter, conv.y, nullptr};
+  if (is_repadded && conv.output != Output::kX) copy_repadded(build, x, even, conv.x, conv.window);
+  const LibraryPlan::Operands operands{x, by_filter, conv.y, nullptr};
   build.add(build.bind(plan, operands));
+  if (is_repadded && conv.output == Output::kX) copy_repadded(build, conv.x, conv.window, x, even);
   if (conv.output == Output::kFilters) {
     transpose(build, conv.kernel, by_filter, {dtype, {conv.filters, conv.depth()}}, {1, 0});
   }

@@ -43,7 +43,8 @@ SortedIds sort_ids(KernelBuilder& build, Ids ids) {
   auto* keys = build.scratch<uint64_t>(count);
   auto* positions = build.scratch<int32_t>(count);
   build.elements(count, [=] TENTERHOOK_HOST_DEVICE(int64_t i) {
-    keys[i] = ids[i] < 0 ? SortedIds::kNegative : static_cast<uint64_t>(ids[i]);
+    // A negative id becomes kNegative. Written as a conditional, this hangs nvcc 12.0 and 12.4.
+    keys[i] = static_cast<uint64_t>(ids[i]) | static_cast<uint64_t>(ids[i] >> 63);
     positions[i] = static_cast<int32_t>(i);
   });
   const SortedPairs pairs{keys, positions, build.scratch<uint64_t>(count),

@@ -115,7 +115,7 @@ class GemmPlan final : public LibraryPlan {
 
 const BlasLibrary& BlasLibrary::get() {
   static const BlasLibrary loaded{
-      {TENTERHOOK_CUDA_LIBRARIES, text("libcublasLt.so.", CUBLAS_VER_MAJOR)}};
+      {TENTERHOOK_CUBLAS_LIBRARIES, text("libcublasLt.so.", CUBLAS_VER_MAJOR)}};
   return loaded;
 }
 

@@ -24,8 +24,11 @@ void check(cudaError_t status, const char* doing) {
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorUnsupportedPtxVersion:
       fail(ErrorCode::kUnavailable, problem,
-           "\nInstall tenterhook again with this GPU's compute capability, which must be 7.5 or "
-           "more, in `TENTERHOOK_CUDA_ARCHS`.");
+           "\nInstall tenterhook again with this GPU's compute capability in "
+           "`TENTERHOOK_CUDA_ARCHS`, and a toolkit that supports it.");
+    case cudaErrorDevicesUnavailable:
+      fail(ErrorCode::kUnavailable, problem,
+           "\nAnother process may have it in exclusive mode, where each needs a GPU of its own.");
     default:
       fail(ErrorCode::kUnavailable, problem,
            "\nThe GPU may be unusable until R is restarted. The CPU still works.");
