@@ -5,6 +5,9 @@
 // that was a large share of the build. These macros give such a class one copy of each member,
 // which not even the other files of its own unit inline.
 
+// A type's name can't stand in parentheses.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+
 /// Declares the copy and move members and the destructor, inside the class.
 #define TENTERHOOK_DECLARE_COPIES(Class)                      \
   [[gnu::noinline]] Class(const Class& other);                \
@@ -20,3 +23,5 @@
   Class& Class::operator=(const Class& other) = default;     \
   Class& Class::operator=(Class&& other) noexcept = default; \
   Class::~Class() = default
+
+// NOLINTEND(bugprone-macro-parentheses)
