@@ -55,7 +55,9 @@ else
   [ -x "$nvcc" ] || give_up "nvcc was not found; set CUDA_HOME"
 fi
 nvcc=$(readlink -f "$nvcc")
-home=$(dirname "$(dirname "$nvcc")")
+# What is on the PATH may be a script that runs nvcc, so nvcc is asked where it lives.
+here=$("$nvcc" --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^#\$ _HERE_=//p')
+home=$(dirname "${here:-$(dirname "$nvcc")}")
 cuda_version=$("$nvcc" --version 2>&1 | sed -n 's/.*release \([0-9]*\.[0-9]*\).*/\1/p')
 [ -n "$cuda_version" ] || give_up "$nvcc does not run"
 major=${cuda_version%.*}

@@ -67,7 +67,8 @@ stage_benchmark() {
 sanitize() {
   local PATH=$PATH found
   if found=$(sh tools/find-cuda.sh); then PATH+=:$(dirname "${found%%$'\n'*}"); fi
-  has_command compute-sanitizer || missing "compute-sanitizer is neither on the PATH nor beside nvcc." || return
+  PATH+=:/usr/local/cuda/bin
+  has_command compute-sanitizer || missing "compute-sanitizer was not found." || return
   run_tests 540 compute-sanitizer --error-exitcode 1 "$@" "$tests" \
     --gtest_filter='GpuKernels.PassTheFullSelfTest:GpuTraining.Follows*'
 }
