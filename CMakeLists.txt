@@ -31,6 +31,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(Iconv REQUIRED)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3
@@ -58,7 +59,7 @@ else()
   message(STATUS "Building without Eigen: portable and float64 products are plain loops")
   target_compile_definitions(engine PRIVATE TENTERHOOK_WITHOUT_EIGEN)
 endif()
-target_link_libraries(engine PUBLIC Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_link_libraries(engine PUBLIC Threads::Threads ZLIB::ZLIB Iconv::Iconv ${CMAKE_DL_LIBS})
 if(MPI_CXX_FOUND)
   # This compiles the calls of MPI for their warnings. Only the R tests make them.
   list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_flags)

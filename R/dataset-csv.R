@@ -65,7 +65,18 @@ csv_dataset <- function(files, col_names = NULL, col_types = NULL, delimiter = N
   fields <- lapply(cpp_find_fields(paths, csv), function(field) {
     list(name = field$name, type = field$type, shape = 1)
   })
-  new_file_dataset("CSV dataset", paths, with_col_types(fields, col_types), csv)
+  fields <- with_time_types(with_col_types(fields, col_types), paths, csv)
+  new_file_dataset("CSV dataset", paths, fields, csv)
+}
+
+# Settles the types of the fields in which the engine has seen something like dates.
+with_time_types <- function(fields, paths, csv) {
+  is_open <- vapply(fields, function(field) field$type == "time", NA)
+  if (!any(is_open)) return(fields)
+  cursor <- file_cursor(paths, seq_along(paths), csv, fields[is_open], sample_size, FALSE)
+  on.exit(cursor$close())
+  types <- lapply(cursor$read()$data, time_type_of)
+  replace(fields, is_open, Map(`[[<-`, fields[is_open], "type", types))
 }
 
 check_col_names <- function(x) {

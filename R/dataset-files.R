@@ -5,19 +5,19 @@
 new_file_dataset <- function(title, paths, fields, csv = NULL) {
   if (length(fields) == 0) abort_data("{.path {paths[[1]]}} has no columns.")
   names(fields) <- vapply(fields, `[[`, "", "name")
-  open <- function(columns, size, files, reads_ahead = TRUE) {
-    file_cursor(paths, files, csv, fields[columns], size, reads_ahead)
-  }
-  cursor <- open(names(fields), sample_size, seq_along(paths), reads_ahead = FALSE)
+  open <- function(columns, size, files) file_cursor(paths, files, csv, fields[columns], size)
+  cursor <- file_cursor(paths, seq_along(paths), csv, fields, sample_size, reads_ahead = FALSE)
   on.exit(cursor$close())
   shown <- paste0(paths[[1]], if (length(paths) > 1) paste(" and", length(paths) - 1, "more"))
   new_dataset(
     title, c(files = shown), open, cursor$read() %||% empty_chunk(fields),
-    name_place = function(file, line) {
-      paste(if (is.null(csv)) "record" else "line", format_count(line), "of", paths[[file]])
-    },
+    name_place = function(file, line) name_line(paths[[file]], line, csv),
     identify = function() list(basename(paths), file.size(paths), csv), paths = paths
   )
+}
+
+name_line <- function(path, line, csv) {
+  paste(if (is.null(csv)) "record" else "line", format_count(line), "of", path)
 }
 
 # The files that paths or patterns name. Those of a pattern are sorted, whatever the locale.
@@ -38,40 +38,39 @@ expand_files <- function(files) {
   normalizePath(unlist(paths), winslash = "/")
 }
 
-file_cursor <- function(paths, files, csv, fields, size, reads_ahead) {
+file_cursor <- function(paths, files, csv, fields, size, reads_ahead = TRUE) {
   wanted <- lapply(fields, function(field) {
+    if (field$type %in% names(time_types)) field$type <- "time"
     c(field, width = if (!is.null(field$shape)) prod(field$shape))
   })
   handle <- cpp_chunks_open(paths, files - 1, csv, unname(wanted), size$rows, size$bytes)
   read <- function() {
     chunk <- cpp_chunks_next(handle, reads_ahead)
     if (is.null(chunk)) return(NULL)
-    list(
-      data = Map(field_column, fields, chunk$values, chunk$counts), rows = length(chunk$lines),
-      files = chunk$files, lines = chunk$lines
-    )
+    name_place <- function(row) name_line(paths[[chunk$files[[row]]]], chunk$lines[[row]], csv)
+    data <- Map(field_column, fields, chunk$values, chunk$counts, list(name_place))
+    list(data = data, rows = length(chunk$lines), files = chunk$files, lines = chunk$lines)
   }
   list(read = read, close = function() cpp_chunks_close(handle))
 }
 
 # `values` go row after row.
-field_column <- function(field, values, counts) {
+field_column <- function(field, values, counts, name_place) {
   shape <- field$shape
   if (is.null(shape)) {
     rows <- seq_along(counts)
     groups <- structure(rep.int(rows, counts), levels = as.character(rows), class = "factor")
     return(unname(split(values, groups)))
   }
-  if (field$type == "Date") return(.Date(values))
-  if (field$type == "POSIXct") return(.POSIXct(values, "UTC"))
+  if (field$type %in% names(time_types)) return(time_column(field, values, name_place))
   if (identical(as.double(shape), 1)) return(values)
   aperm(array(values, c(rev(shape), length(values) / prod(shape))))
 }
 
 empty_chunk <- function(fields) {
   data <- lapply(fields, function(field) {
-    is_time <- field$type %in% c("Date", "POSIXct")
-    field_column(field, vector(if (is_time) "numeric" else field$type), integer())
+    type <- if (field$type %in% names(time_types)) "character" else field$type
+    field_column(field, vector(type), integer())
   })
   list(data = data, rows = 0, files = integer(), lines = numeric())
 }

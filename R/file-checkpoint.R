@@ -24,27 +24,20 @@
 #' @export
 latest_checkpoint <- function(checkpoint_dir, ...) {
   check_dots_unused(...)
-  prefixes <- cpp_list_checkpoints(as_path(checkpoint_dir))
+  prefixes <- cpp_list_checkpoints(as_path(checkpoint_dir), "")
   if (length(prefixes) > 0) prefixes[[length(prefixes)]]
 }
 
 #' @rdname latest_checkpoint
 #' @export
-list_checkpoints <- function(dir) cpp_list_checkpoints(as_directory(dir))
+list_checkpoints <- function(dir) cpp_list_checkpoints(as_directory(dir), "")
 
 #' @rdname latest_checkpoint
 #' @export
 read_checkpoint <- function(path) {
-  place <- as_checkpoint_place(path)
-  stored <- cpp_read_checkpoint(place$path, place$is_directory)
+  path <- as_path(path)
+  stored <- cpp_read_checkpoint(path, dir.exists(path))
   Map(keep_one_dimension, stored$values, stored$ranks)
-}
-
-as_checkpoint_place <- function(x, arg = caller_arg(x)) {
-  path <- as_path(x, arg)
-  is_directory <- dir.exists(path)
-  if (!is_directory) path <- sub("[.](index|meta|data-[0-9]+-of-[0-9]+)$", "", path)
-  list(path = path, is_directory = is_directory)
 }
 
 keep_one_dimension <- function(value, rank) if (rank == 1) array(value) else value

@@ -158,18 +158,11 @@ place_hooks <- function(hooks, root, frame = parent.frame()) {
   })
 }
 
-series_of <- function(prefixes) sub("-[0-9]+$", "", basename(as.character(prefixes)))
-
 # Moves the checkpoints that a first run from `step` would overwrite: those that are past it.
 set_checkpoints_aside <- function(directory, series, step) {
-  suffix <- "[.](index|meta|data-[^.]*)$"
-  files <- c(
-    list.files(directory),
-    if (step == 0) file.path("best", list.files(file.path(directory, "best")))
-  )
-  files <- grep(paste0("-[0-9]+", suffix), files, value = TRUE)
-  names <- sub(suffix, "", files)
-  files <- files[series_of(names) %in% series & as.double(sub(".*-", "", names)) > step]
+  files_in <- function(folder) unlist(lapply(series, cpp_checkpoint_files, directory = folder, step))
+  best <- if (step == 0) files_in(file.path(directory, "best"))
+  files <- unique(c(files_in(directory), file.path("best", best)))
   if (length(files) == 0) return(invisible())
   number <- 1
   while (file.exists(folder <- file.path(directory, paste0("earlier-", number)))) {

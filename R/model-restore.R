@@ -30,8 +30,8 @@ stored_origin <- function(state) {
 
 # Gives the `weights`, `step` and `prefix`; and if we wrote it, the `schema`, `seed` and `origin`.
 load_checkpoint <- function(path, series = NULL, arg = caller_arg(path)) {
-  place <- as_checkpoint_place(path, arg)
-  loaded <- cpp_load_checkpoint(place$path, place$is_directory, series)
+  place <- as_path(path, arg)
+  loaded <- cpp_load_checkpoint(place, dir.exists(place), series %||% "")
   check_not_tensorflow_trees(loaded)
   stored <- restore_vectors(loaded$metadata)
   tree <- function(name) {
@@ -53,7 +53,7 @@ load_checkpoint <- function(path, series = NULL, arg = caller_arg(path)) {
   )
   list(
     weights = loaded$weights, step = cpp_weights_step(loaded$weights), prefix = loaded$prefix,
-    seed = stored[["seed"]], origin = tree("origin"),
+    series = loaded$series, seed = stored[["seed"]], origin = tree("origin"),
     schema = if (length(features) > 0) {
       list(
         features = stats::setNames(features, stored[["features"]]),

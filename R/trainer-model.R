@@ -47,8 +47,7 @@ take_up_trainer_weights <- function(model, object) {
   config <- model$config
   if (!config$is_load || trained_steps(object) > 0) return(invisible())
   name <- config$model_name
-  prefixes <- if (dir.exists(config$model_dir)) list_checkpoints(config$model_dir)
-  is_one_checkpoint <- !is.null(name) && !name %in% series_of(prefixes) &&
+  is_one_checkpoint <- !is.null(name) && length(cpp_list_checkpoints(config$model_dir, name)) == 0 &&
     file.exists(file.path(config$model_dir, paste0(name, ".index")))
   loaded <- if (is_one_checkpoint) {
     load_checkpoint(file.path(config$model_dir, name))
@@ -56,7 +55,7 @@ take_up_trainer_weights <- function(model, object) {
     load_checkpoint(config$model_dir, series = name)
   }
   state <- object$estimator
-  state$series <- series_of(loaded$prefix)
+  state$series <- loaded$series
   adopt_checkpoint(object, loaded)
   inform_user("Loaded the checkpoint {.path {loaded$prefix}}.")
 }

@@ -92,7 +92,7 @@ RObject r_words(const ChunkColumn& column) {
 }
 
 RObject r_values(const ChunkColumn& column, FieldType type) {
-  if (type == FieldType::kText) return r_words(column);
+  if (type == FieldType::kText || type == FieldType::kTime) return r_words(column);
   if (type == FieldType::kInteger || type == FieldType::kLogical) {
     const bool is_logical = type == FieldType::kLogical;
     return r_vector(is_logical ? LGLSXP : INTSXP, column.numbers, [is_logical](double x) {

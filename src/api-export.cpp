@@ -1,3 +1,4 @@
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -49,6 +50,9 @@ ServedModel as_served_model(SEXP plan) {
 }
 
 void write_whole(SEXP path, const std::string& bytes) {
+  if (bytes.size() > std::numeric_limits<int32_t>::max()) {
+    fail(ErrorCode::kResourceExhausted, "The model is too large to export.\nA file can hold 2 GB.");
+  }
   publish_file(local_file_system(), as_string(path),
                [&bytes](WritableFile& file) { file.append(bytes); });
 }
@@ -58,9 +62,9 @@ void write_whole(SEXP path, const std::string& bytes) {
 // [[Rcpp::export(rng = false)]]
 void cpp_write_saved_model(SEXP plan, SEXP path, bool as_text) {
   SEXP head = field(plan, "head");
-  const Message model = saved_model_of(
+  const ProtoWriter model = saved_model_of(
       as_served_model(plan), Rf_isNull(head) ? std::nullopt : std::optional(as_head(head)));
-  write_whole(path, as_text ? model.text() : model.binary());
+  write_whole(path, as_text ? model.text() : model.encoded());
 }
 
 // [[Rcpp::export(rng = false)]]

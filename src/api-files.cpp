@@ -31,8 +31,8 @@ Checkpoint find_checkpoint(const std::string& path, bool is_directory,
   std::optional<Checkpoint> checkpoint;
   if (is_directory) {
     checkpoint = CheckpointDirectory(files, path).restore(host, series);
-  } else if (bundle_exists(files, path)) {
-    checkpoint = {path, read_bundle(files, path)};
+  } else if (bundle_exists(files, prefix_of(path))) {
+    checkpoint = {prefix_of(path), read_bundle(files, prefix_of(path))};
   }
   if (!checkpoint)
     fail(ErrorCode::kNotFound, "There is no checkpoint ",
@@ -43,8 +43,15 @@ Checkpoint find_checkpoint(const std::string& path, bool is_directory,
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_list_checkpoints(SEXP directory) {
-  return r_strings(CheckpointDirectory(local_file_system(), as_string(directory)).prefixes());
+SEXP cpp_list_checkpoints(SEXP directory, SEXP series) {
+  return r_strings(
+      CheckpointDirectory(local_file_system(), as_string(directory)).prefixes(as_string(series)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_checkpoint_files(SEXP directory, SEXP series, SEXP after_step) {
+  return r_strings(CheckpointDirectory(local_file_system(), as_string(directory))
+                       .files_after(as_string(series), as_integer(after_step)));
 }
 
 // The `values` and `ranks` of a bundle's tensors, or of the newest intact bundle in a directory.
@@ -60,16 +67,16 @@ SEXP cpp_read_checkpoint(SEXP path, bool is_directory) {
   return RList().add("values", values.finish()).add("ranks", ranks.finish()).finish();
 }
 
-// The same checkpoint as an estimator's `weights`, with its `metadata` and `prefix`.
+// The same checkpoint as an estimator's `weights`, with its `metadata`, `prefix` and `series`.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_load_checkpoint(SEXP path, bool is_directory, SEXP series) {
-  Checkpoint checkpoint =
-      find_checkpoint(as_string(path), is_directory, Rf_isNull(series) ? "" : as_string(series));
+  Checkpoint checkpoint = find_checkpoint(as_string(path), is_directory, as_string(series));
   const RunMemory memory = unpack_checkpoint(checkpoint.tensors);
   return RList()
       .add("weights", r_weights(checkpoint.tensors, memory))
       .add("metadata", r_named_tensors(memory.metadata))
       .add("prefix", r_string(checkpoint.prefix))
+      .add("series", r_string(series_of(base_name(checkpoint.prefix))))
       .finish();
 }
 

@@ -38,9 +38,8 @@ TEST(TextValues, WhatIsNoValueIsRefused) {
   }
   EXPECT_EQ(parse_number("1.234,5", ',', true), 1234.5);
   EXPECT_FALSE(parse_number("1.234", ',', false));
-  EXPECT_EQ(parse_date("2024-02-29"), 19782);
-  EXPECT_FALSE(parse_date("2023-02-29"));
-  EXPECT_EQ(parse_time("1970-01-02T01:00:00.5+01:00", '.'), 86400.5);
+  EXPECT_TRUE(starts_like_date("2024/02/29 12:00"));
+  EXPECT_FALSE(starts_like_date("29-02-2024"));
 }
 
 class Chunks : public testing::Test {

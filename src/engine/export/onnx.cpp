@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "export/graph_writer.h"
-#include "export/message.h"
+#include "io/protobuf.h"
 #include "io/bytes.h"
 
 namespace tenterhook {
@@ -20,9 +20,9 @@ int64_t to_onnx_dtype(DType dtype) {
   return kCodes.at(static_cast<size_t>(dtype));
 }
 
-Message attribute_of(const Setting& setting) {
+ProtoWriter attribute_of(const Setting& setting) {
   enum Kind { kInteger = 2, kIntegers = 7, kStrings = 8 };
-  Message attribute;
+  ProtoWriter attribute;
   attribute.bytes({1, "name"}, setting.name);
   const auto& value = setting.value;
   if (const auto* integers = std::get_if<Integers>(&value)) {
@@ -40,19 +40,19 @@ Message attribute_of(const Setting& setting) {
   return attribute.integer({3, "i"}, integer).integer({20, "type"}, kInteger);
 }
 
-Message value_info(const std::string& name, const TensorType& type) {
-  Message shape;
+ProtoWriter value_info(const std::string& name, const TensorType& type) {
+  ProtoWriter shape;
   for (int axis = 0; axis < type.shape.rank(); ++axis) {
-    Message dimension;
+    ProtoWriter dimension;
     if (type.shape[axis] != kUnknown) dimension.integer({1, "dim_value"}, type.shape[axis]);
     if (type.shape[axis] == kUnknown && axis == 0) dimension.bytes({2, "dim_param"}, "batch");
     shape.message({1, "dim"}, dimension);
   }
-  const Message tensor =
-      Message().integer({1, "elem_type"}, to_onnx_dtype(type.dtype)).message({2, "shape"}, shape);
-  return Message()
+  const ProtoWriter tensor =
+      ProtoWriter().integer({1, "elem_type"}, to_onnx_dtype(type.dtype)).message({2, "shape"}, shape);
+  return ProtoWriter()
       .bytes({1, "name"}, name)
-      .message({2, "type"}, Message().message({1, "tensor_type"}, tensor));
+      .message({2, "type"}, ProtoWriter().message({1, "tensor_type"}, tensor));
 }
 
 class OnnxWriter final : public GraphWriter {
@@ -71,7 +71,7 @@ class OnnxWriter final : public GraphWriter {
 
   void add_node(const std::string& type, const Strings& inputs, const Settings& settings,
                 const Strings& outputs) {
-    Message node;
+    ProtoWriter node;
     for (const std::string& input : inputs) node.bytes({1, "input"}, input);
     for (const std::string& output : outputs) node.bytes({2, "output"}, output);
     node.bytes({4, "op_type"}, type);
@@ -82,7 +82,7 @@ class OnnxWriter final : public GraphWriter {
 
   std::string constant(const Tensor& value) override {
     std::string name = fresh_name();
-    Message tensor;
+    ProtoWriter tensor;
     for (const int64_t size : value.shape()) tensor.integer({1, "dims"}, size);
     tensor.integer({2, "data_type"}, to_onnx_dtype(value.dtype())).bytes({8, "name"}, name);
     if (value.dtype() == DType::kString) {
@@ -94,7 +94,7 @@ class OnnxWriter final : public GraphWriter {
     return name;
   }
 
-  Message graph;
+  ProtoWriter graph;
   /// Those of the inputs and outputs.
   std::set<std::string> taken_names;
 
@@ -147,16 +147,16 @@ std::string encode_onnx(const ServedModel& model, const std::string& description
     writer.graph.message({12, "output"}, value_info(name, value.type()));
   }
   const auto operator_set = [](const char* domain, int64_t version) {
-    return Message().bytes({1, "domain"}, domain).integer({2, "version"}, version);
+    return ProtoWriter().bytes({1, "domain"}, domain).integer({2, "version"}, version);
   };
-  return Message()
+  return ProtoWriter()
       .integer({1, "ir_version"}, kIrVersion)
       .bytes({2, "producer_name"}, "tenterhook")
       .bytes({6, "doc_string"}, description)
       .message({7, "graph"}, std::move(writer.graph))
       .message({8, "opset_import"}, operator_set("", 17))
       .message({8, "opset_import"}, operator_set(kMachineLearning, 2))
-      .binary();
+      .encoded();
 }
 
 }  // namespace tenterhook

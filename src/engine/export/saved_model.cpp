@@ -12,19 +12,12 @@
 namespace tenterhook {
 namespace {
 
-Message shape_of(const Shape& shape) {
-  Message message;
-  for (const int64_t size : shape)
-    message.message({2, "dim"}, Message().integer({1, "size"}, size));
-  return message;
-}
-
-Message tensor_of(const Tensor& tensor) {
-  Message message;
+ProtoWriter tensor_of(const Tensor& tensor) {
+  ProtoWriter message;
   message.integer({1, "dtype"}, to_tensorflow_dtype(tensor.dtype()))
-      .message({2, "tensor_shape"}, shape_of(tensor.shape()));
+      .message({2, "tensor_shape"}, encode_shape(tensor.shape()));
   if (tensor.dtype() != DType::kString) {
-    return message.bytes({4, "tensor_content"}, std::string(bytes_of(tensor)));
+    return message.bytes({4, "tensor_content"}, bytes_of(tensor));
   }
   for (const std::string& string : strings_of(tensor)) message.bytes({8, "string_val"}, string);
   return message;
@@ -36,7 +29,7 @@ struct AttributeWriter {
   void operator()(int64_t value) { to.integer({3, "i"}, value); }
   void operator()(bool value) { to.integer({5, "b"}, value ? 1 : 0); }
   void operator()(DType value) { to.integer({6, "type"}, to_tensorflow_dtype(value)); }
-  void operator()(const Shape& value) { to.message({7, "shape"}, shape_of(value)); }
+  void operator()(const Shape& value) { to.message({7, "shape"}, encode_shape(value)); }
   void operator()(const Tensor& value) { to.message({8, "tensor"}, tensor_of(value)); }
   template <typename T>
   void operator()(const std::vector<T>& values) {
@@ -45,7 +38,7 @@ struct AttributeWriter {
     to.message({1, "list"}, list.to);
   }
 
-  Message to;
+  ProtoWriter to;
 };
 
 class TensorFlowWriter final : public GraphWriter {
@@ -55,7 +48,7 @@ class TensorFlowWriter final : public GraphWriter {
   Strings emit(const std::string& type, const Strings& inputs, const Settings& settings,
                int outputs) override {
     const std::string name = text(type, "_", ++nodes_);
-    Message node;
+    ProtoWriter node;
     node.bytes({1, "name"}, name).bytes({2, "op"}, type);
     for (const std::string& input : inputs) node.bytes({3, "input"}, input);
     for (const Setting& setting : settings) {
@@ -78,28 +71,28 @@ class TensorFlowWriter final : public GraphWriter {
   }
 
   /// Adds the graph to a MetaGraphDef, with the op that loaders run first.
-  void finish(Message& meta_graph) {
+  void finish(ProtoWriter& meta_graph) {
     constexpr int64_t kVersionOfTensorFlow215 = 1645;
     const std::string main_op = emit("NoOp", initializers, {}, 0).front();
-    graph_.message({4, "versions"}, Message().integer({1, "producer"}, kVersionOfTensorFlow215));
+    graph_.message({4, "versions"}, ProtoWriter().integer({1, "producer"}, kVersionOfTensorFlow215));
     meta_graph.message({2, "graph_def"}, std::move(graph_))
         .entry({4, "collection_def"}, "saved_model_main_op",
-               Message().message({1, "node_list"}, Message().bytes({1, "value"}, main_op)));
+               ProtoWriter().message({1, "node_list"}, ProtoWriter().bytes({1, "value"}, main_op)));
   }
 
  private:
-  Message graph_;
+  ProtoWriter graph_;
   int64_t nodes_ = 0;
 };
 
-Message tensor_info(const std::string& name, const TensorType& type) {
-  return Message()
+ProtoWriter tensor_info(const std::string& name, const TensorType& type) {
+  return ProtoWriter()
       .bytes({1, "name"}, name)
       .integer({2, "dtype"}, to_tensorflow_dtype(type.dtype))
-      .message({3, "tensor_shape"}, shape_of(type.shape));
+      .message({3, "tensor_shape"}, encode_shape(type.shape));
 }
 
-void add_outputs(Message& signature, TensorFlowWriter& w, const Predictions& outputs,
+void add_outputs(ProtoWriter& signature, TensorFlowWriter& w, const Predictions& outputs,
                  const char* method) {
   for (const auto& [key, value] : outputs) {
     const std::string name = w.op("Identity", w.write({value}), {{"T", value.dtype()}});
@@ -108,8 +101,8 @@ void add_outputs(Message& signature, TensorFlowWriter& w, const Predictions& out
   signature.bytes({3, "method_name"}, text("tensorflow/serving/", method));
 }
 
-Message raw_signature(TensorFlowWriter& w, const ServedModel& model) {
-  Message signature;
+ProtoWriter raw_signature(TensorFlowWriter& w, const ServedModel& model) {
+  ProtoWriter signature;
   for (const ServedInput& input : model.inputs) {
     const std::string name = w.placeholder(input.placeholder.type());
     w.give(input.placeholder, name);
@@ -183,12 +176,12 @@ void parse_examples(TensorFlowWriter& w, const std::string& examples,
   }
 }
 
-Message example_signature(TensorFlowWriter& w, const ServedModel& model, const Head& head) {
+ProtoWriter example_signature(TensorFlowWriter& w, const ServedModel& model, const Head& head) {
   const TensorType type{DType::kString, {kUnknown}};
   const std::string examples = w.placeholder(type);
   w.start_again();
   parse_examples(w, examples, model.inputs);
-  Message signature;
+  ProtoWriter signature;
   signature.entry({1, "inputs"}, "inputs", tensor_info(examples, type));
   const std::map<std::string, Value> outputs(model.outputs.begin(), model.outputs.end());
   Builder& b = w.builder();
@@ -209,16 +202,16 @@ Message example_signature(TensorFlowWriter& w, const ServedModel& model, const H
 
 }  // namespace
 
-Message saved_model_of(const ServedModel& model, const std::optional<Head>& head) {
+ProtoWriter saved_model_of(const ServedModel& model, const std::optional<Head>& head) {
   TensorFlowWriter writer(model.ops);
-  const Message raw = raw_signature(writer, model);
-  const Message standard = head ? example_signature(writer, model, *head) : raw;
-  Message meta_graph;
-  meta_graph.message({1, "meta_info_def"}, Message().bytes({4, "tags"}, "serve"));
+  const ProtoWriter raw = raw_signature(writer, model);
+  const ProtoWriter standard = head ? example_signature(writer, model, *head) : raw;
+  ProtoWriter meta_graph;
+  meta_graph.message({1, "meta_info_def"}, ProtoWriter().bytes({4, "tags"}, "serve"));
   writer.finish(meta_graph);
   meta_graph.entry({5, "signature_def"}, "predict", raw)
       .entry({5, "signature_def"}, "serving_default", standard);
-  return Message()
+  return ProtoWriter()
       .integer({1, "saved_model_schema_version"}, 1)
       .message({2, "meta_graphs"}, std::move(meta_graph));
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "io/protobuf.h"
 
 namespace tenterhook {
 namespace {
@@ -16,21 +17,6 @@ constexpr const char* kLockFile = ".lock";
 constexpr int64_t kMaxListBytes = int64_t{16} << 20;
 constexpr std::string_view kNewestKey = "model_checkpoint_path";
 constexpr std::string_view kEachKey = "all_model_checkpoint_paths";
-
-// Protocol buffers' text format: a backslash before a quote or a backslash, and octal for the rest.
-std::string quoted(std::string_view name) {
-  std::string result = "\"";
-  for (const char letter : name) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (byte < ' ' || byte > '~') {
-      result += text("\\", byte >> 6, byte >> 3 & 7, byte & 7);
-      continue;
-    }
-    if (letter == '"' || letter == '\\') result += '\\';
-    result += letter;
-  }
-  return result + '"';
-}
 
 /// The last part of the quoted path in a line, whichever system wrote it.
 std::string name_in(std::string_view line) {
@@ -58,7 +44,13 @@ std::optional<int64_t> step_in(const std::string& name) {
   return is_whole && step >= 0 ? std::optional(step) : std::nullopt;
 }
 
-std::string series_of(const std::string& name) { return name.substr(0, name.rfind('-')); }
+/// The checkpoint that a file is part of, or nothing for any other file.
+std::optional<std::string> checkpoint_of(const std::string& file) {
+  const size_t dot = file.rfind('.');
+  const std::string suffix = dot == std::string::npos ? "" : file.substr(dot);
+  const bool is_part = suffix == ".index" || suffix == ".meta" || suffix.rfind(".data-", 0) == 0;
+  return is_part ? std::optional(file.substr(0, dot)) : std::nullopt;
+}
 
 void move_to_end(std::vector<std::string>& names, const std::string& name) {
   names.erase(std::remove(names.begin(), names.end(), name), names.end());
@@ -66,6 +58,22 @@ void move_to_end(std::vector<std::string>& names, const std::string& name) {
 }
 
 }  // namespace
+
+std::string series_of(const std::string& name) {
+  return step_in(name) ? name.substr(0, name.rfind('-')) : name;
+}
+
+std::string prefix_of(const std::string& path) { return checkpoint_of(path).value_or(path); }
+
+std::vector<std::string> CheckpointDirectory::files_after(const std::string& series,
+                                                          int64_t step) const {
+  std::vector<std::string> found;
+  for (const std::string& file : files_.exists(path_) ? files_.list(path_) : Strings()) {
+    const std::optional<std::string> name = checkpoint_of(file);
+    if (name && series_of(*name) == series && step_in(*name) > step) found.push_back(file);
+  }
+  return found;
+}
 
 std::vector<std::string> CheckpointDirectory::listed_names() const {
   const std::string path = join_path(path_, kListFile);
@@ -184,12 +192,12 @@ void CheckpointDirectory::save(const std::string& name, const NamedTensors& tens
   };
   auto left = static_cast<size_t>(std::count_if(all.begin(), all.end(), is_in_series));
   std::vector<std::string> dropped;
-  std::string list = text(kNewestKey, ": ", quoted(name), "\n");
+  std::string list = text(kNewestKey, ": ", proto_quoted(name), "\n");
   for (const std::string& each : all) {
     if (keep > 0 && is_in_series(each) && left-- > keep) {
       dropped.push_back(each);
     } else {
-      list += text(kEachKey, ": ", quoted(each), "\n");
+      list += text(kEachKey, ": ", proto_quoted(each), "\n");
     }
   }
   publish_file(files_, join_path(path_, kListFile),

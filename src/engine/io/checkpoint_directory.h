@@ -15,6 +15,11 @@ struct Checkpoint {
   NamedTensors tensors;
 };
 
+/// A checkpoint's name without its step.
+std::string series_of(const std::string& name);
+/// The prefix of a checkpoint, given that prefix or the path of one of the checkpoint's files.
+std::string prefix_of(const std::string& path);
+
 /// The bundles in one directory, and TensorFlow's text file `checkpoint`, which lists them oldest
 /// first and names the newest:
 ///
@@ -33,6 +38,9 @@ class CheckpointDirectory {
   /// them, every `<name>-<step>` bundle in the directory, by step. Here and below, an empty
   /// `series` stands for all.
   std::vector<std::string> prefixes(const std::string& series = "") const;
+
+  /// The names of the files of the series' checkpoints that are past `step`, listed or not.
+  std::vector<std::string> files_after(const std::string& series, int64_t step) const;
 
   /// The newest checkpoint that is intact, with a warning for each newer one that is not; nothing
   /// if there is none at all. Throws a data-loss error if all are damaged. Changes no file.

@@ -5,13 +5,6 @@
 #include "io/bytes.h"
 
 namespace tenterhook {
-namespace {
-
-void append_key(std::string& encoded, int field, WireType type) {
-  append_varint(encoded, static_cast<uint64_t>(field) << 3 | static_cast<uint64_t>(type));
-}
-
-}  // namespace
 
 ProtoField read_field(ByteReader& reader) {
   const uint64_t key = reader.varint();
@@ -64,40 +57,84 @@ std::vector<ProtoReader> ProtoReader::messages(int field) const {
   return nested;
 }
 
-ProtoWriter& ProtoWriter::integer(int field, int64_t value) {
-  if (value == 0) return *this;
-  append_key(encoded_, field, WireType::kVarint);
-  append_varint(encoded_, static_cast<uint64_t>(value));
+std::string& ProtoWriter::start(Field field, WireType type) {
+  if (field.name != nullptr) labels_.push_back({field.name});
+  append_varint(encoded_, static_cast<uint64_t>(field.number) << 3 | static_cast<uint64_t>(type));
+  return encoded_;
+}
+
+ProtoWriter& ProtoWriter::integer(Field field, int64_t value) {
+  append_varint(start(field, WireType::kVarint), static_cast<uint64_t>(value));
   return *this;
 }
 
-ProtoWriter& ProtoWriter::fixed32(int field, uint32_t value) {
-  append_key(encoded_, field, WireType::kFixed32);
-  append_fixed(encoded_, value);
+ProtoWriter& ProtoWriter::fixed32(Field field, uint32_t value) {
+  append_fixed(start(field, WireType::kFixed32), value);
   return *this;
 }
 
-ProtoWriter& ProtoWriter::float32(int field, float value) {
-  append_key(encoded_, field, WireType::kFixed32);
-  append_fixed(encoded_, value);
+ProtoWriter& ProtoWriter::float32(Field field, float value) {
+  append_fixed(start(field, WireType::kFixed32), value);
   return *this;
 }
 
-ProtoWriter& ProtoWriter::float64(int field, double value) {
-  append_key(encoded_, field, WireType::kFixed64);
-  append_fixed(encoded_, value);
+ProtoWriter& ProtoWriter::float64(Field field, double value) {
+  append_fixed(start(field, WireType::kFixed64), value);
   return *this;
 }
 
-ProtoWriter& ProtoWriter::bytes(int field, std::string_view content) {
-  append_key(encoded_, field, WireType::kDelimited);
-  append_varint(encoded_, content.size());
+ProtoWriter& ProtoWriter::bytes(Field field, std::string_view content) {
+  append_varint(start(field, WireType::kDelimited), content.size());
   encoded_ += content;
   return *this;
 }
 
-ProtoWriter& ProtoWriter::message(int field, const ProtoWriter& nested) {
-  return bytes(field, nested.encoded_);
+ProtoWriter& ProtoWriter::message(Field field, const ProtoWriter& nested) {
+  bytes(field, nested.encoded_);
+  if (field.name != nullptr) labels_.back() = {field.name, true, nested.labels_};
+  return *this;
+}
+
+ProtoWriter& ProtoWriter::entry(Field field, std::string_view key, const ProtoWriter& value) {
+  return message(field, ProtoWriter().bytes({1, "key"}, key).message({2, "value"}, value));
+}
+
+std::string ProtoWriter::text() const {
+  std::string written;
+  append_text(encoded_, labels_, 0, written);
+  return written;
+}
+
+void ProtoWriter::append_text(std::string_view encoded, const std::vector<Label>& labels,
+                              size_t indent, std::string& to) {
+  ByteReader reader(encoded);
+  for (const Label& label : labels) {
+    const ProtoField field = read_field(reader);
+    to.append(indent, ' ').append(label.name);
+    if (label.is_message) {
+      append_text(field.bytes, label.nested, indent + 2, to.append(" {\n"));
+      to.append(indent, ' ').append("}\n");
+    } else if (field.type == WireType::kVarint) {
+      to.append(": ").append(std::to_string(static_cast<int64_t>(field.bits))).append("\n");
+    } else {
+      to.append(": ").append(proto_quoted(field.bytes)).append("\n");
+    }
+  }
+}
+
+std::string proto_quoted(std::string_view bytes) {
+  std::string quoted = "\"";
+  for (const char letter : bytes) {
+    const auto byte = static_cast<uint8_t>(letter);
+    const bool is_printable = byte >= ' ' && byte <= '~';
+    if (!is_printable || byte == '"' || byte == '\\') quoted += '\\';
+    if (is_printable) {
+      quoted += letter;
+    } else {
+      for (const int shift : {6, 3, 0}) quoted += static_cast<char>('0' + (byte >> shift & 7));
+    }
+  }
+  return quoted + '"';
 }
 
 }  // namespace tenterhook

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-// The protocol buffer wire format, without schemas: callers know their field numbers.
+// Protocol buffers, without schemas: callers know their field numbers.
 
 namespace tenterhook {
 
@@ -46,20 +46,46 @@ class ProtoReader {
   std::vector<ProtoField> fields_;
 };
 
+/// Writes every field that it is given, zero or not. Flags and enums are integers.
 class ProtoWriter {
  public:
-  /// A varint. Zero is left out, as in proto3.
-  ProtoWriter& integer(int field, int64_t value);
-  ProtoWriter& fixed32(int field, uint32_t value);
-  ProtoWriter& float32(int field, float value);
-  ProtoWriter& float64(int field, double value);
-  ProtoWriter& bytes(int field, std::string_view content);
-  ProtoWriter& message(int field, const ProtoWriter& nested);
+  struct Field {
+    Field(int its_number, const char* its_name = nullptr) : number(its_number), name(its_name) {}
+
+    int number;
+    /// Only text() needs the name.
+    const char* name;
+  };
+
+  ProtoWriter& integer(Field field, int64_t value);
+  ProtoWriter& fixed32(Field field, uint32_t value);
+  ProtoWriter& float32(Field field, float value);
+  ProtoWriter& float64(Field field, double value);
+  ProtoWriter& bytes(Field field, std::string_view content);
+  ProtoWriter& message(Field field, const ProtoWriter& nested);
+  /// Adds one entry of a map from strings.
+  ProtoWriter& entry(Field field, std::string_view key, const ProtoWriter& value);
 
   const std::string& encoded() const { return encoded_; }
+  /// The text format of a message whose fields all have names, and are integers, bytes or messages.
+  std::string text() const;
 
  private:
+  struct Label {
+    const char* name;
+    bool is_message = false;
+    std::vector<Label> nested = {};
+  };
+
+  std::string& start(Field field, WireType type);
+  static void append_text(std::string_view encoded, const std::vector<Label>& labels, size_t indent,
+                          std::string& to);
+
   std::string encoded_;
+  std::vector<Label> labels_;
 };
+
+/// Bytes as a string of the text format.
+std::string proto_quoted(std::string_view bytes);
 
 }  // namespace tenterhook

@@ -25,7 +25,7 @@ std::optional<DType> from_tensorflow_dtype(int64_t number) {
 ProtoWriter encode_shape(const Shape& shape) {
   ProtoWriter message;
   for (const int64_t dim : shape)
-    message.message(kDimField, ProtoWriter().integer(kSizeField, dim));
+    message.message({kDimField, "dim"}, ProtoWriter().integer({kSizeField, "size"}, dim));
   return message;
 }
 

@@ -1,101 +1,89 @@
 #include "io/unicode.h"
 
+#include <iconv.h>
+
 #include <algorithm>
-#include <array>
-#include <cstring>
+#include <cstdint>
 #include <utility>
 
+#include "core/error.h"
 #include "io/bytes.h"
 
 namespace tenterhook {
 namespace {
 
-char* put_utf8(char* out, uint32_t code) {
-  const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-  constexpr std::array<uint32_t, 4> kLeads = {0, 0xc0, 0xe0, 0xf0};
-  *out++ = static_cast<char>(kLeads[more] | code >> (6 * more));
-  for (int i = more - 1; i >= 0; --i) *out++ = static_cast<char>(0x80 | (code >> (6 * i) & 0x3f));
-  return out;
-}
+class Converter {
+ public:
+  explicit Converter(const char* from, const char* to = "UTF-8") : handle_(iconv_open(to, from)) {
+    if (reinterpret_cast<intptr_t>(handle_) != -1) return;
+    fail(ErrorCode::kUnavailable, "This system can't read text in ", from, ".");
+  }
+  ~Converter() { iconv_close(handle_); }
+  Converter(const Converter&) = delete;
+  Converter& operator=(const Converter&) = delete;
 
-bool is_surrogate(uint32_t code) { return code >= 0xd800 && code < 0xe000; }
+  /// Converts the whole, valid characters at the start of `bytes`, and removes them from it.
+  std::string convert(std::string_view& bytes) {
+    char* from = const_cast<char*>(bytes.data());
+    size_t unread = bytes.size();
+    std::string out(3 * unread, '\0');
+    char* to = out.data();
+    size_t room = out.size();
+    iconv(handle_, &from, &unread, &to, &room);
+    bytes.remove_prefix(bytes.size() - unread);
+    out.resize(out.size() - room);
+    return out;
+  }
+
+ private:
+  iconv_t handle_;
+};
 
 class Utf16Stream final : public ByteStream {
  public:
-  Utf16Stream(StreamBuffer input, bool is_big_endian)
-      : input_(std::move(input)), high_byte_(is_big_endian ? 0 : 1) {}
+  Utf16Stream(StreamBuffer input, const char* encoding)
+      : input_(std::move(input)), converter_(encoding) {}
 
   size_t read(char* out, size_t count) override {
-    if (taken_ == decoded_.size()) decode();
-    count = std::min(count, decoded_.size() - taken_);
-    std::memcpy(out, decoded_.data() + taken_, count);
-    taken_ += count;
+    if (unread_.empty()) {
+      constexpr size_t kLongestCharacter = 4;
+      const std::string_view bytes = input_.peek(kLongestCharacter);
+      std::string_view rest = bytes;
+      unread_ = decoded_ = converter_.convert(rest);
+      expect_intact(!unread_.empty() || bytes.empty(), "its UTF-16 has half a character");
+      input_.consume(bytes.size() - rest.size());
+    }
+    count = unread_.copy(out, count);
+    unread_.remove_prefix(count);
     return count;
   }
 
  private:
-  void decode() {
-    const std::string_view bytes = input_.peek(4);
-    const auto unit = [&](size_t at) -> uint32_t {
-      expect_intact(at + 2 <= bytes.size(), "its UTF-16 ends within a character");
-      return static_cast<uint8_t>(bytes[at + high_byte_]) << 8 |
-             static_cast<uint8_t>(bytes[at + 1 - high_byte_]);
-    };
-    decoded_.resize(2 * bytes.size());
-    char* out = decoded_.data();
-    size_t at = 0;
-    for (; at + 4 <= bytes.size() || (at == 0 && !bytes.empty()); at += 2) {
-      uint32_t code = unit(at);
-      if (is_surrogate(code)) {
-        const uint32_t low = unit(at += 2);
-        expect_intact(code < 0xdc00 && low >> 10 == 0x37, "its UTF-16 has half a character");
-        code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
-      }
-      out = put_utf8(out, code);
-    }
-    input_.consume(at);
-    decoded_.resize(out - decoded_.data());
-    taken_ = 0;
-  }
-
   StreamBuffer input_;
-  size_t high_byte_;
+  Converter converter_;
   std::string decoded_;
-  size_t taken_ = 0;
+  std::string_view unread_;
 };
 
 }  // namespace
 
 bool is_utf8(std::string_view bytes) {
-  constexpr std::array<uint32_t, 4> kLeast = {0, 0x80, 0x800, 0x10000};
-  for (size_t at = 0; at < bytes.size();) {
-    const uint32_t lead = static_cast<uint8_t>(bytes[at++]);
-    if (lead < 0x80) continue;
-    const size_t more = (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
-    if (more == 0 || lead > 0xf4 || more > bytes.size() - at) return false;
-    uint32_t code = lead & (0x3f >> more);
-    for (const char byte : bytes.substr(at, more)) {
-      if ((byte & 0xc0) != 0x80) return false;
-      code = code << 6 | (byte & 0x3f);
-    }
-    if (code < kLeast[more] || code > 0x10ffff || is_surrogate(code)) return false;
-    at += more;
-  }
-  return true;
+  if (std::all_of(bytes.begin(), bytes.end(), [](char byte) { return (byte & 0x80) == 0; }))
+    return true;
+  thread_local Converter converter("UTF-8", "UTF-16LE");
+  converter.convert(bytes);
+  return bytes.empty();
 }
 
 std::string latin1_to_utf8(std::string_view bytes) {
-  constexpr std::array<uint16_t, 32> kFrom0x80 = {
-      0x20ac, 0x0081, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
-      0x2039, 0x0152, 0x008d, 0x017d, 0x008f, 0x0090, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
-      0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0x009d, 0x017e, 0x0178};
-  std::string decoded(3 * bytes.size(), '\0');
-  char* out = decoded.data();
-  for (const char byte : bytes) {
-    const auto code = static_cast<uint8_t>(byte);
-    out = put_utf8(out, code >> 5 == 4 ? kFrom0x80[code - 0x80] : code);
+  thread_local Converter converter("CP1252");
+  std::string decoded;
+  for (const char& byte : bytes) {
+    std::string_view letter(&byte, 1);
+    decoded += converter.convert(letter);
+    // Five bytes have no letter in Windows-1252, and stand for Latin-1's control characters.
+    if (!letter.empty()) decoded += {'\xc2', byte};
   }
-  decoded.resize(out - decoded.data());
   return decoded;
 }
 
@@ -106,7 +94,8 @@ StreamBuffer open_text(std::unique_ptr<ByteStream> stream) {
   const bool has_mark = start.substr(0, 2) == "\xff\xfe" || start.substr(0, 2) == "\xfe\xff";
   if (has_mark || zero < 2) {
     const bool is_big_endian = has_mark ? start[0] == '\xfe' : zero == 0;
-    input = StreamBuffer(std::make_unique<Utf16Stream>(std::move(input), is_big_endian));
+    input = StreamBuffer(
+        std::make_unique<Utf16Stream>(std::move(input), is_big_endian ? "UTF-16BE" : "UTF-16LE"));
   }
   if (input.peek(3).substr(0, 3) == "\xef\xbb\xbf") input.consume(3);
   return input;

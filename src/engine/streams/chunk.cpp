@@ -8,8 +8,7 @@
 namespace tenterhook {
 namespace {
 
-constexpr std::array<std::string_view, 6> kTypeNames = {"numeric", "integer", "logical",
-                                                        "Date",    "POSIXct", "character"};
+constexpr std::array<std::string_view, 5> kTypeNames = {"numeric", "integer", "logical", "time", "character"};
 
 }  // namespace
 

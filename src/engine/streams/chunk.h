@@ -16,8 +16,9 @@
 
 namespace tenterhook {
 
-/// All but text are held as doubles: a date in days since 1970, and a time in seconds.
-enum class FieldType { kNumber, kInteger, kLogical, kDate, kTime, kText };
+/// Text and times are held as words, and the others as doubles. A time, which may be only a date,
+/// differs from text in that its spaces and quotes don't count.
+enum class FieldType { kNumber, kInteger, kLogical, kTime, kText };
 
 /// By the names that R has for them.
 FieldType parse_field_type(std::string_view name);

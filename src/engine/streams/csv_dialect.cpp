@@ -39,7 +39,7 @@ struct Line : CsvRecord {
 
 bool is_value(const CsvCell& cell) {
   return parse_number(cell.text, '.', true) || parse_number(cell.text, ',', true) ||
-         parse_logical(cell.text) || parse_time(cell.text, ',');
+         parse_logical(cell.text) || starts_like_date(cell.text);
 }
 
 /// The first lines that are not blank, as one delimiter splits them.

@@ -18,8 +18,6 @@ using Status = CsvRecord::Status;
 
 std::optional<double> parse_cell(std::string_view text, FieldType type, const CsvDialect& dialect) {
   text = trimmed(text);
-  if (type == FieldType::kDate) return parse_date(text);
-  if (type == FieldType::kTime) return parse_time(text, dialect.decimal_mark);
   if (type == FieldType::kLogical) {
     if (text == "T" || text == "1") return 1;
     return text == "F" || text == "0" ? 0 : parse_logical(text);
@@ -100,7 +98,7 @@ class CsvReader final : public RowReader {
     for (size_t i = 0; i < fields_.size(); ++i) {
       const CsvCell& cell = record_.cells[cell_of_[i]];
       double number = 0;
-      if (fields_[i].type == FieldType::kText) {
+      if (fields_[i].type == FieldType::kText || fields_[i].type == FieldType::kTime) {
         add_text(cell, fields_[i], columns[i]);
       } else if (fields_[i].type == FieldType::kNumber && !has_numeric_missing_ &&
                  parse_plain_number(cell.text, dialect_.decimal_mark, number)) {
@@ -164,8 +162,9 @@ class CsvReader final : public RowReader {
   }
 
   void add_text(const CsvCell& cell, const Field& field, ChunkColumn& column) {
-    if (dialect_.is_missing(cell, true)) return column.codes.push_back(kMissingCode);
-    std::string_view word = unescaped(cell, scratch_);
+    const bool is_text = field.type == FieldType::kText;
+    if (dialect_.is_missing(cell, is_text)) return column.codes.push_back(kMissingCode);
+    std::string_view word = is_text ? unescaped(cell, scratch_) : trimmed(cell.text);
     if (!is_utf8(word)) word = scratch_ = latin1_to_utf8(word);
     if (column.add_word(word) && word.find('\0') != std::string_view::npos) {
       fail(ErrorCode::kBadData, place(), " has a zero byte in the column `", field.name, "`.");
@@ -173,9 +172,7 @@ class CsvReader final : public RowReader {
   }
 
   double value_of(const CsvCell& cell, const Field& field) const {
-    constexpr std::array<const char*, 5> kKinds = {"a number", "an integer", "TRUE or FALSE",
-                                                   "a date such as 2024-01-31",
-                                                   "a time such as 2024-01-31 17:30:00"};
+    constexpr std::array<const char*, 3> kKinds = {"a number", "an integer", "TRUE or FALSE"};
     if (dialect_.is_missing(cell, false)) return kMissingNumber;
     if (const auto value = parse_cell(cell.text, field.type, dialect_)) return *value;
     const bool has_mark = cell.text.find_first_of(".,") != std::string_view::npos;
@@ -209,8 +206,7 @@ class TypeTally {
     quoted_ += cell.is_quoted && !dialect.quotes_everything;
     numbers_ += parse_number(text, '.', true) || parse_number(text, ',', true);
     flags_ += parse_logical(text).has_value();
-    dates_ += parse_date(text).has_value();
-    times_ += parse_time(text, dialect.decimal_mark).has_value();
+    times_ += starts_like_date(text);
     // An id that a double would round.
     has_long_id_ = has_long_id_ ||
                    (text.size() > kDigitsOfADouble && parse_number(text, '.', false) >= 0x1p53 &&
@@ -221,8 +217,7 @@ class TypeTally {
   FieldType type() const {
     if (holds(numbers_) && (!has_long_id_ || has_fraction_)) return FieldType::kNumber;
     if (holds(flags_)) return FieldType::kLogical;
-    if (holds(times_)) return times_ > dates_ ? FieldType::kTime : FieldType::kDate;
-    return FieldType::kText;
+    return holds(times_) ? FieldType::kTime : FieldType::kText;
   }
 
  private:
@@ -237,7 +232,6 @@ class TypeTally {
   int64_t quoted_ = 0;
   int64_t numbers_ = 0;
   int64_t flags_ = 0;
-  int64_t dates_ = 0;
   int64_t times_ = 0;
   bool has_long_id_ = false;
   bool has_fraction_ = false;

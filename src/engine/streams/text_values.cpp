@@ -89,17 +89,6 @@ std::optional<std::string> ungrouped(std::string_view text, char decimal_mark) {
   }
 }
 
-/// A number of exactly `count` digits from the front of the text, and no more than `most`.
-bool take_number(std::string_view& text, size_t count, int most, int& number) {
-  if (text.size() < count || !std::all_of(text.begin(), text.begin() + count, is_digit)) {
-    return false;
-  }
-  number = 0;
-  for (const char digit : text.substr(0, count)) number = number * 10 + (digit - '0');
-  text.remove_prefix(count);
-  return number <= most;
-}
-
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -184,60 +173,12 @@ std::optional<double> parse_logical(std::string_view text) {
   return std::nullopt;
 }
 
-std::optional<double> parse_date(std::string_view text) {
-  constexpr std::array<int, 13> kDaysBefore = {0,   31,  59,  90,  120, 151, 181,
-                                               212, 243, 273, 304, 334, 365};
-  constexpr int kDaysFromYear1To1970 = 719162;
-  int year = 0;
-  int month = 0;
-  int day = 0;
-  if (!take_number(text, 4, 9999, year) || !take_prefix(text, {"-", "/"}) ||
-      !take_number(text, 2, 12, month) || !take_prefix(text, {"-", "/"}) ||
-      !take_number(text, 2, 31, day) || !text.empty() || year == 0 || month == 0 || day == 0) {
-    return std::nullopt;
-  }
-  const bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-  const auto days_in = [&](int months) { return kDaysBefore[months] + (is_leap && months >= 2); };
-  if (day > days_in(month) - days_in(month - 1)) return std::nullopt;
-  const int past = year - 1;
-  const int leap_days = past / 4 - past / 100 + past / 400;
-  return 365 * past + leap_days + days_in(month - 1) + day - 1 - kDaysFromYear1To1970;
-}
-
-std::optional<double> parse_time(std::string_view text, char decimal_mark) {
-  constexpr size_t kDateLength = 10;
-  constexpr double kSecondsInADay = 86400;
-  const std::optional<double> days = parse_date(text.substr(0, kDateLength));
-  if (!days) return std::nullopt;
-  text.remove_prefix(kDateLength);
-  if (text.empty()) return *days * kSecondsInADay;
-  int hours = 0;
-  int minutes = 0;
-  double seconds = 0;
-  if (!take_prefix(text, {"T", " "}) || !take_number(text, 2, 24, hours) ||
-      !take_prefix(text, {":"}) || !take_number(text, 2, 59, minutes)) {
-    return std::nullopt;
-  }
-  if (take_prefix(text, {":"})) {
-    const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789.,"));
-    const bool is_number = parse_plain_number(digits, '.', seconds) ||
-                           parse_plain_number(digits, decimal_mark, seconds);
-    if (!is_number || seconds >= 61) return std::nullopt;
-    text.remove_prefix(digits.size());
-  }
-  int offset_hours = 0;
-  int offset_minutes = 0;
-  const int sign = text.substr(0, 1) == "-" ? -1 : 1;
-  if (take_prefix(text, {"+", "-"})) {
-    if (!take_number(text, 2, 14, offset_hours)) return std::nullopt;
-    take_prefix(text, {":"});
-    if (!text.empty() && !take_number(text, 2, 59, offset_minutes)) return std::nullopt;
-  } else {
-    take_prefix(text, {"Z", " UTC"});
-  }
-  if (!text.empty()) return std::nullopt;
-  const int clock_minutes = 60 * (hours - sign * offset_hours) + minutes - sign * offset_minutes;
-  return *days * kSecondsInADay + 60 * clock_minutes + seconds;
+bool starts_like_date(std::string_view text) {
+  constexpr std::string_view kPattern = "0000-00-00";
+  return text.size() >= kPattern.size() &&
+         std::equal(kPattern.begin(), kPattern.end(), text.begin(), [](char wanted, char given) {
+           return wanted == '0' ? is_digit(given) : given == '-' || given == '/';
+         });
 }
 
 }  // namespace tenterhook

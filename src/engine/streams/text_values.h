@@ -20,10 +20,7 @@ std::optional<double> parse_number(std::string_view text, char decimal_mark, boo
 /// `TRUE` or `FALSE`, in any case.
 std::optional<double> parse_logical(std::string_view text);
 
-/// Days since 1970, from `2024-01-31`.
-std::optional<double> parse_date(std::string_view text);
-
-/// Seconds since 1970, from a date with any time as ISO 8601 has it. With no offset it is in UTC.
-std::optional<double> parse_time(std::string_view text, char decimal_mark);
+/// Whether the text starts with digits in the form of `2024-01-31`. R reads the date itself.
+bool starts_like_date(std::string_view text);
 
 }  // namespace tenterhook
