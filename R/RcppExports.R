@@ -113,8 +113,12 @@ cpp_hashed_ids <- function(graph, predictions) {
     .Call(`_tenterhook_cpp_hashed_ids`, graph, predictions)
 }
 
-cpp_list_checkpoints <- function(directory) {
-    .Call(`_tenterhook_cpp_list_checkpoints`, directory)
+cpp_list_checkpoints <- function(directory, series) {
+    .Call(`_tenterhook_cpp_list_checkpoints`, directory, series)
+}
+
+cpp_checkpoint_files <- function(directory, series, after_step) {
+    .Call(`_tenterhook_cpp_checkpoint_files`, directory, series, after_step)
 }
 
 cpp_read_checkpoint <- function(path, is_directory) {

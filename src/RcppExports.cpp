@@ -300,12 +300,25 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_list_checkpoints
-SEXP cpp_list_checkpoints(SEXP directory);
-RcppExport SEXP _tenterhook_cpp_list_checkpoints(SEXP directorySEXP) {
+SEXP cpp_list_checkpoints(SEXP directory, SEXP series);
+RcppExport SEXP _tenterhook_cpp_list_checkpoints(SEXP directorySEXP, SEXP seriesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type directory(directorySEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_list_checkpoints(directory));
+    Rcpp::traits::input_parameter< SEXP >::type series(seriesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_list_checkpoints(directory, series));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_checkpoint_files
+SEXP cpp_checkpoint_files(SEXP directory, SEXP series, SEXP after_step);
+RcppExport SEXP _tenterhook_cpp_checkpoint_files(SEXP directorySEXP, SEXP seriesSEXP, SEXP after_stepSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type directory(directorySEXP);
+    Rcpp::traits::input_parameter< SEXP >::type series(seriesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type after_step(after_stepSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_checkpoint_files(directory, series, after_step));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1665,7 +1678,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_write_onnx", (DL_FUNC) &_tenterhook_cpp_write_onnx, 3},
     {"_tenterhook_cpp_onnx_input_names", (DL_FUNC) &_tenterhook_cpp_onnx_input_names, 1},
     {"_tenterhook_cpp_hashed_ids", (DL_FUNC) &_tenterhook_cpp_hashed_ids, 2},
-    {"_tenterhook_cpp_list_checkpoints", (DL_FUNC) &_tenterhook_cpp_list_checkpoints, 1},
+    {"_tenterhook_cpp_list_checkpoints", (DL_FUNC) &_tenterhook_cpp_list_checkpoints, 2},
+    {"_tenterhook_cpp_checkpoint_files", (DL_FUNC) &_tenterhook_cpp_checkpoint_files, 3},
     {"_tenterhook_cpp_read_checkpoint", (DL_FUNC) &_tenterhook_cpp_read_checkpoint, 2},
     {"_tenterhook_cpp_load_checkpoint", (DL_FUNC) &_tenterhook_cpp_load_checkpoint, 3},
     {"_tenterhook_cpp_read_events", (DL_FUNC) &_tenterhook_cpp_read_events, 1},
