@@ -87,10 +87,10 @@ endif()
 
 # R allows no warning flags in a package, so the bridge is also compiled here, to be checked.
 if(TENTERHOOK_BRIDGE_INCLUDES)
-  file(GLOB bridge_sources CONFIGURE_DEPENDS src/*.cpp)
+  file(GLOB bridge_sources CONFIGURE_DEPENDS src/*.cpp src/bridge/*/*.cpp)
   list(FILTER bridge_sources EXCLUDE REGEX RcppExports)
   add_library(bridge OBJECT ${bridge_sources})
-  target_include_directories(bridge PRIVATE src/engine)
+  target_include_directories(bridge PRIVATE src src/engine)
   target_include_directories(bridge SYSTEM PRIVATE ${TENTERHOOK_BRIDGE_INCLUDES})
   target_compile_options(bridge PRIVATE -O0 ${warnings})
 endif()

@@ -37,7 +37,7 @@ check_count <- function(x, min = 1, max = 2^53, allow_null = FALSE, arg = caller
   check_given(x, arg)
   is_whole <- are_whole(x) && length(x) == 1
   too_large <- is_whole && x > max
-  what <- paste("a whole number of", if (too_large) "at most" else "at least")
+  what <- if (too_large) "a whole number of at most" else "a whole number of at least"
   check_that(
     x, is_whole && x >= min && !too_large,
     paste(what, format(if (too_large) max else min, scientific = FALSE)), arg, allow_null
@@ -73,8 +73,9 @@ check_string <- function(x, allow_null = FALSE, arg = caller_arg(x)) {
 }
 
 check_choice <- function(x, choices, arg = caller_arg(x)) {
-  what <- paste("one of", toString(dQuote(choices, FALSE)))
-  check_that(x, is_string(x) && x %in% choices, what, arg)
+  check_that(
+    x, is_string(x) && x %in% choices, paste("one of", toString(dQuote(choices, FALSE))), arg
+  )
 }
 
 # `parameters` are those that the function will be called with, by position.
@@ -103,7 +104,7 @@ check_inherits <- function(x, class, what, allow_null = FALSE, arg = caller_arg(
 }
 
 check_named_list <- function(x, allow_null = FALSE, arg = caller_arg(x)) {
-  is_valid <- is.list(x) && is_named(x) && !anyDuplicated(names(x))
+  is_valid <- is.list(x) && is_named2(x) && !anyDuplicated(names(x))
   check_that(x, is_valid, "a list with a distinct name for each element", arg, allow_null)
 }
 

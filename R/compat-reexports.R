@@ -4,6 +4,8 @@
 #' [glimpse()][tibble::glimpse], so that a script need not attach those packages.
 #'
 #' @name borrowed-functions
+#' @importFrom tidyselect contains ends_with everything last_col matches num_range
+#' @importFrom tidyselect one_of starts_with
 #' @aliases contains ends_with everything last_col matches num_range one_of starts_with glimpse
 #' @rawNamespace export(contains, ends_with, everything, last_col, matches, num_range)
 #' @rawNamespace export(one_of, starts_with, glimpse)
@@ -16,18 +18,3 @@
 #' anscombe %>% input_fn(everything())
 #' @keywords internal
 NULL
-
-# Importing them would load their packages with ours, which takes several times as long.
-# R CMD check takes their code for ours, so DESCRIPTION suggests the stringr and vctrs that it uses.
-borrow_functions <- function(pkgname) {
-  borrow <- function(name, package) {
-    force(package)
-    delayedAssign(name, getExportedValue(package, name), assign.env = asNamespace(pkgname))
-  }
-  helpers <- c(
-    "contains", "ends_with", "everything", "last_col", "matches", "num_range", "one_of",
-    "starts_with"
-  )
-  lapply(helpers, borrow, "tidyselect")
-  borrow("glimpse", "tibble")
-}

@@ -88,7 +88,7 @@ check_col_names <- function(x) {
 }
 
 with_col_types <- function(fields, col_types) {
-  is_valid <- is.character(col_types) && is_named(col_types) && !anyDuplicated(names(col_types))
+  is_valid <- is.character(col_types) && is_named2(col_types) && !anyDuplicated(names(col_types))
   check_that(col_types, is_valid, "a named character vector", "col_types", allow_null = TRUE)
   names <- vapply(fields, `[[`, "", "name")
   absent <- setdiff(names(col_types), names)

@@ -89,7 +89,7 @@ frame_cursor <- function(frames, noun, like, size) {
 }
 
 frame_chunk <- function(frame, noun, columns, rows_before) {
-  if (!is.list(frame) || length(frame) == 0 || !is_named(frame)) {
+  if (!is.list(frame) || length(frame) == 0 || !is_named2(frame)) {
     abort_data("The {noun} must give a data frame or `NULL`, not {describe(frame)}.")
   }
   absent <- setdiff(columns, names(frame))

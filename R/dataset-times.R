@@ -4,16 +4,17 @@ time_types <- c(Date = "a date such as 2024-01-31", POSIXct = "a time such as 20
 
 # Returns the seconds since 1970, or NA where the text is not a date or a time in ISO 8601's form.
 parse_times <- function(text) {
-  # The pattern is needed because strptime() ignores whatever follows its format.
-  clock <- "[T ]\\d\\d:\\d\\d(:([0-5]?\\d|60)([.,]\\d*)?)?(Z| UTC|[+-](0\\d|1[0-4])(:?[0-5]\\d)?)?"
-  is_iso <- grepl(paste0("^(?!0000)\\d{4}([-/]\\d\\d){2}(", clock, ")?$"), text, perl = TRUE)
-  text <- paste(chartr("/T,", "- .", text), "00:00", recycle0 = TRUE)
-  seconds <- rep(NA_real_, length(text))
-  for (format in paste("%Y-%m-%d", c("%H:%M:%OS%z", "%H:%M%z", "%H:%M:%OS", "%H:%M"))) {
-    is_open <- is_iso & is.na(seconds)
-    seconds[is_open] <- as.POSIXct(text[is_open], "UTC", format = format)
-  }
-  seconds
+  # The pattern is needed because strptime() ignores whatever follows its format. Its `%z` fails on
+  # some days in R 4.2, so the offset is taken out first.
+  pattern <- paste0(
+    "^(?!0000)(\\d{4}(?:[-/]\\d\\d){2})(?:[T ](\\d\\d:\\d\\d)(?::((?:[0-5]?\\d|60)(?:[.,]\\d*)?))?",
+    "(?:Z| UTC|([+-])(0\\d|1[0-4])(?::?([0-5]\\d))?)?)?$"
+  )
+  text[!grepl(pattern, text, perl = TRUE)] <- NA
+  part <- function(template) chartr("/,", "-.", sub(pattern, template, text, perl = TRUE))
+  minute <- as.POSIXct(part("\\1 \\2 00:00"), "UTC", format = "%Y-%m-%d %H:%M")
+  offset <- 3600 * as.double(part("0\\5")) + 60 * as.double(part("0\\6"))
+  as.double(minute) + as.double(part("0\\3")) - ifelse(part("\\4") == "-", -offset, offset)
 }
 
 # Returns the type of a column whose first `cells` look like dates. A few others are mistakes, which

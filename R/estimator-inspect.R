@@ -20,64 +20,19 @@
 #' @export
 coef.tenterhook_estimator <- function(object, ...) {
   check_dots_unused(...)
-  model <- object$estimator$model
-  if (is.null(model[["linear"]])) return(NULL)
-  value_of <- function(name) variable_value(object, paste0("linear/linear_model/", name))[[1]]
-  intercept <- as.vector(value_of("bias_weights"))
-  weights <- lapply(model$linear$columns, function(column) {
-    weights <- value_of(paste0(column$name, "/weights"))
-    if (!is.null(column[["center"]])) {
-      weights <- weights / column$scale
-      intercept <<- intercept - colSums(weights * column$center)
-    }
-    `rownames<-`(weights, weight_names(column, nrow(weights), object$estimator$schema))
-  })
-  weights <- rbind("(Intercept)" = intercept, do.call(rbind, weights))
-  if (!is.null(model$head$scaling)) {
-    weights <- sweep(weights, 2, model$head$scaling$scale, `*`)
-    weights[1, ] <- weights[1, ] + model$head$scaling$center
-  }
-  if (ncol(weights) == 1) return(weights[, 1])
-  is_classifier <- canned_task(model) == "classifier"
-  outputs <- if (is_classifier) class_labels(object) else output_names(object)
-  `colnames<-`(weights, outputs[seq_len(ncol(weights))])
-}
-
-weight_names <- function(column, count, schema) {
-  numbered <- function(name, count) if (count == 1) name else paste0(name, "[", seq_len(count), "]")
-  hashed <- function(ids) paste0(column$name, "#", ids - 1L, recycle0 = TRUE)
-  switch(column$kind,
-    indicator = , weighted = weight_names(column$column, count, schema),
-    hash = , crossed = hashed(seq_len(count)),
-    vocabulary = {
-      words <- column$vocabulary %||% schema$vocabularies$learned[[column$key]]
-      c(paste0(column$key, "=", words, recycle0 = TRUE), hashed(seq_len(count - length(words))))
-    },
-    identity = {
-      levels <- schema$features[[column$key]]$levels[seq_len(count)] %||% NA
-      paste0(column$key, "=", ifelse(rep_len(is.na(levels), count), seq_len(count) - 1L, levels))
-    },
-    bucketized = {
-      intervals <- paste0("[", c(-Inf, column$boundaries), ",", c(column$boundaries, Inf), ")")
-      sources <- numbered(column$column$key, count / length(intervals))
-      paste0(rep(sources, each = length(intervals)), "=", intervals)
-    },
-    numbered(column$name, count)
-  )
+  coefficients_of(state_of(object)$model, object)
 }
 
 #' @rdname coef.tenterhook_estimator
 #' @export
 summary.tenterhook_estimator <- function(object, ...) {
   check_dots_unused(...)
-  catch_up(object)
-  is_forest <- has_trees(object$estimator$model)
-  layers <- layer_table(if (is_forest) list() else cpp_weights_shapes(weights_of(object)))
-  description <- c(format(object), if (is_forest) describe_forest(object))
-  structure(
-    list(description = description, layers = layers, parameters = sum(layers$parameters)),
-    class = "tenterhook_estimator_summary"
-  )
+  load_newer_checkpoint(object)
+  weights <- summarise_weights(state_of(object)$model, object)
+  structure(class = "tenterhook_estimator_summary", list(
+    description = c(format(object), weights$lines), layers = weights$layers,
+    parameters = sum(weights$layers$parameters)
+  ))
 }
 
 layer_table <- function(shapes) {

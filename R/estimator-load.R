@@ -40,8 +40,12 @@ load_estimator <- function(model_dir, ...) {
     abort_argument("Give {.arg {lost}} again: a directory can't hold a function or a tensor.")
   }
   object <- do.call(origin$constructor, c(args, model_dir = directory), quote = TRUE)
-  if (is_canned(object)) {
-    with_choices(object, setdiff(origin$chosen, names(given)), origin$scaling, origin$momentum)
+  state <- state_of(object)
+  if (!is.null(state$model$origin)) {
+    # The constructor knows nothing of what fit() chose.
+    origin$args <- state$model$origin$args
+    origin$chosen <- setdiff(origin$chosen, names(given))
+    state$model <- canned_model(origin)
   }
   adopt_checkpoint(object, loaded)
   object

@@ -34,7 +34,7 @@ estimator_spec <- function(mode, predictions = NULL, loss = NULL, train_op = NUL
   check_metrics(eval_metric_ops)
   hooks <- list(
     train = c(
-      lapply(as_hook_list(training_chief_hooks), `[[<-`, "is_chief_only", TRUE),
+      lapply(as_hook_list(training_chief_hooks), with_traits, is_chief_only = TRUE),
       as_hook_list(training_hooks)
     ),
     eval = as_hook_list(evaluation_hooks),

@@ -33,14 +33,7 @@
 tidy.tenterhook_estimator <- function(x, ...) {
   check_dots_unused(...)
   check_trained(x)
-  model <- x$estimator$model
-  if (has_trees(model)) return(feature_importances(x))
-  if (!identical(model[["family"]], "linear")) return(summary(x)$layers)
-  weights <- as.matrix(coef(x))
-  tibble::as_tibble(drop_null(list(
-    output = if (ncol(weights) > 1) colnames(weights)[col(weights)],
-    term = rownames(weights)[row(weights)], estimate = as.vector(weights)
-  )))
+  tidy_weights(state_of(x)$model, x)
 }
 
 #' @rdname tidiers
@@ -68,11 +61,7 @@ glance.tenterhook_estimator <- function(x, ...) {
   losses <- history$evaluation_metrics$mean_losses
   tibble::tibble(
     steps = trained_steps(x),
-    parameters = if (has_trees(x$estimator$model)) {
-      as.double(cpp_trees_summary(weights_of(x))$leaves)
-    } else {
-      summary(x)$parameters
-    },
+    parameters = summarise_weights(state_of(x)$model, x)$size,
     stop_reason = history$stop_reason %||% NA_character_,
     validation_loss = if (any(!is.na(losses))) min(losses, na.rm = TRUE) else NA_real_
   )
@@ -84,23 +73,7 @@ augment.tenterhook_estimator <- function(x, new_data, ...) {
   check_dots_unused(...)
   check_that(new_data, is.data.frame(new_data), "a data frame", "new_data")
   added <- as.list(stats::predict(x, new_data))
-  if (is_canned_classifier(x)) {
-    # Any warning of missing values has just been given.
-    chances <- suppressWarnings(stats::predict(x, new_data, type = "prob"), "tenterhook_warning")
-    added <- c(added, chances)
-  } else if (is_canned(x) && length(added) == 1) {
-    response <- observed_response(x, as.list(new_data))
-    if (is.numeric(response)) added$.resid <- as.vector(response) - added$.pred
-  }
+  added <- c(added, augmenting_columns(state_of(x)$model$response, x, new_data, added))
   kept <- as.list(new_data)[!names(new_data) %in% names(added)]
   tibble::new_tibble(c(added, kept), nrow = nrow(new_data))
-}
-
-# NULL if `data` has neither the response nor the columns from which the formula computes it.
-observed_response <- function(object, data) {
-  name <- object$estimator$schema$labels$names
-  terms <- object$estimator$terms
-  if (length(name) != 1) return(NULL)
-  sources <- if (name %in% names(data)) name else terms[[name]]$columns %||% name
-  if (all(sources %in% names(data))) table_columns(name, data, terms, "new_data")[[1]]
 }

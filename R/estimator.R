@@ -58,53 +58,61 @@ estimator <- function(model_fn, model_dir = NULL, config = NULL, params = NULL, 
     model_fn = model_fn, model_dir = model_dir, config = config, params = params,
     warm_start_from = warm_start_from
   )
-  model <- structure(list(model_fn = model_fn, params = params), class = "tenterhook_custom_model")
-  new_estimator(model, args, "tf_custom_estimator", user_class = class)
+  new_estimator(custom_model(model_fn, params), args, "tf_custom_estimator", user_class = class)
 }
 
-model_fn_arguments <- c("features", "labels", "mode", "params", "config")
-
-check_model_fn_arguments <- function(model_fn) {
-  declared <- formals(model_fn)
-  required <- names(declared)[vapply(declared, is_missing, logical(1))]
-  unknown <- setdiff(required, c(model_fn_arguments, "..."))
-  if (length(unknown) > 0) {
-    abort_argument(c(
-      "{.arg model_fn} has the unknown argument{?s} {.arg {unknown}}.",
-      i = "It can take {.arg {model_fn_arguments}}."
-    ))
-  }
-}
-
-# `model` is plain data with methods for encode_input() and build_spec(). The rest of `state` is
-# filled by training: the `weights`, the `seed`, the `schema` of the first input, the `history`.
 new_estimator <- function(model, args, legacy_classes, user_class = NULL) {
-  state <- new.env(parent = emptyenv())
-  state$format_version <- 1L
-  state$model <- model
-  state$config <- as_run_config(args$config)
-  state$model_dir <- choose_directory(args$model_dir, state$config, "model_dir") %||%
-    if (state$config$checkpoints && !is.null(active_run_dir())) as_absolute_path(active_run_dir())
-  state$warm_start <- as_warm_start(args$warm_start_from)
+  config <- as_run_config(args$config)
+  directory <- choose_directory(args$model_dir, config, "model_dir") %||%
+    if (config$checkpoints && !is.null(active_run_dir())) as_absolute_path(active_run_dir())
+  state <- new_estimator_state(model, config, directory, as_warm_start(args$warm_start_from))
   structure(
     list(estimator = state, args = args),
     class = c(user_class, "tenterhook_estimator", legacy_classes, "tf_estimator")
   )
 }
 
+# The state is what saveRDS() stores of an estimator, so a change to it needs a new `format_version`.
+new_estimator_state <- function(model, config, model_dir, warm_start) {
+  list2env(parent = emptyenv(), list(
+    format_version = 2L, model = model, config = config, model_dir = model_dir,
+    warm_start = warm_start,
+    # Training fills these.
+    weights = NULL, seed = NULL, blueprint = NULL, history = NULL,
+    # A trainer names its own series of checkpoints, and fit() ignores those that exist.
+    series = NULL, starts_afresh = FALSE,
+    # These are the temporary directory, the last checkpoint that was not worth loading, and the
+    # model's origin as a checkpoint holds it.
+    scratch = NULL, passed_over = NULL, flat_origin = NULL
+  ))
+}
+
+# Returns an estimator's state, in the current format.
+state_of <- function(object) {
+  state <- object$estimator
+  if (state$format_version == 1) upgrade_state_v1(state)
+  if (state$format_version > 2) {
+    abort_as("data_loss", c(
+      "This estimator has format version {state$format_version}, and this package reads up to 2.",
+      i = "It was saved by a newer tenterhook."
+    ))
+  }
+  state
+}
+
+# Returns the estimator with a state of its own, in which `...` replace some fields.
+copy_estimator <- function(object, ...) {
+  object$estimator <- list2env(list(...), env_clone(state_of(object)))
+  object
+}
+
 check_estimator <- function(x, arg = caller_arg(x)) {
   check_inherits(x, "tenterhook_estimator", "an estimator", arg = arg)
 }
 
-# The weights, revived if the estimator was saved or came from another process.
+# Returns the weights, revived if the estimator was saved or came from another process.
 weights_of <- function(object) {
-  state <- object$estimator
-  if (state$format_version > 1) {
-    abort_as("data_loss", c(
-      "This estimator has format version {state$format_version}, and this package reads up to 1.",
-      i = "It was saved by a newer tenterhook."
-    ))
-  }
+  state <- state_of(object)
   state$weights <- cpp_weights_revive(state$weights)
   state$weights
 }
@@ -112,7 +120,7 @@ weights_of <- function(object) {
 trained_steps <- function(object) cpp_weights_step(weights_of(object))
 
 check_trained <- function(object) {
-  catch_up(object)
+  load_newer_checkpoint(object)
   if (trained_steps(object) == 0) {
     abort_as("not_found", c("This model has no trained weights.", i = "Call {.fn train} first."))
   }
@@ -120,11 +128,11 @@ check_trained <- function(object) {
 
 #' @export
 format.tenterhook_estimator <- function(x, ...) {
-  directory <- x$estimator$model_dir
+  directory <- state_of(x)$model_dir
   saved <- if (!is.null(directory)) cpp_directory_step(directory)
   steps <- max(trained_steps(x), saved, na.rm = TRUE)
   c(
-    describe_model(x$estimator$model),
+    describe_model(state_of(x)$model),
     if (!is.null(directory)) paste("Model Directory:", directory),
     if (steps == 0) {
       "Model has not yet been trained."

@@ -73,7 +73,7 @@ onnx_inputs <- function(model, new_data, example = NULL) {
   }
   wanted <- unique(cpp_onnx_input_names(plan))
   inputs <- plan$inputs[intersect(wanted, names(plan$inputs))]
-  known <- model$estimator$schema$features
+  known <- state_of(model)$blueprint$features
   raw <- lapply(
     inputs, function(input) raw_values(features[[input$name]], input, known[[input$name]])
   )
@@ -108,5 +108,5 @@ compute_hashed_ids <- function(model, features) {
   ids <- cpp_hashed_ids(run$graph, run$spec$predictions)
   ids <- run$spec$predictions <- ids[!duplicated(names(ids))]
   if (run$source$rows == 0) return(lapply(ids, function(x) matrix(0L, 0, dim(x)[[2]])))
-  stats::setNames(execute_run(run, cpp_predict, list())$arrays, names(ids))
+  stats::setNames(predict_all(run)$arrays, names(ids))
 }

@@ -68,7 +68,7 @@ as_exporters <- function(exporters) {
 
 # Before training, so that hours are not spent to learn that the export can't be made.
 check_exporters <- function(exporters, object, metrics) {
-  if (length(exporters) > 0 && !object$estimator$config$checkpoints) {
+  if (length(exporters) > 0 && !state_of(object)$config$checkpoints) {
     abort_argument("{.arg exporters} have nowhere to write, as checkpoints are off.")
   }
   unknown <- setdiff(unlist(lapply(exporters, `[[`, "metric")), metrics)

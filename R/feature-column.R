@@ -24,8 +24,7 @@
 #' @export
 feature_columns <- function(..., names = NULL) {
   if (!is.null(names)) local_columns(names, "names")
-  columns <- if (needs_tidy_eval(substitute(list(...)))) rlang::list2(...) else list(...)
-  as_feature_columns(columns, "...")
+  as_feature_columns(rlang::list2(...), "...")
 }
 
 # A column is plain data. One that wraps another has it as `column`; a cross has its `keys`.
@@ -69,6 +68,10 @@ numeric_leaves <- function(columns) {
   Filter(function(column) column$kind %in% c("numeric", "missing"), leaf_columns(columns))
 }
 
+categorical_leaves <- function(columns) {
+  Filter(function(column) !column$kind %in% c("numeric", "missing"), leaf_columns(columns))
+}
+
 column_keys_of <- function(leaves) vapply(leaves, function(column) column$key, character(1))
 
 as_feature_columns <- function(x, arg = caller_arg(x)) {
@@ -79,7 +82,7 @@ as_feature_columns <- function(x, arg = caller_arg(x)) {
 }
 
 flatten_columns <- function(x, arg) {
-  if (is_two_sided(x) && is.call(x[[3]])) {
+  if (is_formula(x, lhs = TRUE) && is.call(x[[3]])) {
     call <- as.call(append(as.list(x[[3]]), x[[2]], after = 1))
     x <- eval(call, environment(x))
   }

@@ -27,6 +27,8 @@ input_layer <- function(features, feature_columns, weight_collections = NULL, tr
   home_for <- layer_home("input_layer")
   layer <- function(features) {
     check_named_list(features)
+    check_has_features(column_keys_of(leaf_columns(columns)), names(features))
+    discover_columns(the$graph$.notes$batch, columns, unclass(features))
     resolved <- resolve_columns(columns, features, trainable)
     home <- home_for(resolved$tensors[[1]])
     count <- if (!is.null(weight_collections)) length(get_collection("variables"))
@@ -47,7 +49,9 @@ is_features <- function(x) inherits(x, "tenterhook_features")
 # Where one tensor is wanted, a model's features are the matrix of their columns.
 features_matrix <- function(features) {
   # A new column would take the place, and so the weights, of another.
-  unseen <- intersect(names(features), the$graph$.notes$unseen_features)
+  batch <- the$graph$.notes$batch
+  given <- intersect(names(features), names(batch$input$features))
+  unseen <- setdiff(given, names(batch$blueprint$features))
   if (length(unseen) > 0) {
     abort_data(c(
       "The model was not trained with the {cli::qty(unseen)}column{?s} {.var {unseen}}.",

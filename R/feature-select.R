@@ -55,15 +55,11 @@ swap_columns <- function(columns, arg) {
 
 # The names that a constructor's `...` stand for.
 column_keys <- function(...) {
-  codes <- substitute(list(...))
-  is_plain <- is.null(the$column_names) && !needs_tidy_eval(codes)
-  selections <- if (is_plain) as.list(codes)[-1] else rlang::enquos(...)
+  selections <- rlang::enquos(...)
   misnamed <- names(selections)[nzchar(names2(selections))]
   if (length(misnamed) > 0) abort_argument("Unknown argument{?s}: {.arg {misnamed}}.")
   keys <- if (is.null(the$column_names)) {
-    unlist(lapply(seq_along(selections), function(i) {
-      evaluate_keys(if (is_plain) ...elt(i) else rlang::eval_tidy(selections[[i]]), selections[[i]])
-    }))
+    unlist(lapply(selections, evaluate_keys))
   } else {
     selected_keys(selections, the$column_names)
   }
@@ -72,8 +68,8 @@ column_keys <- function(...) {
   unique(unname(keys))
 }
 
-evaluate_keys <- function(value, selection) {
-  tryCatch(value, error = function(error) {
+evaluate_keys <- function(selection) {
+  tryCatch(rlang::eval_tidy(selection), error = function(error) {
     abort_as("invalid_argument", parent = error, c(
       "Can't read {.code {rlang::as_label(selection)}} as column names.",
       i = "Quote them, or give {.fn feature_columns} the {.arg names} to select from."
@@ -83,7 +79,8 @@ evaluate_keys <- function(value, selection) {
 
 selected_keys <- function(selections, table) {
   columns <- if (is.character(table)) stats::setNames(as.list(table), table) else as.list(table)
-  plain <- lapply(selections, names_in_quosure, names(columns))
-  if (!any(vapply(plain, is.null, logical(1)))) return(unlist(plain))
-  names(columns)[tidy_positions(rlang::quo(c(!!!unname(selections))), columns, "...")]
+  # Several selections go to tidyselect together, so that one can take away from another.
+  is_simple <- vapply(selections, function(selection) !rlang::quo_is_call(selection), NA)
+  if (!all(is_simple)) selections <- list(rlang::quo(c(!!!unname(selections))))
+  unlist(lapply(selections, selected_names, columns, "..."))
 }

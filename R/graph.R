@@ -29,8 +29,7 @@ new_graph <- function() graph_object(cpp_graph_new())
 graph_object <- function(handle) {
   members <- list(
     .handle = handle,
-    # What an estimator and the layers that it builds tell each other.
-    .notes = new.env(parent = emptyenv()),
+    .notes = new_graph_notes(),
     get_tensor_by_name = function(name) {
       check_string(name)
       cpp_graph_find(handle, name)
@@ -42,6 +41,20 @@ graph_object <- function(handle) {
     finalize = function() cpp_graph_finalize(handle)
   )
   new_object(members, "tenterhook_graph")
+}
+
+# The notes are all that the code which builds a graph shares, besides the graph itself.
+new_graph_notes <- function() {
+  notes <- list2env(parent = emptyenv(), list(
+    # A layer is in training if a trainer's `training` tensor says so, or else the `mode`.
+    mode = NULL, training = NULL,
+    # Batches come from an estimator's new_batch(), or from the iterators' `batch_reads`.
+    batch = NULL, batch_reads = NULL,
+    # The `tf` table keeps its open `control_dependencies()` and its named layers here.
+    control = NULL, tf_layers = NULL
+  ))
+  lockEnvironment(notes)
+  notes
 }
 
 #' @rdname new_graph

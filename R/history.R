@@ -41,7 +41,7 @@ training_history <- function(object) {
   }
   object <- as_model(object)
   check_estimator(object)
-  object$estimator$history
+  state_of(object)$history
 }
 
 # `failure` says how the run ended, if it did not end by itself.

@@ -52,7 +52,7 @@ hook_checkpoint_saver <- function(checkpoint_dir, save_secs = NULL, save_steps =
 new_saver_hook <- function(directory, save_steps, save_secs, saver, base_name,
                            listeners = list()) {
   new_hook(
-    "checkpoint_saver",
+    "checkpoint_saver", is_chief_only = TRUE, saves_checkpoints = TRUE,
     directory = directory, save_steps = save_steps, save_secs = save_secs, base_name = base_name,
     keep = saver$keep, spare_hours = saver$spare_hours, listeners = listeners
   )

@@ -27,7 +27,7 @@ hook_logging_tensor <- function(tensors, every_n_iter = NULL, every_n_secs = NUL
   check_flag(at_end)
   check_at_most_one(every_n_iter, every_n_secs, required = !at_end)
   new_hook(
-    "logging_tensor",
+    "logging_tensor", is_chief_only = TRUE,
     tensors = tensors, every_n_iter = every_n_iter, every_n_secs = every_n_secs,
     formatter = formatter, at_end = at_end
   )

@@ -46,7 +46,8 @@ hook_early_stopping <- function(metric = "loss", patience = 5, min_delta = 0, mo
   check_count(patience)
   check_flag(restore_best)
   new_metric_hook(
-    "early_stopping", metric, mode, min_delta, patience = patience, restore_best = restore_best
+    "early_stopping", metric, mode, min_delta, patience = patience, restore_best = restore_best,
+    can_stop = TRUE
   )
 }
 
@@ -54,7 +55,10 @@ hook_early_stopping <- function(metric = "loss", patience = 5, min_delta = 0, mo
 #' @export
 hook_best_checkpoint <- function(metric = "loss", keep = 1, mode = "auto") {
   check_count(keep)
-  new_metric_hook("best_checkpoint", metric, mode, 0, keep = keep, base_name = default_series)
+  new_metric_hook(
+    "best_checkpoint", metric, mode, 0, keep = keep, base_name = default_series,
+    is_chief_only = TRUE, is_single = TRUE, saves_checkpoints = TRUE, folder = "best"
+  )
 }
 
 #' @rdname hook_early_stopping
@@ -84,11 +88,8 @@ new_metric_hook <- function(.kind, metric, mode, min_delta, ...) {
 
 # Refuses a hook whose metric can never come.
 check_metric_sources <- function(hooks) {
-  if (sum(hook_kinds(hooks) == "best_checkpoint") > 1) {
-    abort_argument("{.arg hooks} can hold only one {.fn hook_best_checkpoint}.")
-  }
-  if (any(vapply(hooks, can_steer, NA))) return(invisible())
-  evaluated <- unlist(lapply(hooks, `[[`, "gives"), use.names = FALSE)
+  if (any(have_trait(hooks, "can_steer"))) return(invisible())
+  evaluated <- unlist(lapply(hooks, function(hook) traits_of(hook)$gives), use.names = FALSE)
   for (hook in hooks) {
     if (is.null(hook[["metric"]]) || hook$metric %in% evaluated) next
     abort_argument(c(
@@ -102,13 +103,12 @@ check_metric_sources <- function(hooks) {
   }
 }
 
-# Refuses early stopping in a run of `batches` steps that has too few evaluations for it to fire.
-check_patience <- function(hooks, batches) {
-  evaluation <- Find(function(hook) hook$kind == "evaluation", hooks)
-  if (is.null(evaluation[["steps"]]) || any(vapply(hooks, can_steer, NA))) return(invisible())
-  count <- ceiling(batches / evaluation$steps - 1e-6)
-  for (hook in hooks[hook_kinds(hooks) == "early_stopping"]) {
-    if (count > hook$patience || isTRUE(hook[["is_ours"]])) next
+# Refuses early stopping that could never fire in so many `batches`, evaluated at this `interval`.
+check_patience <- function(hooks, batches, interval) {
+  if (is.null(interval) || any(have_trait(hooks, "can_steer"))) return(invisible())
+  count <- ceiling(batches / interval - 1e-6)
+  for (hook in hooks[have_trait(hooks, "can_stop") & !have_trait(hooks, "is_ours")]) {
+    if (count > (hook[["patience"]] %||% -1)) next
     problem <- "{.fn hook_early_stopping} can never stop this run, which has {count}
                 evaluation{?s} for a {.arg patience} of {hook$patience}."
     if (!hook$restore_best) abort_argument(problem)

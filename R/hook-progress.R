@@ -22,12 +22,14 @@
 #' @export
 hook_history_saver <- function(every_n_step = 10) {
   check_count(every_n_step)
-  new_hook("history_saver", every_n_step = every_n_step)
+  new_hook("history_saver", every_n_step = every_n_step, is_single = TRUE, records_history = TRUE)
 }
 
 #' @rdname hook_history_saver
 #' @export
-hook_progress_bar <- function() new_hook("progress_bar")
+hook_progress_bar <- function() {
+  new_hook("progress_bar", is_chief_only = TRUE, is_single = TRUE, draws_progress = TRUE)
+}
 
 shows_progress <- function() is_interactive() && !is_quiet()
 

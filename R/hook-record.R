@@ -63,17 +63,22 @@ hook_step_counter <- function(every_n_steps = 100, every_n_secs = NULL, output_d
                               summary_writer = NULL) {
   if (missing(every_n_steps) && !is.null(every_n_secs)) every_n_steps <- NULL
   check_interval(every_n_steps, every_n_secs, required = TRUE)
-  new_writing_hook(
-    "step_counter", output_dir, summary_writer,
-    every_n_steps = every_n_steps, every_n_secs = every_n_secs, logs = TRUE
+  new_counter_hook(
+    output_dir, summary_writer, every_n_steps = every_n_steps, every_n_secs = every_n_secs,
+    logs = TRUE
   )
 }
 
-new_writing_hook <- function(.kind, output_dir, summary_writer, ...) {
+new_counter_hook <- function(...) new_writing_hook("step_counter", ..., needs_folder = FALSE)
+
+new_writing_hook <- function(.kind, output_dir = NULL, summary_writer = NULL, ...) {
   check_inherits(summary_writer, "tenterhook_writer", "a `summary_writer()`", allow_null = TRUE)
   check_at_most_one(output_dir, summary_writer)
   directory <- if (!is.null(output_dir)) as_absolute_path(output_dir)
-  new_hook(.kind, directory = directory, summary_writer = summary_writer, ...)
+  new_hook(
+    .kind, directory = directory, summary_writer = summary_writer, ..., is_chief_only = TRUE,
+    folder = "logs", writes_events = TRUE
+  )
 }
 
 #' @rdname hook_summary_saver
@@ -81,7 +86,10 @@ new_writing_hook <- function(.kind, output_dir, summary_writer, ...) {
 hook_profiler <- function(save_steps = NULL, save_secs = NULL, output_dir = NULL) {
   check_interval(save_steps, save_secs, required = TRUE)
   directory <- if (!is.null(output_dir)) as_absolute_path(output_dir)
-  new_hook("profiler", save_steps = save_steps, save_secs = save_secs, directory = directory)
+  new_hook(
+    "profiler", save_steps = save_steps, save_secs = save_secs, directory = directory,
+    is_chief_only = TRUE, folder = "."
+  )
 }
 
 #' @rdname hook_summary_saver
@@ -90,7 +98,7 @@ hook_csv_logger <- function(path, every_n_steps = 100, every_n_secs = NULL) {
   if (missing(every_n_steps) && !is.null(every_n_secs)) every_n_steps <- NULL
   check_interval(every_n_steps, every_n_secs, required = TRUE)
   new_hook(
-    "csv_logger",
+    "csv_logger", is_chief_only = TRUE,
     path = as_absolute_path(path), every_n_steps = every_n_steps, every_n_secs = every_n_secs
   )
 }

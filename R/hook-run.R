@@ -1,23 +1,16 @@
 # Hands a run's hooks to the engine, and their errors to the user.
 
-# Calls one of the engine's entry points with `hooks`, then each of the defaults that they lack.
-execute_run <- function(run, entry_point, hooks, defaults = list()) {
-  on.exit(lapply(list(run$input, run$first_pass), close_input))
-  run <- attach_hooks(run, hooks, defaults)
-  with_hooks(run, entry_point(run))
-}
-
 # Gives `run` its `hooks` and the `objects` that they are called with. What they hold open is closed
 # when `frame` exits.
 attach_hooks <- function(run, hooks, defaults, frame = parent.frame()) {
   hooks <- with_default_hooks(hooks, defaults)
-  if ("global_step_waiter" %in% hook_kinds(hooks)) {
+  if (length(awaited_steps(hooks)) > 0) {
     abort_argument("Give {.fn hook_global_step_waiter} to the verb, not in a spec.")
   }
-  if (!shows_progress()) hooks <- hooks[hook_kinds(hooks) != "progress_bar"]
+  if (!shows_progress()) hooks <- hooks[!have_trait(hooks, "draws_progress")]
   run$hooks <- place_hooks(hooks, run$output_dir, frame)
   run$objects <- c(new_run_objects(run$graph_object, run$mode), history = run$history)
-  if ("progress_bar" %in% hook_kinds(hooks)) {
+  if (any(have_trait(hooks, "draws_progress"))) {
     run$objects$draw_progress <- local_progress_bar(run$mode, run$batches, frame)
   }
   run
@@ -49,8 +42,8 @@ blame_hook <- function(error, link, hooks) {
   callback <- cpp_run_callback(link)
   if (is.null(callback) || !is.list(error)) return(NULL)
   name <- names2(hooks)[[callback$hook]]
-  # Counted as the user gave them, without ours that go before.
-  is_ours <- vapply(hooks[seq_len(callback$hook)], function(hook) isTRUE(hook[["is_ours"]]), NA)
+  # Hooks are numbered as the user gave them, without those of ours that go before.
+  is_ours <- have_trait(hooks[seq_len(callback$hook)], "is_ours")
   if (is_ours[[callback$hook]]) return(NULL)
   number <- sum(!is_ours)
   error$hook <- if (nzchar(name)) name else number

@@ -106,6 +106,7 @@ session_run_hook <- function(
   }
   new_hook(
     "session_run",
+    can_steer = TRUE,
     begin = unless_empty(begin),
     after_create_session = unless_empty(after_create_session),
     before_run = unless_empty(before_run),
@@ -169,4 +170,19 @@ print.tenterhook_run_args <- function(x, ...) {
     fetches = x$fetches, feeds = names(x$feed_dict)
   )))
   invisible(x)
+}
+
+# A hook that was saved calls these two functions by name, so their names must stay.
+flatten_vectors <- function(vectors, what) {
+  is_plain <- function(x) {
+    typeof(x) %in% c("logical", "integer", "double", "character") && !is.object(x)
+  }
+  if (!is.list(vectors) || !is_named2(vectors) || !all(vapply(vectors, is_plain, NA))) {
+    abort_argument("{what} must be a named list of logical, numeric or character vectors.")
+  }
+  flatten_tree(lapply(vectors, identity))
+}
+
+restore_vectors <- function(entries) {
+  if ("names" %in% names(entries)) vectors_v1(entries) else restore_tree(entries)
 }

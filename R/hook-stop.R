@@ -17,7 +17,9 @@ hook_stop_at_step <- function(num_steps = NULL, last_step = NULL) {
   check_at_most_one(num_steps, last_step, required = TRUE)
   check_count(num_steps, min = 0, allow_null = TRUE)
   check_count(last_step, min = 0, allow_null = TRUE)
-  new_hook("stop_at_step", num_steps = num_steps, last_step = last_step)
+  new_hook(
+    "stop_at_step", num_steps = num_steps, last_step = last_step, can_stop = !is.null(num_steps)
+  )
 }
 
 #' Stop a run after a time
@@ -33,7 +35,7 @@ hook_stop_at_step <- function(num_steps = NULL, last_step = NULL) {
 #' @export
 hook_stop_after <- function(seconds) {
   check_number(seconds, above = 0)
-  new_hook("stop_after", seconds = seconds)
+  new_hook("stop_after", seconds = seconds, can_stop = TRUE)
 }
 
 #' Stop a run that diverges

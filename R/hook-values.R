@@ -24,8 +24,7 @@
 hook_feed <- function(fn) {
   check_function(fn, character())
   hook <- session_run_hook(before_run = function(context) session_run_args(.feed_dict = fn()))
-  hook$is_passive <- TRUE
-  hook
+  with_traits(hook, can_steer = FALSE, can_stop = FALSE)
 }
 
 #' @rdname hook_feed
@@ -38,8 +37,7 @@ hook_final_ops <- function(fetches) {
     end = function(session) values <<- session$run(fetches)
   )
   hook$values <- function() values
-  hook$is_passive <- TRUE
-  hook
+  with_traits(hook, can_steer = FALSE, can_stop = FALSE)
 }
 
 #' A timer for hooks

@@ -82,10 +82,8 @@ input_fn.data.frame <- function(object, features, response = NULL, batch_size = 
   note_no_effect(num_threads, 1)
 
   columns <- as.list(object)
-  plain <- plain_selection(substitute(features), features, names(columns))
-  features <- select_columns(plain %||% rlang::enquo(features), columns, "features")
-  plain <- plain_selection(substitute(response), response, names(columns))
-  response <- select_columns(plain %||% rlang::enquo(response), columns, "response")
+  features <- select_columns(rlang::enquo(features), columns, "features")
+  response <- select_columns(rlang::enquo(response), columns, "response")
   as_input_fn(new_input(features, response, batch_size, !isFALSE(shuffle), num_epochs))
 }
 
@@ -117,7 +115,7 @@ input_fn.formula <- function(object, data, ...) {
   if ("features" %in% names(codes) || !is.null(codes[["response"]])) {
     abort_argument("With a formula, don't also give {.arg features} or {.arg response}.")
   }
-  settings <- if (needs_tidy_eval(codes)) rlang::list2(...) else list(...)
+  settings <- rlang::list2(...)
   parts <- formula_columns(object, as.list(data), length(object) == 3 && !drops_response)
   columns <- c(parts$features, parts$response[!names(parts$response) %in% names(parts$features)])
   selections <- list(columns, names(parts$features), names(parts$response))

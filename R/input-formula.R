@@ -107,14 +107,22 @@ table_columns <- function(keys, data, terms, arg, recomputes = FALSE) {
   select_columns(keys, data, arg)
 }
 
-# The input, with its terms computed from what a model's terms `learned` and not from its own rows.
-with_learned_terms <- function(input, learned) {
-  for (name in intersect(names(input$terms), names(learned))) {
+# Returns the terms as they are with a blueprint's `settings` in place of what they have learned.
+with_term_settings <- function(terms, settings) {
+  for (name in intersect(names(terms), names(settings))) {
+    terms[[name]]$learned <- settings[[name]]
+    terms[[name]]$code[names(settings[[name]]$arguments)] <- settings[[name]]$arguments
+  }
+  terms
+}
+
+# Returns the input with its terms computed from a blueprint's `settings`, not from its own rows.
+with_learned_terms <- function(input, settings) {
+  own <- input$terms
+  input$terms <- with_term_settings(own, settings)
+  for (name in names(own)) {
     term <- input$terms[[name]]
-    if (identical(term$learned, learned[[name]])) next
-    term$learned <- learned[[name]]
-    term$code[names(term$learned$arguments)] <- term$learned$arguments
-    input$terms[[name]] <- term
+    if (identical(term$learned, own[[name]]$learned)) next
     if (!name %in% c(names(input$features), names(input$response))) next
     value <- compute_term(term, name, input$variables)
     for (part in c("features", "response")) {

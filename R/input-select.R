@@ -1,11 +1,10 @@
-# The columns that `selection` picks, as a named list. It is names, or a quosure for tidyselect.
+# Returns the columns that `selection` picks, as a named list. It is names, or a quosure.
 select_columns <- function(selection, columns, arg) {
+  if (!is.character(selection)) selection <- selected_names(selection, columns, arg)
+  chosen <- unique(selection)
+  if (length(chosen) == 0) return(list())
   names <- names2(columns)
-  chosen <- if (is.character(selection)) selection else names_in_quosure(selection, names)
-  if (identical(chosen, character())) return(list())
   if (!all(nzchar(names))) abort_argument("Every column needs a name.")
-  if (is.null(chosen)) return(columns[tidy_positions(selection, columns, arg)])
-  chosen <- unique(chosen)
   positions <- match(chosen, names)
   if (anyNA(positions)) abort_no_column(chosen[is.na(positions)], names)
   repeated <- if (anyDuplicated(names)) intersect(chosen, names[duplicated(names)])
@@ -13,30 +12,25 @@ select_columns <- function(selection, columns, arg) {
   columns[positions]
 }
 
-# The names in a selection that is only strings or a variable holding some, or else NULL. These
-# need not load tidyselect, and a variable draws no warning from it. `value` is read only for a
-# variable.
-plain_selection <- function(code, value, names) {
+# A variable that holds names is read as tfestimators read it, without tidyselect's warning.
+selected_names <- function(quosure, columns, arg) {
+  code <- rlang::quo_get_expr(quosure)
   if (is.symbol(code)) {
     name <- as.character(code)
-    if (name %in% names) return(name)
-    code <- tryCatch(value, error = function(error) name)
-  } else if (is_call(code, "c") && all(vapply(code[-1], is.character, logical(1)))) {
-    code <- unlist(as.list(code[-1]))
+    if (name %in% names(columns)) return(name)
+    code <- tryCatch(rlang::eval_tidy(quosure), error = function(error) name)
   }
-  if (is.null(code) || is.character(code)) as.character(code)
-}
-
-names_in_quosure <- function(quosure, names) {
-  plain_selection(rlang::quo_get_expr(quosure), rlang::eval_tidy(quosure), names)
-}
-
-tidy_positions <- function(selection, columns, arg) {
+  if (is.null(code) || is.character(code)) return(as.character(code))
+  if (!is_named2(columns)) abort_argument("Every column needs a name.")
   tryCatch(
-    unname(tidyselect::eval_select(selection, columns, allow_rename = FALSE, error_call = NULL)),
+    names(tidyselect::eval_select(quosure, columns, allow_rename = FALSE, error_call = NULL)),
     error = function(error) {
-      kind <- if (inherits(error, "vctrs_error_subscript_oob")) "not_found" else "invalid_argument"
-      abort_as(kind, "Can't select {.arg {arg}}.", parent = error)
+      is_absent <- inherits(error, "vctrs_error_subscript_oob")
+      if (is_absent && is.character(error$i)) {
+        abort_no_column(setdiff(error$i, names(columns)), names(columns))
+      }
+      abort_as(if (is_absent) "not_found" else "invalid_argument", "Can't select {.arg {arg}}.",
+               parent = error)
     }
   )
 }

@@ -124,7 +124,6 @@ conform_column <- function(column, declared) {
     check_whole(column, declared$dtype)
     if (declared$dtype == "bool") check_flags(column)
   }
-  column$must_be_complete <- declared$must_be_complete
   column
 }
 

@@ -27,24 +27,19 @@ as_iterator <- function(input) {
   input <- resolve_input(input, NULL, "input")
   collect_garbage_if_grown()
   if (is_stream(input)) input <- survey_stream(input, learns_levels = TRUE)
-  has_labels <- length(input$response) > 0
-  columns <- with_input_rows(input, encode_as_given(input, has_labels))
+  model <- custom_model(NULL, NULL)
+  blueprint <- with_input_rows(input, learn_blueprint(model, input, "train"))
+  views <- lapply(value_views(model, input, blueprint, "train"), `[[<-`, "must_be_complete", TRUE)
   # Vocabularies and hashes see a factor's labels, not the codes that its tensor holds.
-  factors <- names(Filter(is.factor, input$features))
-  flatten <- function(input, columns) {
-    for (column in flatten_parts(columns)) check_complete(column, can_have_default = FALSE)
-    c(flatten_parts(columns), unname(Map(view_words, input$features[factors], factors, "string")))
-  }
-  flat <- with_input_rows(input, flatten(input, columns))
-  encode_window <- function(window) {
-    encoded <- encode_as_given(window, has_labels, schema_of(input, columns))
-    Map(conform_column, flatten(window, encoded), flat)
-  }
-  seed <- if (input$shuffle) draw_seed() else 0
-  handle <- cpp_iterator_new(flat, table_of(input, flat, encode_window), seed)
-  parts <- list(features = names(columns$features), has_labels = !is.null(columns$labels))
-  parts$factors <- as.character(factors)
-  parts$levels <- columns$labels$levels
+  factors <- as.character(names(Filter(is.factor, input$features)))
+  views <- c(views, lapply(factors, new_view, "words", type = "string"))
+  columns <- with_input_rows(input, check_columns(apply_blueprint(blueprint, views, input), "train"))
+  table <- table_of(input, columns$columns, blueprint, "train")
+  handle <- cpp_iterator_new(columns$columns, table, if (input$shuffle) draw_seed() else 0)
+  parts <- list(
+    features = names(input$features), has_labels = length(input$response) > 0, factors = factors,
+    levels = blueprint$labels$levels
+  )
   new_object(
     list(.handle = handle, .parts = parts, .total = count_batches(input)), "tenterhook_iterator"
   )
@@ -69,7 +64,7 @@ next_batch <- function(iterator) {
 
 read_batch <- function(iterator) {
   notes <- the$graph$.notes
-  if (isTRUE(notes$has_input)) {
+  if (!is.null(notes$batch)) {
     abort_argument("An estimator or a trainer loads its own batches, so it can't use an iterator.")
   }
   read <- cpp_iterator_read(iterator$.handle, current_graph())

@@ -3,11 +3,12 @@
 # Gives every rank's estimator the chief's weights, and what that has learned of its input.
 share_model <- function(object, job) {
   if (is.null(job)) return(invisible())
-  state <- object$estimator
-  learned <- from_chief(job, list(schema = state$schema, seed = state$seed))
+  state <- state_of(object)
+  learned <- from_chief(job, list(blueprint = without_code(state$blueprint), seed = state$seed))
   state$weights <- cpp_job_share_weights(job$group, weights_of(object))
-  list2env(learned, state)
-  invisible()
+  if (is.null(learned$blueprint)) state$blueprint <- NULL
+  adopt_blueprint(state, learned$blueprint)
+  state$seed <- learned$seed
 }
 
 # Under `shard = "files"`, narrows a stream to this rank's files. An evaluation with too few shares
@@ -26,9 +27,9 @@ shard_input <- function(input, config, job, mode) {
 
 # Makes a prepared run one replica's part of the whole.
 distribute_run <- function(run, object, job) {
-  if (is.null(job)) return(mirror_run(run, object$estimator$config))
-  schema <- replace(run$schema, "prototypes", NULL)
-  preparation <- list(schema, standardisation_of(object$estimator$origin))
+  if (is.null(job)) return(mirror_run(run, state_of(object)$config))
+  blueprint <- replace(run$blueprint, c("prototypes", "terms"), NULL)
+  preparation <- list(blueprint, standardisation_of(state_of(object)$model$origin))
   if (!all_agree(job, fingerprint_of(preparation))) {
     abort_data(c(
       "The ranks' inputs differ in their columns, levels, vocabularies or scales.",
@@ -46,20 +47,15 @@ distribute_run <- function(run, object, job) {
 
 count_replicas <- function(config, job) job$size %||% max(1, length(mirror_devices(config)))
 
-chief_hook_kinds <- c(
-  "checkpoint_saver", "summary_saver", "step_counter", "best_checkpoint", "profiler", "csv_logger",
-  "logging_tensor", "progress_bar"
-)
-
 # On a worker, the chief's hooks do nothing. They keep their places, by which errors and
 # checkpoints name the hooks after them.
 hooks_of_rank <- function(hooks, config) {
   if (is_chief(config)) return(hooks)
   lapply(hooks, function(hook) {
-    if (!hook$kind %in% chief_hook_kinds && !isTRUE(hook[["is_chief_only"]])) return(hook)
+    if (!traits_of(hook)$is_chief_only) return(hook)
     has_state <- !is.null(hook[["get_state"]])
     new_hook(
-      "session_run", is_passive = TRUE, is_ours = hook[["is_ours"]],
+      "session_run", is_ours = traits_of(hook)$is_ours,
       get_state = if (has_state) list, set_state = if (has_state) function(state) NULL
     )
   })

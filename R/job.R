@@ -86,3 +86,7 @@ from_chief <- function(job, value) {
 from_all <- function(job, string) cpp_job_gather(job$group, string)
 
 all_agree <- function(job, string) length(unique(from_all(job, string))) == 1
+
+on_all_ranks <- function(job, flag) {
+  if (is.null(job)) flag else all(as.logical(from_all(job, as.character(flag))))
+}

@@ -65,7 +65,7 @@ prepare_monitor_run <- function(state, hooks, fetches, loss, ..., defaults = lis
   hooks <- prepare_model_saver(hooks, directory, saved_step %||% 0)
   run <- list(
     monitor = state$monitor, mode = "train", graph_object = state$graph, fetches = fetches,
-    loss = loss, metadata = model_metadata(NULL, cpp_monitor_info(state$monitor)$seed),
+    loss = loss, metadata = model_metadata(cpp_monitor_info(state$monitor)$seed),
     history = cpp_history_new(), output_dir = directory, ...
   )
   if (!is.null(run[["body"]])) hooks <- lapply(hooks, `[[<-`, "model_may_grow", TRUE)

@@ -77,7 +77,7 @@ open_monitored_session <- function(state, hooks) {
     if (!is.null(hook[["num_steps"]])) {
       return(hook_stop_at_step(last_step = monitor_step(state) + hook$num_steps))
     }
-    if (hook$kind == "session_run") hook$begin <- NULL
+    hook[["begin"]] <- NULL
     hook
   })
   loss <- publish_loss(cpp_find_loss(state$graph$.handle, NULL))

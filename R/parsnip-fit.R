@@ -64,8 +64,7 @@ tenterhook_mlp <- function(formula, data, weights = NULL, hidden_units = 32, pen
     abort_argument("Early stopping, with {.arg stop_iter}, needs a {.arg validation} above 0.")
   }
   as_activation(activation)
-  constructor <- if (task$is_regression) dnn_regressor else dnn_classifier
-  model <- constructor(
+  model <- get(paste0("dnn_", task$response$task))(
     hidden_units, weight_column = task$weight_column, activation_fn = activation, dropout = dropout,
     optimizer = optimizer_adam(learn_rate, lazy = TRUE), config = config,
     regularizer = elastic_net(penalty, mixture, task)
@@ -90,8 +89,7 @@ tenterhook_linear <- function(formula, data, weights = NULL, penalty = 0, mixtur
   batch_size <- min(batch_size %||% 512, task$rows)
   epochs <- epochs %||% max(10, ceiling(3000 * batch_size / task$rows))
   rate <- learning_rate_schedule_cosine_decay(learn_rate, ceiling(epochs * task$rows / batch_size))
-  constructor <- if (task$is_regression) linear_regressor else linear_classifier
-  model <- constructor(
+  model <- get(paste0("linear_", task$response$task))(
     weight_column = task$weight_column, optimizer = optimizer_adam(rate, lazy = TRUE),
     config = config, regularizer = elastic_net(penalty, mixture, task)
   )
@@ -121,10 +119,9 @@ tenterhook_boost_tree <- function(formula, data, weights = NULL, trees = 100, tr
   if (is.null(stop_iter) != (validation == 0)) {
     abort_argument("Early stopping needs both {.arg stop_iter} and a {.arg validation} above 0.")
   }
-  # The engine's sums are divided by the rows, and a squared error's second derivative is 2.
-  one_row <- (if (task$is_regression) 2 else 1) / ceiling(task$rows * (1 - validation))
-  constructor <- if (task$is_regression) boosted_trees_regressor else boosted_trees_classifier
-  model <- constructor(
+  # The engine's sums are divided by the rows.
+  one_row <- task$response$curvature / ceiling(task$rows * (1 - validation))
+  model <- get(paste0("boosted_trees_", task$response$task))(
     weight_column = task$weight_column, n_trees = trees, max_depth = tree_depth,
     learning_rate = learn_rate, tree_complexity = loss_reduction * one_row,
     min_node_weight = min_n * one_row * (1 - 1e-6), row_sample = sample_size,
@@ -134,9 +131,9 @@ tenterhook_boost_tree <- function(formula, data, weights = NULL, trees = 100, tr
   fit(model, formula, task$data, validation = validation, patience = patience, hooks = hooks)
 }
 
-# The `data` with any `weight_column`, its `rows` and `predictors`, and whether it `is_regression`.
+# Returns the `data` with any `weight_column`, its `rows` and `predictors`, and its kind of `response`.
 parsnip_task <- function(formula, data, weights) {
-  check_that(formula, is_two_sided(formula), "a formula with a response", "formula")
+  check_that(formula, is_formula(formula, lhs = TRUE), "a formula with a response", "formula")
   check_that(data, is.data.frame(data), "a data frame", "data")
   if (nrow(data) == 0) abort_data("The input has no rows.")
   columns <- formula_columns(formula, as.list(data), with_response = TRUE)
@@ -148,7 +145,7 @@ parsnip_task <- function(formula, data, weights) {
   if (!is.null(weights)) data[[name]] <- weights / mean(weights)
   list(
     data = data, weight_column = name, rows = nrow(data), predictors = length(columns$features),
-    is_regression = is.numeric(columns$response[[1]])
+    response = response_for(columns$response[[1]])
   )
 }
 
@@ -156,6 +153,6 @@ elastic_net <- function(penalty, mixture, task) {
   check_number(penalty, min = 0)
   check_number(mixture, min = 0, max = 1)
   # A regressor minimizes the whole of the mean squared error, not half.
-  strength <- if (task$is_regression) 2 * penalty else penalty
+  strength <- task$response$curvature * penalty
   if (penalty > 0) regularizer_l1_l2(strength * mixture, strength * (1 - mixture) / 2)
 }

@@ -1,8 +1,9 @@
-# Nested lists of plain vectors as three flat vectors, and back. Nothing is serialized or evaluated.
+# Nested lists of plain vectors as a few flat vectors, and back. Nothing is serialized or evaluated.
 #
 # `nodes` has three numbers for each node, in depth-first order: its position in `node_types`, its
 # length, and whether a list of its attributes follows its elements. The elements of a character
-# vector are the next `strings`, and those of any other vector the next `numbers`.
+# vector are the next `strings`, and those of any other vector the next `numbers`. If any string is
+# NA, `missing` has a flag for each.
 #
 # A checkpoint's `tenterhook/format_version` covers this layout, and what the trees hold.
 
@@ -24,8 +25,11 @@ flatten_tree <- function(tree) {
   }
   parts <- visit(tree)
   join <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
+  strings <- join("strings")
   drop_null(list(
-    nodes = as.integer(join("nodes")), numbers = join("numbers"), strings = join("strings")
+    nodes = as.integer(join("nodes")), numbers = join("numbers"),
+    strings = if (length(strings) > 0) replace(strings, is.na(strings), ""),
+    missing = if (anyNA(strings)) is.na(strings)
   ))
 }
 
@@ -64,6 +68,10 @@ restore_tree <- function(flat) {
     x
   }
   visit_all <- function() {
+    if (!is.null(flat$missing)) {
+      stopifnot(is.logical(flat$missing), length(flat$missing) == length(flat$strings))
+      flat$strings[flat$missing] <<- NA
+    }
     tree <- visit(1)
     stopifnot(taken == lengths(flat[names(taken)]))
     tree
@@ -71,6 +79,12 @@ restore_tree <- function(flat) {
   tryCatch(visit_all(), error = function(error) {
     abort_as("data_loss", "The checkpoint's description of its model is damaged.")
   })
+}
+
+# Returns the tree that `c(name = flatten_tree(tree))` put among some entries, or NULL.
+tree_named <- function(name, entries) {
+  own <- entries[startsWith(names2(entries), paste0(name, "."))]
+  if (length(own) > 0) restore_tree(stats::setNames(own, substring(names(own), nchar(name) + 2)))
 }
 
 # Whether a restored tree held something that is not plain data.

@@ -48,6 +48,8 @@
 #' @importFrom Rcpp evalCpp
 #' @importFrom stats predict
 #' @keywords internal
+#' @importFrom rlang %||% caller_arg env_clone is_bare_list is_call is_formula is_interactive
+#' @importFrom rlang is_missing is_named2 names2
 "_PACKAGE"
 
 #' @importFrom magrittr %>%
@@ -69,7 +71,8 @@ the$said_once <- character()
 the$bytes_after_collection <- 0
 
 .onLoad <- function(libname, pkgname) {
-  borrow_functions(pkgname)
+  # Importing tibble would double the time that this package takes to load.
+  delayedAssign("glimpse", tibble::glimpse, assign.env = asNamespace(pkgname))
   # Loading parsnip from here would take a second.
   setHook(packageEvent("parsnip", "onLoad"), function(...) register_parsnip_engines())
   if (isNamespaceLoaded("parsnip")) register_parsnip_engines()

@@ -93,9 +93,10 @@ open_monitor <- function(monitor, model_dir, frame) {
 # Scalars reach the monitors through the engine, as they reach every hook.
 monitor_hooks <- function(monitors) {
   hooks <- lapply(monitors, function(monitor) {
-    if (!is.null(monitor[["csv_file"]])) return(new_hook("csv_logger", path = monitor$csv_file))
+    path <- monitor[["csv_file"]]
+    if (!is.null(path)) return(new_hook("csv_logger", path = path, is_chief_only = TRUE))
     new_hook(
-      "session_run", on_scalar = monitor[["put_scalar"]], is_passive = TRUE,
+      "session_run", on_scalar = monitor[["put_scalar"]],
       event_names = list(on_scalar = "put_scalar")
     )
   })
@@ -107,7 +108,7 @@ summary_forwarder <- function(state, every_n_steps) {
   takes_summaries <- vapply(state$open_monitors, function(x) !is.null(x[["put_summary"]]), NA)
   if (!any(takes_summaries) || length(get_collection("summaries")) == 0) return(NULL)
   list(monitors = new_hook(
-    "session_run", fetches = summary_merge_all(), every_n_steps = every_n_steps, is_passive = TRUE,
+    "session_run", fetches = summary_merge_all(), every_n_steps = every_n_steps,
     after_run = function(context, values) put_summary(state, values$results),
     event_names = list(after_run = "put_summary")
   ))

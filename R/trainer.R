@@ -106,7 +106,7 @@ train.tenterhook_trainer <- function(object, ..., # nolint: object_name_linter.
   input$num_epochs <- object$config$max_epoch
   input$separates_epochs <- TRUE
 
-  monitors <- if (is_chief(model$estimator$config)) state$monitors
+  monitors <- if (is_chief(state_of(model)$config)) state$monitors
   state$open_monitors <- lapply(monitors, open_monitor, output_dir(model), environment())
   defer_call(call("end_trainer_run", state, model), environment())
   callbacks <- lapply(state$callbacks, as_trainer_hook, object)
@@ -126,7 +126,7 @@ trainer_hook <- function(state, model, other_series) {
     begin = function() state$is_set_up <- TRUE,
     after_create_session = function(session, coord) {
       if (is.null(state$session) && !is.null(output_dir(model))) {
-        series <- c(model$estimator$series, setdiff(other_series, default_series))
+        series <- c(state_of(model)$series, setdiff(other_series, default_series))
         set_checkpoints_aside(output_dir(model), series, trained_steps(model))
       }
       cpp_link_keep_session(session$.link)
@@ -143,7 +143,7 @@ trainer_hook <- function(state, model, other_series) {
 end_trainer_run <- function(state, model) {
   state$link <- state$open_monitors <- state$starts_training <- NULL
   # The weights that the session holds were given up, as they were not finite.
-  is_stale <- !rlang::is_reference(state$session_weights, model$estimator$weights)
+  is_stale <- !rlang::is_reference(state$session_weights, state_of(model)$weights)
   if (!is.null(state$session) && is_stale) cpp_session_close(state$session$.link)
 }
 

@@ -11,33 +11,31 @@ Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
 // cpp_canned_spec
-SEXP cpp_canned_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP labels, SEXP weights);
-RcppExport SEXP _tenterhook_cpp_canned_spec(SEXP graphSEXP, SEXP modelSEXP, SEXP modeSEXP, SEXP featuresSEXP, SEXP labelsSEXP, SEXP weightsSEXP) {
+SEXP cpp_canned_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP targets);
+RcppExport SEXP _tenterhook_cpp_canned_spec(SEXP graphSEXP, SEXP modelSEXP, SEXP modeSEXP, SEXP featuresSEXP, SEXP targetsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
     Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< SEXP >::type mode(modeSEXP);
     Rcpp::traits::input_parameter< SEXP >::type features(featuresSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_canned_spec(graph, model, mode, features, labels, weights));
+    Rcpp::traits::input_parameter< SEXP >::type targets(targetsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_canned_spec(graph, model, mode, features, targets));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_tree_spec
-SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP labels, SEXP weights, SEXP trained);
-RcppExport SEXP _tenterhook_cpp_tree_spec(SEXP graphSEXP, SEXP modelSEXP, SEXP modeSEXP, SEXP featuresSEXP, SEXP labelsSEXP, SEXP weightsSEXP, SEXP trainedSEXP) {
+SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP targets, SEXP trained);
+RcppExport SEXP _tenterhook_cpp_tree_spec(SEXP graphSEXP, SEXP modelSEXP, SEXP modeSEXP, SEXP featuresSEXP, SEXP targetsSEXP, SEXP trainedSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
     Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< SEXP >::type mode(modeSEXP);
     Rcpp::traits::input_parameter< SEXP >::type features(featuresSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type targets(targetsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type trained(trainedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_tree_spec(graph, model, mode, features, labels, weights, trained));
+    rcpp_result_gen = Rcpp::wrap(cpp_tree_spec(graph, model, mode, features, targets, trained));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -227,32 +225,43 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
-// cpp_evaluate
-SEXP cpp_evaluate(SEXP run);
-RcppExport SEXP _tenterhook_cpp_evaluate(SEXP runSEXP) {
+// cpp_verb_open
+SEXP cpp_verb_open(SEXP run);
+RcppExport SEXP _tenterhook_cpp_verb_open(SEXP runSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type run(runSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_evaluate(run));
+    rcpp_result_gen = Rcpp::wrap(cpp_verb_open(run));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_history_new
-SEXP cpp_history_new();
-RcppExport SEXP _tenterhook_cpp_history_new() {
+// cpp_verb_close
+void cpp_verb_close(SEXP verb);
+RcppExport SEXP _tenterhook_cpp_verb_close(SEXP verbSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type verb(verbSEXP);
+    cpp_verb_close(verb);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_evaluate
+SEXP cpp_evaluate(SEXP verb);
+RcppExport SEXP _tenterhook_cpp_evaluate(SEXP verbSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    rcpp_result_gen = Rcpp::wrap(cpp_history_new());
+    Rcpp::traits::input_parameter< SEXP >::type verb(verbSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_evaluate(verb));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_history_read
-SEXP cpp_history_read(SEXP handle);
-RcppExport SEXP _tenterhook_cpp_history_read(SEXP handleSEXP) {
+// cpp_predict
+SEXP cpp_predict(SEXP verb, bool takes_all);
+RcppExport SEXP _tenterhook_cpp_predict(SEXP verbSEXP, SEXP takes_allSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_history_read(handle));
+    Rcpp::traits::input_parameter< SEXP >::type verb(verbSEXP);
+    Rcpp::traits::input_parameter< bool >::type takes_all(takes_allSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_predict(verb, takes_all));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -618,6 +627,25 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type graph(graphSEXP);
     Rcpp::traits::input_parameter< SEXP >::type other(otherSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_graph_is_same(graph, other));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_history_new
+SEXP cpp_history_new();
+RcppExport SEXP _tenterhook_cpp_history_new() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_history_new());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_history_read
+SEXP cpp_history_read(SEXP handle);
+RcppExport SEXP _tenterhook_cpp_history_read(SEXP handleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_history_read(handle));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1288,45 +1316,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_predict
-SEXP cpp_predict(SEXP run);
-RcppExport SEXP _tenterhook_cpp_predict(SEXP runSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type run(runSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_predict(run));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_prediction_open
-SEXP cpp_prediction_open(SEXP run);
-RcppExport SEXP _tenterhook_cpp_prediction_open(SEXP runSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type run(runSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_prediction_open(run));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_prediction_next
-SEXP cpp_prediction_next(SEXP handle);
-RcppExport SEXP _tenterhook_cpp_prediction_next(SEXP handleSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_prediction_next(handle));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_prediction_close
-void cpp_prediction_close(SEXP handle);
-RcppExport SEXP _tenterhook_cpp_prediction_close(SEXP handleSEXP) {
-BEGIN_RCPP
-    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
-    cpp_prediction_close(handle);
-    return R_NilValue;
-END_RCPP
-}
 // cpp_predictor_new
 SEXP cpp_predictor_new(SEXP run, SEXP output);
 RcppExport SEXP _tenterhook_cpp_predictor_new(SEXP runSEXP, SEXP outputSEXP) {
@@ -1650,8 +1639,8 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
-    {"_tenterhook_cpp_canned_spec", (DL_FUNC) &_tenterhook_cpp_canned_spec, 6},
-    {"_tenterhook_cpp_tree_spec", (DL_FUNC) &_tenterhook_cpp_tree_spec, 7},
+    {"_tenterhook_cpp_canned_spec", (DL_FUNC) &_tenterhook_cpp_canned_spec, 5},
+    {"_tenterhook_cpp_tree_spec", (DL_FUNC) &_tenterhook_cpp_tree_spec, 6},
     {"_tenterhook_cpp_trees_summary", (DL_FUNC) &_tenterhook_cpp_trees_summary, 1},
     {"_tenterhook_cpp_find_fields", (DL_FUNC) &_tenterhook_cpp_find_fields, 2},
     {"_tenterhook_cpp_chunks_open", (DL_FUNC) &_tenterhook_cpp_chunks_open, 6},
@@ -1671,9 +1660,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_engine_gpus", (DL_FUNC) &_tenterhook_cpp_engine_gpus, 0},
     {"_tenterhook_cpp_gpu_self_test", (DL_FUNC) &_tenterhook_cpp_gpu_self_test, 2},
     {"_tenterhook_cpp_train", (DL_FUNC) &_tenterhook_cpp_train, 1},
+    {"_tenterhook_cpp_verb_open", (DL_FUNC) &_tenterhook_cpp_verb_open, 1},
+    {"_tenterhook_cpp_verb_close", (DL_FUNC) &_tenterhook_cpp_verb_close, 1},
     {"_tenterhook_cpp_evaluate", (DL_FUNC) &_tenterhook_cpp_evaluate, 1},
-    {"_tenterhook_cpp_history_new", (DL_FUNC) &_tenterhook_cpp_history_new, 0},
-    {"_tenterhook_cpp_history_read", (DL_FUNC) &_tenterhook_cpp_history_read, 1},
+    {"_tenterhook_cpp_predict", (DL_FUNC) &_tenterhook_cpp_predict, 2},
     {"_tenterhook_cpp_write_saved_model", (DL_FUNC) &_tenterhook_cpp_write_saved_model, 3},
     {"_tenterhook_cpp_write_onnx", (DL_FUNC) &_tenterhook_cpp_write_onnx, 3},
     {"_tenterhook_cpp_onnx_input_names", (DL_FUNC) &_tenterhook_cpp_onnx_input_names, 1},
@@ -1708,6 +1698,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_tensor_graph", (DL_FUNC) &_tenterhook_cpp_tensor_graph, 1},
     {"_tenterhook_cpp_tensor_info", (DL_FUNC) &_tenterhook_cpp_tensor_info, 1},
     {"_tenterhook_cpp_graph_is_same", (DL_FUNC) &_tenterhook_cpp_graph_is_same, 2},
+    {"_tenterhook_cpp_history_new", (DL_FUNC) &_tenterhook_cpp_history_new, 0},
+    {"_tenterhook_cpp_history_read", (DL_FUNC) &_tenterhook_cpp_history_read, 1},
     {"_tenterhook_cpp_batch_declare", (DL_FUNC) &_tenterhook_cpp_batch_declare, 2},
     {"_tenterhook_cpp_batch_is_used", (DL_FUNC) &_tenterhook_cpp_batch_is_used, 3},
     {"_tenterhook_cpp_missing_rows", (DL_FUNC) &_tenterhook_cpp_missing_rows, 3},
@@ -1768,10 +1760,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tenterhook_cpp_metric", (DL_FUNC) &_tenterhook_cpp_metric, 4},
     {"_tenterhook_cpp_scheduled_rate", (DL_FUNC) &_tenterhook_cpp_scheduled_rate, 2},
     {"_tenterhook_cpp_minimize", (DL_FUNC) &_tenterhook_cpp_minimize, 3},
-    {"_tenterhook_cpp_predict", (DL_FUNC) &_tenterhook_cpp_predict, 1},
-    {"_tenterhook_cpp_prediction_open", (DL_FUNC) &_tenterhook_cpp_prediction_open, 1},
-    {"_tenterhook_cpp_prediction_next", (DL_FUNC) &_tenterhook_cpp_prediction_next, 1},
-    {"_tenterhook_cpp_prediction_close", (DL_FUNC) &_tenterhook_cpp_prediction_close, 1},
     {"_tenterhook_cpp_predictor_new", (DL_FUNC) &_tenterhook_cpp_predictor_new, 2},
     {"_tenterhook_cpp_predictor_set_dictionary", (DL_FUNC) &_tenterhook_cpp_predictor_set_dictionary, 3},
     {"_tenterhook_cpp_predictor_run", (DL_FUNC) &_tenterhook_cpp_predictor_run, 2},
@@ -1806,9 +1794,9 @@ static const R_CallMethodDef CallEntries[] = {
     {NULL, NULL, 0}
 };
 
-void register_weights_class(DllInfo* dll);
+void register_classes(DllInfo* dll);
 RcppExport void R_init_tenterhook(DllInfo *dll) {
     R_registerRoutines(dll, NULL, CallEntries, NULL, NULL);
     R_useDynamicSymbols(dll, FALSE);
-    register_weights_class(dll);
+    register_classes(dll);
 }

@@ -1,12 +1,13 @@
 #include "estimator/boosted_trees.h"
 #include "estimator/canned.h"
-#include "hook-factory.h"
-#include "nn-options.h"
-#include "r-arrays.h"
-#include "r-columns.h"
-#include "r-values.h"
+#include "bridge/graphs/nn-options.h"
+#include "bridge/values/r-arrays.h"
+#include "bridge/graphs/r-columns.h"
+#include "bridge/values/r-values.h"
+#include "responses/kinds.h"
+#include "bridge/runs/run.h"
 #include "trees/forest_store.h"
-#include "weights.h"
+#include "bridge/runs/weights.h"
 
 using namespace tenterhook;
 
@@ -18,11 +19,17 @@ Mode as_mode(SEXP mode) {
   return name == "eval" ? Mode::kEvaluate : Mode::kPredict;
 }
 
+Head as_head(SEXP model) {
+  const bool sums = as_string(field(model, "loss_reduction")) == "sum";
+  return {make_response(as_recipe(field(model, "response"))),
+          sums ? LossReduction::kSum : LossReduction::kSumOverBatchSize};
+}
+
 CannedModel as_canned_model(const GraphPtr& graph, SEXP model) {
-  CannedModel result{as_head(field(model, "head")),
+  CannedModel result{as_head(model),
                      {},
                      {},
-                     as_string(field(model, "family")) == "dnn_linear_combined",
+                     as_flag(field(model, "is_combined")),
                      as_regularizer(field(model, "regularizer"))};
   if (SEXP part = field(model, "linear"); !Rf_isNull(part)) {
     result.linear = {as_feature_columns(graph, field(part, "columns")),
@@ -54,23 +61,31 @@ TreeColumn as_tree_column(const GraphPtr& graph, SEXP column) {
   return {own, own->categorical() != nullptr};
 }
 
-TreeModel as_tree_model(const GraphPtr& graph, SEXP model) {
-  SEXP trees = field(model, "trees");
+TreeSettings as_tree_settings(SEXP trees) {
   const auto integer = [trees](const char* name) { return as_integer(field(trees, name)); };
   const auto number = [trees](const char* name) { return as_number(field(trees, name)); };
-  TreeModel result{as_head(field(model, "head")),
-                   {},
-                   {integer("n_trees"), integer("max_depth"), integer("n_batches_per_layer"),
-                    number("learning_rate"), number("l1_regularization"),
-                    number("l2_regularization"), number("tree_complexity"),
-                    number("min_node_weight"), number("row_sample"), number("column_sample")}};
-  for (SEXP column : as_elements(field(trees, "columns"))) {
-    result.columns.push_back(as_tree_column(graph, column));
-  }
-  return result;
+  return {integer("n_trees"),        integer("max_depth"),        integer("n_batches_per_layer"),
+          number("learning_rate"),   number("l1_regularization"), number("l2_regularization"),
+          number("tree_complexity"), number("min_node_weight"),   number("row_sample"),
+          number("column_sample")};
 }
 
-RObject r_spec(const GraphPtr& graph, const ModelSpec& spec) {
+/// A training run has the `driver_input` that R's with_driver_input() gives it.
+std::shared_ptr<StepDriver> tree_driver(SEXP run, const TreeGraph& parts,
+                                        const TreeSettings& settings) {
+  const int threads = static_cast<int>(as_integer(field(field(run, "device_settings"), "threads")));
+  SEXP input = field(run, "driver_input");
+  if (Rf_isNull(input)) return std::make_shared<TreeScorer>(parts, threads);
+  const BatchHandle batch = as_batch(field(run, "batch_handles"));
+  TreeData data{as_source(batch.layout, input), batch.blocks,
+                as_optional_integer(field(input, "rows")),
+                as_optional_integer(field(input, "table_batch_size"))};
+  return std::make_shared<TreeTrainer>(*as_graph(field(run, "graph")), parts, settings,
+                                       std::move(data), as_weights(field(run, "weights")).store,
+                                       threads);
+}
+
+RObject r_spec(const GraphPtr& graph, const ModelSpec& spec, SEXP driver = R_NilValue) {
   RList predictions;
   for (const auto& [key, value] : spec.predictions) predictions.add(key, r_tensor(graph, value));
   RList metrics;
@@ -82,34 +97,37 @@ RObject r_spec(const GraphPtr& graph, const ModelSpec& spec) {
       .add("train_op", r_tensor(graph, spec.train_op))
       .add("predictions", predictions.finish())
       .add("eval_metric_ops", metrics.finish())
+      .add("driver", driver)
       .finish();
 }
 
 }  // namespace
 
-// Builds a canned model, and gives its spec's parts.
+// Builds a linear model, a network or both, and returns the parts of its spec.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_canned_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP labels, SEXP weights) {
+SEXP cpp_canned_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP targets) {
   const GraphPtr& builder = as_graph(graph);
-  const Targets targets{as_value(*builder, labels), as_value(*builder, weights)};
-  return r_spec(builder,
-                build_canned_model(*builder, as_canned_model(builder, model), as_mode(mode),
-                                   as_features(*builder, features), targets));
+  return r_spec(
+      builder, build_canned_model(*builder, as_canned_model(builder, model), as_mode(mode),
+                                  as_features(*builder, features), as_features(*builder, targets)));
 }
 
-// The same for trees, as `parts`. In training it also gives the `growth` for their hook.
+// Does the same for trees. With NULL for the `trained` weights, the spec has a `driver`.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP labels, SEXP weights,
-                   SEXP trained) {
+SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP targets, SEXP trained) {
   const GraphPtr& builder = as_graph(graph);
-  const Targets targets{as_value(*builder, labels), as_value(*builder, weights)};
+  std::vector<TreeColumn> columns;
+  for (SEXP column : as_elements(field(model, "columns"))) {
+    columns.push_back(as_tree_column(builder, column));
+  }
+  const VariableStore* weights = Rf_isNull(trained) ? nullptr : as_weights(trained).store.get();
   const TreeSpec built =
-      build_tree_model(*builder, as_tree_model(builder, model), as_mode(mode),
-                       as_features(*builder, features), targets, *as_weights(trained).store);
-  return RList()
-      .add("parts", r_spec(builder, built.spec))
-      .add("growth", built.training ? make_handle(GrowthHandle{*built.training}) : RObject())
-      .finish();
+      build_tree_model(*builder, as_head(model), columns, as_mode(mode),
+                       as_features(*builder, features), as_features(*builder, targets), weights);
+  if (weights != nullptr) return r_spec(builder, built.spec);
+  const auto make = [parts = built.parts, settings = as_tree_settings(field(model, "settings"))](
+                        SEXP run) { return tree_driver(run, parts, settings); };
+  return r_spec(builder, built.spec, make_handle(DriverHandle{make}));
 }
 
 // The finished `trees`, their `leaves`, and each feature column's `gains` and `splits`.

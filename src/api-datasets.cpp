@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "handles.h"
-#include "r-arrays.h"
-#include "r-values.h"
+#include "bridge/graphs/handles.h"
+#include "bridge/values/r-arrays.h"
+#include "bridge/values/r-values.h"
 #include "streams/chunk_reader.h"
 #include "streams/csv_reader.h"
 #include "streams/example_reader.h"

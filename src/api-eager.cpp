@@ -1,7 +1,7 @@
-#include "fetch-tree.h"
-#include "handles.h"
-#include "r-eager.h"
-#include "r-values.h"
+#include "bridge/graphs/fetch-tree.h"
+#include "bridge/graphs/handles.h"
+#include "bridge/graphs/r-eager.h"
+#include "bridge/values/r-values.h"
 
 using namespace tenterhook;
 

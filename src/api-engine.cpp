@@ -3,8 +3,8 @@
 #include "cuda/gpu.h"
 #include "distribute/mpi.h"
 #include "engine.h"
-#include "r-calls.h"
-#include "r-values.h"
+#include "bridge/values/r-calls.h"
+#include "bridge/values/r-values.h"
 
 using namespace tenterhook;
 

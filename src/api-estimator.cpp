@@ -1,61 +1,103 @@
+#include <memory>
+#include <optional>
 #include <vector>
 
-#include "handles.h"
-#include "hook-factory.h"
-#include "r-arrays.h"
-#include "r-values.h"
-#include "run.h"
+#include "bridge/graphs/handles.h"
+#include "bridge/values/prediction-array.h"
+#include "bridge/values/r-values.h"
+#include "bridge/runs/run.h"
 
 using namespace tenterhook;
 
 namespace {
 
-/// For each name, a matrix of steps and values.
-RObject r_series(const History::Series& series) {
-  RList list;
-  for (const auto& [name, points] : series) {
-    std::vector<double> cells;
-    for (const auto& [step, value] : points)
-      cells.insert(cells.end(), {static_cast<double>(step), value});
-    list.add(name, r_array(Tensor::from_values(DType::kFloat64,
-                                               {static_cast<int64_t>(points.size()), 2}, cells)));
+/// The R arrays of a run's predictions.
+class Predicted {
+ public:
+  /// If the `total` of rows is known, no batch need be kept.
+  explicit Predicted(std::optional<int64_t> total) : total_(total) {}
+
+  void add(const RunValues& batch) {
+    if (total_) return write(batch);
+    std::vector<Tensor>& copies = kept_.emplace_back();
+    for (size_t i = 0; i < batch.size(); ++i) copies.push_back(batch[i].clone());
   }
-  return list.finish();
-}
+
+  /// Gives `arrays`, one for each prediction, and how many of their `rows` were filled before the
+  /// run ended. There are no arrays if there was no batch.
+  RObject finish() {
+    for (const auto& batch : kept_) total_ = total_.value_or(0) + batch[0].shape()[0];
+    for (const auto& batch : kept_) write(batch);
+    RList list;
+    for (const PredictionArray& prediction : arrays_) list.add(prediction.array());
+    return RList()
+        .add("arrays", list.finish())
+        .add("rows", r_number(static_cast<double>(filled_)))
+        .finish();
+  }
+
+ private:
+  template <typename Batch>
+  void write(const Batch& batch) {
+    for (size_t i = 0; i < batch.size(); ++i) {
+      if (i == arrays_.size()) arrays_.emplace_back(batch[i].type(), total_.value_or(0));
+      arrays_[i].write(batch[i], filled_);
+    }
+    filled_ += batch[0].shape()[0];
+  }
+
+  std::optional<int64_t> total_;
+  std::vector<std::vector<Tensor>> kept_;
+  std::vector<PredictionArray> arrays_;
+  int64_t filled_ = 0;
+};
+
+/// An evaluation or a prediction, which R keeps open from one call to the next.
+struct OpenVerb {
+  explicit OpenVerb(SEXP description)
+      : run(description), rows(as_optional_integer(field(field(description, "input"), "rows"))) {
+    if (as_string(field(description, "mode")) == "eval") {
+      evaluation = std::make_unique<Evaluation>(run.model_run(), run.ranks());
+    } else {
+      prediction = std::make_unique<PredictionLoop>(run.model_run());
+    }
+  }
+
+  Run run;
+  /// A stream's number of rows is unknown.
+  std::optional<int64_t> rows;
+  std::unique_ptr<Evaluation> evaluation;
+  std::unique_ptr<PredictionLoop> prediction;
+};
+
+struct VerbHandle {
+  static constexpr const char* kName = "stream of predictions";
+  std::unique_ptr<OpenVerb> open;
+};
 
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-void cpp_train(SEXP run) { train(Run(run).job()); }
+void cpp_train(SEXP run) { train(Run(run).model_run()); }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_evaluate(SEXP run) {
-  RList metrics;
-  Run owner(run);
-  for (const auto& [name, value] : evaluate(owner.job(), owner.ranks())) {
-    metrics.add(name, r_array(value));
-  }
-  return metrics.finish();
+SEXP cpp_verb_open(SEXP run) { return make_handle(VerbHandle{std::make_unique<OpenVerb>(run)}); }
+
+// [[Rcpp::export(rng = false)]]
+void cpp_verb_close(SEXP verb) { from_handle<VerbHandle>(verb).open.reset(); }
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_evaluate(SEXP verb) {
+  return r_named_tensors(from_handle<VerbHandle>(verb).open->evaluation->compute());
 }
 
+// Predicts all the batches, or only the next. After the last, the result has no rows.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_history_new() { return make_handle(HistoryHandle{std::make_shared<History>()}); }
-
-// The `records` as a matrix of step, mean loss and total loss, and the History's other fields.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_history_read(SEXP handle) {
-  const History& history = *from_handle<HistoryHandle>(handle).history;
-  std::vector<double> cells;
-  for (const History::Record& record : history.records) {
-    cells.insert(cells.end(),
-                 {static_cast<double>(record.step), record.mean_loss, record.total_loss});
+SEXP cpp_predict(SEXP verb, bool takes_all) {
+  const auto& open = from_handle<VerbHandle>(verb).open;
+  Predicted predicted(open && takes_all ? open->rows : std::nullopt);
+  const auto add = [&predicted](const RunValues& batch) { predicted.add(batch); };
+  while (open && open->prediction->next(add) && takes_all) {
   }
-  const Shape shape{static_cast<int64_t>(history.records.size()), 3};
-  return RList()
-      .add("records", r_array(Tensor::from_values(DType::kFloat64, shape, cells)))
-      .add("scalars", r_series(history.scalars))
-      .add("evaluations", r_series(history.evaluations))
-      .add("steps_run", r_number(static_cast<double>(history.steps_run)))
-      .add("stop_reason", r_string(history.stop_reason))
-      .finish();
+  return predicted.finish();
 }

@@ -1,15 +1,14 @@
 #include <limits>
-#include <optional>
 #include <utility>
 
 #include "engine.h"
 #include "export/onnx.h"
 #include "export/saved_model.h"
-#include "handles.h"
+#include "bridge/graphs/handles.h"
 #include "io/file_system.h"
-#include "nn-options.h"
-#include "r-values.h"
-#include "weights.h"
+#include "bridge/values/r-values.h"
+#include "responses/kinds.h"
+#include "bridge/runs/weights.h"
 
 using namespace tenterhook;
 
@@ -61,9 +60,9 @@ void write_whole(SEXP path, const std::string& bytes) {
 
 // [[Rcpp::export(rng = false)]]
 void cpp_write_saved_model(SEXP plan, SEXP path, bool as_text) {
-  SEXP head = field(plan, "head");
-  const ProtoWriter model = saved_model_of(
-      as_served_model(plan), Rf_isNull(head) ? std::nullopt : std::optional(as_head(head)));
+  SEXP recipe = field(plan, "response");
+  const ResponsePtr response = Rf_isNull(recipe) ? nullptr : make_response(as_recipe(recipe));
+  const ProtoWriter model = saved_model_of(as_served_model(plan), response.get());
   write_whole(path, as_text ? model.text() : model.encoded());
 }
 

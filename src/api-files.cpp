@@ -4,10 +4,10 @@
 #include "io/checkpoint_directory.h"
 #include "io/events.h"
 #include "io/npy.h"
-#include "r-arrays.h"
-#include "r-calls.h"
-#include "r-values.h"
-#include "weights.h"
+#include "bridge/values/r-arrays.h"
+#include "bridge/values/r-calls.h"
+#include "bridge/values/r-values.h"
+#include "bridge/runs/weights.h"
 
 using namespace tenterhook;
 

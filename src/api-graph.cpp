@@ -2,10 +2,10 @@
 
 #include "engine.h"
 #include "graph/autodiff.h"
-#include "handles.h"
+#include "bridge/graphs/handles.h"
 #include "nn/replication.h"
-#include "r-arrays.h"
-#include "r-values.h"
+#include "bridge/values/r-arrays.h"
+#include "bridge/values/r-values.h"
 
 using namespace tenterhook;
 

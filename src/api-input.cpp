@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "core/fingerprint.h"
-#include "handles.h"
-#include "r-arrays.h"
-#include "r-input.h"
-#include "r-values.h"
+#include "bridge/graphs/handles.h"
+#include "bridge/values/r-arrays.h"
+#include "bridge/runs/r-input.h"
+#include "bridge/values/r-values.h"
 
 using namespace tenterhook;
 

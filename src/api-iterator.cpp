@@ -1,10 +1,10 @@
 #include <memory>
 
-#include "handles.h"
+#include "bridge/graphs/handles.h"
 #include "monitor/eager_monitor.h"
-#include "r-eager.h"
-#include "r-input.h"
-#include "r-values.h"
+#include "bridge/graphs/r-eager.h"
+#include "bridge/runs/r-input.h"
+#include "bridge/values/r-values.h"
 
 using namespace tenterhook;
 

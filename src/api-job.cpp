@@ -3,10 +3,10 @@
 #include <string>
 
 #include "distribute/mpi.h"
-#include "handles.h"
+#include "bridge/graphs/handles.h"
 #include "nn/replication.h"
-#include "r-values.h"
-#include "run.h"
+#include "bridge/values/r-values.h"
+#include "bridge/runs/run.h"
 
 // The ranks of an MPI job, as R/job.R uses them.
 

@@ -1,9 +1,9 @@
-#include "nn-options.h"
+#include "bridge/graphs/nn-options.h"
 #include "nn/attention.h"
 #include "nn/convolution.h"
 #include "nn/normalization.h"
 #include "nn/recurrent.h"
-#include "r-values.h"
+#include "bridge/values/r-values.h"
 
 // Each function takes the graph in which a layer lives, its input, its name there, and its options.
 

@@ -1,12 +1,12 @@
 #include <memory>
 
-#include "handles.h"
-#include "hook-factory.h"
+#include "bridge/graphs/handles.h"
+#include "bridge/runs/hook-factory.h"
 #include "hooks/step_waiter.h"
 #include "io/checkpoint_directory.h"
 #include "io/summary.h"
-#include "r-arrays.h"
-#include "r-values.h"
+#include "bridge/values/r-arrays.h"
+#include "bridge/values/r-values.h"
 
 using namespace tenterhook;
 

@@ -1,16 +1,16 @@
 #include <memory>
 #include <utility>
 
-#include "fetch-tree.h"
-#include "handles.h"
-#include "hook-factory.h"
+#include "bridge/graphs/fetch-tree.h"
+#include "bridge/graphs/handles.h"
+#include "bridge/runs/hook-factory.h"
 #include "monitor/eager_monitor.h"
 #include "monitor/graph_monitor.h"
-#include "r-arrays.h"
-#include "r-eager.h"
-#include "r-input.h"
-#include "r-values.h"
-#include "weights.h"
+#include "bridge/values/r-arrays.h"
+#include "bridge/graphs/r-eager.h"
+#include "bridge/runs/r-input.h"
+#include "bridge/values/r-values.h"
+#include "bridge/runs/weights.h"
 
 using namespace tenterhook;
 

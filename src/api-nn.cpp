@@ -1,9 +1,9 @@
-#include "nn-options.h"
+#include "bridge/graphs/nn-options.h"
 #include "nn/losses.h"
 #include "nn/metrics.h"
 #include "nn/schedules.h"
-#include "r-columns.h"
-#include "r-values.h"
+#include "bridge/graphs/r-columns.h"
+#include "bridge/values/r-values.h"
 
 using namespace tenterhook;
 

@@ -1,25 +1,47 @@
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
 
-#include "engine.h"
-#include "estimator/predictor.h"
-#include "handles.h"
-#include "hooks/same_model.h"
-#include "prediction-array.h"
-#include "r-input.h"
-#include "r-values.h"
-#include "session-options.h"
+#include "estimator/estimator.h"
+#include "bridge/graphs/handles.h"
+#include "bridge/values/prediction-array.h"
+#include "bridge/runs/r-input.h"
+#include "bridge/values/r-values.h"
+#include "bridge/runs/session-options.h"
 
 using namespace tenterhook;
 
 namespace {
 
+/// Predicts table after table with one loop, which never meets the end of its input. It holds no R
+/// object, so that R can collect it together with the weights whose cache it is in.
+struct Predictor {
+  static constexpr int64_t kBatchRows = 512;
+
+  Predictor(SEXP run, const BatchHandle& batch, const GraphPtr& graph, SEXP output)
+      : layout(batch.layout),
+        source(layout, {kBatchRows}),
+        // Its batches are too small for a GPU to be chosen.
+        loop({graph, ModelSpec{{}, {}, {{names_of(output)[0], as_values(*graph, output)[0]}}, {}},
+              source, batch.blocks, Hooks(), run_session_options(run, {}), host, nullptr,
+              as_flag(field(run, "is_whole_model"))}) {
+    for (SEXP column : as_elements(field(run, "columns"))) {
+      must_be_complete.push_back(as_flag(field(field(column, "view"), "must_be_complete")));
+    }
+  }
+
+  BatchLayout layout;
+  std::vector<bool> must_be_complete;
+  TableSource source;
+  RHost host;
+  PredictionLoop loop;
+};
+
 struct PredictorHandle {
   static constexpr const char* kName = "predictor";
   std::unique_ptr<Predictor> predictor;
-  std::vector<bool> must_be_complete;
 };
 
 bool is_complete(const ColumnData& data, int64_t rows) {
@@ -86,45 +108,31 @@ std::vector<ColumnData> matrix_columns(SEXP matrix, SEXP keys, bool needs_names,
   return columns;
 }
 
-bool suits(const PredictorHandle& handle, const std::vector<ColumnData>& columns, int64_t rows) {
-  const std::vector<Column>& expected = handle.predictor->layout().columns();
+bool suits(const Predictor& predictor, const std::vector<ColumnData>& columns, int64_t rows) {
+  const std::vector<Column>& expected = predictor.layout.columns();
   if (rows == 0 || columns.size() != expected.size()) return false;
   for (size_t i = 0; i < columns.size(); ++i) {
     const TensorType& type = expected[i].type;
     const bool fits = static_cast<int64_t>(columns[i].lanes.size()) == type.shape.elements() &&
                       (is_float(type.dtype) || columns[i].stored_as != DType::kFloat64);
-    if (!fits || (handle.must_be_complete[i] && !is_complete(columns[i], rows))) return false;
+    if (!fits || (predictor.must_be_complete[i] && !is_complete(columns[i], rows))) return false;
   }
   return true;
 }
 
 }  // namespace
 
-// `run` is what R's prepare_run() makes.
+// `run` is what R's prepare_run() makes, and `output` a named list of one prediction.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_predictor_new(SEXP run, SEXP output) {
-  const GraphPtr& graph = as_graph(field(run, "graph"));
-  // Its batches are too small for a GPU to be chosen.
-  SessionOptions options = run_session_options(run, {});
-  options.may_create_variables = false;
-  if (as_flag(field(run, "is_whole_model"))) {
-    check_same_model(*graph, options.variables->types(), kTrainedWeightsBelong);
-  }
-  const BatchHandle batch = as_batch(field(run, "batch_handles"));
-  std::vector<bool> must_be_complete;
-  for (SEXP column : as_elements(field(run, "columns"))) {
-    must_be_complete.push_back(!Rf_isNull(field(column, "must_be_complete")));
-  }
-  return make_handle(
-      PredictorHandle{std::make_unique<Predictor>(graph, options, batch.layout, batch.blocks,
-                                                  as_value(*graph, output)),
-                      must_be_complete});
+  return make_handle(PredictorHandle{std::make_unique<Predictor>(
+      run, as_batch(field(run, "batch_handles")), as_graph(field(run, "graph")), output)});
 }
 
 // `column` counts from 1.
 // [[Rcpp::export(rng = false)]]
 void cpp_predictor_set_dictionary(SEXP predictor, int column, SEXP words) {
-  from_handle<PredictorHandle>(predictor).predictor->set_dictionary(
+  from_handle<PredictorHandle>(predictor).predictor->source.set_dictionary(
       column - 1, std::make_shared<const Strings>(as_strings(words)));
 }
 
@@ -136,8 +144,7 @@ void cpp_predictor_set_dictionary(SEXP predictor, int column, SEXP words) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_predictor_run(SEXP reader, SEXP data) {
   if (Rf_isNull(reader) || R_ExternalPtrAddr(VECTOR_ELT(reader, 0)) == nullptr) return R_NilValue;
-  const PredictorHandle& handle = from_handle<PredictorHandle>(VECTOR_ELT(reader, 0));
-  Predictor& predictor = *handle.predictor;
+  Predictor& predictor = *from_handle<PredictorHandle>(VECTOR_ELT(reader, 0)).predictor;
   SEXP keys = VECTOR_ELT(reader, 1);
   std::vector<ColumnData> columns;
   int64_t rows = 0;
@@ -145,18 +152,21 @@ SEXP cpp_predictor_run(SEXP reader, SEXP data) {
     columns = list_columns(data, keys, rows);
   } else if (Rf_isMatrix(data) && is_plain(data)) {
     rows = Rf_nrows(data);
-    columns = matrix_columns(data, keys, as_flag(VECTOR_ELT(reader, 2)), predictor.layout());
+    columns = matrix_columns(data, keys, as_flag(VECTOR_ELT(reader, 2)), predictor.layout);
   }
-  if (!suits(handle, columns, rows)) return R_NilValue;
+  if (!suits(predictor, columns, rows)) return R_NilValue;
   std::optional<PredictionArray> result;
   int64_t filled = 0;
-  RHost host;
-  predictor.run(std::move(columns), rows, host, [&](const Tensor& batch) {
+  const auto write = [&](const RunValues& values) {
+    const Tensor& batch = values[0];
     const int64_t count = batch.shape()[0];
     const Tensor matrix = batch.view(batch.type().with_shape({count, batch.elements() / count}));
     if (!result) result.emplace(matrix.type(), rows);
     result->write(matrix, filled);
     filled += count;
-  });
+  };
+  predictor.source.replace_data(std::move(columns), rows);
+  while (filled < rows && predictor.loop.next(std::ref(write))) {
+  }
   return result ? result->array() : R_NilValue;
 }

@@ -1,12 +1,12 @@
 #include <vector>
 
-#include "fetch-tree.h"
-#include "handles.h"
-#include "r-arrays.h"
-#include "r-input.h"
-#include "r-values.h"
-#include "session-link.h"
-#include "session-options.h"
+#include "bridge/graphs/fetch-tree.h"
+#include "bridge/graphs/handles.h"
+#include "bridge/values/r-arrays.h"
+#include "bridge/runs/r-input.h"
+#include "bridge/values/r-values.h"
+#include "bridge/runs/session-link.h"
+#include "bridge/runs/session-options.h"
 
 using namespace tenterhook;
 
@@ -57,7 +57,7 @@ SEXP cpp_session_run(SEXP link, SEXP fetches, SEXP feed_dict, SEXP reads) {
 void cpp_session_assign(SEXP link, SEXP variable, SEXP value) {
   Session& session = from_handle<SessionLink>(link).session();
   const Value target = as_tensor_ref(variable).resolve(*session.graph());
-  session.assign(target, as_tensor_for(target, value));
+  session.assign(target, as_fed_tensor(target, value));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -5,9 +5,9 @@
 #include "core/convert.h"
 #include "io/gzip.h"
 #include "io/records.h"
-#include "r-arrays.h"
-#include "r-calls.h"
-#include "r-values.h"
+#include "bridge/values/r-arrays.h"
+#include "bridge/values/r-calls.h"
+#include "bridge/values/r-values.h"
 #include "streams/example.h"
 #include "streams/example_reader.h"
 

@@ -4,7 +4,7 @@
 
 #include <Rcpp/Lightest>
 
-#include "r-calls.h"
+#include "bridge/values/r-calls.h"
 
 // Every entry point shares the one handler of exceptions in called_from_r(), where Rcpp's own
 // macros would compile a copy of theirs for each.

@@ -12,8 +12,8 @@ all: $(SHLIB)
 $(info tenterhook: the build has $(words $(OBJECTS)) units)
 
 # The glue comes second, since it redefines macros of Rcpp that r-calls.cpp uses.
-sources_of_rcpp = r-calls.cpp RcppExports.cpp
-sources_of_bridge = $(sort $(filter-out $(sources_of_rcpp),$(wildcard *.cpp))) engine/engine.cpp
+sources_of_rcpp = bridge/values/r-calls.cpp RcppExports.cpp
+sources_of_bridge = $(filter-out $(sources_of_rcpp),$(sort $(wildcard *.cpp bridge/*/*.cpp))) engine/engine.cpp
 sources_of_absent = $(wildcard engine/*/absent/*.cpp)
 sources_of_cuda = $(call sources_in,cuda+placement/probes)
 sources_of_kernels = $(sort $(wildcard engine/cuda/kernels/*.cu)) engine/cuda/nvidia/sort.cu

@@ -29,7 +29,7 @@ tidy() {
   stamp=$({
     "$clang_tidy" --version
     cat .clang-tidy
-    c++ -x c++ -MM -MG -Isrc/engine -Itests/engine "$1" | tr ' ' '\n' | grep -E '^(src|tests|inst|bench)/' | xargs cat
+    c++ -x c++ -MM -MG -Isrc -Isrc/engine -Itests/engine "$1" | tr ' ' '\n' | grep -E '^(src|tests|inst|bench)/' | xargs cat
   } | sha256sum | cut -c 1-64)
   [[ ! -e $stamps/$stamp ]] || return 0
   local output

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the engine's layering, and that the files of a unit don't share private names. See
+# Checks the layering of the engine and of the bridge, and that the files of a unit don't share private names. See
 # ARCHITECTURE.md.
 set -euo pipefail
 cd "$(dirname "$0")/../src/engine"
@@ -21,6 +21,14 @@ for layer in "${layers[@]}"; do
   [[ $layer == cpu || $layer == cuda ]] || allowed+="|$layer"
 done
 
+allowed=""
+for layer in values graphs runs; do
+  allowed+="|$layer"
+  while IFS= read -r line; do
+    complain "$line is not below $layer/"
+  done < <(grep -rn '^#include "bridge/' "../bridge/$layer" | grep -v -E "\"bridge/(${allowed#|})/")
+done
+
 for folder in */; do
   [[ " ${layers[*]} " == *" ${folder%/} "* ]] || complain "$folder is not in units.txt"
 done
@@ -40,7 +48,9 @@ shared_private_functions() {
       owner[name] = FILENAME
     }' "$@"
 }
-for unit in $(<units.txt) cuda+placement/probes cuda/kernels cuda/nvidia .. ../../tests/engine{,/support+../../tests/engine/gpu}; do
+for unit in $(<units.txt) cuda+placement/probes cuda/kernels cuda/nvidia \
+  ..+../bridge/values+../bridge/graphs+../bridge/runs \
+  ../../tests/engine{,/support+../../tests/engine/gpu}; do
   IFS=+ read -ra folders <<<"$unit"
   mapfile -t files < <(find "${folders[@]}" -maxdepth 1 -name '*.c*')
   while IFS= read -r line; do complain "$line"; done < <(shared_private_functions "${files[@]}")

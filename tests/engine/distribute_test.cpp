@@ -83,7 +83,7 @@ class Model {
   static constexpr int64_t kRows = 50;
   static constexpr int64_t kGlobalBatch = 12;
 
-  Job job(const std::shared_ptr<Device>& device, int64_t replicas) {
+  ModelRun run(const std::shared_ptr<Device>& device, int64_t replicas) {
     const auto graph = make_graph();
     if (replicas > 1) replicate(*graph, replicas);
     const BatchValues batch = declare_batch(*graph, layout_);
@@ -127,15 +127,15 @@ class Model {
 };
 
 template <typename Others>
-void train_with(Others& others, Job job) {
-  job.session.collective = others.collective();
-  train({job.graph,
-         job.spec,
+void train_with(Others& others, ModelRun run) {
+  run.session.collective = others.collective();
+  train({run.graph,
+         run.spec,
          others.source(),
-         job.batch_blocks,
+         run.batch_blocks,
          {},
-         job.session,
-         job.host,
+         run.session,
+         run.host,
          nullptr,
          false,
          false,
@@ -144,7 +144,7 @@ void train_with(Others& others, Job job) {
 
 NamedTensors weights_of_one() {
   Model model;
-  train(model.job(make_device(1), 1));
+  train(model.run(make_device(1), 1));
   return model.weights->on_host();
 }
 
@@ -152,7 +152,7 @@ void expect_mirrors_match_one(const std::vector<std::shared_ptr<Device>>& device
                               const DeviceLinks& links) {
   Model model;
   Mirrors mirrors(devices, links, model.source);
-  train_with(mirrors, model.job(devices[0], static_cast<int64_t>(devices.size())));
+  train_with(mirrors, model.run(devices[0], static_cast<int64_t>(devices.size())));
   EXPECT_EQ(trained_steps(*model.weights), 5);
   model.expect_weights(weights_of_one(), 1e-5);
   for (size_t i = 1; i < devices.size(); ++i) model.expect_weights(mirrors.variables_of(i), 0);
@@ -203,7 +203,7 @@ TEST_F(ThreeGpus, AllHearOfAFailedExchangeAndAreLinkedAfresh) {
     gpu::simulation().reporting_gpu = exchange / 2 % 3;
     Model model;
     Mirrors mirrors(devices, link_gpus({2, 1, 0}), model.source);
-    EXPECT_ERROR(kUnavailable, "as planned", train_with(mirrors, model.job(devices[0], 3)));
+    EXPECT_ERROR(kUnavailable, "as planned", train_with(mirrors, model.run(devices[0], 3)));
     EXPECT_EQ(trained_steps(*model.weights), (exchange - 1) / 3);
   }
   gpu::simulation().stuck_exchange = 0;
@@ -255,7 +255,7 @@ TEST(Ranks, MatchOneDeviceAndEachOther) {
     Model& model = models.at(group->rank());
     together(*group, [&] {
       Ranks ranks(group, Mode::kTrain, model.source, true);
-      train_with(ranks, model.job(make_device(1), 3));
+      train_with(ranks, model.run(make_device(1), 3));
     });
   });
   EXPECT_EQ(messages, Strings(3));

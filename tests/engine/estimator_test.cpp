@@ -31,23 +31,44 @@ std::shared_ptr<ScriptedHook> peeking_hook() {
 
 TEST(Estimator, LearnsEvaluatesAndPredicts) {
   Classifier model(make_cpu_device(*testable_kernels().front(), 2));
-  EXPECT_ERROR(kCheckpointMismatch, "no variable", evaluate(model.job(Mode::kEvaluate, {})));
-  train(model.job(Mode::kTrain, {64, 8, true}));
+  EXPECT_ERROR(kCheckpointMismatch, "no variable",
+               Evaluation(model.run(Mode::kEvaluate, {})).compute());
+  train(model.run(Mode::kTrain, {64, 8, true}));
   EXPECT_EQ(trained_steps(*model.weights), 80);
 
   Numbers predicted;
-  predict(model.job(Mode::kPredict, {100}), [&predicted](const RunValues& batch) {
+  PredictionLoop loop(model.run(Mode::kPredict, {100}));
+  while (loop.next([&predicted](const RunValues& batch) {
     const Numbers ids = batch[2].values();
     predicted.insert(predicted.end(), ids.begin(), ids.end());
-  });
+  })) {
+  }
   ASSERT_EQ(predicted.size(), model.labels.size());
   double right = 0;
   for (size_t i = 0; i < predicted.size(); ++i) right += predicted[i] == model.labels[i] ? 1 : 0;
   EXPECT_GT(right / Classifier::kRows, 0.98);
 
-  const auto metrics = evaluate(model.job(Mode::kEvaluate, {128}));
+  const auto metrics = Evaluation(model.run(Mode::kEvaluate, {128})).compute();
   EXPECT_DOUBLE_EQ(metrics.at("accuracy").at(0), right / Classifier::kRows);
   EXPECT_NEAR(metrics.at("loss").at(0), 128 * metrics.at("average_loss").at(0), 1e-5);
+}
+
+TEST(Estimator, AKeptEvaluationFollowsTheWeightsAndEqualsANewOne) {
+  const auto device = make_cpu_device(*testable_kernels().front(), 1);
+  Classifier trained(device, 5, {8});
+  Classifier kept_data(device, 5, {8});
+  kept_data.weights = trained.weights;
+  Evaluation kept(kept_data.run(Mode::kEvaluate, {100, 1, true}));
+  double last_loss = 0;
+  for (int round = 0; round < 3; ++round) {
+    train(trained.run(Mode::kTrain, {64, 1, true}));
+    const NamedTensors expected =
+        Evaluation(trained.run(Mode::kEvaluate, {100, 1, true})).compute();
+    for (const auto& [name, value] : kept.compute()) {
+      EXPECT_TRUE(value.is_identical_to(expected.at(name))) << name;
+    }
+    EXPECT_NE(std::exchange(last_loss, expected.at("loss").at(0)), expected.at("loss").at(0));
+  }
 }
 
 TEST(Estimator, IsBitIdenticalForAnyThreadsAndAnyFetches) {
@@ -55,12 +76,12 @@ TEST(Estimator, IsBitIdenticalForAnyThreadsAndAnyFetches) {
     Classifier alone(make_cpu_device(*kernels, 1));
     Classifier shared(make_cpu_device(*kernels, 2));
     Classifier watched(make_cpu_device(*kernels, 1));
-    train(alone.job(Mode::kTrain, {100, 1, true}));
-    train(shared.job(Mode::kTrain, {100, 1, true}));
-    train(watched.job(Mode::kTrain, {100, 1, true}, {peeking_hook()}));
+    train(alone.run(Mode::kTrain, {100, 1, true}));
+    train(shared.run(Mode::kTrain, {100, 1, true}));
+    train(watched.run(Mode::kTrain, {100, 1, true}, {peeking_hook()}));
     EXPECT_TRUE(alone.has_same_weights_as(shared)) << kernels->name;
     EXPECT_TRUE(alone.has_same_weights_as(watched)) << kernels->name;
-    train(shared.job(Mode::kTrain, {640, 1, true}));
+    train(shared.run(Mode::kTrain, {640, 1, true}));
     EXPECT_FALSE(alone.has_same_weights_as(shared)) << kernels->name;
   }
 }
@@ -77,7 +98,7 @@ TEST(Estimator, AllocatesNothingInASteadyStep) {
       (context.steps_run() <= kWarmSteps ? when_warm : at_end) = heap_allocations();
     };
     Classifier model(make_cpu_device(*kernels, 2));
-    train(model.job(
+    train(model.run(
         Mode::kTrain, {150, Batching::kEndless, true},
         {peeking_hook(), std::make_shared<NanTensorHook>("loss", OnNan::kFail),
          std::make_shared<HistorySaverHook>(2, std::make_shared<History>()),

@@ -2,6 +2,7 @@
 
 #include "core/fingerprint.h"
 #include "estimator/canned.h"
+#include "responses/kinds.h"
 #include "features/categorical_column.h"
 #include "graph/autodiff.h"
 #include "support/allocation_counter.h"
@@ -73,12 +74,12 @@ TEST(Features, AWideAndDeepStepAllocatesNothingAndItsMemoryIgnoresTheBuckets) {
     const auto embedding =
         embedding_column("e", word, {4, {glorot_uniform_initializer()}, Combiner::kMean, 1});
     const CannedModel model{
-        {2},
+        {class_response({{"names", Strings{"no", "yes"}}})},
         LinearPart{{word, crossed_column("c", {number}, {{"word"}}, buckets, 0)}, adagrad},
         NetworkPart{{embedding, indicator_column("i", number)}, adagrad, {3}},
         true};
     const ModelSpec spec =
-        build_canned_model(*graph, model, Mode::kTrain, features, {features.at("n"), {}});
+        build_canned_model(*graph, model, Mode::kTrain, features, {{"labels", features.at("n")}});
     Session session = open_session(graph);
     Plan& plan = *session.prepare({spec.train_op}, 1,
                                   {{features.at("word"), words}, {features.at("n"), numbers}});

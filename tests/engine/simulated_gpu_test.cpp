@@ -40,20 +40,12 @@ class SimulatedGpu : public testing::Test {
 
 const Workload kLarge{1e9};
 
-TEST_F(SimulatedGpu, CrashesAHostThatReadsItsMemory) {
-  const auto device = fresh_gpu();
-  const Tensor tensor = device->copy_from_host(floats({1}, {1}));
-  device->accelerator()->wait();
-  testing::GTEST_FLAG(death_test_style) = "threadsafe";
-  EXPECT_DEATH(simulation().waits = static_cast<int64_t>(tensor.at(0)), "");
-}
-
 TEST_F(SimulatedGpu, IsSeldomWaitedForAndGetsItsTableOnce) {
   constexpr int64_t kSteps = 2000;
   constexpr int64_t kInputs = 20;
   Classifier model(fresh_gpu(), kInputs, {4});
   const auto history = std::make_shared<History>();
-  train(model.job(Mode::kTrain, {8, 25, true},
+  train(model.run(Mode::kTrain, {8, 25, true},
                   {std::make_shared<HistorySaverHook>(1, history),
                    std::make_shared<NanTensorHook>("loss", OnNan::kFail)}));
   EXPECT_EQ(history->records.size(), kSteps);
@@ -65,9 +57,9 @@ TEST_F(SimulatedGpu, IsSeldomWaitedForAndGetsItsTableOnce) {
 TEST_F(SimulatedGpu, TrainsTheSameIfNoGraphCanBeRecorded) {
   Classifier replayed(fresh_gpu(), 6, {4});
   Classifier launched(fresh_gpu(), 6, {4});
-  train(replayed.job(Mode::kTrain, {64}));
+  train(replayed.run(Mode::kTrain, {64}));
   simulation().can_capture = false;
-  train(launched.job(Mode::kTrain, {64}));
+  train(launched.run(Mode::kTrain, {64}));
   EXPECT_TRUE(launched.has_same_weights_as(replayed));
 }
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/random.h"
+#include "responses/kinds.h"
 #include "support/support.h"
 #include "trees/forest_store.h"
 #include "trees/grower.h"
@@ -16,6 +17,19 @@ constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
 constexpr int64_t kFeatureCount = 3;
 constexpr int32_t kCategories = 5;
 
+/// A response with some `classes`, or with none and so many numeric `outputs`.
+struct Objective {
+  Objective(int64_t its_classes, int64_t its_outputs)
+      : classes(its_classes),
+        outputs(its_outputs),
+        response(classes > 0 ? class_response({{"names", Strings(classes)}})
+                             : numeric_response({{"outputs", outputs}})) {}
+
+  int64_t classes;
+  int64_t outputs;
+  ResponsePtr response;
+};
+
 /// Two numbers with few values and a category, any of which may be missing.
 Examples draw_examples(int64_t rows, const Objective& objective, uint64_t round) {
   const RandomStream random(5, 0, round);
@@ -27,7 +41,7 @@ Examples draw_examples(int64_t rows, const Objective& objective, uint64_t round)
   for (int64_t row = 0; row < rows; ++row) {
     examples.features.insert(examples.features.end(), {below(6) == 0 ? kNaN : below(7) - 3,
                                                        below(9) / 4, below(kCategories + 1) - 1});
-    for (int64_t k = 0; k < objective.label_width(); ++k) {
+    for (int64_t k = 0; k < objective.response->label_width(); ++k) {
       examples.labels.push_back(objective.classes > 0 ? below(objective.classes)
                                                       : below(1000) / 100);
     }
@@ -36,9 +50,9 @@ Examples draw_examples(int64_t rows, const Objective& objective, uint64_t round)
   return examples;
 }
 
-Forest plant(const Examples& examples, const Objective& objective) {
+Forest initial_forest(const Examples& examples, const Objective& objective) {
   Forest forest{{{0}, {1}, {2, kCategories}},
-                objective.best_bias(examples.labels, examples.weights)};
+                objective.response->starting_logits(examples.labels, examples.weights)};
   for (int64_t i = 0; i < 2; ++i) {
     std::vector<float> numbers;
     numbers.reserve(examples.rows());
@@ -51,25 +65,24 @@ Forest plant(const Examples& examples, const Objective& objective) {
 }
 
 std::vector<float> logits_of(const Forest& forest, const Examples& examples) {
-  std::vector<uint32_t> keys(examples.features.size());
   std::vector<float> logits(examples.rows() * forest.outputs());
-  Walker(forest).predict(examples.features.data(), examples.rows(), keys.data(), logits.data(), 2);
+  Walker(forest).predict(examples.features.data(), examples.rows(), logits.data(), 2);
   return logits;
 }
 
 void grow_on_table(Forest& forest, const Examples& examples, const Objective& objective,
                    const TreeSettings& settings, int64_t layers, int threads = 1) {
-  Splitter splitter(forest, objective, settings, 1);
-  TableGrower grower({forest, splitter, objective, threads}, examples);
+  Splitter splitter(forest, *objective.response, settings, 1);
+  TableGrower grower({forest, splitter, *objective.response, threads}, examples);
   for (int64_t i = 0; i < layers; ++i) grower.grow_layer(settings.learning_rate);
   EXPECT_EQ(grower.logits(), logits_of(forest, examples));
 }
 
 void grow_on_batches(Forest& forest, const Examples& examples, const Objective& objective,
                      const TreeSettings& settings, int64_t layers) {
-  Splitter splitter(forest, objective, settings, 1);
+  Splitter splitter(forest, *objective.response, settings, 1);
   VariableStore store;
-  BatchGrower grower({forest, splitter, objective, 1}, store);
+  BatchGrower grower({forest, splitter, *objective.response, 1}, store);
   for (int64_t i = 0; i < layers; ++i) {
     grower.add_batch(examples, logits_of(forest, examples).data(), i);
     grower.grow_layer(settings.learning_rate);
@@ -111,10 +124,10 @@ class BruteForce {
     Derivatives total;
     std::vector<Derivatives> own(objective_.outputs);
     for (const int64_t row : rows) {
-      objective_.differentiate(
-          forest_.bias.data(), &examples_.labels[row * objective_.label_width()],
-          double{examples_.weights[row]} / static_cast<double>(examples_.rows()), own.data());
-      total += own[output];
+      const Response& response = *objective_.response;
+      response.differentiate(1, forest_.bias.data(),
+                             &examples_.labels[row * response.label_width()], own.data());
+      total += own[output] * (examples_.weights[row] / static_cast<double>(examples_.rows()));
     }
     return total;
   }
@@ -195,7 +208,7 @@ TEST(Trees, SplitAsABruteForceSearchDoes) {
     for (int64_t row = 0; row < examples.rows(); ++row) rows.push_back(row);
     for (const bool takes_table : {true, false}) {
       SCOPED_TRACE(text("round ", round, takes_table ? ", on a table" : ", on batches"));
-      Forest forest = plant(examples, objective);
+      Forest forest = initial_forest(examples, objective);
       takes_table ? grow_on_table(forest, examples, objective, settings, 3)
                   : grow_on_batches(forest, examples, objective, settings, 3);
       BruteForce(examples, objective, settings, forest).check(0, rows, 0);
@@ -215,7 +228,7 @@ TEST(Trees, AreTheSameOnAnyThreadsAndWhenResumed) {
     TreeSettings settings{9, 5};
     settings.row_sample = objective.classes == 2 ? 1 : 0.7;
     settings.column_sample = settings.row_sample;
-    Forest alone = plant(examples, objective);
+    Forest alone = initial_forest(examples, objective);
     Forest shared = alone;
     grow_on_table(alone, examples, objective, settings, 12);
     grow_on_table(shared, examples, objective, settings, 8, 2);
@@ -227,6 +240,44 @@ TEST(Trees, AreTheSameOnAnyThreadsAndWhenResumed) {
     for (const auto& [name, tensor] : tensors_of(shared)) {
       EXPECT_TRUE(tensor.is_identical_to(expected.at(name))) << name;
     }
+  }
+}
+
+TEST(Trees, AreLoadedAndWalkedPieceByPieceAsAtOnce) {
+  const Objective objective{3, 3};
+  const Examples examples = draw_examples(300, objective, 0);
+  Forest grown = initial_forest(examples, objective);
+  Forest followed;
+  std::vector<float> logits(examples.rows() * 3);
+  for (int64_t layers = 1; layers < 6; ++layers) {
+    grow_on_table(grown, examples, objective, {9, 3}, layers);
+    VariableStore store;
+    save_forest(grown, store);
+    const int64_t known = followed.growth.trees;
+    load_new_trees(store, followed);
+    const NamedTensors expected = tensors_of(grown);
+    for (const auto& [name, tensor] : tensors_of(followed)) {
+      EXPECT_TRUE(tensor.is_identical_to(expected.at(name))) << name;
+    }
+    Walker(followed).predict(examples.features.data(), examples.rows(), logits.data(), 1, known);
+    EXPECT_EQ(logits, logits_of(grown, examples));
+  }
+}
+
+TEST(Trees, GoBackToAnEarlierLayerWithoutTheVariablesThatOnlyGrow) {
+  const Objective objective{0, 1};
+  const Examples examples = draw_examples(300, objective, 0);
+  Forest forest = initial_forest(examples, objective);
+  grow_on_table(forest, examples, objective, {9, 3}, 4);
+  const NamedTensors earlier = tensors_of(forest);
+  grow_on_table(forest, examples, objective, {9, 3}, 6);
+  VariableStore store;
+  save_forest(forest, store);
+  for (const auto& [name, tensor] : earlier) {
+    if (!is_appended_while_growing(name)) store.insert(name, tensor);
+  }
+  for (const auto& [name, tensor] : tensors_of(load_forest(store).value_or(Forest()))) {
+    EXPECT_TRUE(tensor.is_identical_to(earlier.at(name))) << name;
   }
 }
 
@@ -247,7 +298,7 @@ TEST(Trees, BinsAreQuantilesOrElseEachValue) {
 TEST(Trees, ThatAreDamagedAreRefusedOrStillEnd) {
   const Objective objective{2, 1};
   const Examples examples = draw_examples(200, objective, 0);
-  Forest intact = plant(examples, objective);
+  Forest intact = initial_forest(examples, objective);
   grow_on_table(intact, examples, objective, {9, 3}, 8);
   const NamedTensors tensors = tensors_of(intact);
   int refusals = 0;

@@ -65,3 +65,23 @@ release_scores <- function(model) {
 
 # Short enough for the 100 bytes that a tarball allows a path.
 release_folder <- function(kind) sub("boosted_", "", sub("dnn_linear_combined", "joint", kind))
+
+# The run that the fixtures of unfinished training have stopped in, and its hook with a state.
+release_run <- function(directory, data = release_data(), fails_at = Inf) {
+  seen <- list(steps = 0L, words = c(a = "x", b = NA))
+  counter <- session_run_hook(
+    after_run = function(context, values) {
+      seen$steps <<- seen$steps + 1L
+      if (context$global_step == fails_at) stop("planned failure")
+    },
+    get_state = function() seen, set_state = function(state) seen <<- state
+  )
+  town <- column_categorical_with_vocabulary_list("town")
+  model <- linear_regressor(
+    feature_columns(column_numeric("length"), town), directory, weight_column = "weight",
+    config = run_config(save_checkpoints_steps = 5, keep_checkpoint_max = 1, tf_random_seed = 1)
+  )
+  input <- input_fn(data, c("length", "town", "weight"), "petal", batch_size = 7, num_epochs = 2)
+  history <- train(model, input, hooks = counter)
+  list(seen = seen, steps_run = history$steps_run, weights = variable_value(model))
+}

@@ -167,3 +167,15 @@ test_that("a dataset prints its columns, and head() reads only what it needs", {
   expect_snapshot(dataset, transform = function(x) sub("files: .*", "files: <path>", x))
   expect_identical(nrow(read_text("x,y")), 0L)
 })
+
+test_that("dates and times in ISO 8601's forms are read, and a wrong one is named", {
+  times <- c(
+    "2024-02-29 23:30:00", "2024-02-29T23:30:00Z", "2024-03-01T01:30:00+02:00", "2024/02/29 23:30",
+    "2024-02-29 18:00:00-0530", "2024-02-29 23:30:00.25"
+  )
+  expected <- as.POSIXct("2024-02-29 23:30:00", "UTC") + c(0, 0, 0, 0, 0, 0.25)
+  expect_identical(read_text(c("when,y", paste0(times, ",1")))$when, expected)
+  days <- c("day,y", "2024-02-29,1", "1969-12-31,2", ",3")
+  expect_identical(read_text(days)$day, as.Date(c("2024-02-29", "1969-12-31", NA)))
+  expect_refused(read_text(c(days, "2023-02-29,4")), '"2023-02-29" in line 5', "bad_data")
+})

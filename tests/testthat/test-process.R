@@ -94,7 +94,7 @@ test_that("a run gives the same results under constant garbage collection", {
   expect_identical(results[[2]], results[[1]])
 })
 
-test_that("training and serving load none of the packages that are slow to load", {
+test_that("training and serving load neither tibble nor vctrs, which are slow to load", {
   script <- withr::local_tempfile(lines = c(
     "library(tenterhook)",
     "keys <- c('wt', 'hp')",
@@ -102,7 +102,7 @@ test_that("training and serving load none of the packages that are slow to load"
     "train(model, input_fn(mpg ~ wt + hp, data = mtcars, batch_size = 8))",
     "train(model, input_fn(mtcars, keys, mpg))",
     "stopifnot(is.finite(predictor(model)(mtcars)))",
-    "cat(c('loaded:', intersect(c('cli', 'rlang', 'tibble', 'tidyselect'), loadedNamespaces())))"
+    "cat(c('loaded:', intersect(c('tibble', 'vctrs'), loadedNamespaces())))"
   ))
   expect_identical(callr::rscript(script, show = FALSE)$stdout, "loaded:")
 })

@@ -31,7 +31,7 @@ test_that("release 1.0.0's result of fit() keeps its formula and its scaling", {
 
 test_that("a saved estimator of a later format version is refused", {
   model <- readRDS(file.path(release, "linear_regressor.rds"))
-  model$estimator$format_version <- 2L
+  model$estimator$format_version <- 999L
   expect_refused(release_scores(model), "a newer tenterhook", "data_loss")
   expect_refused(train(model, release_input("petal")), "a newer tenterhook", "data_loss")
 })
@@ -57,3 +57,29 @@ test_that("whatever was released keeps its name, its arguments in order, and the
     expect_true(all(nzchar(new[setdiff(names(new), c(names(old), "..."))])), label = line)
   }
 })
+
+for (version in 1:2) {
+  stored <- test_path("fixtures", paste0("stored-v", version))
+
+  test_that(paste("an unfinished run of format version", version, "resumes exactly"), {
+    directory <- withr::local_tempdir()
+    file.copy(list.files(file.path(stored, "unfinished"), full.names = TRUE), directory)
+    resumed <- quietly(release_run(directory))
+    whole <- release_run(withr::local_tempdir())
+    expect_identical(resumed$steps_run, whole$steps_run - 5)
+    expect_identical(resumed$seen, whole$seen)
+    expect_close(resumed$weights, whole$weights)
+  })
+
+  test_that(paste("models, predictors and hooks of format version", version, "work"), {
+    saved <- readRDS(file.path(stored, "objects.rds"))
+    data <- release_data()
+    expect_close(saved$predictor(data), saved$scores)
+    expect_close(unname(as.matrix(predict(saved$trees, data, type = "prob"))), saved$scores)
+    expect_identical(state_of(saved$trees)$model$settings$n_batches_per_layer, 3)
+    expect_close(predict(load_estimator(file.path(stored, "fitted")), data), saved$fitted_scores)
+    history <- quietly(train(cars_model(), cars_input(), hooks = saved$hooks))
+    expect_identical(history$step, c(1, 2, 3))
+    expect_identical(lapply(saved$hooks, traits_of)[[3]], traits_of(hook_step_counter()))
+  })
+}

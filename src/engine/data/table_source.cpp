@@ -30,19 +30,27 @@ void convert_lane(const From* from, int64_t count, std::byte* to, int64_t stride
   }
 }
 
+/// A batch needs no more room than the table can fill.
+Batching fitted_to(Batching batching, int64_t rows) {
+  require(batching.batch_size > 0 && batching.epochs >= 0, "A batch needs at least one row.");
+  const double total = static_cast<double>(rows) * static_cast<double>(batching.epochs);
+  if (batching.epochs != Batching::kEndless && total < static_cast<double>(batching.batch_size)) {
+    batching.batch_size = static_cast<int64_t>(total);
+  }
+  if (batching.separates_epochs) batching.batch_size = std::min(batching.batch_size, rows);
+  return batching;
+}
+
 }  // namespace
 
 TableSource::TableSource(BatchLayout layout, std::vector<ColumnData> data, int64_t rows,
                          Batching batching)
-    : layout_(std::move(layout)), rows_(rows), batching_(batching) {
-  require(batching.batch_size > 0 && batching.epochs >= 0, "A batch needs at least one row.");
-  require(rows <= std::numeric_limits<int32_t>::max(), "A table can have at most 2^31 - 1 rows.");
-  replace_data(std::move(data));
-  const double total = static_cast<double>(rows) * static_cast<double>(batching.epochs);
-  if (batching.epochs != Batching::kEndless && total < static_cast<double>(batching.batch_size)) {
-    batching_.batch_size = static_cast<int64_t>(total);
-  }
-  if (batching.separates_epochs) batching_.batch_size = std::min(batching_.batch_size, rows);
+    : TableSource(std::move(layout), fitted_to(batching, rows)) {
+  replace_data(std::move(data), rows);
+}
+
+TableSource::TableSource(BatchLayout layout, Batching batching)
+    : layout_(std::move(layout)), batching_(batching) {
   for (const TensorType& row : layout_.blocks()) {
     blocks_.emplace_back(row.with_shape({batching_.batch_size, row.shape[0]}));
     batch_.push_back({blocks_.back().raw(), row.bytes()});
@@ -50,7 +58,8 @@ TableSource::TableSource(BatchLayout layout, std::vector<ColumnData> data, int64
   }
 }
 
-void TableSource::replace_data(std::vector<ColumnData> data) {
+void TableSource::replace_data(std::vector<ColumnData> data, int64_t rows) {
+  require(rows <= std::numeric_limits<int32_t>::max(), "A table can have at most 2^31 - 1 rows.");
   require(data.size() == layout_.columns().size(), "A table needs data for each column.");
   for (size_t i = 0; i < data.size(); ++i) {
     const Column& column = layout_.columns()[i];
@@ -58,8 +67,22 @@ void TableSource::replace_data(std::vector<ColumnData> data) {
             column.name, "` does not have shape ", column.type.shape, ".");
   }
   data_ = std::move(data);
+  rows_ = rows;
   packed_ = {};
   fingerprint_.reset();
+  rewind();
+}
+
+void TableSource::set_dictionary(size_t column, Dictionary dictionary) {
+  Tensor& block = blocks_.at(layout_.place(column).block);
+  block = block.view({block.dtype(), block.shape(), std::move(dictionary)});
+  ++revision_;
+}
+
+void TableSource::rewind() {
+  epoch_ = 0;
+  position_ = rows_;
+  has_whole_batch_ = false;
 }
 
 void TableSource::convert_rows(int64_t first, int64_t count,
@@ -105,9 +128,7 @@ void TableSource::pack(Host& host) {
 void TableSource::start(Host& host, uint64_t seed, uint64_t stream) {
   seed_ = seed;
   stream_ = stream;
-  epoch_ = 0;
-  position_ = rows_;
-  has_whole_batch_ = false;
+  rewind();
   if (!packed_ && (batching_.shuffle || batching_.epochs != 1)) pack(host);
 }
 

@@ -42,10 +42,13 @@ struct Batching {
 class TableSource final : public Source {
  public:
   TableSource(BatchLayout layout, std::vector<ColumnData> data, int64_t rows, Batching batching);
+  /// Makes a table with no rows yet, and with room for a full batch.
+  TableSource(BatchLayout layout, Batching batching);
 
-  int64_t rows() const { return rows_; }
-  /// Reads other columns, of the same sizes, from now on. Call start() next.
-  void replace_data(std::vector<ColumnData> data);
+  /// Reads another table from now on, from its first row.
+  void replace_data(std::vector<ColumnData> data, int64_t rows);
+  /// Gives a column of strings the words that its codes stand for from now on.
+  void set_dictionary(size_t column, Dictionary dictionary);
 
   /// The blocks with as many of the first rows as they hold.
   const std::vector<Tensor>& convert_all() const {
@@ -62,6 +65,7 @@ class TableSource final : public Source {
   bool has_next() override;
   bool ends_epoch() override { return epoch_ > 0 && position_ == rows_; }
   const std::vector<Tensor>& blocks() const override { return blocks_; }
+  int64_t revision() const override { return revision_; }
   int64_t epoch() const override { return epoch_; }
 
  private:
@@ -73,6 +77,7 @@ class TableSource final : public Source {
 
   void convert_rows(int64_t first, int64_t count, const std::vector<Destination>& to) const;
   void pack(Host& host);
+  void rewind();
   void begin_epoch();
   void shuffle_up_to(int64_t end);
   /// Calls `take(count, filled)` for each stretch of the batch that lies within one epoch.
@@ -82,13 +87,14 @@ class TableSource final : public Source {
 
   BatchLayout layout_;
   std::vector<ColumnData> data_;
-  int64_t rows_;
+  int64_t rows_ = 0;
   Batching batching_;
 
   std::vector<Tensor> blocks_;
   std::vector<Destination> batch_;
   Tensor packed_;
   int64_t record_bytes_ = 0;
+  int64_t revision_ = 0;
   Tensor order_;
 
   std::optional<uint64_t> fingerprint_;

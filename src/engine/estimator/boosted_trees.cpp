@@ -41,57 +41,46 @@ Value examples_of(Graph& graph, const std::vector<TreeColumn>& columns, const Fe
   return graph.concat(parts, 1);
 }
 
-/// On the scale of the logits.
-Value labels_of(Graph& graph, const Head& head, const Value& labels) {
-  const Shape row{head.classes == 0 ? head.label_dimension : 1};
-  Value matrix = graph.reshape_rest(graph.cast(labels, DType::kFloat32), 1, row);
-  if (head.label_scale.empty()) return matrix;
-  const auto constant = [&](const std::vector<double>& values) {
-    return graph.constant(Tensor::from_values(DType::kFloat32, row, values));
-  };
-  return graph.div(graph.sub(matrix, constant(head.label_center)), constant(head.label_scale));
+Value trained_logits(Graph& graph, const TreeGraph& parts, Mode mode,
+                     const VariableStore& weights) {
+  const int64_t outputs = parts.response->outputs();
+  const Forest forest =
+      load_forest(weights).value_or(Forest{parts.features, std::vector<float>(outputs)});
+  check_same_features(forest, parts.features);
+  if (forest.outputs() != outputs) {
+    fail(ErrorCode::kCheckpointMismatch, "The trained trees belong to another model.\nThey have ",
+         forest.outputs(), " outputs, not ", outputs, ".");
+  }
+  if (mode == Mode::kPredict) {
+    graph.alias("contributions", forest_contributions(graph, forest, parts.examples));
+  }
+  return forest_logits(graph, forest, parts.examples);
 }
 
 }  // namespace
 
-TreeSpec build_tree_model(Graph& graph, const TreeModel& model, Mode mode, const Features& features,
-                          const Targets& targets, const VariableStore& weights) {
-  const Head& head = model.head;
-  const int64_t outputs = head.logits_dimension();
-  TreeTraining training{{}, {head.classes, outputs}, model.settings, {}, {}, {}, {}, {}};
-  training.examples = examples_of(graph, model.columns, features, training.features);
-  // By this, checkpoints of trees and of other models are told apart.
+TreeSpec build_tree_model(Graph& graph, const Head& head, const std::vector<TreeColumn>& columns,
+                          Mode mode, const Features& features, const Targets& targets,
+                          const VariableStore* trained) {
+  const int64_t outputs = head.response->outputs();
+  TreeGraph parts{head.response};
+  parts.examples = examples_of(graph, columns, features, parts.features);
+  // This variable tells the checkpoints of trees from those of other models.
   graph.variable(kForestBias, graph.fill({DType::kFloat32, {outputs}}, 0),
                  VariableRole::kTrainable);
+  parts.logits = trained != nullptr ? trained_logits(graph, parts, mode, *trained)
+                                    : graph.placeholder({DType::kFloat32, {kUnknown, outputs}},
+                                                        "boosted_trees/logits");
+  const ModelSpec spec = apply_head(graph, head, mode, parts.logits, targets).spec;
+  if (mode != Mode::kTrain) return {spec, parts};
 
-  if (mode != Mode::kTrain) {
-    const Forest forest =
-        load_forest(weights).value_or(Forest{training.features, std::vector<float>(outputs)});
-    check_same_features(forest, training.features);
-    if (forest.outputs() != outputs) {
-      fail(ErrorCode::kCheckpointMismatch, "The trained trees belong to another model.\nThey have ",
-           forest.outputs(), " outputs, not ", outputs, ".");
-    }
-    if (mode == Mode::kPredict) {
-      graph.alias("contributions", forest_contributions(graph, forest, training.examples));
-    }
-    const Value logits = forest_logits(graph, forest, training.examples);
-    return {apply_head(graph, head, mode, logits, targets).spec, std::nullopt};
-  }
-
-  training.logits =
-      graph.placeholder({DType::kFloat32, {kUnknown, outputs}}, "boosted_trees/logits");
-  ModelSpec spec = apply_head(graph, head, mode, training.logits, targets).spec;
-  spec.train_op = graph.group({});
-  training.labels = labels_of(graph, head, targets.labels);
-  training.weights = targets.weights ? graph.cast(targets.weights, DType::kFloat32)
-                                     : graph.fill_like(graph.slice(training.labels, 1, 0, 1), 1);
-  require(training.weights.shape().slice(1, training.weights.rank()).elements() == 1,
+  parts.labels = head.response->tree_labels(graph, targets);
+  const Value weights = find_target(targets, "weights");
+  parts.weights = weights ? graph.cast(weights, DType::kFloat32)
+                          : graph.fill_like(graph.slice(parts.labels, 1, 0, 1), 1);
+  require(parts.weights.shape().slice(1, parts.weights.rank()).elements() == 1,
           "Trees take one weight for each example.");
-  training.learning_rate =
-      graph.variable("learning_rate", graph.scalar(DType::kFloat32, model.settings.learning_rate),
-                     VariableRole::kLocal);
-  return {spec, training};
+  return {spec, parts};
 }
 
 }  // namespace tenterhook

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "estimator/head.h"
 #include "features/feature_column.h"
-#include "trees/growing_hook.h"
+#include "trees/drivers.h"
 
 namespace tenterhook {
 
@@ -17,21 +16,16 @@ struct TreeColumn {
   std::vector<float> edges = {};
 };
 
-struct TreeModel {
-  Head head;
-  std::vector<TreeColumn> columns;
-  TreeSettings settings;
-};
-
 struct TreeSpec {
   ModelSpec spec;
-  /// In training, for the GrowingHook that the run needs.
-  std::optional<TreeTraining> training;
+  TreeGraph parts;
 };
 
-/// Outside training, the graph gets a copy of the trees in `weights`, if there are any yet. In
-/// prediction it then also has "contributions": see forest_contributions().
-TreeSpec build_tree_model(Graph& graph, const TreeModel& model, Mode mode, const Features& features,
-                          const Targets& targets, const VariableStore& weights);
+/// Given `trained` weights, the graph gets a copy of their trees, and in prediction it also has
+/// "contributions": see forest_contributions(). Given null, the trees are still growing, and the
+/// run needs a TreeTrainer or a TreeScorer to supply the logits.
+TreeSpec build_tree_model(Graph& graph, const Head& head, const std::vector<TreeColumn>& columns,
+                          Mode mode, const Features& features, const Targets& targets,
+                          const VariableStore* trained);
 
 }  // namespace tenterhook

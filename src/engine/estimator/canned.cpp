@@ -39,7 +39,7 @@ Value with_penalty(Graph& graph, Value loss, const Regularizer& regularizer,
 ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,
                              const Features& features, const Targets& targets) {
   require(model.linear || model.network, "A model needs at least one feature column.");
-  const int64_t units = model.head.logits_dimension();
+  const int64_t units = model.head.response->outputs();
   Value logits;
   if (model.network) logits = network_logits(graph, *model.network, mode, features, units);
   const Values network_variables = graph.collection(collections::kTrainableVariables);

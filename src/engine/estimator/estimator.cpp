@@ -31,21 +31,24 @@ void note_new_slots(const Graph& graph, const NamedTypes& stored, Host& host) {
   }
 }
 
-MonitoredSession open_session(Job& job, Mode mode, Values fetches, Value loss) {
-  job.session.may_create_variables = mode == Mode::kTrain;
-  const NamedTypes stored = job.session.variables->types();
-  if ((mode == Mode::kTrain || job.is_whole_model) && stored.count("global_step") > 0) {
-    check_same_model(*job.graph, stored, kTrainedWeightsBelong);
-    if (mode == Mode::kTrain) note_new_slots(*job.graph, stored, job.host);
+std::unique_ptr<MonitoredSession> open_session(ModelRun& run, Mode mode, Values fetches,
+                                               Value loss) {
+  run.session.may_create_variables = mode == Mode::kTrain;
+  const NamedTypes stored = run.session.variables->types();
+  if ((mode == Mode::kTrain || run.is_whole_model) && stored.count("global_step") > 0) {
+    check_same_model(*run.graph, stored, kTrainedWeightsBelong);
+    if (mode == Mode::kTrain) note_new_slots(*run.graph, stored, run.host);
   }
-  for (const auto& [key, value] : job.spec.predictions) {
-    if (!job.graph->lookup(key)) job.graph->alias(key, value);
+  for (const auto& [key, value] : run.spec.predictions) {
+    if (!run.graph->lookup(key)) run.graph->alias(key, value);
   }
   Step step{mode,        std::move(fetches), std::move(loss),
-            &job.source, job.batch_blocks,   mode == Mode::kTrain ? job.memory : nullptr};
-  step.counts_epochs = job.counts_epochs;
-  step.replicas = job.replicas;
-  return {job.graph, std::move(step), job.hooks, job.session, job.host};
+            &run.source, run.batch_blocks,   mode == Mode::kTrain ? run.memory : nullptr};
+  step.driver = run.driver.get();
+  step.counts_epochs = run.counts_epochs;
+  step.replicas = run.replicas;
+  return std::make_unique<MonitoredSession>(run.graph, std::move(step), run.hooks, run.session,
+                                            run.host);
 }
 
 Values prediction_fetches(const Predictions& predictions) {
@@ -76,68 +79,69 @@ int64_t trained_steps(const VariableStore& variables) {
   return static_cast<int64_t>(variables.read("global_step", staging).at(0));
 }
 
-void train(Job job) {
-  Graph& graph = *job.graph;
-  const Value loss = published_loss(graph, job.spec.loss, Mode::kTrain);
-  require(job.spec.train_op && job.spec.train_op.is_operation(),
-          "The model's spec needs a `train_op` for training, such as minimize() returns.");
+void train(ModelRun run) {
+  Graph& graph = *run.graph;
+  const Value loss = published_loss(graph, run.spec.loss, Mode::kTrain);
   Values updates = graph.collection(collections::kUpdateOps);
-  updates.push_back(job.spec.train_op);
-  open_session(job, Mode::kTrain, {graph.group(updates), loss}, loss).run();
+  if (!run.driver) {
+    require(run.spec.train_op && run.spec.train_op.is_operation(),
+            "The model's spec needs a `train_op` for training, such as minimize() returns.");
+    updates.push_back(run.spec.train_op);
+  }
+  open_session(run, Mode::kTrain, {graph.group(updates), loss}, loss)->run();
 }
 
-std::map<std::string, Tensor> evaluate(Job job, Ranks* ranks) {
-  Graph& graph = *job.graph;
+Evaluation::Evaluation(ModelRun run, Ranks* ranks) : run_(std::move(run)), ranks_(ranks) {
+  Graph& graph = *run_.graph;
   if (ranks != nullptr) replicate(graph, ranks->size());
-  const Value loss = published_loss(graph, job.spec.loss, Mode::kEvaluate);
-  require(job.spec.metrics.emplace("loss", mean_loss_metric(graph, loss)).second,
+  loss_ = published_loss(graph, run_.spec.loss, Mode::kEvaluate);
+  require(run_.spec.metrics.emplace("loss", mean_loss_metric(graph, loss_)).second,
           "A metric can't be called `loss`, which is the name of the mean loss.");
+}
+
+NamedTensors Evaluation::compute() {
   Values updates;
   Values values;
-  for (const auto& entry : job.spec.metrics) {
+  for (const auto& entry : run_.spec.metrics) {
     updates.push_back(entry.second.update);
     values.push_back(entry.second.value);
   }
-  MonitoredSession loop = open_session(job, Mode::kEvaluate, {graph.group(updates)}, loss);
-  loop.run();
-  const Values totals = graph.collection(collections::kMetricTotals);
-  if (ranks != nullptr) ranks->add_up(totals);
+  if (!loop_) loop_ = open_session(run_, Mode::kEvaluate, {run_.graph->group(updates)}, loss_);
+  loop_->run();
+  const Values totals = run_.graph->collection(collections::kMetricTotals);
+  if (ranks_ != nullptr) ranks_->add_up(totals);
   // The last total counts the batches.
-  if (loop.session().read(totals.back()).at(0) == 0) {
+  if (loop_->session().read(totals.back()).at(0) == 0) {
     fail(ErrorCode::kOutOfRange, "The evaluation stopped before its first batch.");
   }
 
-  const std::vector<Tensor> results = loop.session().run(values);
-  std::map<std::string, Tensor> metrics;
-  for (const auto& entry : job.spec.metrics) metrics.emplace(entry.first, results[metrics.size()]);
+  const std::vector<Tensor> results = loop_->session().run(values);
+  NamedTensors metrics;
+  for (const auto& entry : run_.spec.metrics) metrics.emplace(entry.first, results[metrics.size()]);
   return metrics;
 }
 
-void predict(Job job, const PredictionCallback& on_batch) {
-  const Predictions& predictions = job.spec.predictions;
-  open_session(job, Mode::kPredict, prediction_fetches(predictions), {})
-      .run([&](const RunValues& values, int64_t rows) {
-        check_rows(predictions, values, rows);
+PredictionLoop::PredictionLoop(ModelRun run)
+    : run_(std::move(run)),
+      loop_(open_session(run_, Mode::kPredict, prediction_fetches(run_.spec.predictions), {})) {}
+
+bool PredictionLoop::next(const Callback& on_batch) {
+  try {
+    if (!std::exchange(has_started_, true)) loop_->start();
+    const int64_t before = loop_->steps_run();
+    if (loop_->stop_reason().empty()) {
+      loop_->step_with(loop_->step_fetches(), {}, [&](const RunValues& values, int64_t rows) {
+        check_rows(run_.spec.predictions, values, rows);
         on_batch(values);
       });
-}
-
-PredictionLoop::PredictionLoop(Job job)
-    : job_(std::move(job)),
-      loop_(open_session(job_, Mode::kPredict, prediction_fetches(job_.spec.predictions), {})) {}
-
-bool PredictionLoop::next(const PredictionCallback& on_batch) {
-  if (!std::exchange(has_started_, true)) loop_.start();
-  const int64_t before = loop_.steps_run();
-  if (loop_.stop_reason().empty()) {
-    loop_.step_with(Values(loop_.step_fetches()), {}, [&](const RunValues& values, int64_t rows) {
-      check_rows(job_.spec.predictions, values, rows);
-      on_batch(values);
-    });
+    }
+    if (loop_->steps_run() > before) return true;
+    loop_->finish();
+    return false;
+  } catch (...) {
+    loop_->abandon();
+    throw;
   }
-  if (loop_.steps_run() > before) return true;
-  loop_.finish();
-  return false;
 }
 
 }  // namespace tenterhook

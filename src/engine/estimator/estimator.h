@@ -1,9 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
-#include <string>
 
 #include "distribute/ranks.h"
 #include "estimator/model_spec.h"
@@ -15,7 +13,7 @@
 namespace tenterhook {
 
 /// A model's graph for one mode, and what it runs with.
-struct Job {
+struct ModelRun {
   std::shared_ptr<Graph> graph;
   ModelSpec spec;
   Source& source;
@@ -23,44 +21,57 @@ struct Job {
   Hooks hooks;
   SessionOptions session;
   Host& host;
-  /// For training: what it resumes from and what its checkpoints say of the model. May be null.
+  /// What training resumes from, and what its checkpoints say of the model. It may be null.
   RunMemory* memory = nullptr;
   /// Whether the graph has all the model's layers. In training it always has.
   bool is_whole_model = false;
   /// See Step.
   bool counts_epochs = false;
-  /// The source and the session options must then be theirs. For training, so must the graph be
-  /// replicated.
+  /// With replicas, the source and the session options must be theirs, and a training graph must
+  /// be replicated.
   Replicas* replicas = nullptr;
+  /// Only a model that is partly outside the graph has a driver.
+  std::shared_ptr<StepDriver> driver = nullptr;
 };
 
 /// The global step of the weights in `variables`; 0 if there are none.
 int64_t trained_steps(const VariableStore& variables);
 
 /// Trains until the input ends or a hook stops the run.
-void train(Job job);
+void train(ModelRun run);
 
-/// Gives the spec's metrics, and `loss`, the mean of the batches' losses. With `ranks`, which must
-/// be the job's replicas, they are those of all.
-std::map<std::string, Tensor> evaluate(Job job, Ranks* ranks = nullptr);
-
-using PredictionCallback = std::function<void(const RunValues& predictions)>;
-
-/// Passes each batch's predictions, in the spec's order, to `on_batch`. Throws unless each has one
-/// row for each example.
-void predict(Job job, const PredictionCallback& on_batch);
-
-/// Like predict(), for a caller that asks for each batch.
-class PredictionLoop {
+/// Evaluates the weights as they are whenever it is asked. The session opens the first time, so the
+/// weights need not exist before that.
+class Evaluation {
  public:
-  explicit PredictionLoop(Job job);
+  /// With `ranks`, which must be the run's replicas, the metrics are those of all the ranks.
+  explicit Evaluation(ModelRun run, Ranks* ranks = nullptr);
 
-  /// Returns false, with the hooks ended, if there is no batch. Don't call it again after that.
-  bool next(const PredictionCallback& on_batch);
+  /// Returns the spec's metrics, and `loss`, the mean of the batches' losses.
+  NamedTensors compute();
 
  private:
-  Job job_;
-  MonitoredSession loop_;
+  ModelRun run_;
+  Ranks* ranks_;
+  Value loss_;
+  std::unique_ptr<MonitoredSession> loop_;
+};
+
+/// Predicts one batch for each call.
+class PredictionLoop {
+ public:
+  using Callback = std::function<void(const RunValues& predictions)>;
+
+  explicit PredictionLoop(ModelRun run);
+
+  /// Passes the batch's predictions, in the spec's order, to `on_batch`, and throws unless each has
+  /// one row for each example. Returns false, with the hooks ended, if there is no batch. Don't
+  /// call it again after that.
+  bool next(const Callback& on_batch);
+
+ private:
+  ModelRun run_;
+  std::unique_ptr<MonitoredSession> loop_;
   bool has_started_ = false;
 };
 

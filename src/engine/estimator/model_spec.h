@@ -1,23 +1,16 @@
 #pragma once
 
-#include <map>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "nn/metrics.h"
+#include "responses/response.h"
 
 namespace tenterhook {
 
-using Predictions = std::vector<std::pair<std::string, Value>>;
-
 /// What a model function leaves behind. Training needs the loss and the train op, evaluation the
-/// loss, and prediction the predictions.
+/// loss, and prediction the predictions. A model that a StepDriver trains has no train op.
 struct ModelSpec {
   Value loss;
   Value train_op;
   Predictions predictions;
-  std::map<std::string, Metric> metrics;
+  NamedMetrics metrics;
 };
 
 }  // namespace tenterhook

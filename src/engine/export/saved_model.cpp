@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 #include <utility>
 
 #include "export/graph_writer.h"
@@ -74,7 +73,8 @@ class TensorFlowWriter final : public GraphWriter {
   void finish(ProtoWriter& meta_graph) {
     constexpr int64_t kVersionOfTensorFlow215 = 1645;
     const std::string main_op = emit("NoOp", initializers, {}, 0).front();
-    graph_.message({4, "versions"}, ProtoWriter().integer({1, "producer"}, kVersionOfTensorFlow215));
+    graph_.message({4, "versions"},
+                   ProtoWriter().integer({1, "producer"}, kVersionOfTensorFlow215));
     meta_graph.message({2, "graph_def"}, std::move(graph_))
         .entry({4, "collection_def"}, "saved_model_main_op",
                ProtoWriter().message({1, "node_list"}, ProtoWriter().bytes({1, "value"}, main_op)));
@@ -93,7 +93,7 @@ ProtoWriter tensor_info(const std::string& name, const TensorType& type) {
 }
 
 void add_outputs(ProtoWriter& signature, TensorFlowWriter& w, const Predictions& outputs,
-                 const char* method) {
+                 const std::string& method) {
   for (const auto& [key, value] : outputs) {
     const std::string name = w.op("Identity", w.write({value}), {{"T", value.dtype()}});
     signature.entry({2, "outputs"}, key, tensor_info(name, value.type()));
@@ -176,36 +176,26 @@ void parse_examples(TensorFlowWriter& w, const std::string& examples,
   }
 }
 
-ProtoWriter example_signature(TensorFlowWriter& w, const ServedModel& model, const Head& head) {
+ProtoWriter example_signature(TensorFlowWriter& w, const ServedModel& model,
+                              const Response& response) {
   const TensorType type{DType::kString, {kUnknown}};
   const std::string examples = w.placeholder(type);
   w.start_again();
   parse_examples(w, examples, model.inputs);
   ProtoWriter signature;
   signature.entry({1, "inputs"}, "inputs", tensor_info(examples, type));
-  const std::map<std::string, Value> outputs(model.outputs.begin(), model.outputs.end());
-  Builder& b = w.builder();
-  if (head.classes == 0) {
-    const bool is_one_float =
-        head.label_dimension == 1 && outputs.at("predictions").dtype() == DType::kFloat32;
-    add_outputs(signature, w, {{"outputs", outputs.at("predictions")}},
-                is_one_float ? "regress" : "predict");
-    return signature;
-  }
-  const Value& scores = outputs.at("probabilities");
-  const Value names = b.constant(Tensor::from_strings(head.class_names()));
-  add_outputs(signature, w,
-              {{"classes", b.op("BroadcastLike", {names, scores})}, {"scores", scores}},
-              "classify");
+  const ServingSignature served = response.signature(w.builder(), model.outputs);
+  add_outputs(signature, w, served.outputs, served.method);
   return signature;
 }
 
 }  // namespace
 
-ProtoWriter saved_model_of(const ServedModel& model, const std::optional<Head>& head) {
+ProtoWriter saved_model_of(const ServedModel& model, const Response* response) {
   TensorFlowWriter writer(model.ops);
   const ProtoWriter raw = raw_signature(writer, model);
-  const ProtoWriter standard = head ? example_signature(writer, model, *head) : raw;
+  const ProtoWriter standard =
+      response != nullptr ? example_signature(writer, model, *response) : raw;
   ProtoWriter meta_graph;
   meta_graph.message({1, "meta_info_def"}, ProtoWriter().bytes({4, "tags"}, "serve"));
   writer.finish(meta_graph);

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "estimator/model_spec.h"
+#include "responses/response.h"
 
 namespace tenterhook {
 

@@ -87,6 +87,8 @@ class RunContext {
 
   /// What a checkpoint made now would hold. With `resumable`, that includes the run's progress.
   virtual NamedTensors checkpoint_contents(bool resumable) = 0;
+  /// Copies of the variables that it takes to bring the model back to its present state.
+  virtual NamedTensors copy_weights() = 0;
 
   /// Ends the run once the step in progress, if any, is over. The first reason given is kept.
   virtual void request_stop(const std::string& reason) = 0;
@@ -99,6 +101,13 @@ class RunContext {
 
 /// What one hook adds to the coming step.
 struct RunRequest {
+  /// Keeps the vectors' memory, so that a steady step allocates nothing.
+  void clear() {
+    fetches.clear();
+    feeds.clear();
+    trace = false;
+  }
+
   Values fetches;
   Feeds feeds;
   bool trace = false;
@@ -133,6 +142,8 @@ struct Due {
   static Due never() { return {kNeverStep, kNeverTime}; }
   static Due after_steps(int64_t count) { return {count, kNeverTime}; }
   static Due at_time(double seconds) { return {kNeverStep, seconds}; }
+
+  bool has_come(int64_t steps, double now) const { return steps >= steps_run || now >= time; }
 
   int64_t steps_run;
   double time;

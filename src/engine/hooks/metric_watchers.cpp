@@ -61,9 +61,10 @@ void EarlyStoppingHook::begin(RunSetup& setup) {
 }
 
 void EarlyStoppingHook::on_better(RunContext& context) {
-  if (!restores_best_ || !context.session().variables().is_finite()) return;
-  for (const auto& [name, value] : context.session().variables().on_host())
-    best_variables_[name] = value.clone();
+  if (!restores_best_) return;
+  NamedTensors weights = context.copy_weights();
+  const auto is_finite = [](const auto& entry) { return entry.second.is_finite(); };
+  if (std::all_of(weights.begin(), weights.end(), is_finite)) best_variables_ = std::move(weights);
 }
 
 void EarlyStoppingHook::on_no_better(RunContext& context) {
@@ -90,7 +91,7 @@ void EarlyStoppingHook::restore_best(Session& session) const {
     if (best != best_variables_.end() && best->first != "global_step")
       session.assign(definition.variable, best->second);
   }
-  // Such as trees.
+  // Restore the variables outside the graph, such as the forest.
   NamedTensors outside_graph;
   for (const auto& entry : best_variables_) {
     if (!session.graph()->lookup(entry.first)) outside_graph.insert(entry);

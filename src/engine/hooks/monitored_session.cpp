@@ -1,7 +1,6 @@
 #include "hooks/monitored_session.h"
 
 #include <algorithm>
-#include <exception>
 #include <limits>
 #include <utility>
 
@@ -40,10 +39,7 @@ void MonitoredSession::set_up(Graph& graph, const Hooks& hooks) {
   global_step_ = graph.global_step();
   if (step_.mode == Mode::kTrain) add_training_ops(graph);
   RunSetup setup{graph, step_.mode, step_.loss, {}};
-  for (const auto& hook : hooks) {
-    hooks_.push_back({hook});
-    hook->begin(setup);
-  }
+  hooks_.begin(hooks, setup);
   for (const Value& scalar : setup.watched) {
     require(scalar.shape().elements() == 1, "Can't watch `", scalar.name(), "`, which has shape ",
             scalar.shape(), ".");
@@ -111,7 +107,6 @@ void MonitoredSession::request_stop(const std::string& reason) {
 }
 
 void MonitoredSession::run(const StepCallback& on_step) {
-  std::exception_ptr failure;
   try {
     start();
     if (step_.replicas != nullptr) {
@@ -123,57 +118,74 @@ void MonitoredSession::run(const StepCallback& on_step) {
       choose_standing_fetches(has_loss_);
     }
     while (stop_reason_.empty()) step(on_step);
-    return finish();
+    finish();
   } catch (...) {
-    failure = std::current_exception();
+    abandon();
+    throw;
   }
+}
+
+void MonitoredSession::abandon() {
   if (is_behind()) settle_backlog();
-  for (const HookState& state : hooks_) state.hook->on_error(*this);
+  hooks_.notify(&Hook::on_error);
   if (can_record_progress_) {
     step_.memory->progress.clear();
     // After a divergence, resuming would only meet the same batch with the same weights.
     if (stop_reason_ != stop_reasons::kNanLoss) step_.memory->progress = progress();
   }
-  std::rethrow_exception(failure);
 }
 
 void MonitoredSession::finish() {
-  for (const HookState& state : hooks_) state.hook->before_end(*this);
+  hooks_.notify(&Hook::before_end);
   can_record_progress_ = false;
   if (step_.memory != nullptr) step_.memory->progress.clear();
-  for (const HookState& state : hooks_) state.hook->end(*this);
+  hooks_.notify(&Hook::end);
   if (step_.replicas != nullptr) step_.replicas->finish();
-  for (const HookState& state : hooks_) state.hook->after_end(*this);
+  if (step_.driver != nullptr) step_.driver->finish();
+  hooks_.notify(&Hook::after_end);
 }
 
 void MonitoredSession::log_scalar(const std::string& name, double value) {
-  for (const HookState& state : hooks_) state.hook->on_scalar(*this, name, value);
+  hooks_.for_each([&](Hook& hook) { hook.on_scalar(*this, name, value); });
 }
 
 void MonitoredSession::report_evaluation(const Metrics& metrics) {
-  for (const HookState& state : hooks_) state.hook->after_evaluate(*this, metrics);
+  hooks_.for_each([&](Hook& hook) { hook.after_evaluate(*this, metrics); });
 }
 
 void MonitoredSession::start() {
-  if (step_.replicas != nullptr) step_.replicas->join(*session_, step_.batch_blocks);
+  const bool is_first = !std::exchange(has_started_, true);
+  steps_run_ = 0;
+  stop_reason_.clear();
+  if (step_.replicas != nullptr && is_first) step_.replicas->join(*session_, step_.batch_blocks);
+  reset_local_variables();
   // Shuffles and dropout follow the global step, so a second train() does not repeat the first.
   first_random_counter_ = global_step();
   if (step_.memory != nullptr) resume();
   if (step_.source != nullptr) {
     rewind_source();
-    batches_.emplace(*step_.source, session_->device());
+    if (is_first) batches_.emplace(*step_.source, session_->device());
     epochs_begun_ = step_.source->epoch();
   }
-  for (const HookState& state : hooks_) state.hook->after_create_session(*this);
+  if (step_.driver != nullptr) step_.driver->start(*this);
+  hooks_.notify(&Hook::after_create_session);
   if (resumed_position_ > 0) {
-    for (const HookState& state : hooks_) state.hook->after_resume(*this);
+    hooks_.notify(&Hook::after_resume);
     if (step_.counts_epochs) end_epoch();
   }
-  for (HookState& state : hooks_) {
-    state.due = state.hook->next_due(*this);
-    state.check = state.hook->next_check(*this);
+  hooks_.schedule();
+}
+
+// The first run notes the values that the local variables start with, and later runs restore them.
+void MonitoredSession::reset_local_variables() {
+  for (const Value& local : session_->graph()->collection(collections::kLocalVariables)) {
+    Tensor& initial = initial_locals_[local.name()];
+    if (initial) {
+      session_->assign(local, initial);
+    } else {
+      initial = session_->read(local).clone();
+    }
   }
-  update_earliest_due();
 }
 
 void MonitoredSession::rewind_source() {
@@ -194,7 +206,7 @@ void MonitoredSession::step_with(const Values& fetches, Feeds feeds, const StepC
 void MonitoredSession::step(const StepCallback& on_step) {
   pacer_.tick();
   if (!load_batch()) {
-    if (catch_up()) request_stop(stop_reasons::kEndOfInput);
+    if (wait_for_steps()) request_stop(stop_reasons::kEndOfInput);
     return;
   }
   run_loaded_step(on_step);
@@ -212,12 +224,12 @@ bool MonitoredSession::step_with_replicas() {
 
 void MonitoredSession::run_loaded_step(const StepCallback& on_step) {
   // Only now, so that the batch was made while the accelerator worked.
-  if (backlog_ && (backlog_->is_full() || has_prompt_hook_due()) && !catch_up()) return;
+  if (backlog_ && (backlog_->is_full() || has_prompt_hook_due()) && !wait_for_steps()) return;
   session_->set_random_counter(first_random_counter_ + steps_run_);
   if (step_.counts_epochs) begin_epoch();
   if (backlog_ && !has_prompt_hook_due()) {
     run_ahead();
-  } else if (!run_and_wait(on_step, is_due(earliest_due_, pacer_.now()))) {
+  } else if (!run_and_wait(on_step, hooks_.any_due(steps_run_, pacer_.now()))) {
     return;
   }
   if (run_checks() && step_.counts_epochs) end_epoch();
@@ -228,12 +240,14 @@ bool MonitoredSession::run_and_wait(const StepCallback& on_step, bool hooks_are_
   // Held here, because a hook's own runs could push the plan out of the session's cache.
   std::shared_ptr<Plan> extended_plan;
   try {
-    if (hooks_are_due) ask_hooks();
+    request_.clear();
+    append(request_.feeds, step_feeds_);
+    if (hooks_are_due) hooks_.before_run(steps_run_, pacer_.now(), request_);
     if (step_.driver != nullptr && !drive()) {
       request_stop(stop_reasons::kEndOfInput);
       return false;
     }
-    extended_plan = run_plan(hooks_are_due);
+    extended_plan = run_plan();
   } catch (...) {
     if (step_.driver != nullptr) step_.driver->unload(*this);
     throw;
@@ -243,10 +257,9 @@ bool MonitoredSession::run_and_wait(const StepCallback& on_step, bool hooks_are_
   const bool completed = record_step(plan);
   if (on_step) on_step({plan, 0, step_.fetches.size()}, batch_rows_);
   if (!completed) request_stop(stop_reasons::kNanLoss);
-  if (hooks_are_due) deliver_values(plan);
-  if (!completed) {
-    for (const HookState& state : hooks_) state.hook->on_divergence(*this);
-  }
+  if (completed && step_.driver != nullptr) step_.driver->complete(*this);
+  if (hooks_are_due) hooks_.after_run(plan, standing_fetches_.size(), trace_);
+  if (!completed) hooks_.notify(&Hook::on_divergence);
   return completed;
 }
 
@@ -267,48 +280,50 @@ void MonitoredSession::prepare_standing_plan() {
 }
 
 /// Returns the plan, unless it is the standing one.
-std::shared_ptr<Plan> MonitoredSession::run_plan(bool hooks_are_due) {
+std::shared_ptr<Plan> MonitoredSession::run_plan() {
   std::shared_ptr<Plan> extended;
-  const bool may_ask = hooks_are_due || !step_feeds_.empty();
-  if (may_ask) collect_requests(hooks_are_due);
-  if (may_ask && !request_.fetches.empty()) {
-    extended = session_->prepare(request_.fetches, standing_fetches_.size(), request_.feeds);
-  } else {
+  if (request_.fetches.empty() && request_.feeds.empty()) {
     prepare_standing_plan();
+  } else {
+    Values& fetches = request_.fetches;
+    fetches.insert(fetches.begin(), standing_fetches_.begin(), standing_fetches_.end());
+    extended = session_->prepare(fetches, standing_fetches_.size(), request_.feeds);
   }
   Plan& plan = extended ? *extended : *standing_plan_;
-  const bool is_traced = may_ask && request_.trace;
   if (step_.replicas == nullptr) {
-    execute(plan, is_traced);
+    execute(plan);
   } else {
-    step_.replicas->run_step({standing_fetches_, extended ? request_.feeds : step_feeds_,
-                              first_random_counter_ + steps_run_},
-                             [&] { execute(plan, is_traced); });
+    step_.replicas->run_step(
+        {standing_fetches_, request_.feeds, first_random_counter_ + steps_run_},
+        [&] { execute(plan); });
   }
   return extended;
 }
 
-void MonitoredSession::execute(Plan& plan, bool is_traced) {
-  session_->execute(plan, is_traced || pacer_.steps_are_slow() ? &host_ : nullptr,
-                    is_traced ? &trace_ : nullptr);
+void MonitoredSession::execute(Plan& plan) {
+  session_->execute(plan, request_.trace || pacer_.steps_are_slow() ? &host_ : nullptr,
+                    request_.trace ? &trace_ : nullptr);
 }
 
 void MonitoredSession::begin_epoch() {
   if (epochs_begun_ == epoch()) return;
   epochs_begun_ = epoch();
-  for (const HookState& state : hooks_) state.hook->before_epoch(*this);
+  hooks_.notify(&Hook::before_epoch);
 }
 
 // A failure in a hook leaves the epoch open, for a resumed run to end.
 void MonitoredSession::end_epoch() {
-  if (!step_.source->ends_epoch() || epochs_completed_ == epoch() || !catch_up()) return;
-  for (const HookState& state : hooks_) state.hook->after_epoch(*this);
+  if (!step_.source->ends_epoch() || epochs_completed_ == epoch() || !wait_for_steps()) return;
+  hooks_.notify(&Hook::after_epoch);
   epochs_completed_ = epoch();
 }
 
 bool MonitoredSession::load_batch() {
-  if (step_.driver != nullptr) return step_.driver->load(*this, step_.fetches, step_feeds_);
-  if (step_.source == nullptr) return true;
+  return (step_.source == nullptr || load_from_source()) &&
+         (step_.driver == nullptr || step_.driver->load(*this, step_.fetches, step_feeds_));
+}
+
+bool MonitoredSession::load_from_source() {
   const int64_t rows = batches_->next();
   if (rows == 0) return false;
   const int64_t revision = step_.source->revision();
@@ -321,38 +336,6 @@ bool MonitoredSession::load_batch() {
   return true;
 }
 
-bool MonitoredSession::is_due(const Due& due, double now) const {
-  return steps_run_ >= due.steps_run || now >= due.time;
-}
-
-void MonitoredSession::ask_hooks() {
-  for (HookState& state : hooks_) {
-    state.is_active = is_due(state.due, pacer_.now());
-    if (!state.is_active) continue;
-    state.request.fetches.clear();
-    state.request.feeds.clear();
-    state.request.trace = false;
-    state.hook->before_run(*this, state.request);
-  }
-}
-
-/// Leaves in `request_` the standing fetches and then the hooks', or no fetches if the standing
-/// plan will do.
-void MonitoredSession::collect_requests(bool hooks_are_due) {
-  request_.fetches.clear();
-  request_.feeds = step_feeds_;
-  request_.trace = false;
-  if (!step_feeds_.empty()) append(request_.fetches, standing_fetches_);
-  for (const HookState& state : hooks_) {
-    if (!hooks_are_due || !state.is_active) continue;
-    request_.trace = request_.trace || state.request.trace;
-    if (state.request.fetches.empty() && state.request.feeds.empty()) continue;
-    if (request_.fetches.empty()) append(request_.fetches, standing_fetches_);
-    append(request_.fetches, state.request.fetches);
-    append(request_.feeds, state.request.feeds);
-  }
-}
-
 /// Returns false if the step diverged.
 bool MonitoredSession::record_step(Plan& plan) {
   if (divergence_flag_ && *plan.result(*divergence_flag_).data<uint8_t>() != 0) return false;
@@ -363,41 +346,13 @@ bool MonitoredSession::record_step(Plan& plan) {
   return true;
 }
 
-void MonitoredSession::deliver_values(Plan& plan) {
-  size_t first = standing_fetches_.size();
-  for (HookState& state : hooks_) {
-    if (!state.is_active) continue;
-    const size_t count = state.request.fetches.size();
-    state.hook->after_run(*this, {plan, first, count, state.request.trace ? &trace_ : nullptr});
-    state.due = state.hook->next_due(*this);
-    first += count;
-  }
-  update_earliest_due();
-}
-
 /// Returns false if an earlier step turns out to have failed.
 bool MonitoredSession::run_checks() {
   const double now = pacer_.recent_time();
-  if (!is_due(earliest_check_, now)) return true;
-  if (!catch_up()) return false;
-  for (HookState& state : hooks_) {
-    if (!is_due(state.check, now)) continue;
-    state.hook->after_step(*this);
-    state.check = state.hook->next_check(*this);
-  }
-  update_earliest_due();
+  if (!hooks_.any_check_due(steps_run_, now)) return true;
+  if (!wait_for_steps()) return false;
+  hooks_.after_step(steps_run_, now);
   return true;
-}
-
-void MonitoredSession::update_earliest_due() {
-  const auto earlier = [](const Due& a, const Due& b) {
-    return Due{std::min(a.steps_run, b.steps_run), std::min(a.time, b.time)};
-  };
-  earliest_due_ = earliest_check_ = Due::never();
-  for (const HookState& state : hooks_) {
-    earliest_due_ = earlier(earliest_due_, state.due);
-    earliest_check_ = earlier(earliest_check_, state.check);
-  }
 }
 
 }  // namespace tenterhook

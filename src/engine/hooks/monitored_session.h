@@ -9,7 +9,7 @@
 
 #include "data/device_batches.h"
 #include "hooks/backlog.h"
-#include "hooks/hook.h"
+#include "hooks/hook_list.h"
 #include "hooks/pacer.h"
 #include "hooks/replicas.h"
 #include "hooks/run_memory.h"
@@ -61,7 +61,9 @@ class MonitoredSession final : public RunContext {
   MonitoredSession(const MonitoredSession&) = delete;
   MonitoredSession& operator=(const MonitoredSession&) = delete;
 
-  /// Runs steps until the input ends or a stop is requested, and then ends the hooks.
+  /// Runs steps until the input ends or a stop is requested, and then ends the hooks. An
+  /// evaluation may be run again: it then starts afresh, in the same session and with the same
+  /// plans.
   void run(const StepCallback& on_step = nullptr);
 
   /// The parts of run(), for a caller that chooses each step. A step that fails does not end the
@@ -69,6 +71,8 @@ class MonitoredSession final : public RunContext {
   void start();
   void step_with(const Values& fetches, Feeds feeds, const StepCallback& on_step);
   void finish();
+  /// Tells the hooks that an exception is ending the run, and records where it stood.
+  void abandon();
 
   Session& session() override { return *session_; }
   Host& host() override { return host_; }
@@ -94,18 +98,11 @@ class MonitoredSession final : public RunContext {
   void log_scalar(const std::string& name, double value) override;
   void report_evaluation(const Metrics& metrics) override;
   NamedTensors checkpoint_contents(bool resumable) override;
+  NamedTensors copy_weights() override;
   void request_stop(const std::string& reason) override;
   const std::string& stop_reason() const override { return stop_reason_; }
 
  private:
-  struct HookState {
-    std::shared_ptr<Hook> hook;
-    Due due = Due::always();
-    Due check = Due::never();
-    bool is_active = false;
-    RunRequest request = {};
-  };
-
   void set_up(Graph& graph, const Hooks& hooks);
   void add_training_ops(Graph& graph);
   void choose_standing_fetches(bool has_loss);
@@ -113,29 +110,25 @@ class MonitoredSession final : public RunContext {
   bool step_with_replicas();
   void run_loaded_step(const StepCallback& on_step);
   bool run_and_wait(const StepCallback& on_step, bool hooks_are_due);
+  void reset_local_variables();
   void rewind_source();
   bool load_batch();
+  bool load_from_source();
   void prepare_standing_plan();
-  bool is_due(const Due& due, double now) const;
-  std::shared_ptr<Plan> run_plan(bool hooks_are_due);
-  void execute(Plan& plan, bool is_traced);
-  void ask_hooks();
+  std::shared_ptr<Plan> run_plan();
+  void execute(Plan& plan);
   bool drive();
-  void collect_requests(bool hooks_are_due);
   void begin_epoch();
   void end_epoch();
   bool record_step(Plan& plan);
-  void deliver_values(Plan& plan);
   bool run_checks();
-  void update_earliest_due();
 
   // In run_ahead.cpp. Those that give a bool give false if a step turns out to have failed.
   bool is_behind() const { return backlog_ && backlog_->steps() > 0; }
-  bool has_prompt_hook_due() const;
+  bool has_prompt_hook_due() const { return hooks_.any_prompt_due(steps_run_, pacer_.now()); }
   void run_ahead();
-  bool catch_up();
+  bool wait_for_steps();
   bool settle_backlog();
-  void deliver_late(const double* scalars);
 
   // In resume.cpp.
   void resume();
@@ -145,7 +138,7 @@ class MonitoredSession final : public RunContext {
   Step step_;
   Host& host_;
   Pacer pacer_;
-  std::vector<HookState> hooks_;
+  HookList hooks_{*this};
   std::shared_ptr<Session> session_;
   std::optional<FinalityScope> finality_;
   Value global_step_;
@@ -165,8 +158,8 @@ class MonitoredSession final : public RunContext {
   std::vector<double> watched_;
   std::shared_ptr<Plan> standing_plan_;
   uint64_t standing_plan_inputs_ = 0;
+  /// What the hooks add to the step in progress.
   RunRequest request_;
-
   Trace trace_;
 
   std::optional<DeviceBatches> batches_;
@@ -179,8 +172,7 @@ class MonitoredSession final : public RunContext {
   int64_t resumed_position_ = 0;
   bool can_record_progress_ = false;
 
-  Due earliest_due_ = Due::always();
-  Due earliest_check_ = Due::never();
+  bool has_started_ = false;
   int64_t batch_rows_ = 0;
   int64_t batch_revision_ = 0;
   int64_t first_random_counter_ = 0;

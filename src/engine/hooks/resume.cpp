@@ -20,18 +20,15 @@ Tensor fingerprint_of(Source* source) {
 void MonitoredSession::each_stateful_hook(
     const std::function<void(const std::string&, Hook&)>& visit) {
   std::map<std::string, int> seen;
-  for (const HookState& state : hooks_) {
-    if (const char* kind = state.hook->stateful_kind()) {
-      visit(text("hooks/", kind, "/", ++seen[kind], "/"), *state.hook);
+  hooks_.for_each([&](Hook& hook) {
+    if (const char* kind = hook.stateful_kind()) {
+      visit(text("hooks/", kind, "/", ++seen[kind], "/"), hook);
     }
-  }
+  });
 }
 
 void MonitoredSession::resume() {
   Graph& graph = *session_->graph();
-  for (const Value& local : graph.collection(collections::kLocalVariables)) {
-    initial_locals_[local.name()] = session_->read(local).clone();
-  }
   const NamedTensors& saved = step_.memory->progress;
   if (saved.count("input") > 0 && saved.at("input").is_identical_to(fingerprint_of(step_.source))) {
     resumed_position_ = convert<int64_t>(stored_number(saved, "position"));
@@ -77,6 +74,16 @@ NamedTensors MonitoredSession::checkpoint_contents(bool resumable) {
   if (resumable && can_record_progress_) memory.progress = progress();
   if (step_.driver != nullptr) memory.iterators = step_.driver->places(resumable);
   return pack_checkpoint(session_->variables().on_host(), memory);
+}
+
+NamedTensors MonitoredSession::copy_weights() {
+  NamedTensors copies;
+  for (const auto& [name, value] : session_->variables().on_host()) {
+    if (step_.driver == nullptr || !step_.driver->only_appends_to(name)) {
+      copies[name] = value.clone();
+    }
+  }
+  return copies;
 }
 
 }  // namespace tenterhook

@@ -6,7 +6,7 @@ namespace tenterhook {
 namespace {
 
 constexpr const char* kOurs = "tenterhook/";
-constexpr double kRunMemoryVersion = 1;
+constexpr double kRunMemoryVersion = 2;
 
 }  // namespace
 
@@ -46,7 +46,7 @@ RunMemory unpack_checkpoint(NamedTensors& contents) {
   const NamedTensors ours = entries_under(contents, kOurs);
   if (ours.empty()) return {};
   const double version = stored_number(ours, "format_version");
-  if (version != kRunMemoryVersion) {
+  if (version != 1 && version != kRunMemoryVersion) {
     fail(ErrorCode::kDataLoss, "The checkpoint has format version ", version,
          ", which this tenterhook can't read.\nInstall a newer tenterhook.");
   }

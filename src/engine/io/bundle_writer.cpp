@@ -51,13 +51,13 @@ SortedTable write_data(FileSystem& files, const std::string& path, const NamedTe
   for (const auto& [name, tensor] : tensors) {
     require(!name.empty(), "A tensor in a checkpoint needs a name.");
     const Stored stored = write_tensor(*file, tensor);
-    index[name] = ProtoWriter()
-                      .integer(bundle::kDtype, to_tensorflow_dtype(tensor.dtype()))
-                      .message(bundle::kShape, encode_shape(tensor.shape()))
-                      .integer(bundle::kOffset, offset)
-                      .integer(bundle::kSize, stored.size)
-                      .fixed32(bundle::kChecksum, mask_crc(stored.crc))
-                      .encoded();
+    ProtoWriter entry;
+    entry.integer(bundle::kDtype, to_tensorflow_dtype(tensor.dtype()))
+        .message(bundle::kShape, encode_shape(tensor.shape()));
+    // TensorFlow leaves out a zero, and the index is to have the same bytes as its own.
+    if (offset > 0) entry.integer(bundle::kOffset, offset);
+    if (stored.size > 0) entry.integer(bundle::kSize, stored.size);
+    index[name] = entry.fixed32(bundle::kChecksum, mask_crc(stored.crc)).encoded();
     offset += stored.size;
   }
   file->sync();

@@ -9,8 +9,9 @@ void forget_histograms(VariableStore& store) {
 }
 
 Derivatives* BatchGrower::histograms() {
-  Growth& growth = garden_.forest.growth;
-  const TensorType type{DType::kFloat64, {growth.open_nodes, garden_.splitter.histogram_size(), 2}};
+  Growth& growth = context_.forest.growth;
+  const TensorType type{DType::kFloat64,
+                        {growth.open_nodes, context_.splitter.histogram_size(), 2}};
   const TensorType* stored = store_.type_of(kForestHistograms);
   Tensor staging;
   if (stored == nullptr || !(*stored == type)) {
@@ -21,7 +22,7 @@ Derivatives* BatchGrower::histograms() {
 }
 
 void BatchGrower::add_batch(const Examples& batch, const float* logits, int64_t draw) {
-  const auto& [forest, splitter, objective, threads] = garden_;
+  const auto& [forest, splitter, response, threads] = context_;
   const int64_t outputs = forest.outputs();
   const auto width = static_cast<int64_t>(forest.features.size());
   Derivatives* all = histograms();
@@ -34,9 +35,10 @@ void BatchGrower::add_batch(const Examples& batch, const float* logits, int64_t 
     for (int64_t layer = 0; layer < forest.growth.layers; ++layer)
       node = forest.next(node, example);
     if (node < first_open) continue;
-    objective.differentiate(logits + row * outputs, &batch.labels[row * objective.label_width()],
-                            splitter.sampled_weight(batch.weights[row], draw, row),
-                            derivatives.data());
+    response.differentiate(1, logits + row * outputs, &batch.labels[row * response.label_width()],
+                           derivatives.data());
+    const double weight = splitter.sampled_weight(batch.weights[row], draw, row);
+    for (Derivatives& each : derivatives) each = each * weight;
     Derivatives* histogram = all + (node - first_open) * splitter.histogram_size();
     for (const int32_t feature : splitter.sampled_features()) {
       Derivatives* sums = histogram + splitter.starts()[feature] +
@@ -49,10 +51,10 @@ void BatchGrower::add_batch(const Examples& batch, const float* logits, int64_t 
 
 void BatchGrower::grow_layer(double learning_rate) {
   const Derivatives* all = histograms();
-  const Growth growth = garden_.forest.growth;
-  Splitter& splitter = garden_.splitter;
+  const Growth growth = context_.forest.growth;
+  Splitter& splitter = context_.splitter;
   std::vector<Split> splits(growth.open_nodes);
-  parallel_for(garden_.threads, growth.open_nodes, [&](int64_t node) {
+  parallel_for(context_.threads, growth.open_nodes, [&](int64_t node) {
     splits[node] = splitter.find_split(all + node * splitter.histogram_size(), growth.rows);
   });
   splitter.add_layer(splits, growth.rows, learning_rate);

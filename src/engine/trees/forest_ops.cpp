@@ -29,9 +29,8 @@ Types infer(const Node& node) {
 std::function<void()> bind_logits(const Node& node, const Tensors& in, const Tensors& out,
                                   int threads) {
   return [walker = std::make_shared<Walker>(forest_of(node)), examples = in[0], logits = out[0],
-          keys = Tensor({DType::kInt32, in[0].shape()}), threads] {
-    walker->predict(examples.data<float>(), examples.shape()[0], keys.data<uint32_t>(),
-                    logits.data<float>(), threads);
+          threads] {
+    walker->predict(examples.data<float>(), examples.shape()[0], logits.data<float>(), threads);
   };
 }
 

@@ -19,19 +19,28 @@ void expect(bool condition, const char* problem) {
   if (!condition) fail(ErrorCode::kDataLoss, "The stored trees are damaged: ", problem, ".");
 }
 
-/// The first `rows` rows of a variable.
+/// Returns a variable's rows from `first` up to `rows`.
 template <typename T>
 std::vector<T> stored(const VariableStore& store, const char* name, DType dtype, int64_t rows,
-                      int64_t width = 1) {
+                      int64_t width = 1, int64_t first = 0) {
   const TensorType* type = store.type_of(full_name(name));
-  if (type == nullptr || type->dtype != dtype || rows < 0 ||
+  if (type == nullptr || type->dtype != dtype || rows < first ||
       rows > type->shape.elements() / width) {
     fail(ErrorCode::kDataLoss, "The stored trees are damaged: `", full_name(name),
          "` is missing or too short.");
   }
   Tensor staging;
-  const T* first = store.read(full_name(name), staging).data<T>();
-  return {first, first + rows * width};
+  const T* data = store.read(full_name(name), staging).data<T>();
+  return {data + first * width, data + rows * width};
+}
+
+/// Keeps the first `kept` rows of `to`, and adds the variable's later rows up to `rows`.
+template <typename T>
+void load_rows(const VariableStore& store, const char* name, DType dtype, int64_t kept,
+               int64_t rows, int64_t width, std::vector<T>& to) {
+  const std::vector<T> later = stored<T>(store, name, dtype, rows, width, kept);
+  to.resize(kept * width);
+  to.insert(to.end(), later.begin(), later.end());
 }
 
 int64_t rows_of(const VariableStore& store, const char* name) {
@@ -145,39 +154,58 @@ void save_nodes(const Forest& forest, VariableStore& store, bool is_whole) {
 
 std::optional<Forest> load_forest(const VariableStore& store) {
   if (store.type_of(full_name("format_version")) == nullptr) return std::nullopt;
+  Forest forest;
+  load_new_trees(store, forest);
+  return forest;
+}
+
+void load_new_trees(const VariableStore& store, Forest& forest) {
   const int64_t version = stored<int64_t>(store, "format_version", DType::kInt64, 1)[0];
   if (version != kForestVersion) {
     fail(ErrorCode::kDataLoss, "The stored trees have format version ", version,
          ", which this version of tenterhook can't read.");
   }
-  Forest forest{load_features(store),
-                stored<float>(store, "bias", DType::kFloat32, rows_of(store, "bias"))};
+  if (forest.features.empty()) forest.features = load_features(store);
+  forest.bias = stored<float>(store, "bias", DType::kFloat32, rows_of(store, "bias"));
   expect(forest.outputs() > 0, "they have no outputs");
   const auto counts = stored<int64_t>(store, "forest/counts", DType::kInt64, kCounts);
   const auto is_count = [](int64_t count) { return count >= 0 && count < int64_t{1} << 60; };
   expect(std::all_of(counts.begin(), counts.end(), is_count), "a count is out of range");
+
+  const int64_t first_tree = forest.growth.trees;
+  const int64_t first = first_tree == 0 ? 0 : forest.end_of(first_tree - 1);
+  const int64_t nodes = counts[0];
   const Growth& growth = forest.growth = {counts[2], counts[3], counts[4], counts[5], counts[6]};
-  const auto links = stored<int32_t>(store, "forest/links", DType::kInt32, counts[0], 3);
-  const auto splits = stored<float>(store, "forest/splits", DType::kFloat32, counts[0], 2);
-  for (int64_t i = 0; i < counts[0]; ++i) {
+  const auto links = stored<int32_t>(store, "forest/links", DType::kInt32, nodes, 3, first);
+  const auto splits = stored<float>(store, "forest/splits", DType::kFloat32, nodes, 2, first);
+  // Open nodes are leaves. The store has them split if early stopping has set the counts back.
+  const int64_t closed = nodes - (growth.layers > 0 ? growth.open_nodes : 0);
+  forest.nodes.resize(first);
+  for (int64_t i = 0; i < closed - first; ++i) {
     forest.nodes.push_back(
         {links[3 * i], links[3 * i + 1], links[3 * i + 2], splits[2 * i], splits[2 * i + 1]});
   }
-  forest.values =
-      stored<float>(store, "forest/values", DType::kFloat32, counts[0], forest.outputs());
-  forest.sets = stored<uint32_t>(store, "forest/sets", DType::kInt32, counts[1]);
-  forest.roots = stored<int32_t>(store, "forest/roots", DType::kInt32,
-                                 growth.trees + (growth.layers > 0 ? 1 : 0));
+  forest.nodes.resize(nodes);
+  const int64_t trees = growth.trees + (growth.layers > 0 ? 1 : 0);
+  const auto words = static_cast<int64_t>(forest.sets.size());
+  load_rows(store, "forest/values", DType::kFloat32, first, nodes, forest.outputs(), forest.values);
+  load_rows(store, "forest/sets", DType::kInt32, words, counts[1], 1, forest.sets);
+  load_rows(store, "forest/roots", DType::kInt32, first_tree, trees, 1, forest.roots);
+
   const std::vector<int32_t>& roots = forest.roots;
-  expect(roots.empty() ? counts[0] == 0
-                       : roots[0] == 0 && roots.back() < counts[0] &&
-                             std::adjacent_find(roots.begin(), roots.end(),
-                                                std::greater_equal<>()) == roots.end(),
+  expect(trees == first_tree ? nodes == first
+                             : roots[first_tree] == first && roots.back() < nodes &&
+                                   std::adjacent_find(roots.begin() + first_tree, roots.end(),
+                                                      std::greater_equal<>()) == roots.end(),
          "a root is out of place");
   expect(growth.layers < kMaxTreeDepth && (growth.layers > 0 || growth.open_nodes == 1),
          "a count is out of range");
-  for (size_t tree = 0; tree < roots.size(); ++tree) check_tree(forest, static_cast<int64_t>(tree));
-  return forest;
+  for (int64_t tree = first_tree; tree < trees; ++tree) check_tree(forest, tree);
+}
+
+bool is_appended_while_growing(const std::string& variable) {
+  return variable.rfind(full_name("forest/"), 0) == 0 && variable != full_name("forest/counts") &&
+         variable != kForestHistograms;
 }
 
 void save_forest(const Forest& forest, VariableStore& store) {

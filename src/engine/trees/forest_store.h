@@ -28,15 +28,22 @@ namespace tenterhook {
 constexpr const char* kForestBias = "boosted_trees/bias";
 constexpr const char* kForestHistograms = "boosted_trees/forest/histograms";
 
-/// Nothing if the store has no forest. Throws a data-loss error unless every index is in range and
-/// the nodes form trees.
+/// Returns nothing if the store has no forest. Throws a data-loss error unless every index is in
+/// range and the nodes form trees.
 std::optional<Forest> load_forest(const VariableStore& store);
 
-/// Writes all of it, with no rows to spare.
+/// Brings `forest`, which is empty or an earlier state of the store's, up to date. The time that
+/// this takes does not depend on the trees that it has already.
+void load_new_trees(const VariableStore& store, Forest& forest);
+
+/// Whether the variable keeps, as the forest grows, all that an earlier `forest/counts` refers to.
+bool is_appended_while_growing(const std::string& variable);
+
+/// Writes the whole forest, with no rows to spare.
 void save_forest(const Forest& forest, VariableStore& store);
 
-/// For a forest in which only the last tree has changed since it was written. On average this takes
-/// no longer for many trees than for few.
+/// Writes a forest in which only the last tree has changed since it was written. On average this
+/// takes no longer for many trees than for few.
 void save_last_tree(const Forest& forest, VariableStore& store);
 
 /// Throws a mismatch error unless the forest was grown on such features.

@@ -6,12 +6,11 @@
 #include "runtime/variable_store.h"
 #include "trees/splits.h"
 
-// The two ways to grow a forest. Each keeps to the Splitter, the forest and the store that it is
-// given, which must outlive it.
+// The two ways to grow a forest. Whatever a grower is given by reference must outlive it.
 
 namespace tenterhook {
 
-/// Each has a row for each example.
+/// Each vector has a row for each example.
 struct Examples {
   int64_t rows() const { return static_cast<int64_t>(weights.size()); }
 
@@ -20,19 +19,19 @@ struct Examples {
   std::vector<float> weights;
 };
 
-struct Garden {
+struct GrowerContext {
   Forest& forest;
   Splitter& splitter;
-  Objective objective;
+  const Response& response;
   int threads;
 };
 
-/// Grows each layer on a whole table, which it bins once. It keeps the table's logits, the rows of
-/// each open node, and its parent's histogram. Sums are exact, so the trees depend neither on the
+/// Grows each layer on a whole table, which it bins once. It keeps the table's logits and a
+/// queue of the tree's open leaves. Sums are exact, so the trees depend neither on the
 /// threads nor on whether a run was resumed.
 class TableGrower {
  public:
-  TableGrower(const Garden& garden, Examples table);
+  TableGrower(const GrowerContext& context, Examples table);
 
   int64_t rows() const { return rows_; }
   const std::vector<float>& logits() const { return logits_; }
@@ -41,33 +40,41 @@ class TableGrower {
  private:
   using Histogram = std::vector<Derivatives>;
 
-  /// Half the size of Derivatives, because fetching these is most of the work.
+  /// These are half the size of Derivatives, because fetching them is most of the work.
   struct RowDerivatives {
     float gradient;
     float hessian;
   };
 
-  /// An open node's stretch of `order_`.
+  /// A node's rows, as a stretch of `order_`.
   struct Span {
     int64_t first;
     int64_t count;
   };
 
-  void start_tree();
+  struct Leaf {
+    int64_t node;
+    Span rows;
+    /// In the first of two open siblings this is their parent's histogram, if that was kept.
+    Histogram histogram = {};
+  };
+
+  void start_tree(int64_t root);
+  void compute_derivatives();
   Histogram histogram_of(const Span& span, int threads) const;
   void add_up(const Span& span, Histogram& histogram) const;
   bool is_worth_keeping(const Span& span) const;
   /// For each bin of the node's feature, 1 if it goes right.
   std::vector<uint8_t> sides_of(const TreeNode& node) const;
   int64_t partition(const TreeNode& node, const Span& span);
-  void add_values(int64_t node, const Span& span);
-  /// Passes the rows of the open nodes, which start at `first_node`, on to their children.
-  void descend(int64_t first_node);
+  void add_values(const Leaf& leaf);
+  /// Replaces each open leaf that the forest has split by its children, and closes the others.
+  void descend();
 
-  Garden garden_;
+  GrowerContext context_;
   int64_t rows_;
   int64_t width_;
-  /// Twice: by row for histograms, and by feature for partitions.
+  /// The bins are kept twice: by row for histograms, and by feature for partitions.
   std::vector<uint16_t> row_bins_;
   std::vector<uint16_t> feature_bins_;
   std::vector<float> labels_;
@@ -77,17 +84,16 @@ class TableGrower {
   std::vector<RowDerivatives> derivatives_;
   std::vector<int32_t> order_;
   std::vector<int32_t> spare_;
-  std::vector<Span> spans_;
-  /// One for each two open nodes. Empty where it was not kept.
-  std::vector<Histogram> parents_;
+  std::vector<Leaf> open_;
   /// The nodes of the unfinished tree that stay leaves.
-  std::vector<std::pair<int64_t, Span>> leaves_;
+  std::vector<Leaf> closed_;
 };
 
 /// Adds batch after batch to the histograms of a layer, which it keeps in the store.
 class BatchGrower {
  public:
-  BatchGrower(const Garden& garden, VariableStore& store) : garden_(garden), store_(store) {}
+  BatchGrower(const GrowerContext& context, VariableStore& store)
+      : context_(context), store_(store) {}
 
   /// `draw` numbers the batch.
   void add_batch(const Examples& batch, const float* logits, int64_t draw);
@@ -96,7 +102,7 @@ class BatchGrower {
  private:
   Derivatives* histograms();
 
-  Garden garden_;
+  GrowerContext context_;
   VariableStore& store_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -154,9 +153,9 @@ class Search {
 
 }  // namespace
 
-Splitter::Splitter(Forest& forest, const Objective& objective, const TreeSettings& settings,
+Splitter::Splitter(Forest& forest, const Response& response, const TreeSettings& settings,
                    uint64_t seed)
-    : forest_(forest), is_classifier_(objective.classes > 0), settings_(settings), seed_(seed) {
+    : forest_(forest), response_(response), settings_(settings), seed_(seed) {
   for (const TreeFeature& feature : forest.features) {
     starts_.push_back(starts_.back() + feature.bins() * forest.outputs());
   }
@@ -195,13 +194,10 @@ Split Splitter::find_split(const Derivatives* histogram, int64_t rows) const {
 }
 
 void Splitter::add_node(const std::vector<Derivatives>& sums, int64_t rows, double learning_rate) {
-  // Where a classifier is sure and wrong, the Hessian is tiny and Newton's step is wild.
-  constexpr double kLongestStep = 10;
-  const double limit = is_classifier_ ? kLongestStep : std::numeric_limits<double>::max();
   const Penalties penalties(settings_, rows);
   forest_.nodes.emplace_back();
   for (const Derivatives& each : sums) {
-    const double step = std::clamp(penalties.value(each), -limit, limit);
+    const double step = response_.leaf_value(penalties.value(each));
     forest_.values.push_back(static_cast<float>(learning_rate * step));
   }
 }

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "responses/response.h"
 #include "trees/forest.h"
-#include "trees/objective.h"
 
 namespace tenterhook {
 
@@ -36,8 +36,8 @@ struct Split {
 /// of its examples for each feature, bin and output, in that order.
 class Splitter {
  public:
-  /// The forest must outlive it.
-  Splitter(Forest& forest, const Objective& objective, const TreeSettings& settings, uint64_t seed);
+  /// The forest and the response must outlive it.
+  Splitter(Forest& forest, const Response& response, const TreeSettings& settings, uint64_t seed);
 
   /// The sums in a histogram, and where each feature's start.
   int64_t histogram_size() const { return starts_.back(); }
@@ -58,7 +58,7 @@ class Splitter {
   void add_node(const std::vector<Derivatives>& sums, int64_t rows, double learning_rate);
 
   Forest& forest_;
-  bool is_classifier_;
+  const Response& response_;
   TreeSettings settings_;
   uint64_t seed_;
   std::vector<int64_t> starts_{0};

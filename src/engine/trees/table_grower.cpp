@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 #include <utility>
 
@@ -34,24 +35,20 @@ class Grid {
 
 }  // namespace
 
-TableGrower::TableGrower(const Garden& garden, Examples table)
-    : garden_(garden),
+TableGrower::TableGrower(const GrowerContext& context, Examples table)
+    : context_(context),
       rows_(table.rows()),
-      width_(static_cast<int64_t>(garden.forest.features.size())),
+      width_(static_cast<int64_t>(context.forest.features.size())),
       labels_(std::move(table.labels)),
       weights_(std::move(table.weights)) {
-  const Forest& forest = garden.forest;
+  const Forest& forest = context.forest;
   const int64_t outputs = forest.outputs();
   check_host_room(rows_ * (8 * width_ + 12 * outputs + 16));
   logits_.resize(rows_ * outputs);
-  {
-    std::vector<uint32_t> keys(table.features.size());
-    Walker(forest).predict(table.features.data(), rows_, keys.data(), logits_.data(),
-                           garden.threads);
-  }
+  Walker(forest).predict(table.features.data(), rows_, logits_.data(), context.threads);
   row_bins_.resize(rows_ * width_);
   feature_bins_.resize(rows_ * width_);
-  parallel_chunks(garden.threads, rows_, kRowsInATask, [&](int64_t first, int64_t count) {
+  parallel_chunks(context.threads, rows_, kRowsInATask, [&](int64_t first, int64_t count) {
     for (int64_t row = first; row < first + count; ++row) {
       for (int64_t i = 0; i < width_; ++i) {
         const int64_t bin = forest.features[i].bin_of(table.features[row * width_ + i]);
@@ -63,28 +60,39 @@ TableGrower::TableGrower(const Garden& garden, Examples table)
   order_.resize(rows_);
   spare_.resize(rows_);
   if (forest.growth.layers == 0) return;
-  start_tree();
-  for (int64_t layer = 0, node = forest.roots.back(); layer < forest.growth.layers; ++layer) {
-    descend(std::exchange(node, node + static_cast<int64_t>(spans_.size())));
-  }
+  start_tree(forest.roots.back());
+  for (int64_t layer = 0; layer < forest.growth.layers; ++layer) descend();
 }
 
-void TableGrower::start_tree() {
-  const int64_t outputs = garden_.forest.outputs();
-  const int64_t label_width = garden_.objective.label_width();
-  const int64_t tree = garden_.forest.growth.trees;
+void TableGrower::start_tree(int64_t root) {
+  compute_derivatives();
+  std::iota(order_.begin(), order_.end(), 0);
+  open_ = {{root, {0, rows_}}};
+  closed_.clear();
+}
+
+void TableGrower::compute_derivatives() {
+  constexpr int64_t kRowsAtOnce = 256;
+  const int64_t outputs = context_.forest.outputs();
+  const int64_t label_width = context_.response.label_width();
+  const int64_t tree = context_.forest.growth.trees;
   std::vector<Derivatives> largest((rows_ + kRowsInATask - 1) / kRowsInATask);
-  parallel_chunks(garden_.threads, rows_, kRowsInATask, [&](int64_t first, int64_t count) {
+  parallel_chunks(context_.threads, rows_, kRowsInATask, [&](int64_t first, int64_t count) {
     Derivatives most;
     float any_nan = 0;
-    std::vector<Derivatives> own(outputs);
+    std::vector<Derivatives> block(std::min(count, kRowsAtOnce) * outputs);
     for (int64_t row = first; row < first + count; ++row) {
-      garden_.objective.differentiate(&logits_[row * outputs], &labels_[row * label_width],
-                                      garden_.splitter.sampled_weight(weights_[row], tree, row),
-                                      own.data());
+      const int64_t place = (row - first) % kRowsAtOnce;
+      if (place == 0) {
+        context_.response.differentiate(std::min(kRowsAtOnce, first + count - row),
+                                        &logits_[row * outputs], &labels_[row * label_width],
+                                        block.data());
+      }
+      const double weight = context_.splitter.sampled_weight(weights_[row], tree, row);
       for (int64_t k = 0; k < outputs; ++k) {
-        const RowDerivatives kept{static_cast<float>(own[k].gradient),
-                                  static_cast<float>(own[k].hessian)};
+        const Derivatives own = block[place * outputs + k] * weight;
+        const RowDerivatives kept{static_cast<float>(own.gradient),
+                                  static_cast<float>(own.hessian)};
         derivatives_[row * outputs + k] = kept;
         most = {std::max<double>(most.gradient, std::abs(kept.gradient)),
                 std::max<double>(most.hessian, kept.hessian)};
@@ -100,7 +108,7 @@ void TableGrower::start_tree() {
   }
   const Grid gradients(most.gradient, rows_);
   const Grid hessians(most.hessian, rows_);
-  parallel_chunks(garden_.threads, rows_ * outputs, kRowsInATask,
+  parallel_chunks(context_.threads, rows_ * outputs, kRowsInATask,
                   [&](int64_t first, int64_t count) {
                     for (int64_t i = first; i < first + count; ++i) {
                       RowDerivatives& own = derivatives_[i];
@@ -110,17 +118,13 @@ void TableGrower::start_tree() {
                              static_cast<float>(std::max(hessians.round(own.hessian), least))};
                     }
                   });
-  std::iota(order_.begin(), order_.end(), 0);
-  spans_ = {{0, rows_}};
-  parents_.clear();
-  leaves_.clear();
 }
 
 void TableGrower::add_up(const Span& span, Histogram& histogram) const {
   constexpr int64_t kRowsAhead = 32;
-  const int64_t outputs = garden_.forest.outputs();
-  const std::vector<int32_t>& features = garden_.splitter.sampled_features();
-  const int64_t* starts = garden_.splitter.starts().data();
+  const int64_t outputs = context_.forest.outputs();
+  const std::vector<int32_t>& features = context_.splitter.sampled_features();
+  const int64_t* starts = context_.splitter.starts().data();
   const int64_t width = width_;
   const bool is_plain = outputs == 1 && static_cast<int64_t>(features.size()) == width;
   const int32_t* order = order_.data() + span.first;
@@ -152,7 +156,7 @@ TableGrower::Histogram TableGrower::histogram_of(const Span& span, int threads) 
   std::vector<Histogram> parts(count);
   parallel_for(threads, count, [&](int64_t part) {
     const int64_t first = span.count * part / count;
-    parts[part].resize(garden_.splitter.histogram_size());
+    parts[part].resize(context_.splitter.histogram_size());
     add_up({span.first + first, span.count * (part + 1) / count - first}, parts[part]);
   });
   for (int64_t part = 1; part < count; ++part) {
@@ -161,55 +165,44 @@ TableGrower::Histogram TableGrower::histogram_of(const Span& span, int threads) 
   return std::move(parts[0]);
 }
 
-// That also bounds their memory by a multiple of the table's.
+// A histogram is kept only if rebuilding it costs more than storing it. This also bounds the
+// histograms' memory by a multiple of the table's.
 bool TableGrower::is_worth_keeping(const Span& span) const {
-  return span.count * width_ >= 4 * garden_.splitter.histogram_size();
+  return span.count * width_ >= 4 * context_.splitter.histogram_size();
 }
 
 void TableGrower::grow_layer(double learning_rate) {
-  Forest& forest = garden_.forest;
-  const bool is_root = forest.growth.layers == 0;
-  if (is_root) start_tree();
-  const auto open = static_cast<int64_t>(spans_.size());
-  const int64_t pairs = (open + 1) / 2;
-  parents_.resize(pairs);
-  std::vector<Split> splits(open);
-  std::vector<Histogram> kept(open);
-  const auto judge = [&](int64_t node, Histogram histogram) {
-    splits[node] = garden_.splitter.find_split(histogram.data(), rows_);
-    if (is_worth_keeping(spans_[node])) kept[node] = std::move(histogram);
+  const bool is_root = context_.forest.growth.layers == 0;
+  if (is_root) start_tree(context_.forest.node_count());
+  std::vector<Split> splits(open_.size());
+  const auto find_split = [&](int64_t leaf, Histogram histogram) {
+    splits[leaf] = context_.splitter.find_split(histogram.data(), rows_);
+    if (is_worth_keeping(open_[leaf].rows)) open_[leaf].histogram = std::move(histogram);
   };
-  const int all_threads = rows_ < kRowsInATask ? 1 : garden_.threads;
+  const auto pairs = static_cast<int64_t>(open_.size() + 1) / 2;
+  const int all_threads = rows_ < kRowsInATask ? 1 : context_.threads;
   const bool has_few_pairs = pairs < int64_t{2} * all_threads;
   const int threads = has_few_pairs ? all_threads : 1;
   parallel_for(has_few_pairs ? 1 : all_threads, pairs, [&](int64_t pair) {
-    if (is_root) return judge(0, histogram_of(spans_[0], threads));
+    if (is_root) return find_split(0, histogram_of(open_[0].rows, threads));
     const int64_t smaller =
-        2 * pair + (spans_[2 * pair + 1].count < spans_[2 * pair].count ? 1 : 0);
-    Histogram own = histogram_of(spans_[smaller], threads);
-    Histogram other = std::move(parents_[pair]);
+        2 * pair + (open_[2 * pair + 1].rows.count < open_[2 * pair].rows.count ? 1 : 0);
+    Histogram own = histogram_of(open_[smaller].rows, threads);
+    Histogram other = std::exchange(open_[2 * pair].histogram, {});
     for (size_t i = 0; i < other.size(); ++i) other[i] = other[i] - own[i];
-    judge(smaller, std::move(own));
-    judge(smaller ^ 1,
-          other.empty() ? histogram_of(spans_[smaller ^ 1], threads) : std::move(other));
+    find_split(smaller, std::move(own));
+    find_split(smaller ^ 1,
+               other.empty() ? histogram_of(open_[smaller ^ 1].rows, threads) : std::move(other));
   });
 
-  const int64_t first_node = is_root ? forest.node_count() : forest.node_count() - open;
-  if (garden_.splitter.add_layer(splits, rows_, learning_rate)) {
-    for (int64_t i = 0; i < open; ++i) leaves_.emplace_back(first_node + i, spans_[i]);
-    parallel_for(all_threads, static_cast<int64_t>(leaves_.size()),
-                 [this](int64_t i) { add_values(leaves_[i].first, leaves_[i].second); });
-    return;
-  }
-  parents_.clear();
-  for (int64_t i = 0; i < open; ++i) {
-    if (splits[i].node.feature != TreeNode::kLeaf) parents_.push_back(std::move(kept[i]));
-  }
-  descend(first_node);
+  if (!context_.splitter.add_layer(splits, rows_, learning_rate)) return descend();
+  std::move(open_.begin(), open_.end(), std::back_inserter(closed_));
+  parallel_for(all_threads, static_cast<int64_t>(closed_.size()),
+               [this](int64_t i) { add_values(closed_[i]); });
 }
 
 std::vector<uint8_t> TableGrower::sides_of(const TreeNode& node) const {
-  const Forest& forest = garden_.forest;
+  const Forest& forest = context_.forest;
   const TreeFeature& feature = forest.features[node.feature];
   std::vector<uint8_t> sides(feature.bins());
   for (int64_t bin = 0; bin < feature.bins(); ++bin) {
@@ -238,35 +231,36 @@ int64_t TableGrower::partition(const TreeNode& node, const Span& span) {
   return span.count - rights;
 }
 
-void TableGrower::descend(int64_t first_node) {
-  const std::vector<TreeNode>& nodes = garden_.forest.nodes;
-  const std::vector<Span> spans = std::exchange(spans_, {});
-  const auto count = static_cast<int64_t>(spans.size());
+void TableGrower::descend() {
+  const std::vector<TreeNode>& nodes = context_.forest.nodes;
+  std::vector<Leaf> parents = std::exchange(open_, {});
+  const auto count = static_cast<int64_t>(parents.size());
   Integers lefts(count);
-  parallel_for(rows_ < kRowsInATask ? 1 : garden_.threads, count, [&](int64_t i) {
-    const TreeNode& node = nodes[first_node + i];
-    if (node.feature != TreeNode::kLeaf) lefts[i] = partition(node, spans[i]);
+  parallel_for(rows_ < kRowsInATask ? 1 : context_.threads, count, [&](int64_t i) {
+    const TreeNode& node = nodes[parents[i].node];
+    if (node.feature != TreeNode::kLeaf) lefts[i] = partition(node, parents[i].rows);
   });
   for (int64_t i = 0; i < count; ++i) {
-    if (nodes[first_node + i].feature == TreeNode::kLeaf) {
-      leaves_.emplace_back(first_node + i, spans[i]);
+    auto& [node, rows, histogram] = parents[i];
+    if (nodes[node].feature == TreeNode::kLeaf) {
+      closed_.push_back({node, rows});
     } else {
-      spans_.push_back({spans[i].first, lefts[i]});
-      spans_.push_back({spans[i].first + lefts[i], spans[i].count - lefts[i]});
+      open_.push_back({nodes[node].left, {rows.first, lefts[i]}, std::move(histogram)});
+      open_.push_back({nodes[node].left + 1, {rows.first + lefts[i], rows.count - lefts[i]}});
     }
   }
 }
 
-/// For a leaf, or for the parent of two, whose rows then need no partition.
-void TableGrower::add_values(int64_t node, const Span& span) {
-  const Forest& forest = garden_.forest;
+/// The leaf may just have been split in two, and its rows then need no partition.
+void TableGrower::add_values(const Leaf& leaf) {
+  const Forest& forest = context_.forest;
   const int64_t outputs = forest.outputs();
-  const TreeNode& own = forest.nodes[node];
+  const TreeNode& own = forest.nodes[leaf.node];
   const bool is_leaf = own.feature == TreeNode::kLeaf;
   const std::vector<uint8_t> sides = is_leaf ? std::vector<uint8_t>() : sides_of(own);
   const uint16_t* bins = &feature_bins_[is_leaf ? 0 : own.feature * rows_];
-  const float* values = &forest.values[(is_leaf ? node : own.left) * outputs];
-  for (int64_t i = span.first; i < span.first + span.count; ++i) {
+  const float* values = &forest.values[(is_leaf ? leaf.node : own.left) * outputs];
+  for (int64_t i = leaf.rows.first; i < leaf.rows.first + leaf.rows.count; ++i) {
     const int64_t row = order_[i];
     const float* value = is_leaf ? values : values + sides[bins[row]] * outputs;
     for (int64_t k = 0; k < outputs; ++k) logits_[row * outputs + k] += value[k];

@@ -23,10 +23,10 @@ uint32_t ordered_key(float number) {
 }  // namespace
 
 Walker::Walker(const Forest& forest) : features_(forest.features), bias_(forest.bias) {
-  catch_up(forest);
+  add_new_trees(forest);
 }
 
-void Walker::catch_up(const Forest& forest) {
+void Walker::add_new_trees(const Forest& forest) {
   for (auto tree = static_cast<int64_t>(trees_.size()); tree < forest.growth.trees; ++tree) {
     const int64_t root = forest.roots[tree];
     const int64_t end = forest.end_of(tree);
@@ -55,21 +55,24 @@ void Walker::catch_up(const Forest& forest) {
   }
 }
 
-void Walker::predict(const float* examples, int64_t rows, uint32_t* keys, float* logits,
-                     int threads) const {
+void Walker::predict(const float* examples, int64_t rows, float* logits, int threads,
+                     int64_t first_tree) const {
   const auto width = static_cast<int64_t>(features_.size());
   const auto outputs = static_cast<int64_t>(bias_.size());
   parallel_chunks(threads, rows, kBlockRows, [&](int64_t first, int64_t count) {
-    predict_block(examples + first * width, count, keys + first * width, logits + first * outputs);
+    predict_block(examples + first * width, count, logits + first * outputs, first_tree);
   });
 }
 
-void Walker::predict_block(const float* examples, int64_t rows, uint32_t* keys,
-                           float* logits) const {
+void Walker::predict_block(const float* examples, int64_t rows, float* logits,
+                           int64_t first_tree) const {
+  thread_local std::vector<uint32_t> key_memory;
+  key_memory.resize(std::max(key_memory.size(), rows * features_.size()));
+  uint32_t* keys = key_memory.data();
   const auto width = static_cast<int64_t>(features_.size());
   const auto outputs = static_cast<int64_t>(bias_.size());
   for (int64_t row = 0; row < rows; ++row) {
-    std::copy(bias_.begin(), bias_.end(), logits + row * outputs);
+    if (first_tree == 0) std::copy(bias_.begin(), bias_.end(), logits + row * outputs);
     for (int64_t i = 0; i < width; ++i) {
       const float value = examples[row * width + i];
       const bool is_number = features_[i].categories == 0 && !is_missing_number(value);
@@ -87,7 +90,8 @@ void Walker::predict_block(const float* examples, int64_t rows, uint32_t* keys,
   const auto add = [&](int64_t row, uint32_t leaf) {
     for (int64_t k = 0; k < outputs; ++k) logits[row * outputs + k] += values_[leaf * outputs + k];
   };
-  for (const Tree& tree : trees_) {
+  for (auto index = static_cast<size_t>(first_tree); index < trees_.size(); ++index) {
+    const Tree& tree = trees_[index];
     int64_t row = 0;
     for (; row + kAbreast <= rows; row += kAbreast) {
       std::array<uint32_t, kAbreast> nodes{};

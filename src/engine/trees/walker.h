@@ -14,12 +14,12 @@ class Walker {
   explicit Walker(const Forest& forest);
 
   /// Takes in the trees that the same forest has finished since.
-  void catch_up(const Forest& forest);
+  void add_new_trees(const Forest& forest);
 
-  /// Sets `logits` to the bias plus each tree's value, added in that order. `keys` is working
-  /// memory of the size of `examples`.
-  void predict(const float* examples, int64_t rows, uint32_t* keys, float* logits,
-               int threads) const;
+  /// Sets `logits` to the bias plus each tree's value, added in that order. With a `first_tree`,
+  /// they must hold that sum for the trees before it already.
+  void predict(const float* examples, int64_t rows, float* logits, int threads,
+               int64_t first_tree = 0) const;
 
  private:
   /// An example goes right if its key is within `span` of `low`, wrapping round, or is in the set.
@@ -38,7 +38,7 @@ class Walker {
     int depth;
   };
 
-  void predict_block(const float* examples, int64_t rows, uint32_t* keys, float* logits) const;
+  void predict_block(const float* examples, int64_t rows, float* logits, int64_t first_tree) const;
 
   std::vector<TreeFeature> features_;
   std::vector<float> bias_;

@@ -65,10 +65,11 @@ TEST_F(GpuTraining, FollowsTheCpuThroughTrainingEvaluationAndPrediction) {
   std::map<std::string, Tensor> metrics[2];
   Tensor logits[2];
   for (int i = 0; i < 2; ++i) {
-    train(models[i].job(Mode::kTrain, {50, 3, true}, observed[i].hooks()));
-    metrics[i] = evaluate(models[i].job(Mode::kEvaluate, {100}));
-    predict(models[i].job(Mode::kPredict, {100}),
-            [&](const RunValues& batch) { logits[i] = batch[0].clone(); });
+    train(models[i].run(Mode::kTrain, {50, 3, true}, observed[i].hooks()));
+    metrics[i] = Evaluation(models[i].run(Mode::kEvaluate, {100})).compute();
+    PredictionLoop(models[i].run(Mode::kPredict, {100})).next([&](const RunValues& batch) {
+      logits[i] = batch[0].clone();
+    });
   }
   EXPECT_EQ(observed[0].history->steps_run, 39);
   observed[0].expect_like(observed[1]);
@@ -89,9 +90,9 @@ TEST_F(GpuTraining, IsTheSameWhetherTheTableFitsOrHooksWait) {
   Classifier resident(gpu(roomy), 150, {8});
   Classifier streamed(gpu(tight), 150, {8});
   Classifier watched(gpu(roomy), 150, {8});
-  train(resident.job(Mode::kTrain, {50, 2, true}));
-  train(streamed.job(Mode::kTrain, {50, 2, true}));
-  train(watched.job(Mode::kTrain, {50, 2, true}, {std::make_shared<ScriptedHook>()}));
+  train(resident.run(Mode::kTrain, {50, 2, true}));
+  train(streamed.run(Mode::kTrain, {50, 2, true}));
+  train(watched.run(Mode::kTrain, {50, 2, true}, {std::make_shared<ScriptedHook>()}));
   EXPECT_TRUE(resident.has_same_weights_as(streamed));
   EXPECT_TRUE(resident.has_same_weights_as(watched));
 }
@@ -100,7 +101,7 @@ TEST_F(GpuTraining, IsTheSameWhetherTheTableFitsOrHooksWait) {
 TEST_F(GpuTraining, IsTheSameWhateverAHookFetches) {
   const Integers widths{47, 33};
   Classifier unwatched(gpu(), 61, widths);
-  train(unwatched.job(Mode::kTrain, {70}));
+  train(unwatched.run(Mode::kTrain, {70}));
   for (const char* op : {"Relu", "MatMul", "Add", "Mul"}) {
     const auto fetcher = std::make_shared<ScriptedHook>();
     fetcher->before = [op](RunContext& context, RunRequest& request) {
@@ -110,7 +111,7 @@ TEST_F(GpuTraining, IsTheSameWhateverAHookFetches) {
       EXPECT_FALSE(request.fetches.empty());
     };
     Classifier watched(gpu(), 61, widths);
-    train(watched.job(Mode::kTrain, {70}, {fetcher}));
+    train(watched.run(Mode::kTrain, {70}, {fetcher}));
     EXPECT_TRUE(watched.has_same_weights_as(unwatched)) << op;
   }
 }
@@ -127,7 +128,7 @@ void expect_same_failures(const std::shared_ptr<Device>& device, ErrorCode code,
     for (int i = 0; i < 2; ++i) {
       spoil(models[i], step * kBatch + 3);
       messages[i] = error_message(
-          code, [&] { train(models[i].job(Mode::kTrain, {kBatch}, observed[i].hooks())); });
+          code, [&] { train(models[i].run(Mode::kTrain, {kBatch}, observed[i].hooks())); });
     }
     EXPECT_EQ(trained_steps(*models[0].weights), step);
     EXPECT_TRUE(models[0].weights->is_finite());
@@ -158,15 +159,15 @@ Classifier resumed(const std::shared_ptr<Device>& first, const std::shared_ptr<D
   crash->after = [](RunContext&, const RunValues&) { throw FakeHost::Interrupt(); };
   Classifier lost = small_classifier(first);
   RunMemory memory;
-  Job job = lost.job(Mode::kTrain, {50, 3, true}, {saver, crash});
-  job.memory = &memory;
-  EXPECT_THROW(train(job), FakeHost::Interrupt);
+  ModelRun run = lost.run(Mode::kTrain, {50, 3, true}, {saver, crash});
+  run.memory = &memory;
+  EXPECT_THROW(train(run), FakeHost::Interrupt);
 
   NamedTensors contents = directory.restore(lost.host).value().tensors;
   memory = unpack_checkpoint(contents);
   Classifier model = small_classifier(second);
   for (const auto& [name, value] : contents) model.weights->insert(name, value);
-  Job rest = model.job(Mode::kTrain, {50, 3, true});
+  ModelRun rest = model.run(Mode::kTrain, {50, 3, true});
   rest.memory = &memory;
   EXPECT_EQ(trained_steps(*model.weights), 20);
   train(rest);
@@ -175,7 +176,7 @@ Classifier resumed(const std::shared_ptr<Device>& first, const std::shared_ptr<D
 
 TEST_F(GpuTraining, ResumesExactlyAndOnEitherDevice) {
   Classifier unbroken = small_classifier(gpu());
-  train(unbroken.job(Mode::kTrain, {50, 3, true}));
+  train(unbroken.run(Mode::kTrain, {50, 3, true}));
   EXPECT_TRUE(resumed(gpu(), gpu()).has_same_weights_as(unbroken));
   expect_close_weights(resumed(gpu(), make_device(1)), unbroken);
   expect_close_weights(resumed(make_device(1), gpu()), unbroken);

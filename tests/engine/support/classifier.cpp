@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "estimator/canned.h"
+#include "responses/kinds.h"
 
 namespace tenterhook {
 
@@ -18,7 +19,7 @@ Classifier::Classifier(std::shared_ptr<Device> its_device, int64_t input_count,
   }
 }
 
-Job Classifier::job(Mode mode, Batching batching, Hooks hooks) {
+ModelRun Classifier::run(Mode mode, Batching batching, Hooks hooks) {
   const int64_t width = static_cast<int64_t>(inputs.size()) / kRows;
   const BatchLayout layout({{"x", {DType::kFloat32, {width}}}, {"y", {DType::kInt32, {}}, 1}});
   ColumnData x{DType::kFloat64, {}};
@@ -30,8 +31,10 @@ Job Classifier::job(Mode mode, Batching batching, Hooks hooks) {
   const Optimizer adam{{"adam", {{"beta_1", 0.9}, {"beta_2", 0.999}, {"epsilon", 1e-7}}}, 0.005};
   const NetworkPart network{
       {numeric_column({"x", {width}})}, adam, hidden_units_, op_transform("Relu"), 0.1};
-  const ModelSpec spec = build_canned_model(*graph, {{3}, std::nullopt, network}, mode,
-                                            {{"x", batch.columns[0]}}, {batch.columns[1], {}});
+  const Head head{class_response({{"names", Strings{"a", "b", "c"}}})};
+  const ModelSpec spec =
+      build_canned_model(*graph, {head, std::nullopt, network}, mode, {{"x", batch.columns[0]}},
+                         {{"labels", batch.columns[1]}});
   return {graph, spec, *source_, batch.blocks, std::move(hooks), {device, weights, 7}, host};
 }
 

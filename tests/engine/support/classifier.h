@@ -17,8 +17,8 @@ class Classifier {
   explicit Classifier(std::shared_ptr<Device> its_device, int64_t input_count = 150,
                       Integers hidden_units = {260, 33});
 
-  /// It uses the model's one source, so an earlier job must be over.
-  Job job(Mode mode, Batching batching, Hooks hooks = {});
+  /// It uses the model's one source, so an earlier run must be over.
+  ModelRun run(Mode mode, Batching batching, Hooks hooks = {});
 
   bool has_same_weights_as(const Classifier& other) const;
 

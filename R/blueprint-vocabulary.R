@@ -1,0 +1,114 @@
+# The vocabularies of a blueprint.
+
+# Returns the blueprint with the vocabularies of some categorical `leaves`, and refuses any that is
+# not among those that the weights were `trained` with. `seen` has each leaf's encoded column, or
+# NULL if the graph computes that feature.
+with_vocabularies <- function(blueprint, leaves, seen, input, mode, trained) {
+  force(trained)
+  has_words <- vapply(leaves, function(column) column$kind == "vocabulary", NA)
+  leaves <- leaves[has_words]
+  seen <- seen[has_words]
+  keys <- column_keys_of(leaves)
+  is_open <- mode == "train" & vapply(leaves, function(column) is.null(column$vocabulary), NA) &
+    lengths(seen) > 0 & !keys %in% names(blueprint$vocabularies)
+  open <- which(is_open)[!duplicated(keys[is_open])]
+  blueprint$vocabularies[keys[open]] <- learn_vocabularies(seen[open], input, blueprint)
+  for (i in seq_along(leaves)) {
+    key <- keys[[i]]
+    words <- vocabulary_of(leaves[[i]], blueprint)
+    fingerprint <- cpp_fingerprint(words)
+    if (fingerprint %in% blueprint$fingerprints[[key]]) next
+    if (!is.null(trained[[key]])) {
+      abort_as(
+        "checkpoint_mismatch", "The model was trained with another vocabulary for {.var {key}}."
+      )
+    }
+    if (mode == "train" && !is.null(seen[[i]])) warn_of_no_match(seen[[i]], words)
+    blueprint$fingerprints[[key]] <- c(blueprint$fingerprints[[key]], fingerprint)
+  }
+  blueprint
+}
+
+# A stream is read once, for all the `columns` that are views of it.
+learn_vocabularies <- function(columns, input, blueprint) {
+  tallies <- lapply(columns, add_to_tally, tally = NULL)
+  views <- lapply(columns, `[[`, "view")
+  is_streamed <- is_stream(input) & lengths(views) > 0
+  if (any(is_streamed)) {
+    keys <- vapply(views[is_streamed], `[[`, "", "key")
+    scan_stream(narrow_stream(input, keys, FALSE), "learn vocabularies", function(window) {
+      later <- apply_blueprint(blueprint, views[is_streamed], window)
+      tallies[is_streamed] <<- Map(add_to_tally, tallies[is_streamed], later)
+    })
+  }
+  lapply(tallies, function(tally) learn_vocabulary(sum_tally(tally)))
+}
+
+# Returns the column's own vocabulary, or else the one that was learned for it.
+vocabulary_of <- function(column, blueprint) {
+  key <- column$key
+  words <- column$vocabulary %||% blueprint$vocabularies[[key]] %||% abort_argument(c(
+    "Column {.var {key}} needs a {.arg vocabulary_list}.",
+    i = "Only an estimator that trains on the column can learn one."
+  ))
+  if (isTRUE(column$default_value >= length(words))) {
+    abort_argument("The {.arg default_value} of {.var {key}} is past its {length(words)} values.")
+  }
+  words
+}
+
+warn_of_no_match <- function(view, vocabulary) {
+  words <- count_words(view)$words
+  if (length(words) == 0 || any(words %in% vocabulary)) return(invisible())
+  warn_user(c(
+    cli::format_inline("No value of {.var {view$name}} is in its vocabulary."),
+    i = cli::format_inline(
+      "The column has {.val {words[[1]]}}, and the vocabulary starts with ",
+      "{.val {vocabulary[[1]]}}. A factor is matched by its labels, not its codes."
+    )
+  ))
+}
+
+# The `words` of a view that occur, and their `counts`.
+count_words <- function(view) {
+  counts <- tabulate(view$values + 1L, length(view$dictionary))
+  occurs <- counts > 0 & nzchar(view$dictionary)
+  list(
+    name = view$name, words = view$dictionary[occurs], counts = counts[occurs],
+    holds_integers = view$holds_integers
+  )
+}
+
+# The order depends on neither locale nor levels.
+learn_vocabulary <- function(counted) {
+  words <- unique(counted$words)
+  if (length(words) == 0) abort_data("Column {.var {counted$name}} has no values to learn from.")
+  words[order(if (counted$holds_integers) as.double(words) else words, method = "radix")]
+}
+
+# Counts of words, in `parts` that are summed only when they have doubled, so that the time stays
+# in proportion to the rows. NULL is the empty tally.
+add_to_tally <- function(tally, view) {
+  tally$parts <- c(tally$parts, list(count_words(view)))
+  sizes <- vapply(tally$parts, function(part) length(part$words), 0)
+  if (sum(sizes[-1]) > sizes[[1]]) tally$parts <- list(sum_tally(tally))
+  tally
+}
+
+# As count_words() gives it.
+sum_tally <- function(tally) {
+  gather <- function(name) unlist(lapply(tally$parts, `[[`, name))
+  words <- gather("words")
+  total <- tally$parts[[1]]
+  total$words <- unique(words)
+  total$counts <- as.vector(rowsum(as.double(gather("counts")), match(words, total$words)))
+  total$holds_integers <- any(gather("holds_integers"))
+  most <- 1e7
+  if (length(total$words) > most) {
+    abort_as("resource_exhausted", c(
+      "Column {.var {total$name}} has more than {format_count(most)} distinct values.",
+      i = "Give it a {.fn column_categorical_with_hash_bucket}."
+    ))
+  }
+  total
+}

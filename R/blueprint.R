@@ -1,0 +1,142 @@
+# A blueprint is what a model has learned of its input. It is plain data that nothing changes in
+# place, and every table, stream, predictor and export is read through it.
+
+# * `features` and `labels` say what kind of values each column held: see describe_feature(). The
+#   labels also have `names`, and what learn_levels() gives.
+# * `prototypes` give each feature's type and shape, from which an export makes its inputs.
+# * `terms` compute a formula's columns, and `term_settings` are the part of them that was learned.
+# * `vocabularies` are those that the feature columns left to the data, and `fingerprints` identify
+#   every vocabulary that the model was trained with. Both are named by key.
+new_blueprint <- function(features, prototypes, labels = NULL, terms = NULL, term_settings = NULL,
+                          vocabularies = list(), fingerprints = list()) {
+  list(
+    features = features, prototypes = prototypes, labels = labels, terms = terms,
+    term_settings = term_settings, vocabularies = vocabularies, fingerprints = fingerprints
+  )
+}
+
+# Learns all but the vocabularies, which with_vocabularies() adds.
+learn_blueprint <- function(model, input, mode) {
+  features <- input$features[model$keys %||% names(input$features)]
+  given <- if (mode != "infer") input$response
+  labels <- if (length(given) > 0) {
+    c(learn_levels(model$response, response_column(input)), list(
+      names = colnames(given[[1]]) %||% names(given), is_logical = is.logical(given[[1]]),
+      time_unit = if (length(given) == 1) time_unit_of(given[[1]])
+    ))
+  }
+  new_blueprint(
+    lapply(features, describe_feature), vapply(features, prototype_of, "", USE.NAMES = FALSE),
+    labels, input$terms, if (length(input$terms) > 0) lapply(input$terms, `[[`, "learned")
+  )
+}
+
+# A term holds code and an environment, which can't go into a checkpoint or to another rank.
+without_code <- function(blueprint) if (!is.null(blueprint)) replace(blueprint, "terms", list(NULL))
+
+# Returns the `input` as the model reads it, its encoded `columns`, and the `blueprint`, which is
+# learned now if it is NULL.
+read_input <- function(model, input, blueprint, mode) {
+  if (mode != "infer" && input$rows == 0) abort_data("The input has no rows.")
+  check_has_columns(model)
+  input <- with_input_rows(input, with_learned_terms(input, blueprint$term_settings))
+  if (is_stream(input)) {
+    keys <- if (!is.null(model$keys)) c(model$keys, model$weight_column$key)
+    input <- survey_stream(
+      narrow_stream(input, keys, has_response = mode != "infer"),
+      learns_levels = is.null(blueprint), knows_response = !is.null(model$response$vocabulary)
+    )
+  }
+  check_has_features(model$keys, names(input$features))
+  with_input_rows(input, {
+    blueprint <- blueprint %||% learn_blueprint(model, input, mode)
+    blueprint["terms"] <- list(blueprint$terms %||% input$terms)
+    leaves <- categorical_leaves(model$columns)
+    views <- lapply(leaves, category_view)
+    values <- apply_blueprint(blueprint, value_views(model, input, blueprint, mode), input)
+    categories <- apply_blueprint(blueprint, unique(views), input)
+    seen <- categories[match(view_ids(views), view_ids(unique(views)))]
+    blueprint <- with_vocabularies(blueprint, leaves, seen, input, mode, blueprint$fingerprints)
+    list(input = input, columns = c(values, categories), blueprint = blueprint)
+  })
+}
+
+# A view says how one of the engine's columns is made from the input's column `key`. Its `form` is
+# one of the cases in apply_blueprint(), and `...` are the settings of that form.
+new_view <- function(key, form, ..., must_be_complete = FALSE) {
+  list(key = key, form = form, must_be_complete = must_be_complete, ...)
+}
+
+label_view <- function(response) {
+  new_view("", "labels", response = response, must_be_complete = TRUE)
+}
+
+# `source_of(key)` gives the input's name for a feature that the column knows by `key`.
+category_view <- function(column, source_of = identity) {
+  key <- source_of(column$key)
+  switch(column$kind,
+    raw = new_view(key, "raw"),
+    weighted = new_view(
+      key, "weights", partner = unlist(lapply(column$column[["key"]], source_of)),
+      must_be_complete = TRUE
+    ),
+    identity = new_view(
+      key, "ids", num_buckets = as.double(column$num_buckets),
+      has_default = !is.null(column$default_value)
+    ),
+    new_view(key, "words", type = column$type)
+  )
+}
+
+view_ids <- function(views) vapply(views, function(view) cpp_fingerprint(as.character(view)), "")
+
+# Tells the views of values what numeric feature columns declare of them. A value that `is_read`
+# must be there, unless every such column has a default for it.
+with_numeric_columns <- function(views, numeric, is_read) {
+  keys <- vapply(views, `[[`, "", "key")
+  by_key <- split(numeric, factor(column_keys_of(numeric), keys))
+  unname(Map(function(view, columns, is_read) {
+    has_default <- vapply(columns, function(column) !is.null(column$default_value), NA)
+    view$must_be_complete <- is_read && !(length(columns) > 0 && all(has_default))
+    c(view, list(can_have_default = TRUE, declared_dtypes = vapply(columns, `[[`, "", "dtype")))
+  }, views, by_key, is_read))
+}
+
+# Returns the engine's column for each view of an input. check_columns() finishes checking them.
+apply_blueprint <- function(blueprint, views, input) {
+  keys <- vapply(views, `[[`, "", "key")
+  Map(function(view, key, x, known) {
+    column <- switch(view$form,
+      values = encode_column(x, key, known, view$dtype),
+      words = view_known_words(x, key, view$type, known),
+      raw = view_raw(x, key, known),
+      ids = view_identity(x, key, known, view),
+      weights = view_weights(x, key, input$features[view$partner]),
+      case_weights = view_case_weights(x, key),
+      labels = encode_labels(view$response, response_column(input), blueprint$labels)
+    )
+    c(column, list(view = view))
+  }, views, keys, input$features[keys], as.list(blueprint$features)[keys])
+}
+
+# Stops at a missing value where there must be none. In prediction, it gives those rows a harmless
+# value instead. Returns the `columns`, and the numbers of the `incomplete` rows by column.
+check_columns <- function(columns, mode) {
+  incomplete <- list()
+  for (i in seq_along(columns)) {
+    column <- columns[[i]]
+    for (dtype in column$view$declared_dtypes) check_whole(column, dtype)
+    rows <- if (column$view$must_be_complete) missing_rows(column)
+    if (length(rows) == 0) next
+    if (mode != "infer") abort_incomplete(column, rows)
+    incomplete[[column$name]] <- rows
+    columns[[i]]$values[is.na(column$values)] <- 0L
+  }
+  list(columns = columns, incomplete = incomplete)
+}
+
+# Returns the columns of a stream's `window`, in the types and shapes of those that were `declared`.
+encode_window <- function(window, blueprint, declared, mode) {
+  columns <- apply_blueprint(blueprint, lapply(declared, `[[`, "view"), window)
+  check_columns(Map(conform_column, columns, declared), mode)
+}

@@ -1,0 +1,62 @@
+# The feature columns that fit() chooses, from the profiles of the data.
+
+# `choose(profile, key, ...)` gives any columns for one feature.
+choose_columns <- function(profiles, choose, ...) {
+  columns <- flatten_columns(Map(choose, profiles, names(profiles), ...), "formula")
+  if (length(columns) == 0) {
+    abort_data(c(
+      "The formula has no predictor to learn from.",
+      i = if (length(profiles) > 0) "No value occurs twice in {.var {names(profiles)}}."
+    ))
+  }
+  # A name such as `g_indicator` may be in the data too, and there it has the first claim.
+  names <- vapply(columns, `[[`, "", "name")
+  claims <- order(!vapply(columns, function(column) identical(column[["key"]], column$name), NA))
+  names[claims] <- make.unique(names[claims], "_")
+  Map(`[[<-`, columns, "name", names)
+}
+
+columns_for <- function(profile, key, embeds) {
+  if (!is.null(profile$tally)) return(category_column(sum_tally(profile$tally), key, embeds))
+  moments <- moments_of(profile)
+  column <- new_feature_column(
+    "numeric", key,
+    key = key, shape = profile$shape, default_value = moments$center,
+    dtype = if (needs_float64(moments)) "float64" else "float32",
+    center = moments$center, scale = moments$scale
+  )
+  if (profile$is_complete) return(column)
+  list(column, new_feature_column(
+    "missing", paste0(key, " is missing"), key = key, shape = column$shape, dtype = column$dtype,
+    default_value = moments$center
+  ))
+}
+
+category_column <- function(counted, key, embeds, most = Inf) {
+  most_indicators <- 16
+  words <- if (length(counted$words) > 0) learn_vocabulary(counted)
+  if (length(words) > most_indicators) words <- intersect(words, counted$words[counted$counts > 1])
+  if (length(words) > most) words <- intersect(words, counted$words[order(-counted$counts)[1:most]])
+  if (length(words) == 0) {
+    inform_user("Left out {.var {key}}, in which no value occurs twice.")
+    return(NULL)
+  }
+  column <- vocabulary_columns(key, words, "any", NULL, 0)
+  if (!embeds) return(column)
+  if (length(words) <= most_indicators) return(column_indicator(column))
+  dimension <- min(32, ceiling(2 * length(words)^0.25))
+  column_embedding(column, dimension, initializer = initializer_random_uniform())
+}
+
+tree_column_for <- function(profile, key) {
+  if (!is.null(profile$tally)) {
+    column <- category_column(sum_tally(profile$tally), key, embeds = FALSE, most = 65535)
+    return(if (profile$is_list && !is.null(column)) column_indicator(column) else column)
+  }
+  moments <- moments_of(profile)
+  is_wide <- needs_float64(moments)
+  new_feature_column(
+    "numeric", key, key = key, shape = profile$shape, dtype = if (is_wide) "float64" else "float32",
+    center = if (is_wide) moments$center
+  )
+}

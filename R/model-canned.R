@@ -1,0 +1,152 @@
+# What the canned models share. Each is made from its origin alone, and says beforehand what it reads.
+
+canned_constructors <- paste(
+  rep(c("linear", "dnn", "dnn_linear_combined", "boosted_trees"), each = 2),
+  c("classifier", "regressor"), sep = "_"
+)
+
+# Makes the estimator of the constructor that calls it.
+new_canned_estimator <- function(family, task, frame = parent.frame()) {
+  constructor <- paste(family, task, sep = "_")
+  args <- mget(names(formals(constructor)), frame)
+  absent <- names(args)[vapply(args, is_missing, logical(1))]
+  if (length(absent) > 0) abort_argument("{.arg {absent}} must be given.")
+  for (name in grep("partitioner", names(args), value = TRUE)) {
+    note_no_effect(args[[name]], arg = name)
+  }
+  is_given <- !vapply(names(args), function(name) eval(call("missing", as.name(name)), frame), NA)
+  is_of_model <- !grepl("partitioner|^(model_dir|config|warm_start_from)$", names(args))
+  model <- canned_model(new_origin(constructor, args[is_given & is_of_model]))
+  has_task <- constructor != "dnn_linear_combined_regressor"
+  own_class <- paste(c("tf_estimator", if (has_task) task, constructor), collapse = "_")
+  new_estimator(model, args, c(own_class, paste0("tf_estimator_", task)))
+}
+
+# An origin is the name of a `constructor` and the `args` that it was given, as plain data wherever
+# they have such a form. fit() adds the arguments that it has `chosen`, the `scaling` of the
+# response, and the `momentum` of any batch normalization.
+new_origin <- function(constructor, args, chosen = NULL, scaling = NULL, momentum = NULL) {
+  for (name in names(args)) {
+    x <- args[[name]]
+    if (endsWith(name, "feature_columns") && length(x) > 0) x <- as_feature_columns(x, name)
+    if (endsWith(name, "optimizer") && is.function(x) && length(formals(x)) == 0) x <- x()
+    if (endsWith(name, "activation_fn")) x <- activation_name(x) %||% x
+    args[name] <- list(x)
+  }
+  list(
+    constructor = constructor, args = args, chosen = chosen, scaling = scaling, momentum = momentum
+  )
+}
+
+canned_model <- function(origin) {
+  args <- as.list(formals(origin$constructor))
+  args[names(origin$args)] <- origin$args
+  check_choice(args$loss_reduction, c("sum", "sum_over_batch_size"), arg = "loss_reduction")
+  response <- canned_response(sub(".*_", "", origin$constructor), args, origin$scaling)
+  family <- sub("_[a-z]+$", "", origin$constructor)
+  make <- if (family == "boosted_trees") tree_model else network_model
+  make(
+    family, args, origin, response = response, loss_reduction = args$loss_reduction,
+    weight_column = as_weight_column(args$weight_column)
+  )
+}
+
+# `stages` describe what lies between the features and the outputs.
+new_canned_model <- function(class, columns, ..., title, stages = NULL, takes_missing = FALSE) {
+  columns <- as.list(unclass(columns))
+  new_model(
+    c(class, "tenterhook_canned_model"), ..., columns = columns, is_whole = TRUE,
+    keys = unique(column_keys_of(leaf_columns(columns))), title = title, stages = stages,
+    takes_missing = takes_missing
+  )
+}
+
+as_weight_column <- function(weight_column) {
+  if (is.null(weight_column)) return(NULL)
+  if (is_string(weight_column)) return(with_columns(NULL, column_numeric(!!weight_column)))
+  is_numeric <- inherits(weight_column, "tenterhook_feature_column") &&
+    weight_column$kind == "numeric"
+  check_that(weight_column, is_numeric, "a column's name or a numeric column", "weight_column")
+  weight_column
+}
+
+#' @rawNamespace S3method(describe_model, tenterhook_canned_model, describe_canned_model)
+describe_canned_model <- function(model) {
+  keys <- length(model$keys)
+  features <- if (keys > 0) paste(format_count(keys), if (keys == 1) "feature" else "features")
+  flow <- paste(c(features %||% "?", model$stages, model$response$label), collapse = " -> ")
+  paste0("A tenterhook ", model$title, " ", model$response$task, " [", flow, "]")
+}
+
+#' @rawNamespace S3method(value_views, tenterhook_canned_model, canned_views)
+canned_views <- function(model, input, blueprint, mode) {
+  numeric <- numeric_leaves(model$columns)
+  keys <- intersect(model$keys, column_keys_of(numeric))
+  wide_keys <- column_keys_of(Filter(function(column) column$dtype == "float64", numeric))
+  views <- .mapply(new_view, list(keys, dtype = ifelse(keys %in% wide_keys, "float64", "float32")),
+                   list(form = "values"))
+  views <- with_numeric_columns(views, numeric, is_read = !model$takes_missing)
+  if (mode == "infer") return(views)
+  weights <- model$weight_column
+  check_has_features(weights$key, names(input$features))
+  c(views, drop_null(list(
+    labels = label_view(model$response),
+    weights = if (!is.null(weights)) {
+      new_view(weights$key, "case_weights", must_be_complete = is.null(weights$default_value))
+    }
+  )))
+}
+
+#' @rawNamespace S3method(checked_blueprint, tenterhook_canned_model, learn_canned_blueprint)
+learn_canned_blueprint <- function(model, object, input) {
+  reading <- read_input(model, input, NULL, "train")
+  with_input_rows(input, check_columns(reading$columns, "train"))
+  reading$blueprint
+}
+
+#' @rawNamespace S3method(stopping_hooks, tenterhook_canned_model, canned_stopping_hooks)
+canned_stopping_hooks <- function(model, patience) {
+  list(hook_early_stopping("average_loss", patience))
+}
+
+# `build(model, features, targets)` has the engine build the model, in the form that it reads.
+build_canned_spec <- function(model, batch, build) {
+  resolved <- resolve_columns(model$columns, batch_features(batch, model$keys))
+  model$columns <- resolved$columns
+  model$response <- engine_response(model$response, batch$blueprint$labels)
+  targets <- batch_targets(batch)
+  if (!is.null(targets$weights)) {
+    column <- model$weight_column
+    named <- stats::setNames(targets["weights"], column$key)
+    targets$weights <- cpp_input_layer(current_graph(), "weights", named, list(column))
+  }
+  parts <- build(model, resolved$tensors, targets)
+  spec <- do.call(estimator_spec, c(batch$mode, parts[names(parts) != "driver"]))
+  spec$driver <- parts$driver
+  spec
+}
+
+# Returns the model as the user stated it. What an earlier fit() chose suits only its own data.
+without_choices <- function(model) {
+  origin <- model$origin
+  if (is.null(origin$chosen)) return(model)
+  canned_model(new_origin(origin$constructor, origin$args[!names(origin$args) %in% origin$chosen]))
+}
+
+# Returns the model with `args` in place of its own, and with what fit() learns of the response.
+with_choices <- function(model, args, data) {
+  scaling <- if (model$response$is_standardised) moments_of(data$profiles$response)
+  args <- with_label_arguments(model$response, args, response_column(data$input), scaling)
+  chosen <- setdiff(names(drop_null(args)), names(drop_null(model$origin$args)))
+  # Early stopping needs stored statistics that keep up with the weights.
+  canned_model(new_origin(model$origin$constructor, args, chosen, scaling, momentum = 0.9))
+}
+
+# Returns all that fit() has standardised in the model of an origin.
+standardisation_of <- function(origin) {
+  parts <- origin$args[endsWith(as.character(names(origin$args)), "feature_columns")]
+  columns <- unlist(lapply(unname(parts), unclass), recursive = FALSE)
+  moments <- lapply(columns, function(column) c(column[["center"]], column[["scale"]]))
+  keys <- vapply(columns, function(column) column[["key"]] %||% "", "")
+  c(unlist(origin$scaling), unlist(stats::setNames(moments, keys)[order(keys, method = "radix")]))
+}

@@ -1,0 +1,107 @@
+# A model is the part of an estimator that says what to compute. It is plain data, and everything
+# that differs between kinds of model is one of its fields or a method for the generics below.
+
+# * `columns` are its feature columns, and `keys` the input's columns that those read. `keys` is
+#   NULL for a model that tells what it reads only while its graph is built.
+# * `origin` is from new_origin(), for a model that can be made again from plain arguments.
+# * `is_whole` is whether its graph has all its layers in every mode.
+# * `device` is the only device on which it can run, or NULL.
+new_model <- function(class, ..., response = new_response(NULL), columns = list(), keys = NULL,
+                      weight_column = NULL, origin = NULL, is_whole = FALSE, device = NULL) {
+  structure(class = c(class, "tenterhook_model"), list(
+    response = response, columns = columns, keys = keys, weight_column = weight_column,
+    origin = origin, is_whole = is_whole, device = device, ...
+  ))
+}
+
+describe_model <- function(model) UseMethod("describe_model")
+
+# Returns the views of the features that the model reads as numbers or codes, and of its targets.
+value_views <- function(model, input, blueprint, mode) UseMethod("value_views")
+
+# Builds the model in the current graph, on the tensors of a `batch`, and returns its spec.
+build_spec <- function(model, batch, config) UseMethod("build_spec")
+
+# Returns the blueprint for training on any part of `input`, all of which it checks.
+checked_blueprint <- function(model, object, input) UseMethod("checked_blueprint")
+
+# Returns the `model` that fit() trains, with its `batch_size`, `num_epochs`, and `interval` in steps
+# between evaluations. `data` is from describe_fitting().
+plan_fit <- function(model, data, batch_size, epochs) UseMethod("plan_fit")
+
+# Returns the hooks with which fit() follows the validation loss.
+stopping_hooks <- function(model, patience) UseMethod("stopping_hooks")
+
+# Brings the estimator `object` to the weights from which its training starts.
+take_up_weights <- function(model, object) UseMethod("take_up_weights")
+
+# Returns the training run with whatever the spec's step driver needs.
+with_driver_input <- function(model, run) UseMethod("with_driver_input")
+
+# Returns which of the `stored` variables a warm start copies, given those `chosen` in the graph.
+variables_to_copy <- function(model, chosen, stored) UseMethod("variables_to_copy")
+
+# Tells the user if training has left the model unfinished.
+explain_ending <- function(model, object) UseMethod("explain_ending")
+
+# Returns the `layers`, any further `lines` of description, and the `size` that glance() reports.
+summarise_weights <- function(model, object) UseMethod("summarise_weights")
+
+tidy_weights <- function(model, object) UseMethod("tidy_weights")
+
+coefficients_of <- function(model, object) UseMethod("coefficients_of")
+
+#' @export
+plan_fit.default <- function(model, data, batch_size, epochs) {
+  rows <- data$training_rows
+  batch_size <- batch_size %||% 2^max(5, min(8, floor(log2(rows / 50))))
+  steps_in_epoch <- max(1, rows / batch_size / data$replicas)
+  epochs <- epochs %||% if (data$is_validated) {
+    max(100, ceiling(20000 / steps_in_epoch))
+  } else {
+    max(20, ceiling(2000 / steps_in_epoch))
+  }
+  list(
+    model = model, batch_size = min(batch_size, rows), num_epochs = epochs,
+    interval = ceiling(max(50, steps_in_epoch))
+  )
+}
+
+#' @export
+stopping_hooks.default <- function(model, patience) list(hook_early_stopping("loss", patience))
+
+#' @export
+take_up_weights.default <- function(model, object) {
+  state <- state_of(object)
+  if (!state$starts_afresh) return(load_newer_checkpoint(object))
+  state$starts_afresh <- FALSE
+  if (!is.null(output_dir(object))) set_checkpoints_aside(output_dir(object), default_series, 0)
+}
+
+#' @export
+with_driver_input.default <- function(model, run) run
+
+#' @export
+variables_to_copy.default <- function(model, chosen, stored) chosen
+
+#' @export
+explain_ending.default <- function(model, object) invisible()
+
+#' @export
+summarise_weights.default <- function(model, object) {
+  layers <- layer_table(cpp_weights_shapes(weights_of(object)))
+  list(layers = layers, size = sum(layers$parameters))
+}
+
+#' @export
+tidy_weights.default <- function(model, object) summarise_weights(model, object)$layers
+
+#' @export
+coefficients_of.default <- function(model, object) NULL
+
+check_has_columns <- function(model) {
+  if (!identical(model$keys, character())) return(invisible())
+  abort_argument(c(
+    "This model has no {.arg feature_columns}.", i = "Give it some, or let {.fn fit} choose them."
+  ))
+}

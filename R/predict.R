@@ -1,0 +1,177 @@
+#' Predict with an estimator
+#'
+#' Gives one prediction for each row of the input, in the input's order. A row with
+#' a missing value that has no `default_value` predicts `NA`, with one warning.
+#'
+#' | Model | Keys |
+#' |---|---|
+#' | Regressor | `predictions` |
+#' | Two classes | `logits`, `logistic`, `probabilities`, `class_ids` (from 0), `classes` |
+#' | More classes | `logits`, `probabilities`, `class_ids`, `classes` |
+#' | Custom | The names of the spec's `predictions` |
+#'
+#' @param object A trained estimator.
+#' @param input_fn A function from [input_fn()], a data frame or a dataset.
+#' @param new_data,newdata A data frame or a dataset, in place of `input_fn`.
+#' @param type For a data frame or a dataset, a string: a classifier's `"class"` or `"prob"`, or a
+#'   regressor's `"numeric"`. `NULL` takes the first.
+#' @param checkpoint_path A string: a checkpoint's prefix, or a directory whose newest
+#'   checkpoint is used instead of the model's own weights, which stay as they are.
+#' @param predict_keys A character vector of the keys to return. The default is all
+#'   that the model has.
+#' @param hooks A hook, a list of hooks, or `NULL`. They run once for each batch.
+#' @param as_iterable A flag. `TRUE` returns a function that gives one batch's predictions each
+#'   time it is called, or given to [next_batch()], and `NULL` at the end. It keeps the weights as
+#'   they are now, and holds no more than a piece of a dataset in memory.
+#' @param simplify A flag: `TRUE` for a tibble, `FALSE` for a list.
+#' @param yield_single_examples A flag: `TRUE` for an element for each row, `FALSE`
+#'   for one for each batch.
+#' @param ... Not used.
+#' @returns For a data frame, a tibble of `.pred_class`, of `.pred_<level>` or of `.pred`;
+#'   a custom estimator gives `.pred_<key>`. The model's formula computes the features.
+#'
+#'   For an input function, a tibble with a list column for each key, whose cells are arrays: use
+#'   `unlist()` or `do.call(rbind, ...)` on a column. With `simplify = FALSE`, a list
+#'   with a named list for each row.
+#' @examples
+#' model <- linear_classifier(column_numeric(names(iris)[1:4]), n_classes = 3)
+#' train(model, input_fn(Species ~ ., data = iris, batch_size = 16, num_epochs = 50))
+#' predictions <- predict(model, input_fn(iris[c(1, 51, 101), ], features = -Species))
+#' predictions
+#' do.call(rbind, predictions$probabilities)
+#' predict(model, iris[c(1, 51, 101), ], type = "prob")
+#'
+#' batches <- predict(model, input_fn(iris, features = -Species), as_iterable = TRUE)
+#' while (!is.null(batch <- batches())) print(nrow(batch))
+#' @export
+predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NULL,
+                                         predict_keys = c("predictions", "classes", "class_ids",
+                                                          "logistic", "logits", "probabilities"),
+                                         hooks = NULL, as_iterable = FALSE, simplify = TRUE,
+                                         yield_single_examples = TRUE, ..., type = NULL,
+                                         new_data = NULL, newdata = NULL) {
+  check_dots_unused(...)
+  check_flag(as_iterable)
+  check_flag(simplify)
+  check_flag(yield_single_examples)
+  hooks <- as_hook_list(hooks)
+  keys <- if (!missing(predict_keys)) unlist(predict_keys)
+  data <- drop_null(list(if (!missing(input_fn)) input_fn, new_data, newdata))
+  if (length(data) != 1) abort_argument("Give one of {.arg input_fn} and {.arg new_data}.")
+  is_table <- is_table_like(data[[1]])
+  if (is_table && !(is.null(keys) && simplify && yield_single_examples)) {
+    abort_argument("For a data frame, only {.arg type} chooses the form of the predictions.")
+  }
+  if (!is_table && !is.null(type)) abort_argument("{.arg type} needs a data frame.")
+  input <- if (!is_table) resolve_input(data[[1]], object, "input_fn")
+  hooks <- wait_for_model(object, hooks)
+  object <- at_checkpoint(object, checkpoint_path)
+  if (is_table) return(predict_table(object, data[[1]], type, hooks, as_iterable))
+
+  present <- function(arrays, rows) {
+    as_cells(arrays, rows, if (!yield_single_examples) input$batch_size, simplify)
+  }
+  if (as_iterable) return(iterate_predictions(object, input, keys, hooks, NULL, present))
+  result <- predict_arrays(object, input, keys, hooks)
+  present(result$arrays, result$rows)
+}
+
+# A cell for each batch or, with no `batch_size`, for each row.
+as_cells <- function(arrays, rows, batch_size, simplify) {
+  cells <- lapply(arrays, function(array) {
+    if (rows == 0) return(list())
+    split_rows(array, rows, batch_size %||% 1, is.null(batch_size), simplify)
+  })
+  if (simplify) tibble::new_tibble(cells, nrow = length(cells[[1]])) else .mapply(list, cells, NULL)
+}
+
+# A run that fetches the chosen `keys`, or all. `split` turns the tensor of a single key into a list
+# of tensors to fetch in its place.
+prepare_prediction <- function(object, input, keys, hooks, split) {
+  input$num_epochs <- 1
+  input$shuffle <- FALSE
+  run <- prepare_run(object, input, "infer")
+  run$hooks <- c(hooks, run$spec$hooks)
+  if (any(have_trait(run$hooks, "records_history"))) {
+    abort_argument("Prediction has no loss for {.fn hook_history_saver} to record.")
+  }
+  response <- state_of(object)$model$response
+  predictions <- run$spec$predictions
+  # The keys that are not returned keep their names, for hooks.
+  for (key in names(predictions)) cpp_graph_alias(predictions[[key]], key)
+  if (!is.null(keys)) predictions <- predictions[choose_keys(keys, names(predictions), response)]
+  if (!is.null(split)) {
+    predictions <- with_graph(run$graph_object, split(predictions[[1]]))
+    names(predictions) <- paste0(keys, "/", seq_along(predictions))
+  }
+  run$spec$predictions <- predictions
+  run
+}
+
+# The `arrays` of the predictions, and how many `rows` were filled when the run ended.
+predict_arrays <- function(object, input, keys = NULL, hooks = list(), split = NULL) {
+  run <- prepare_prediction(object, input, keys, hooks, split)
+  predictions <- run$spec$predictions
+  result <- predict_all(run)
+  arrays <- if (result$rows == 0) {
+    lapply(predictions, function(tensor) array(numeric(), c(0, dim(tensor)[-1])))
+  } else {
+    incomplete <- take_incomplete(run$gaps, result$rows)
+    lapply(blank_incomplete(result$arrays, incomplete), first_rows, result$rows)
+  }
+  list(arrays = stats::setNames(arrays, names(predictions)), rows = result$rows)
+}
+
+predict_all <- function(run) {
+  run <- open_verb(run, as.list(run$hooks))
+  with_hooks(run, cpp_predict(run$verb, takes_all = TRUE))
+}
+
+is_table_like <- function(x) is.list(x) || is.matrix(x) || is_dataset(x)
+
+first_rows <- function(x, count) if (NROW(x) == count) x else rows_of(x, seq_len(count))
+
+standard_keys <- c("predictions", "classes", "class_ids", "logistic", "logits", "probabilities")
+
+# As in tfestimators, a response with keys of its own passes over the standard ones that it lacks.
+choose_keys <- function(predict_keys, available, response) {
+  is_lenient <- !is.null(response$keys)
+  check_that(predict_keys, is.character(predict_keys), "a character vector", "predict_keys")
+  unknown <- setdiff(predict_keys, c(available, if (is_lenient) standard_keys))
+  keys <- intersect(available, c(predict_keys, if (is_lenient) "predictions"))
+  if (length(unknown) > 0) abort_no_prediction(unknown, available)
+  if (length(keys) == 0) abort_no_prediction(predict_keys, available)
+  keys
+}
+
+abort_no_prediction <- function(keys, available) {
+  abort_as("not_found", c(
+    "This model has no prediction {.val {keys}}.", i = "Its keys are {.val {available}}."
+  ))
+}
+
+# Cuts the first `rows` rows of an array into cells of `size` rows.
+split_rows <- function(x, rows, size, drop, classed) {
+  if (is.integer(x)) storage.mode(x) <- "double"
+  shape <- if (is.array(x)) dim(x)[-1] else if (drop) 1L
+  flat <- matrix(x, nrow = NROW(x))
+  class <- if (classed) c("tf_prediction", "array")
+  lapply(seq(1, rows, by = size), function(first) {
+    taken <- first:min(first + size - 1, rows)
+    `attributes<-`(flat[taken, ], list(dim = c(if (!drop) length(taken), shape), class = class))
+  })
+}
+
+#' @export
+print.tf_prediction <- function(x, ...) {
+  print(unclass(x), ...)
+  invisible(x)
+}
+
+# Shows the values in a tibble's cells.
+#' @rawNamespace S3method(pillar::obj_sum, tf_prediction, summarise_prediction)
+summarise_prediction <- function(x) {
+  shown <- utils::head(as.vector(unclass(x)), 3)
+  if (is.numeric(shown)) shown <- signif(shown, 3)
+  toString(c(shown, if (length(x) > 3) "..."))
+}

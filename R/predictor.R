@@ -1,0 +1,135 @@
+#' Predict with the least delay
+#'
+#' Returns a function that gives one kind of prediction as a plain matrix. It builds and compiles
+#' the model on its first call, so later ones on plain numbers take microseconds. It keeps the
+#' weights that the model has now, calls no hooks, and can be saved with `saveRDS()`.
+#'
+#' @param model A trained estimator.
+#' @param key A string: one of the model's [prediction keys][predict.tenterhook_estimator]. `NULL`
+#'   takes a classifier's `"probabilities"`, and otherwise the first.
+#' @returns A function of a data frame, a named list of columns or a matrix. A matrix is read by its
+#'   column names; without them, it holds the model's features side by side, in the order of its
+#'   feature columns or of its training input. It needs names if a formula computes any feature.
+#' @examples
+#' model <- linear_regressor(column_numeric("wt", "qsec"))
+#' train(model, input_fn(mpg ~ wt + qsec, data = mtcars, num_epochs = 500))
+#' score <- predictor(model, "predictions")
+#' score(list(wt = 2.6, qsec = 17))
+#' score(cbind(c(2.6, 3.2), c(17, 19)))
+#' @export
+predictor <- function(model, key = NULL) {
+  check_estimator(model)
+  check_string(key, allow_null = TRUE)
+  check_trained(model)
+  response <- state_of(model)$model$response
+  key <- key %||% response$main_key
+  if (!is.null(response$keys) && !key %in% response$keys) abort_no_prediction(key, response$keys)
+  new_predictor(snapshot_of(model), key)
+}
+
+# Returns a copy that has the weights as they are now, and no directory to follow.
+snapshot_of <- function(object) {
+  weights <- weights_of(object)
+  copy <- cpp_weights_revive(NULL)
+  cpp_weights_copy(weights, copy, names(cpp_weights_shapes(weights)))
+  config <- replace(state_of(object)$config, "checkpoints", FALSE)
+  copy_estimator(object, weights = copy, config = config, model_dir = NULL, history = NULL)
+}
+
+# A predictor that was saved keeps this body, so the functions that it calls must keep their names.
+new_predictor <- function(object, key) {
+  force(object)
+  force(key)
+  prepared <- new.env(parent = emptyenv())
+  score <- function(x) {
+    result <- cpp_predictor_run(prepared$plain_reader, x)
+    if (!is.null(result)) return(result)
+    input <- new_input(table_features(object, name_matrix(object, x), "x"))
+    score_encoded(object, key, prepared, input)
+  }
+  structure(score, class = c("tenterhook_predictor", "function"))
+}
+
+#' @export
+print.tenterhook_predictor <- function(x, ...) {
+  object <- environment(x)$object
+  print_summary("predictor", format_settings(list(
+    model = describe_model(state_of(object)$model), features = feature_keys(object),
+    key = environment(x)$key
+  )))
+  invisible(x)
+}
+
+score_encoded <- function(object, key, prepared, input) {
+  if (input$rows > 0) {
+    result <- if (cpp_handle_is_live(prepared$handle)) run_encoded(prepared, input)
+    if (is.null(result)) {
+      prepare_predictor(object, key, prepared, input)
+      result <- run_encoded(prepared, input)
+    }
+    if (!is.null(result)) return(result)
+  }
+  # Rows with missing values, and tables with no rows, are dealt with as predict() does.
+  array <- predict_arrays(object, input, key %||% prepared$key)$arrays[[1]]
+  matrix(array, nrow = input$rows, ncol = prod(dim(array)[-1]))
+}
+
+name_matrix <- function(object, x) {
+  if (!is.matrix(x) || !is.null(colnames(x)) || computes_features(object)) return(x)
+  keys <- feature_keys(object)
+  if (length(keys) < 2) return(x)
+  widths <- stats::setNames(rep(1, length(keys)), keys)
+  for (column in numeric_leaves(state_of(object)$model$columns)) {
+    widths[[column$key]] <- prod(column$shape)
+  }
+  if (ncol(x) != sum(widths)) {
+    abort_data("{.arg x} has {ncol(x)} column{?s}, but the model's features have {sum(widths)}.")
+  }
+  positions <- split(seq_len(ncol(x)), rep(seq_along(keys), widths))
+  parts <- lapply(positions, function(j) x[, j, drop = FALSE])
+  stats::setNames(lapply(parts, drop_single_column), keys)
+}
+
+prepare_predictor <- function(object, key, prepared, input) {
+  run <- prepare_run(object, input, "infer")
+  available <- names(run$spec$predictions)
+  prepared$key <- key %||% available[1]
+  if (!isTRUE(prepared$key %in% available)) abort_no_prediction(prepared$key, available)
+  prepared$handle <- cpp_predictor_new(run, run$spec$predictions[prepared$key])
+  prepared$blueprint <- run$blueprint
+  columns <- prepared$columns <- lapply(run$columns, `[[<-`, "values", NULL)
+  keys <- vapply(columns, `[[`, "", "name", USE.NAMES = FALSE)
+  is_plain <- vapply(columns, function(column) {
+    isTRUE(column$is_plain) && all(column$view$declared_dtypes %in% float_dtypes)
+  }, NA)
+  # With this reader, the engine takes the columns as they come.
+  prepared$plain_reader <- if (all(is_plain) && identical(keys, feature_keys(object))) {
+    list(prepared$handle, keys, computes_features(object))
+  }
+}
+
+run_encoded <- function(prepared, input) {
+  columns <- apply_blueprint(prepared$blueprint, lapply(prepared$columns, `[[`, "view"), input)
+  data <- lapply(seq_along(columns), function(i) {
+    known <- prepared$columns[[i]]
+    column <- columns[[i]]
+    for (dtype in column$view$declared_dtypes) check_whole(column, dtype)
+    same <- c("dtype", "holds_integers")
+    if (!identical(column[same], known[same])) return(NULL)
+    if (column$dtype == "string") recode_words(prepared, i, column) else unclass(column$values)
+  })
+  cpp_predictor_run(list(prepared$handle, NULL, FALSE), data)
+}
+
+# A plan holds for one dictionary, so each column keeps the words that it has met, up to a limit.
+recode_words <- function(prepared, position, column) {
+  max_words <- 2000
+  words <- prepared$columns[[position]]$dictionary
+  if (!all(column$dictionary %in% words)) {
+    words <- union(if (length(words) < max_words) words, column$dictionary)
+    cpp_predictor_set_dictionary(prepared$handle, position, words)
+    prepared$columns[[position]]$dictionary <- words
+  }
+  column$values[] <- c(-2L, -1L, match(column$dictionary, words) - 1L)[column$values + 3L]
+  column$values
+}

@@ -1,0 +1,77 @@
+# The steps that train(), evaluate() and predict() share: read the input through the blueprint, build
+# the graph, and hand both to the engine.
+
+prepare_run <- function(object, input, mode, blueprint = state_of(object)$blueprint, replicas = 1,
+                        follows_training = mode == "train") {
+  state <- state_of(object)
+  collect_garbage_if_grown()
+  reading <- read_input(state$model, input, blueprint, mode)
+  with_input_rows(reading$input, {
+    graph <- new_graph()
+    if (replicas > 1) cpp_graph_replicate(graph$.handle, replicas)
+    batch <- new_batch(graph, reading, mode, weights_of(object), follows_training)
+    list2env(list(mode = mode, batch = batch), graph$.notes)
+    spec <- with_graph(graph, {
+      global_step()
+      build_spec(state$model, batch, with_role(state$config))
+    })
+    new_run(object, batch, spec, check_columns(batch$columns, mode))
+  })
+}
+
+# Returns the list that the engine's entry points read by name. `checked` is from check_columns().
+new_run <- function(object, batch, spec, checked) {
+  state <- state_of(object)
+  input <- batch$input
+  gaps <- new_gaps(if (!is_stream(input)) checked$incomplete)
+  list(
+    mode = batch$mode, graph = batch$graph$.handle, graph_object = batch$graph, spec = spec,
+    weights = batch$weights, seed = state$seed, is_whole_model = state$model$is_whole,
+    device_settings = model_device_settings(state), history = cpp_history_new(),
+    output_dir = output_dir(object), blueprint = batch$blueprint,
+    # `source` is the input as R knows it, and `input` as the engine does.
+    source = input, input = table_of(input, checked$columns, batch$blueprint, batch$mode, gaps),
+    columns = checked$columns, tensors = batch$tensors, batch_handles = batch$handles, gaps = gaps,
+    batches = count_batches(input),
+    batch_rows = min(input$batch_size, if (!is_stream(input)) input$rows),
+    # with_driver_input() may fill the first of these, and distribute_run() the rest.
+    driver_input = NULL, group = NULL, shares_input = NULL, mirror_settings = NULL,
+    linked_gpus = NULL,
+    # attach_hooks() and open_verb() fill these.
+    hooks = NULL, objects = NULL, verb = NULL
+  )
+}
+
+model_device_settings <- function(state) {
+  settings <- device_settings(state$config)
+  settings$device <- state$model$device %||% settings$device
+  settings
+}
+
+# Returns what the engine makes a source of batches from.
+table_of <- function(input, columns, blueprint, mode, gaps = new_gaps()) {
+  contents <- if (is_stream(input)) {
+    list(stream = window_reader(input, columns, function(window) {
+      checked <- encode_window(window, blueprint, columns, mode)
+      add_gaps(gaps, checked$incomplete, window$rows)
+      checked$columns
+    }))
+  } else {
+    list(data = lapply(columns, `[[`, "values"), rows = input$rows)
+  }
+  c(contents, list(
+    batch_size = input$batch_size, num_epochs = input$num_epochs, shuffle = input$shuffle,
+    separates_epochs = isTRUE(input$separates_epochs)
+  ))
+}
+
+close_input <- function(table) if (is_stream(table)) table$stream$close()
+
+# Opens an evaluation or a prediction in the engine, until `frame` exits.
+open_verb <- function(run, hooks, defaults = list(), frame = parent.frame()) {
+  defer_call(call("close_input", run$input), frame)
+  run <- attach_hooks(run, hooks, defaults, frame)
+  run$verb <- with_hooks(run, cpp_verb_open(run))
+  defer_call(call("cpp_verb_close", run$verb), frame)
+  run
+}

@@ -1,0 +1,163 @@
+#' Train an estimator
+#'
+#' Runs the whole loop in the engine until the input ends, a step limit is reached,
+#' or a hook asks to stop. Training again carries on from the weights that the
+#' estimator has.
+#'
+#' Escape or Ctrl-C stops training between steps. The weights and the
+#' [training_history()] are kept, then and after an error, and training again on the
+#' same input resumes where it stopped. See `vignette("checkpoints")`.
+#'
+#' @param object An estimator, which is changed in place. For a [trainer()], see its page.
+#' @param input_fn A function from [input_fn()].
+#' @param steps A whole number: the most steps to run now. `NULL` runs to the end of
+#'   the input.
+#' @param hooks A hook, a list of hooks, or `NULL`. See [session_run_hook()]. A
+#'   [hook_nan_tensor()], a [hook_history_saver()] and a [hook_progress_bar()] are
+#'   added unless you give your own.
+#' @param max_steps A whole number: the global step at which to stop. Give it or
+#'   `steps`, not both.
+#' @param saving_listeners A [checkpoint_listener()], a list of them, or `NULL`. They are
+#'   told of each checkpoint in the [model_dir()].
+#' @param ... Not used.
+#' @param view_metrics A flag: whether to plot the losses every second while training.
+#' @returns The run's [history][training_history], invisibly.
+#' @examples
+#' model <- linear_regressor(column_numeric("wt", "qsec"))
+#' history <- train(model, input_fn(mpg ~ wt + qsec, data = mtcars, num_epochs = NULL), steps = 500)
+#' history
+#' @export
+train <- function(object, ...) UseMethod("train")
+
+#' @export
+train.default <- function(object, ...) check_estimator(object)
+
+#' @rdname train
+#' @rawNamespace S3method(tensorflow::train, tenterhook_estimator)
+#' @export
+train.tenterhook_estimator <- function(object, input_fn, steps = NULL, hooks = NULL,
+                                       max_steps = NULL, saving_listeners = NULL, ...,
+                                       view_metrics = FALSE) {
+  check_dots_unused(...)
+  check_flag(view_metrics)
+  check_count(steps, allow_null = TRUE)
+  check_count(max_steps, allow_null = TRUE)
+  check_at_most_one(steps, max_steps)
+  train_model(
+    object, input_fn, as_hook_list(hooks), steps, max_steps, as_listeners(saving_listeners),
+    view_metrics = view_metrics
+  )
+}
+
+# `evaluation` is the settings of an eval_spec(), or NULL.
+train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL, listeners = list(),
+                        evaluation = NULL, view_metrics = FALSE) {
+  check_given(input_fn)
+  force(hooks)
+  force(listeners)
+  check_not_training(object)
+  invisible(in_job(state_of(object)$config, "train", function(job) {
+    input <- resolve_input(input_fn, object, "input_fn")
+    input <- shard_input(input, state_of(object)$config, job, "train")
+    shows <- view_metrics && is_chief(state_of(object)$config)
+    train_rank(object, input, hooks, steps, max_steps, listeners, evaluation, shows, job)
+  }))
+}
+
+train_rank <- function(object, input, hooks, steps, max_steps, listeners, evaluation, view_metrics,
+                       job) {
+  state <- state_of(object)
+  directory <- output_dir(object)
+  if (!uses_strategy(state$config, "mpi")) hooks <- wait_for_model(object, hooks)
+  if (is_chief(state$config)) {
+    local_directory_locks(directory, hooks)
+    take_up_weights(state$model, object)
+  }
+  share_model(object, job)
+  hooks <- without_waiters(object, hooks)
+
+  first_step <- trained_steps(object)
+  limit <- steps %||% if (!is.null(max_steps)) max_steps - first_step
+  # A run that failed on its last step still owes its ending and its checkpoint.
+  if (isTRUE(limit < 0) || (isTRUE(limit == 0) && !cpp_weights_are_resumable(weights_of(object)))) {
+    inform_user("Nothing to do: the model is at step {format_count(first_step)} already.")
+    state$history <- read_history(cpp_history_new(), "step limit")
+    return(state$history)
+  }
+
+  run <- prepare_run(object, input, "train", replicas = count_replicas(state$config, job))
+  run <- distribute_run(run, object, job)
+  run$seed <- from_chief(job, run$seed %||% state$config$tf_random_seed %||% draw_seed())
+  run <- with_driver_input(state$model, run)
+  run$batches <- min(run$batches, limit)
+  evaluator <- if (!is.null(evaluation)) evaluation_hook(object, evaluation, run, job)
+  hooks <- c(
+    drop_null(list(evaluator)), hooks, run$spec$hooks,
+    if (!is.null(limit)) list(hook_stop_at_step(limit))
+  )
+  check_metric_sources(hooks)
+  if (!cpp_weights_are_resumable(run$weights)) check_patience(hooks, run$batches, evaluator$steps)
+  hooks <- c(hooks, default_recording_hooks(state$config, directory, hooks))
+  if (!is.null(state$series)) hooks <- name_checkpoints(hooks, directory, state$series)
+  if (is_chief(state$config)) hooks <- prepare_model_saver(hooks, directory, first_step, listeners)
+  hooks <- hooks_of_rank(hooks, state$config)
+  run_training(object, run, c(hooks, if (view_metrics) list(live_plot_hook(run$history))))
+  if (trained_steps(object) > 0) run_exporters(evaluation$exporters, object)
+  if (view_metrics) draw_history(state$history)
+  explain_short_run(state$history, steps)
+  explain_ending(state$model, object)
+  state$history
+}
+
+explain_short_run <- function(history, steps) {
+  if (!is.null(steps) && history$stop_reason == "end of input") {
+    inform_user("Training completed after {format_steps(history$steps_run)} but
+                 {format_steps(steps)} was specified.")
+  } else if (history$steps_run == 0) {
+    inform_user("The run stopped before its first step ({history$stop_reason}).")
+  }
+}
+
+check_not_training <- function(object) {
+  if (cpp_weights_in_use(weights_of(object))) {
+    abort_argument("Can't train a model from inside one of its own hooks.")
+  }
+}
+
+run_training <- function(object, run, hooks) {
+  state <- state_of(object)
+  failure <- "error"
+  on.exit(suspendInterrupts(finish_training(object, run, failure)))
+  starts_warm <- trained_steps(object) == 0 && !is.null(state$warm_start)
+  if (starts_warm && is_chief(state$config)) warm_start(run, state)
+  state$blueprint <- run$blueprint
+  state$seed <- run$seed
+  if (any(have_trait(hooks, "saves_checkpoints"))) {
+    state$flat_origin <- state$flat_origin %||% flatten_tree(state$model$origin)
+    metadata <- model_metadata(run$seed, run$blueprint, state$flat_origin)
+    cpp_weights_set_metadata(run$weights, metadata)
+  }
+  withCallingHandlers(
+    execute_training(run, hooks),
+    interrupt = function(condition) failure <<- "interrupted"
+  )
+  failure <- NULL
+}
+
+execute_training <- function(run, hooks) {
+  on.exit(lapply(list(run$input, run$driver_input), close_input))
+  defaults <- list(hook_nan_tensor("loss"), hook_history_saver(), hook_progress_bar())
+  run <- attach_hooks(run, hooks, defaults)
+  with_hooks(run, cpp_train(run))
+}
+
+# Keeps the run's history, and leaves the estimator usable or untrained, however the run ended.
+finish_training <- function(object, run, failure) {
+  state <- state_of(object)
+  state$history <- read_history(run$history, failure)
+  if (trained_steps(object) == 0) {
+    forget_training(object)
+  } else if (!cpp_weights_are_finite(run$weights)) {
+    fall_back(object)
+  }
+}

@@ -1,0 +1,76 @@
+#' Start from another model's weights
+#'
+#' Give this, or just a path, to an estimator as `warm_start_from`. It applies only to a
+#' model that has not trained yet. The global step and the optimizer start afresh.
+#'
+#' Weights are copied as they are. You get a warning if they were trained on levels in another
+#' order, or on another scale: [fit()] standardises by its own data, and [train()] does not.
+#'
+#' @param path A string: a model directory or a checkpoint's prefix.
+#' @param vars A character vector of regular expressions. The trainable variables whose
+#'   names match any are copied, and must be in the checkpoint with the same shape.
+#' @returns The settings.
+#' @examples
+#' input <- input_fn(mpg ~ wt, data = mtcars, num_epochs = 50)
+#' first <- dnn_regressor(c(8, 4), column_numeric("wt"))
+#' train(first, input)
+#' second <- dnn_regressor(
+#'   c(8, 6), column_numeric("wt"),
+#'   warm_start_from = warm_start_settings(model_dir(first), vars = "hiddenlayer_0")
+#' )
+#' train(second, input)
+#' @export
+warm_start_settings <- function(path, vars = ".*") {
+  is_pattern <- function(x) !inherits(try(suppressWarnings(grepl(x, "")), TRUE), "try-error")
+  are_strings <- is.character(vars) && length(vars) > 0 && !anyNA(vars)
+  check_that(vars, are_strings && all(vapply(vars, is_pattern, NA)), "regular expressions", "vars")
+  new_settings("warm_start_settings", path = as_absolute_path(path), vars = vars)
+}
+
+as_warm_start <- function(warm_start_from) {
+  if (is_string(warm_start_from)) return(warm_start_settings(warm_start_from))
+  check_inherits(
+    warm_start_from, "tenterhook_warm_start_settings", "a path or `warm_start_settings()`",
+    allow_null = TRUE
+  )
+  warm_start_from
+}
+
+warm_start <- function(run, state) {
+  settings <- state$warm_start
+  source <- load_checkpoint(settings$path)
+  trainable <- vapply(run$graph_object$get_collection("trainable_variables"), tensor_name, "")
+  chosen <- trainable[Reduce(`|`, lapply(settings$vars, grepl, trainable))]
+  if (length(chosen) == 0) {
+    abort_as("not_found", "No trainable variable matches {.val {settings$vars}}.")
+  }
+  stored <- names(cpp_weights_shapes(source$weights))
+  absent <- setdiff(chosen, stored)
+  if (length(absent) > 0) {
+    abort_as("checkpoint_mismatch", "The checkpoint {.path {source$prefix}} lacks {.var {absent}}.")
+  }
+  chosen <- variables_to_copy(state$model, chosen, stored)
+  warn_of_reordered_levels(source, run$blueprint)
+  if (!identical(standardisation_of(state$model$origin), standardisation_of(source$origin))) {
+    warn_user(paste(
+      "The weights of", source$prefix, "are for data on another scale than this model's,",
+      "as `fit()` standardises by its own data. The model won't start with the same predictions."
+    ))
+  }
+  cpp_weights_copy(source$weights, run$weights, chosen)
+  inform_user("Took {length(chosen)} variable{?s} from {.path {source$prefix}}.")
+}
+
+warn_of_reordered_levels <- function(source, blueprint) {
+  differs <- function(a, b) setequal(a$levels, b$levels) && !identical(a$levels, b$levels)
+  is_reordered <- function(name) differs(source$blueprint$features[[name]], blueprint$features[[name]])
+  reordered <- c(
+    if (differs(source$blueprint$labels, blueprint$labels)) "the labels",
+    sprintf("`%s`", Filter(is_reordered, names(blueprint$features)))
+  )
+  if (length(reordered) == 0) return(invisible())
+  warn_user(paste0(
+    "The checkpoint ", source$prefix, " has the levels of ", toString(reordered),
+    " in another order, so the weights that belong to a level are misplaced."
+  ))
+}

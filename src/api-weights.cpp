@@ -1,0 +1,97 @@
+#include <utility>
+
+#include "bridge/runs/weights.h"
+#include "bridge/values/r-arrays.h"
+#include "bridge/values/r-calls.h"
+#include "bridge/values/r-values.h"
+#include "estimator/estimator.h"
+#include "hooks/same_model.h"
+
+using namespace tenterhook;
+
+// [[Rcpp::init]]
+void register_classes(DllInfo* dll) { register_weights_class(dll); }
+
+// Live weights from live weights, from the plain raw vector that they were saved as, or from NULL.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_weights_revive(SEXP stored) {
+  if (are_live_weights(stored)) return stored;
+  if (Rf_isNull(stored)) return r_weights({});
+  if (TYPEOF(stored) != RAWSXP) {
+    fail(ErrorCode::kDataLoss, "The stored copy of the weights is damaged.");
+  }
+  return r_weights(read_archive(reinterpret_cast<const std::byte*>(RAW(stored)), XLENGTH(stored)));
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_weights_set_metadata(SEXP weights, SEXP metadata) {
+  as_weights(weights).memory.metadata = as_named_tensors(metadata);
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_weights_copy(SEXP from, SEXP to, SEXP names) {
+  const NamedTensors variables = as_weights(from).store->on_host();
+  for (const std::string& name : as_strings(names))
+    as_weights(to).store->insert(name, variables.at(name));
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_weights_check_same_model(SEXP weights, SEXP stored, SEXP prefix) {
+  check_same_model(as_weights(weights).store->types(), as_weights(stored).store->types(),
+                   checkpoint_belongs(as_string(prefix)));
+}
+
+// [[Rcpp::export(rng = false)]]
+double cpp_weights_step(SEXP weights) {
+  return static_cast<double>(trained_steps(*as_weights(weights).store));
+}
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_weights_in_use(SEXP weights) { return as_weights(weights).runs > 0; }
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_weights_are_finite(SEXP weights) { return as_weights(weights).store->is_finite(); }
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_weights_are_resumable(SEXP weights) {
+  return !as_weights(weights).memory.progress.empty();
+}
+
+// A list of each variable's shape, by name.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_weights_shapes(SEXP weights) {
+  RList shapes;
+  for (const auto& [name, type] : as_weights(weights).store->types()) {
+    shapes.add(name, r_shape(type.shape));
+  }
+  return shapes.finish();
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_weights_values(SEXP weights, SEXP names) {
+  const NamedTensors variables = as_weights(weights).store->on_host();
+  RList values;
+  for (const std::string& name : as_strings(names)) {
+    if (variables.count(name) == 0) {
+      Strings known;
+      for (const auto& entry : variables) known.push_back(entry.first);
+      fail(ErrorCode::kNotFound, "Variable not found: ", name, "\nThe nearest names are `",
+           join(nearest_names(name, known, 3), "`, `"), "`.");
+    }
+    values.add(name, r_array(variables.at(name)));
+  }
+  return values.finish();
+}
+
+// An environment that lasts until the weights change, and is not saved with them.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_weights_cache(SEXP weights) {
+  WeightsHandle& handle = as_weights(weights);
+  SEXP pointer = R_altrep_data1(weights);
+  const uint64_t version = handle.store->version();
+  if (std::exchange(handle.cached_version, version) != version ||
+      Rf_isNull(R_ExternalPtrProtected(pointer))) {
+    R_SetExternalPtrProtected(pointer, r_protect([] { return R_NewEnv(R_EmptyEnv, TRUE, 1); }));
+  }
+  return R_ExternalPtrProtected(pointer);
+}

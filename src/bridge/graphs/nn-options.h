@@ -1,0 +1,16 @@
+#pragma once
+
+#include "bridge/graphs/handles.h"
+#include "nn/optimizer.h"
+
+// R's descriptions of layers' parts, as the engine's options.
+
+namespace tenterhook {
+
+Regularizer as_regularizer(SEXP settings);
+/// From `list(initializer, regularizer, trainable)`.
+WeightOptions as_weight_options(SEXP options);
+std::optional<WeightOptions> as_optional_weight(SEXP options);
+Optimizer as_optimizer(SEXP optimizer);
+
+}  // namespace tenterhook

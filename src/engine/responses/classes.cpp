@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <cmath>
+
+#include "nn/losses.h"
+#include "responses/kinds.h"
+
+namespace tenterhook {
+namespace {
+
+/// This floor keeps a class that never occurs, or an example that is learned, from vanishing.
+constexpr double kLeastChance = 1e-7;
+
+Derivatives cross_entropy_derivatives(double chance, bool is_label) {
+  return {chance - (is_label ? 1 : 0), std::max(chance * (1 - chance), kLeastChance)};
+}
+
+class ClassResponse final : public Response {
+ public:
+  explicit ClassResponse(const Attrs& settings) : names_(settings.strings("names")) {}
+
+  int64_t outputs() const override { return is_binary() ? 1 : static_cast<int64_t>(names_.size()); }
+  int64_t label_width() const override { return 1; }
+
+  Predictions predictions(Graph& graph, const Value& logits) const override {
+    Predictions predictions{{"logits", logits}};
+    Value scores = logits;
+    if (is_binary()) {
+      predictions.emplace_back("logistic", graph.op("Sigmoid", {logits}));
+      scores = graph.concat({graph.fill_like(logits, 0), logits}, 1);
+    }
+    const Value ids = graph.expand_dims(graph.op("ArgMax", {scores}, {{"axis", 1}}), 1);
+    predictions.emplace_back("probabilities", graph.op("Softmax", {scores}));
+    predictions.emplace_back("class_ids", ids);
+    predictions.emplace_back("classes", graph.gather(class_names(graph), ids));
+    return predictions;
+  }
+
+  Value losses(Graph& graph, const Value& logits, const Targets& targets) const override {
+    const char* kind = is_binary() ? "binary_crossentropy" : "sparse_categorical_crossentropy";
+    return unreduced_loss(graph, {kind, {{"from_logits", true}}}, targets.at("labels"), logits);
+  }
+
+  NamedMetrics metrics(Graph& graph, const Predictions& predictions,
+                       const Targets& targets) const override {
+    constexpr int64_t kAucThresholds = 200;
+    const std::map<std::string, Value> predicted(predictions.begin(), predictions.end());
+    const Value& ids = predicted.at("class_ids");
+    const Value& labels = targets.at("labels");
+    const Value weights = find_target(targets, "weights");
+    NamedMetrics metrics{{"accuracy", accuracy_metric(graph, labels, ids, weights)}};
+    if (!is_binary()) return metrics;
+
+    const Value& chances = predicted.at("logistic");
+    const Metric rate = metrics["label/mean"] = mean_metric(graph, labels, weights);
+    metrics["prediction/mean"] = mean_metric(graph, chances, weights);
+    metrics["accuracy_baseline"] = {graph.binary("Maximum", rate.value, graph.sub(1, rate.value)),
+                                    rate.update};
+    metrics["precision"] = precision_metric(graph, labels, ids, 0.5, weights);
+    metrics["recall"] = recall_metric(graph, labels, ids, 0.5, weights);
+    metrics["auc"] = auc_metric(graph, labels, chances, Curve::kRoc, kAucThresholds, weights);
+    metrics["auc_precision_recall"] =
+        auc_metric(graph, labels, chances, Curve::kPrecisionRecall, kAucThresholds, weights);
+    return metrics;
+  }
+
+  ServingSignature signature(Builder& b, const Predictions& predictions) const override {
+    const Value scores = std::map(predictions.begin(), predictions.end()).at("probabilities");
+    return {"classify",
+            {{"classes", b.op("BroadcastLike", {class_names(b), scores})}, {"scores", scores}}};
+  }
+
+  Value tree_labels(Graph& graph, const Targets& targets) const override {
+    return graph.reshape_rest(graph.cast(targets.at("labels"), DType::kFloat32), 1, {1});
+  }
+
+  std::vector<float> starting_logits(const std::vector<float>& labels,
+                                     const std::vector<float>& weights) const override {
+    std::vector<double> shares(names_.size());
+    double total = 0;
+    for (size_t row = 0; row < weights.size(); ++row) {
+      shares.at(static_cast<size_t>(labels[row])) += weights[row];
+      total += weights[row];
+    }
+    for (double& share : shares) share = std::log(std::max(share / total, kLeastChance));
+    const std::vector<float> logits(shares.begin(), shares.end());
+    return is_binary() ? std::vector{logits[1] - logits[0]} : logits;
+  }
+
+  void differentiate(int64_t rows, const float* logits, const float* labels,
+                     Derivatives* derivatives) const override {
+    const int64_t width = outputs();
+    for (int64_t row = 0; row < rows; ++row, logits += width, derivatives += width) {
+      if (width == 1) {
+        const double chance = 1 / (1 + double{std::exp(-*logits)});
+        *derivatives = cross_entropy_derivatives(chance, labels[row] != 0);
+        continue;
+      }
+      const float largest = *std::max_element(logits, logits + width);
+      double total = 0;
+      for (int64_t k = 0; k < width; ++k) {
+        total += derivatives[k].gradient = std::exp(logits[k] - largest);
+      }
+      for (int64_t k = 0; k < width; ++k) {
+        const bool is_label = labels[row] == static_cast<float>(k);
+        derivatives[k] = cross_entropy_derivatives(derivatives[k].gradient / total, is_label);
+      }
+    }
+  }
+
+  // Where a classifier is sure and wrong, the Hessian is tiny and Newton's step is wild.
+  double leaf_value(double newton_step) const override {
+    constexpr double kLongestStep = 10;
+    return std::clamp(newton_step, -kLongestStep, kLongestStep);
+  }
+
+ private:
+  bool is_binary() const { return names_.size() == 2; }
+  Value class_names(Builder& b) const { return b.constant(Tensor::from_strings(names_)); }
+
+  Strings names_;
+};
+
+}  // namespace
+
+ResponsePtr class_response(const Attrs& settings) {
+  return std::make_shared<ClassResponse>(settings);
+}
+
+}  // namespace tenterhook
