@@ -6,7 +6,7 @@ option(CMAKE_UNITY_BUILD "Compile each target as one unit, rather than file by f
 option(TENTERHOOK_WERROR "Treat warnings outside the tests as errors" OFF)
 option(TENTERHOOK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(TENTERHOOK_KERNEL_BENCH "Build the comparison with OpenBLAS and oneDNN 2, for x86" OFF)
-set(TENTERHOOK_BRIDGE_INCLUDES "" CACHE STRING "R's and Rcpp's include folders, to check the bridge")
+set(TENTERHOOK_BRIDGE_INCLUDES "" CACHE STRING "R's include folder, to check the bridge")
 set(TENTERHOOK_GTEST_SOURCE "" CACHE PATH "GoogleTest's source, if no library suits the compiler")
 
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
@@ -88,7 +88,6 @@ endif()
 # R allows no warning flags in a package, so the bridge is also compiled here, to be checked.
 if(TENTERHOOK_BRIDGE_INCLUDES)
   file(GLOB bridge_sources CONFIGURE_DEPENDS src/*.cpp src/bridge/*/*.cpp)
-  list(FILTER bridge_sources EXCLUDE REGEX RcppExports)
   add_library(bridge OBJECT ${bridge_sources})
   target_include_directories(bridge PRIVATE src src/engine)
   target_include_directories(bridge SYSTEM PRIVATE ${TENTERHOOK_BRIDGE_INCLUDES})

@@ -74,7 +74,9 @@ describe_contents <- function(x) {
   if (is.character(x)) "strings" else paste(typeof(x), "values")
 }
 
-missing_rows <- function(column) cpp_missing_rows(column$values, NROW(column$values), column$dtype)
+missing_rows <- function(column) {
+  .Call(cpp_missing_rows, column$values, NROW(column$values), column$dtype)
+}
 
 abort_incomplete <- function(column, rows) {
   what <- if (is.null(column$levels)) "missing or infinite" else "missing or unseen"
@@ -97,7 +99,7 @@ first_bad_row <- function(is_bad) (which(is_bad)[1] - 1) %% NROW(is_bad) + 1
 
 check_whole <- function(column, dtype) {
   if (dtype %in% float_dtypes) return(invisible())
-  row <- cpp_first_row_outside(column$values, -Inf, Inf, TRUE)
+  row <- .Call(cpp_first_row_outside, column$values, -Inf, Inf, TRUE)
   if (!is.na(row)) {
     abort_data("Column {.var {column$name}} is declared {dtype}, but {name_row(row)} is not whole.")
   }

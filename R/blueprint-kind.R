@@ -2,7 +2,8 @@
 # describe_feature().
 
 describe_feature <- function(x) {
-  drop_null(list(levels = levels(x), is_text = if (holds_text(x)) TRUE, time_unit = time_unit_of(x)))
+  is_text <- if (holds_text(x)) TRUE
+  drop_null(list(levels = levels(x), is_text = is_text, time_unit = time_unit_of(x)))
 }
 
 is_list_column <- function(x) is.list(x) && !inherits(x, c("POSIXlt", "data.frame"))

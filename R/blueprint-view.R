@@ -166,7 +166,7 @@ view_weights <- function(x, name, partner) {
 view_case_weights <- function(x, name) {
   check_not_factor(x, name)
   column <- encode_column(x, name, NULL, "float32", "weights")
-  row <- cpp_first_row_outside(column$values, 0, Inf, FALSE)
+  row <- .Call(cpp_first_row_outside, column$values, 0, Inf, FALSE)
   if (!is.na(row)) abort_data("The weight {.var {name}} is negative in {name_row(row)}.")
   column
 }

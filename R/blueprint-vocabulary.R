@@ -16,7 +16,7 @@ with_vocabularies <- function(blueprint, leaves, seen, input, mode, trained) {
   for (i in seq_along(leaves)) {
     key <- keys[[i]]
     words <- vocabulary_of(leaves[[i]], blueprint)
-    fingerprint <- cpp_fingerprint(words)
+    fingerprint <- fingerprint_text(words)
     if (fingerprint %in% blueprint$fingerprints[[key]]) next
     if (!is.null(trained[[key]])) {
       abort_as(

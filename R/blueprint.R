@@ -52,12 +52,15 @@ read_input <- function(model, input, blueprint, mode) {
     blueprint <- blueprint %||% learn_blueprint(model, input, mode)
     blueprint["terms"] <- list(blueprint$terms %||% input$terms)
     leaves <- categorical_leaves(model$columns)
-    views <- lapply(leaves, category_view)
-    values <- apply_blueprint(blueprint, value_views(model, input, blueprint, mode), input)
-    categories <- apply_blueprint(blueprint, unique(views), input)
-    seen <- categories[match(view_ids(views), view_ids(unique(views)))]
-    blueprint <- with_vocabularies(blueprint, leaves, seen, input, mode, blueprint$fingerprints)
-    list(input = input, columns = c(values, categories), blueprint = blueprint)
+    columns <- apply_blueprint(blueprint, value_views(model, input, blueprint, mode), input)
+    if (length(leaves) > 0) {
+      views <- lapply(leaves, category_view)
+      categories <- apply_blueprint(blueprint, unique(views), input)
+      seen <- categories[match(view_ids(views), view_ids(unique(views)))]
+      blueprint <- with_vocabularies(blueprint, leaves, seen, input, mode, blueprint$fingerprints)
+      columns <- c(columns, categories)
+    }
+    list(input = input, columns = columns, blueprint = blueprint)
   })
 }
 
@@ -88,23 +91,28 @@ category_view <- function(column, source_of = identity) {
   )
 }
 
-view_ids <- function(views) vapply(views, function(view) cpp_fingerprint(as.character(view)), "")
+view_ids <- function(views) vapply(lapply(views, as.character), fingerprint_text, "")
 
 # Tells the views of values what numeric feature columns declare of them. A value that `is_read`
 # must be there, unless every such column has a default for it.
 with_numeric_columns <- function(views, numeric, is_read) {
-  keys <- vapply(views, `[[`, "", "key")
-  by_key <- split(numeric, factor(column_keys_of(numeric), keys))
-  unname(Map(function(view, columns, is_read) {
-    has_default <- vapply(columns, function(column) !is.null(column$default_value), NA)
-    view$must_be_complete <- is_read && !(length(columns) > 0 && all(has_default))
-    c(view, list(can_have_default = TRUE, declared_dtypes = vapply(columns, `[[`, "", "dtype")))
-  }, views, by_key, is_read))
+  places <- match(column_keys_of(numeric), column_keys_of(views))
+  is_required <- rep_len(is_read, length(views))
+  has_default <- vapply(numeric, function(column) !is.null(column$default_value), NA)
+  is_required[setdiff(places[has_default], c(places[!has_default], NA))] <- FALSE
+  for (i in seq_along(views)) {
+    views[[i]][c("must_be_complete", "can_have_default")] <- list(is_required[[i]], TRUE)
+  }
+  for (i in which(!is.na(places))) {
+    place <- places[[i]]
+    views[[place]]$declared_dtypes <- c(views[[place]]$declared_dtypes, numeric[[i]]$dtype)
+  }
+  views
 }
 
 # Returns the engine's column for each view of an input. check_columns() finishes checking them.
 apply_blueprint <- function(blueprint, views, input) {
-  keys <- vapply(views, `[[`, "", "key")
+  keys <- column_keys_of(views)
   Map(function(view, key, x, known) {
     column <- switch(view$form,
       values = encode_column(x, key, known, view$dtype),

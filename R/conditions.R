@@ -23,7 +23,7 @@ user_call <- function(frame = sys.parent()) {
   package <- environment(user_call)
   entry <- NULL
   while (frame > 0) {
-    home <- topenv(environment(sys.function(frame)) %||% globalenv())
+    home <- home_of(frame)
     if (identical(home, package)) {
       entry <- sys.frame(frame)
     } else if (!identical(home, .BaseNamespaceEnv)) {
@@ -35,6 +35,8 @@ user_call <- function(frame = sys.parent()) {
   }
   entry
 }
+
+home_of <- function(frame) topenv(environment(sys.function(frame)) %||% globalenv())
 
 # Unlike those of the errors and notes, `message` is plain text and not a template.
 warn_user <- function(message, ...) rlang::warn(message, class = "tenterhook_warning", ...)
@@ -55,8 +57,9 @@ is_quiet <- function() isTRUE(getOption("tenterhook.quiet")) || isTRUE(the$job$r
 # The engine calls the next three. Its text is never a template.
 
 abort_from_engine <- function(kind, message) {
-  # Called from C, so the frame before this one is the wrapper that entered the engine.
-  call <- user_call(sys.nframe() - 1)
+  # The engine has no frame, so the search starts from the last one that is the package's.
+  is_ours <- function(frame) identical(home_of(frame), environment(user_call))
+  call <- user_call(max(0, Find(is_ours, seq_len(sys.nframe() - 1), right = TRUE)))
   rlang::abort(
     engine_bullets(message), class = error_classes(kind), call = call, can_recover = FALSE
   )

@@ -62,7 +62,7 @@ csv_dataset <- function(files, col_names = NULL, col_types = NULL, delimiter = N
     has_header = if (!is.null(col_names)) isTRUE(col_names),
     names = if (is.character(col_names)) col_names
   )
-  fields <- lapply(cpp_find_fields(paths, csv), function(field) {
+  fields <- lapply(.Call(cpp_find_fields, paths, csv), function(field) {
     list(name = field$name, type = field$type, shape = 1)
   })
   fields <- with_time_types(with_col_types(fields, col_types), paths, csv)

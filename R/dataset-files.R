@@ -43,15 +43,15 @@ file_cursor <- function(paths, files, csv, fields, size, reads_ahead = TRUE) {
     if (field$type %in% names(time_types)) field$type <- "time"
     c(field, width = if (!is.null(field$shape)) prod(field$shape))
   })
-  handle <- cpp_chunks_open(paths, files - 1, csv, unname(wanted), size$rows, size$bytes)
+  handle <- .Call(cpp_chunks_open, paths, files - 1, csv, unname(wanted), size$rows, size$bytes)
   read <- function() {
-    chunk <- cpp_chunks_next(handle, reads_ahead)
+    chunk <- .Call(cpp_chunks_next, handle, reads_ahead)
     if (is.null(chunk)) return(NULL)
     name_place <- function(row) name_line(paths[[chunk$files[[row]]]], chunk$lines[[row]], csv)
     data <- Map(field_column, fields, chunk$values, chunk$counts, list(name_place))
     list(data = data, rows = length(chunk$lines), files = chunk$files, lines = chunk$lines)
   }
-  list(read = read, close = function() cpp_chunks_close(handle))
+  list(read = read, close = function() .Call(cpp_chunks_close, handle))
 }
 
 # `values` go row after row.

@@ -83,7 +83,7 @@ frame_cursor <- function(frames, noun, like, size) {
       bytes <- bytes + 8 * sum(lengths(chunk$data))
     }
     if (length(chunks) == 0) return(NULL)
-    bind_chunks(lapply(chunks, conform_chunk, like %||% telling_columns(chunks), noun))
+    bind_chunks(lapply(chunks, conform_chunk, like %||% first_non_missing_columns(chunks), noun))
   }
   list(read = read, close = frames$close, no_rows = function() last)
 }
@@ -105,8 +105,8 @@ frame_chunk <- function(frame, noun, columns, rows_before) {
 # R gives a column of nothing but `NA` the type logical, whatever it stands for.
 is_blank_column <- function(x) is.logical(x) && is.null(dim(x)) && all(is.na(x))
 
-# Of each column, the first piece that is not blank.
-telling_columns <- function(chunks) {
+# Returns the first piece of each column that is not blank.
+first_non_missing_columns <- function(chunks) {
   Reduce(init = chunks[[1]]$data, x = chunks[-1], function(data, chunk) {
     is_blank <- vapply(data, is_blank_column, NA)
     replace(data, is_blank, chunk$data[is_blank])
@@ -121,7 +121,7 @@ conform_chunk <- function(chunk, like, noun) {
                   {format_count(chunk$lines[[1]])} of the {noun}, but {kind_of_column(model)} at
                   its start.")
     }
-    if (is.factor(model)) learn_levels(x) else if (is.factor(x)) as.character(x) else x
+    if (is.factor(model)) as_labels(x) else if (is.factor(x)) as.character(x) else x
   }, chunk$data, like, names(like))
   chunk
 }

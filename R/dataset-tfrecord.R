@@ -35,7 +35,7 @@ tfrecord_dataset <- function(files, spec = NULL) {
     abort_must_be(spec, "a named list of one or more features", "spec", allow_null = TRUE)
   }
   fields <- if (is.null(spec)) {
-    lapply(cpp_find_fields(paths, NULL), function(field) {
+    lapply(.Call(cpp_find_fields, paths, NULL), function(field) {
       list(name = field$name, type = field$type, shape = field$width)
     })
   } else {

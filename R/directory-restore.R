@@ -13,7 +13,7 @@ model_metadata <- function(seed, blueprint = NULL, flat_origin = flatten_tree(NU
 # `blueprint`, `seed` and `origin`.
 load_checkpoint <- function(path, series = NULL, arg = caller_arg(path)) {
   place <- as_path(path, arg)
-  loaded <- cpp_load_checkpoint(place, dir.exists(place), series %||% "")
+  loaded <- .Call(cpp_load_checkpoint, place, dir.exists(place), series %||% "")
   check_not_tensorflow_trees(loaded)
   entries <- loaded$metadata
   described <- if ("names" %in% names(entries)) {
@@ -21,7 +21,8 @@ load_checkpoint <- function(path, series = NULL, arg = caller_arg(path)) {
   } else {
     c(tree_named("training", entries), list(origin = tree_named("origin", entries)))
   }
-  c(loaded[c("weights", "prefix", "series")], step = cpp_weights_step(loaded$weights), described)
+  step <- .Call(cpp_weights_step, loaded$weights)
+  c(loaded[c("weights", "prefix", "series")], step = step, described)
 }
 
 adopt_checkpoint <- function(object, loaded) {
@@ -66,9 +67,9 @@ load_newer_checkpoint <- function(object) {
   state <- state_of(object)
   weights <- weights_of(object)
   follows_directory <- !is.null(state$model_dir) && is.null(state$series)
-  if (!follows_directory || cpp_weights_in_use(weights)) return(invisible())
-  step <- cpp_weights_step(weights)
-  if (isTRUE(cpp_directory_step(state$model_dir) <= step)) return(invisible())
+  if (!follows_directory || .Call(cpp_weights_in_use, weights)) return(invisible())
+  step <- .Call(cpp_weights_step, weights)
+  if (isTRUE(.Call(cpp_directory_step, state$model_dir) <= step)) return(invisible())
   latest <- latest_checkpoint(state$model_dir)
   stamp <- c(latest, format(file.mtime(paste0(latest, ".index")), "%s %OS6"), step)
   if (is.null(latest) || identical(stamp, state$passed_over)) return(invisible())
@@ -76,7 +77,7 @@ load_newer_checkpoint <- function(object) {
   loaded <- load_checkpoint(state$model_dir)
   if (loaded$step > step) {
     # The run checks a checkpoint against its graph, but by then the weights in memory are gone.
-    if (step > 0) cpp_weights_check_same_model(weights, loaded$weights, loaded$prefix)
+    if (step > 0) .Call(cpp_weights_check_same_model, weights, loaded$weights, loaded$prefix)
     adopt_checkpoint(object, loaded)
     inform_user("Loaded the checkpoint {.path {loaded$prefix}}.")
   }

@@ -19,9 +19,10 @@ model_dir <- function(object, ...) {
   state <- state_of(object)
   if (!is.null(state$model_dir) || !state$config$checkpoints) return(state$model_dir)
   # A copy, whether restored or in a forked worker, must not share the original's.
-  if (!cpp_handle_is_live(state$scratch$token) || state$scratch$process != Sys.getpid()) {
+  if (!.Call(cpp_handle_is_live, state$scratch$token) || state$scratch$process != Sys.getpid()) {
     state$scratch <- list(
-      path = as_absolute_path(tempfile("model")), token = cpp_link_new(), process = Sys.getpid()
+      path = as_absolute_path(tempfile("model")), token = .Call(cpp_link_new),
+      process = Sys.getpid()
     )
   }
   state$scratch$path
@@ -46,7 +47,7 @@ choose_directory <- function(given, config, arg) {
 local_directory_locks <- function(directory, hooks, frame = parent.frame()) {
   savers <- hooks[have_trait(hooks, "saves_checkpoints")]
   for (each in unique(c(directory, unlist(lapply(savers, `[[`, "directory"))))) {
-    defer_call(call("cpp_directory_unlock", cpp_directory_lock(each)), frame)
+    defer_call(call(".Call", cpp_directory_unlock, .Call(cpp_directory_lock, each)), frame)
   }
 }
 
@@ -68,7 +69,7 @@ wait_for_steps <- function(hooks, current_step, directory) {
          another process could train into."
       )
     }
-    cpp_directory_wait(directory, step)
+    .Call(cpp_directory_wait, directory, step)
   })
 }
 
@@ -125,7 +126,7 @@ prepare_model_saver <- function(hooks, directory, first_step, listeners = list()
     return(hooks)
   }
   hooks[[position]]$listeners <- c(hooks[[position]]$listeners, listeners)
-  saved_step <- cpp_directory_step(directory)
+  saved_step <- .Call(cpp_directory_step, directory)
   hooks[[position]]$start_is_saved <- first_step > 0 && identical(saved_step, first_step)
   hooks
 }
@@ -135,8 +136,8 @@ place_hooks <- function(hooks, root, frame = parent.frame()) {
   writers <- list()
   writer_for <- function(directory) {
     if (is.null(writers[[directory]])) {
-      writers[[directory]] <<- cpp_writer_new(directory)
-      defer_call(call("cpp_writer_flush", writers[[directory]], TRUE), frame)
+      writers[[directory]] <<- .Call(cpp_writer_new, directory)
+      defer_call(call(".Call", cpp_writer_flush, writers[[directory]], TRUE), frame)
     }
     writers[[directory]]
   }
@@ -145,7 +146,7 @@ place_hooks <- function(hooks, root, frame = parent.frame()) {
     if (is.null(traits$folder)) return(hook)
     if (!is.null(hook[["summary_writer"]])) {
       hook$writer <- hook$summary_writer$.handle
-      defer_call(call("cpp_writer_flush", hook$writer, FALSE), frame)
+      defer_call(call(".Call", cpp_writer_flush, hook$writer, FALSE), frame)
       return(hook)
     }
     default <- if (!is.null(root)) file.path(root, traits$folder)
@@ -161,7 +162,9 @@ place_hooks <- function(hooks, root, frame = parent.frame()) {
 
 # Moves the checkpoints that a first run from `step` would overwrite: those that are past it.
 set_checkpoints_aside <- function(directory, series, step) {
-  files_in <- function(path) unlist(lapply(series, cpp_checkpoint_files, directory = path, step))
+  files_in <- function(path) {
+    unlist(lapply(series, function(name) .Call(cpp_checkpoint_files, path, name, step)))
+  }
   best <- if (step == 0) files_in(file.path(directory, "best"))
   files <- unique(c(files_in(directory), file.path("best", best)))
   if (length(files) == 0) return(invisible())

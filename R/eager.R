@@ -37,18 +37,18 @@
 #' @export
 executing_eagerly <- function() is.null(the$graph)
 
-eager_graph <- function() the$eager_graph %||% (the$eager_graph <- cpp_eager_graph())
+eager_graph <- function() the$eager_graph %||% (the$eager_graph <- .Call(cpp_eager_graph))
 
-is_eager <- function(x) is_tensor(x) && cpp_tensor_is_eager(x)
+is_eager <- function(x) is_tensor(x) && .Call(cpp_tensor_is_eager, x)
 
 eager_value <- function(x) {
-  if (!cpp_tensor_is_eager(x)) {
+  if (!.Call(cpp_tensor_is_eager, x)) {
     abort_argument(c(
       "A tensor has no value until its graph runs.",
       i = "Fetch it in a hook or a session, or change its dtype with {.fn op_cast}."
     ))
   }
-  cpp_eager_value(if (cpp_tensor_info(x)$op == "Summary") op_identity(x) else x)
+  .Call(cpp_eager_value, if (.Call(cpp_tensor_info, x)$op == "Summary") op_identity(x) else x)
 }
 
 # An eager operation has acted already, so there is nothing to show.

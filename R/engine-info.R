@@ -10,14 +10,14 @@
 #' engine_info()
 #' @export
 engine_info <- function() {
-  has_cuda <- cpp_engine_has_cuda()
-  gpus <- tryCatch(cpp_engine_gpus(), tenterhook_unavailable = identity)
+  has_cuda <- .Call(cpp_engine_has_cuda)
+  gpus <- tryCatch(.Call(cpp_engine_gpus), tenterhook_unavailable = identity)
   no_gpu <- if (!is.character(gpus)) first_line_of(gpus)
   no_nccl <- why_unavailable(cpp_engine_check_nccl)
   no_mpi <- why_unavailable(cpp_engine_check_mpi)
   structure(
     list(
-      isa = cpp_engine_isa(),
+      isa = .Call(cpp_engine_isa),
       threads = default_threads(),
       cuda = has_cuda,
       cudnn = has_cuda,
@@ -35,8 +35,8 @@ engine_info <- function() {
 
 first_line_of <- function(error) sub("\n.*", "", cli::ansi_strip(error$message[[1]]))
 
-# Gives NULL if `check()` passes, and otherwise its reason.
-why_unavailable <- function(check) tryCatch(check(), tenterhook_unavailable = first_line_of)
+# Returns NULL if the entry point `check` passes, and otherwise its reason.
+why_unavailable <- function(check) tryCatch(.Call(check), tenterhook_unavailable = first_line_of)
 
 #' @export
 print.tenterhook_engine_info <- function(x, ...) {
@@ -55,7 +55,7 @@ default_threads <- function() {
   threads <- getOption("tenterhook.threads")
   check_threads(threads, arg = "options(tenterhook.threads)")
   is_limited <- !tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")
-  processors <- max(1, cpp_engine_processors() %/% (the$job$neighbours %||% 1))
+  processors <- max(1, .Call(cpp_engine_processors) %/% (the$job$neighbours %||% 1))
   as.integer(threads %||% min(processors, if (is_limited) 2 else 8))
 }
 
@@ -67,8 +67,8 @@ check_threads <- function(x, arg = caller_arg(x)) {
 # up unnoticed. Called before the engine allocates more.
 collect_garbage_if_grown <- function() {
   allowance <- 256e6
-  if (cpp_engine_bytes() > 2 * the$bytes_after_collection + allowance) {
+  if (.Call(cpp_engine_bytes) > 2 * the$bytes_after_collection + allowance) {
     gc()
-    the$bytes_after_collection <- cpp_engine_bytes()
+    the$bytes_after_collection <- .Call(cpp_engine_bytes)
   }
 }

@@ -28,7 +28,7 @@ estimator_spec <- function(mode, predictions = NULL, loss = NULL, train_op = NUL
   # The promise is left unevaluated outside training, so that no optimizer's variables are made.
   if (mode != "train") train_op <- NULL
   check_that(
-    train_op, is_tensor(train_op) && is.null(cpp_tensor_info(train_op)$dtype),
+    train_op, is_tensor(train_op) && is.null(.Call(cpp_tensor_info, train_op)$dtype),
     "an operation, such as `minimize()` returns,", "train_op", allow_null = TRUE
   )
   check_metrics(eval_metric_ops)

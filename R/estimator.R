@@ -72,7 +72,7 @@ new_estimator <- function(model, args, legacy_classes, user_class = NULL) {
   )
 }
 
-# The state is what saveRDS() stores of an estimator, so a change to it needs a new `format_version`.
+# The state is what saveRDS() stores of an estimator, so any change needs a new `format_version`.
 new_estimator_state <- function(model, config, model_dir, warm_start) {
   list2env(parent = emptyenv(), list(
     format_version = 2L, model = model, config = config, model_dir = model_dir,
@@ -113,11 +113,11 @@ check_estimator <- function(x, arg = caller_arg(x)) {
 # Returns the weights, revived if the estimator was saved or came from another process.
 weights_of <- function(object) {
   state <- state_of(object)
-  state$weights <- cpp_weights_revive(state$weights)
+  state$weights <- .Call(cpp_weights_revive, state$weights)
   state$weights
 }
 
-trained_steps <- function(object) cpp_weights_step(weights_of(object))
+trained_steps <- function(object) .Call(cpp_weights_step, weights_of(object))
 
 check_trained <- function(object) {
   load_newer_checkpoint(object)
@@ -129,7 +129,7 @@ check_trained <- function(object) {
 #' @export
 format.tenterhook_estimator <- function(x, ...) {
   directory <- state_of(x)$model_dir
-  saved <- if (!is.null(directory)) cpp_directory_step(directory)
+  saved <- if (!is.null(directory)) .Call(cpp_directory_step, directory)
   steps <- max(trained_steps(x), saved, na.rm = TRUE)
   c(
     describe_model(state_of(x)$model),
@@ -174,7 +174,7 @@ variable_names <- function(object) {
   object <- as_model(object)
   check_estimator(object)
   check_trained(object)
-  names(cpp_weights_shapes(weights_of(object)))
+  names(.Call(cpp_weights_shapes, weights_of(object)))
 }
 
 #' @rdname variable_names
@@ -186,7 +186,7 @@ variable_value <- function(object, variable = NULL) {
   )
   all_names <- variable_names(object)
   object <- as_model(object)
-  values <- cpp_weights_values(weights_of(object), variable %||% all_names)
-  shapes <- cpp_weights_shapes(weights_of(object))[names(values)]
+  values <- .Call(cpp_weights_values, weights_of(object), variable %||% all_names)
+  shapes <- .Call(cpp_weights_shapes, weights_of(object))[names(values)]
   Map(keep_one_dimension, values, lengths(shapes))
 }

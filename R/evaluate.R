@@ -99,9 +99,10 @@ prepare_evaluation <- function(object, input, steps, hooks, job, ...) {
 compute_metrics <- function(run, writer) {
   force(run)
   on.exit(close_input(run$input))
-  metrics <- with_hooks(run, cpp_evaluate(run$verb))
+  metrics <- with_hooks(run, .Call(cpp_evaluate, run$verb))
   if (!is.null(writer)) {
-    cpp_writer_add(writer, unlist(scalar_metrics(metrics)), cpp_weights_step(run$weights))
+    step <- .Call(cpp_weights_step, run$weights)
+    .Call(cpp_writer_add, writer, unlist(scalar_metrics(metrics)), step)
   }
   metrics
 }
@@ -115,14 +116,14 @@ scalar_metrics <- function(metrics) {
 local_evaluation_writer <- function(object, name, frame = parent.frame()) {
   directory <- output_dir(object, paste(c("eval", name), collapse = "_"))
   if (is.null(directory)) return(NULL)
-  writer <- cpp_writer_new(directory)
+  writer <- .Call(cpp_writer_new, directory)
   defer_call(call("close_evaluation_writer", writer), frame)
   writer
 }
 
 # The metrics are worth having even from a model whose directory is read-only.
 close_evaluation_writer <- function(writer) {
-  tryCatch(cpp_writer_flush(writer, TRUE), tenterhook_io = function(error) {
+  tryCatch(.Call(cpp_writer_flush, writer, TRUE), tenterhook_io = function(error) {
     warn_user("The evaluation was not recorded.", parent = error)
   })
 }

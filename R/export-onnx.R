@@ -47,8 +47,8 @@ export_onnx <- function(model, path, example = NULL, checkpoint_path = NULL, ove
 
 # Gives the names of the inputs that are ids.
 write_onnx <- function(plan, file) {
-  ids <- unique(names(cpp_hashed_ids(plan$graph, plan$predictions)))
-  cpp_write_onnx(plan, file, if (length(ids) == 0) "" else paste(
+  ids <- unique(names(.Call(cpp_hashed_ids, plan$graph, plan$predictions)))
+  .Call(cpp_write_onnx, plan, file, if (length(ids) == 0) "" else paste(
     "These inputs are the ids of hashed columns, from tenterhook::onnx_inputs():", toString(ids)
   ))
   ids
@@ -71,7 +71,7 @@ onnx_inputs <- function(model, new_data, example = NULL) {
   for (name in names(plan$inputs)) {
     features[[name]] <- at_export_width(features[[name]], plan$inputs[[name]])
   }
-  wanted <- unique(cpp_onnx_input_names(plan))
+  wanted <- unique(.Call(cpp_onnx_input_names, plan))
   inputs <- plan$inputs[intersect(wanted, names(plan$inputs))]
   known <- state_of(model)$blueprint$features
   raw <- lapply(
@@ -105,7 +105,7 @@ raw_values <- function(x, input, known) {
 
 compute_hashed_ids <- function(model, features) {
   run <- prepare_run(model, new_input(features), "infer")
-  ids <- cpp_hashed_ids(run$graph, run$spec$predictions)
+  ids <- .Call(cpp_hashed_ids, run$graph, run$spec$predictions)
   ids <- run$spec$predictions <- ids[!duplicated(names(ids))]
   if (run$source$rows == 0) return(lapply(ids, function(x) matrix(0L, 0, dim(x)[[2]])))
   stats::setNames(predict_all(run)$arrays, names(ids))

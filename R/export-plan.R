@@ -1,18 +1,19 @@
 # What both formats export: a model's prediction graph, with an input of raw values for each feature
 # that it reads.
 
-# Returns the `graph`, `weights`, `predictions` and any `response`; the `inputs`; and the `readings`,
-# which say how each column of the graph follows from an input. `example` is an input, or NULL for
-# one like that which the model was trained on.
+# Returns the `graph`, `weights`, `predictions` and any `response`; the `inputs`; and the
+# `readings`, which say how each column of the graph follows from an input. `example` is an input,
+# or NULL for one like that which the model was trained on.
 plan_export <- function(object, example = NULL) {
   input <- example %||% new_input(prototype_features(object))
   input$response <- list()
   run <- prepare_run(object, input, "infer")
-  is_used <- cpp_batch_is_used(run$graph, run$tensors, unname(run$spec$predictions))
+  is_used <- .Call(cpp_batch_is_used, run$graph, run$tensors, unname(run$spec$predictions))
   columns <- run$columns[is_used]
   keys <- vapply(columns, `[[`, "", "name", USE.NAMES = FALSE)
   features <- intersect(names(run$source$features), keys)
-  inputs <- Map(export_input, features, run$source$features[features], split(columns, keys)[features])
+  by_feature <- split(columns, keys)[features]
+  inputs <- Map(export_input, features, run$source$features[features], by_feature)
   readings <- Map(function(column, tensor) {
     list(
       tensor = tensor, input = match(column$name, features), levels = column$levels,
@@ -33,8 +34,8 @@ export_input <- function(name, x, columns) {
   reads_labels <- has(function(column) {
     !is.null(column$levels) || (column$dtype == "string" && !column$holds_integers)
   })
-  reads_integers <- has(function(column) column$dtype == "int32" || isTRUE(column$holds_integers)) ||
-    isTRUE(declared %in% c("int32", "int64"))
+  reads_integers <- declared %in% c("int32", "int64") ||
+    has(function(column) column$dtype == "int32" || isTRUE(column$holds_integers))
   dtype <- if (is.logical(x) && has(function(column) !column$dtype %in% float_dtypes)) {
     "bool"
   } else if (reads_labels) {

@@ -92,7 +92,7 @@ as_assets <- function(assets_extra) {
 
 write_saved_model <- function(plan, folder, assets = NULL, as_text = FALSE) {
   file <- if (as_text) "saved_model.pbtxt" else "saved_model.pb"
-  cpp_write_saved_model(plan, file.path(folder, file), as_text)
+  .Call(cpp_write_saved_model, plan, file.path(folder, file), as_text)
   make_directory(file.path(folder, "variables"))
   for (name in names(assets)) {
     copy <- file.path(folder, "assets.extra", name)

@@ -58,21 +58,25 @@ wrap_columns <- function(x, kinds, what, wrap, arg = caller_arg(x)) {
 # The columns that read the input themselves, of all those in `columns` and inside them.
 leaf_columns <- function(columns) {
   leaves <- lapply(columns, function(column) {
-    inner <- column[["keys"]] %||% drop_null(list(column[["column"]]))
+    inner <- if (is.null(column[["column"]])) column[["keys"]] else list(column[["column"]])
     c(if (length(inner) > 0) leaf_columns(inner), if (!is.null(column[["key"]])) list(column))
   })
-  unlist(leaves, recursive = FALSE, use.names = FALSE)
+  as.list(unlist(leaves, recursive = FALSE, use.names = FALSE))
 }
 
 numeric_leaves <- function(columns) {
-  Filter(function(column) column$kind %in% c("numeric", "missing"), leaf_columns(columns))
+  leaves <- leaf_columns(columns)
+  leaves[are_numeric(leaves)]
 }
 
 categorical_leaves <- function(columns) {
-  Filter(function(column) !column$kind %in% c("numeric", "missing"), leaf_columns(columns))
+  leaves <- leaf_columns(columns)
+  leaves[!are_numeric(leaves)]
 }
 
-column_keys_of <- function(leaves) vapply(leaves, function(column) column$key, character(1))
+are_numeric <- function(leaves) vapply(leaves, .subset2, "", "kind") %in% c("numeric", "missing")
+
+column_keys_of <- function(leaves) vapply(leaves, .subset2, "", "key")
 
 as_feature_columns <- function(x, arg = caller_arg(x)) {
   columns <- flatten_columns(x, arg)

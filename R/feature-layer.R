@@ -32,7 +32,7 @@ input_layer <- function(features, feature_columns, weight_collections = NULL, tr
     resolved <- resolve_columns(columns, features, trainable)
     home <- home_for(resolved$tensors[[1]])
     count <- if (!is.null(weight_collections)) length(get_collection("variables"))
-    output <- cpp_input_layer(home$graph, home$name, resolved$tensors, resolved$columns)
+    output <- .Call(cpp_input_layer, home$graph, home$name, resolved$tensors, resolved$columns)
     for (key in setdiff(unlist(weight_collections), "variables")) {
       variables <- get_collection("variables")
       for (variable in variables[seq_along(variables) > count]) add_to_collection(key, variable)

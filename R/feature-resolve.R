@@ -56,7 +56,7 @@ categories_of <- function(column, features, batch) {
 column_constant <- function(column) {
   values <- if (is.array(column$values)) column$values else array(column$values)
   if (column$dtype == "string") {
-    return(cpp_string_constant(current_graph(), values, column$dictionary))
+    return(.Call(cpp_string_constant, current_graph(), values, column$dictionary))
   }
   if (column$dtype == "int32") values[is.na(values)] <- -2L
   constant(values, column$dtype)

@@ -24,19 +24,19 @@
 #' @export
 latest_checkpoint <- function(checkpoint_dir, ...) {
   check_dots_unused(...)
-  prefixes <- cpp_list_checkpoints(as_path(checkpoint_dir), "")
+  prefixes <- .Call(cpp_list_checkpoints, as_path(checkpoint_dir), "")
   if (length(prefixes) > 0) prefixes[[length(prefixes)]]
 }
 
 #' @rdname latest_checkpoint
 #' @export
-list_checkpoints <- function(dir) cpp_list_checkpoints(as_directory(dir), "")
+list_checkpoints <- function(dir) .Call(cpp_list_checkpoints, as_directory(dir), "")
 
 #' @rdname latest_checkpoint
 #' @export
 read_checkpoint <- function(path) {
   path <- as_path(path)
-  stored <- cpp_read_checkpoint(path, dir.exists(path))
+  stored <- .Call(cpp_read_checkpoint, path, dir.exists(path))
   Map(keep_one_dimension, stored$values, stored$ranks)
 }
 

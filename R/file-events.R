@@ -14,7 +14,7 @@
 read_events <- function(dir) {
   dir <- as_directory(dir)
   files <- sort(list.files(dir, "tfevents", recursive = TRUE), method = "radix")
-  events <- lapply(file.path(dir, files), cpp_read_events)
+  events <- lapply(file.path(dir, files), function(path) .Call(cpp_read_events, path))
   tags <- lapply(events, `[[`, "tags")
   numbers <- do.call(rbind, c(list(matrix(0, 0, 3)), lapply(events, `[[`, "numbers")))
   tibble::tibble(

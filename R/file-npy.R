@@ -29,13 +29,13 @@ write_npy <- function(x, path) {
     ))
   }
   dtype <- if (is.double(x)) "float64" else default_dtype(x)
-  cpp_write_npy(as.array(x), as_path(path), dtype)
+  .Call(cpp_write_npy, as.array(x), as_path(path), dtype)
   invisible(path)
 }
 
 #' @rdname write_npy
 #' @export
-read_npy <- function(path) cpp_read_npy(as_path(path))
+read_npy <- function(path) .Call(cpp_read_npy, as_path(path))
 
 stack_cells <- function(cells) {
   if (length(cells) == 0) return(numeric())

@@ -38,7 +38,7 @@ write_tfrecord <- function(data, path) {
   places <- data
   if (!is_dataset(data)) places <- list(.name_place = function(file, line) paste("row", line))
   rounded <- character()
-  cpp_write_examples(file, endsWith(file, ".gz"), function() {
+  .Call(cpp_write_examples, file, endsWith(file, ".gz"), function() {
     chunk <- cursor$read()
     if (is.null(chunk)) return(NULL)
     features <- with_rows_of(places, chunk, Map(feature_to_write, chunk$data, names(chunk$data)))

@@ -9,7 +9,8 @@ profile_input <- function(input, model) {
   keys <- as.character(setdiff(keys, model$weight_column$key))
   scales <- model$response$is_standardised
   if (scales && is.factor(response_column(input)$values)) {
-    abort_data("A regressor needs a numeric response, but {.var {names(input$response)}} is a factor.")
+    abort_data("A regressor needs a numeric response, but {.var {names(input$response)}} is a
+                factor.")
   }
   is_category <- vapply(keys, function(key) {
     holds_labels(input$features[[key]]) || holds_id_sets(input$features[[key]], key)

@@ -10,7 +10,7 @@ format_settings <- function(settings) {
 
 format_setting <- function(value) {
   if (is.function(value)) return("<function>")
-  if (is_tensor(value)) return(cpp_tensor_info(value)$name)
+  if (is_tensor(value)) return(.Call(cpp_tensor_info, value)$name)
   if (inherits(value, "tenterhook_recipe")) return(paste0("<", value$label, ">"))
   if (is.environment(value)) return("<object>")
   if (is.list(value)) return(toString(vapply(value, format_setting, character(1)), width = 70))

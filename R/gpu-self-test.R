@@ -18,7 +18,7 @@ gpu_self_test <- function(quick = FALSE, device = "gpu:0") {
   check_flag(quick)
   names_a_gpu <- is_string(device) && grepl("^gpu:(0|[1-9][0-9]{0,3})$", device)
   check_that(device, names_a_gpu, "the name of a GPU, such as \"gpu:0\"", "device")
-  checks <- tibble::as_tibble(cpp_gpu_self_test(quick, gpu_index_of(device)))
+  checks <- tibble::as_tibble(.Call(cpp_gpu_self_test, quick, gpu_index_of(device)))
   checks$libraries <- checks$libraries == 1
   checks$passed <- checks$passed == 1
   checks$error[checks$error == ""] <- NA

@@ -40,8 +40,8 @@
 #' @export
 placeholder <- function(dtype = tf$float32, shape = NULL, name = NULL) {
   check_string(name, allow_null = TRUE)
-  cpp_placeholder(
-    current_graph(), as_dtype_name(dtype), as_shape(shape, allow_unknown = TRUE),
+  .Call(
+    cpp_placeholder, current_graph(), as_dtype_name(dtype), as_shape(shape, allow_unknown = TRUE),
     name %||% "Placeholder"
   )
 }
@@ -52,11 +52,12 @@ constant <- function(value, dtype = NULL, name = NULL) {
   if (is.character(value)) {
     if (!is.null(dtype)) as_dtype_name(dtype, "string")
     column <- view_words(value, "value", "string")
-    return(named(cpp_string_constant(current_graph(), column$values, column$dictionary), name))
+    strings <- .Call(cpp_string_constant, current_graph(), column$values, column$dictionary)
+    return(named(strings, name))
   }
   check_plain_numbers(value)
   dtype <- as_dtype_name(dtype %||% default_dtype(value), arg = "dtype")
-  named(cpp_constant(current_graph(), value, dtype), name)
+  named(.Call(cpp_constant, current_graph(), value, dtype), name)
 }
 
 #' @rdname placeholder
@@ -69,24 +70,25 @@ variable <- function(initial_value, shape = NULL, dtype = NULL, name = NULL, tra
   if (inherits(initial_value, "tenterhook_initializer")) {
     options <- weight_options(initial_value, regularizer, trainable)
     dtype <- as_dtype_name(dtype %||% "float32", arg = "dtype")
-    return(cpp_weight(current_graph(), name, dtype, as_shape(shape), options))
+    return(.Call(cpp_weight, current_graph(), name, dtype, as_shape(shape), options))
   }
   if (!is.null(shape) || !is.null(regularizer)) {
     abort_argument("{.arg shape} and {.arg regularizer} go only with an initializer.")
   }
   if (!is.null(dtype)) dtype <- as_dtype_name(dtype)
-  cpp_variable(as_tensor(initial_value, dtype), name, if (trainable) "trainable" else "state")
+  role <- if (trainable) "trainable" else "state"
+  .Call(cpp_variable, as_tensor(initial_value, dtype), name, role)
 }
 
 #' @rdname placeholder
 #' @export
-global_step <- function() cpp_graph_global_step(current_graph())
+global_step <- function() .Call(cpp_graph_global_step, current_graph())
 
 #' @rdname placeholder
 #' @export
 global_variables_initializer <- function() {
   if (executing_eagerly()) abort_argument("An eager variable is initialised when it is made.")
-  cpp_graph_initializer(current_graph())
+  .Call(cpp_graph_initializer, current_graph())
 }
 
 #' Gradients
@@ -107,5 +109,5 @@ global_variables_initializer <- function() {
 gradients <- function(y, xs) {
   check_tensor(y)
   xs <- as_tensor_list(xs)
-  stats::setNames(cpp_gradients(y, xs), names(xs))
+  stats::setNames(.Call(cpp_gradients, y, xs), names(xs))
 }

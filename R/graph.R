@@ -24,7 +24,7 @@
 #' })
 #' new_session(graph)$run(total, feed_dict = list(x = diag(2)))
 #' @export
-new_graph <- function() graph_object(cpp_graph_new())
+new_graph <- function() graph_object(.Call(cpp_graph_new))
 
 graph_object <- function(handle) {
   members <- list(
@@ -32,13 +32,13 @@ graph_object <- function(handle) {
     .notes = new_graph_notes(),
     get_tensor_by_name = function(name) {
       check_string(name)
-      cpp_graph_find(handle, name)
+      .Call(cpp_graph_find, handle, name)
     },
     get_collection = function(key) {
       check_string(key)
-      cpp_graph_collection(handle, key)
+      .Call(cpp_graph_collection, handle, key)
     },
-    finalize = function() cpp_graph_finalize(handle)
+    finalize = function() invisible(.Call(cpp_graph_finalize, handle))
   )
   new_object(members, "tenterhook_graph")
 }
@@ -77,15 +77,15 @@ with_current_graph <- function(graph, code) {
 with_name_scope <- function(name, code) {
   check_string(name)
   handle <- current_graph()
-  outer <- cpp_graph_info(handle)$scope
-  cpp_graph_set_scope(handle, paste0(outer, name, "/"))
-  on.exit(cpp_graph_set_scope(handle, outer))
+  outer <- .Call(cpp_graph_info, handle)$scope
+  .Call(cpp_graph_set_scope, handle, paste0(outer, name, "/"))
+  on.exit(.Call(cpp_graph_set_scope, handle, outer))
   code
 }
 
 #' @export
 print.tenterhook_graph <- function(x, ...) {
-  info <- cpp_graph_info(x$.handle)
+  info <- .Call(cpp_graph_info, x$.handle)
   print_summary("graph", format_settings(info[c("nodes", "variables", "finalized")]))
   invisible(x)
 }
@@ -120,7 +120,7 @@ current_graph <- function() the$graph$.handle %||% eager_graph()
 #' @export
 get_collection <- function(key) {
   check_string(key)
-  cpp_graph_collection(current_graph(), key)
+  .Call(cpp_graph_collection, current_graph(), key)
 }
 
 #' @rdname get_collection
@@ -130,7 +130,7 @@ add_to_collection <- function(key, value) {
   check_tensor(value)
   value <- as_tensor(value)
   if (is_eager(value)) abort_argument("Collections exist only in a graph.")
-  cpp_graph_add_to_collection(key, value)
+  .Call(cpp_graph_add_to_collection, key, value)
   invisible(value)
 }
 
@@ -138,5 +138,5 @@ add_to_collection <- function(key, value) {
 #' @export
 trainable_variables <- function(x = NULL) {
   check_tensor(x, allow_null = TRUE)
-  if (is.null(x)) get_collection("trainable_variables") else cpp_trainable_variables_of(x)
+  if (is.null(x)) get_collection("trainable_variables") else .Call(cpp_trainable_variables_of, x)
 }

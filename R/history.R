@@ -46,7 +46,7 @@ training_history <- function(object) {
 
 # `failure` says how the run ended, if it did not end by itself.
 read_history <- function(handle, failure = NULL) {
-  raw <- cpp_history_read(handle)
+  raw <- .Call(cpp_history_read, handle)
   column <- function(index) if (nrow(raw$records) > 0) raw$records[, index]
   evaluations <- evaluation_table(raw$evaluations)
   structure(
@@ -84,7 +84,8 @@ scalar_table <- function(series) {
   if (length(series) == 0) return(NULL)
   points <- do.call(rbind, unname(series))
   names <- rep(names(series), vapply(series, nrow, integer(1)))
-  tibble::tibble(step = points[, 1], name = names, value = points[, 2])[order(points[, 1]), ]
+  columns <- list(step = points[, 1], name = names, value = points[, 2])
+  tibble::new_tibble(lapply(columns, `[`, order(points[, 1])), nrow = nrow(points))
 }
 
 #' @export

@@ -1,24 +1,24 @@
 # The objects that R hooks are given. All lead through one link to the run in progress.
 new_run_objects <- function(graph, mode) {
-  link <- cpp_link_new()
+  link <- .Call(cpp_link_new)
   session <- session_object(link, graph)
   request_stop <- function(reason = "requested by a hook") {
     check_string(reason)
-    cpp_run_request_stop(link, reason)
+    invisible(.Call(cpp_run_request_stop, link, reason))
   }
-  stop_requested <- function() cpp_run_stop_requested(link)
+  stop_requested <- function() .Call(cpp_run_stop_requested, link)
   log_scalar <- function(name, value) {
     value <- as_scalar(name, value)
-    cpp_run_log_scalar(link, name, value)
+    invisible(.Call(cpp_run_log_scalar, link, name, value))
   }
   context <- new_object(
     list(session = session, request_stop = request_stop, log_scalar = log_scalar, mode = mode),
     "tenterhook_context",
     active = list(
       stop_requested = stop_requested,
-      global_step = function() cpp_run_global_step(link),
-      epoch = function() cpp_run_epoch(link),
-      original_args = function() do.call(session_run_args, cpp_run_step_fetches(link))
+      global_step = function() .Call(cpp_run_global_step, link),
+      epoch = function() .Call(cpp_run_epoch, link),
+      original_args = function() do.call(session_run_args, .Call(cpp_run_step_fetches, link))
     )
   )
   coord <- new_object(

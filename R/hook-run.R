@@ -39,7 +39,7 @@ report_failure <- function(hooks, condition) {
 
 # If the error arose in a hook's callback, gives it back saying where; otherwise gives NULL.
 blame_hook <- function(error, link, hooks) {
-  callback <- cpp_run_callback(link)
+  callback <- .Call(cpp_run_callback, link)
   if (is.null(callback) || !is.list(error)) return(NULL)
   name <- names2(hooks)[[callback$hook]]
   # Hooks are numbered as the user gave them, without those of ours that go before.

@@ -1,5 +1,5 @@
-# A hook is plain data: a `kind` that the bridge knows, its settings, and its traits. The engine makes
-# a fresh native hook from it for each run, so one object serves any number of runs.
+# A hook is plain data: a `kind` that the bridge knows, its settings, and its traits. The engine
+# makes a fresh native hook from it for each run, so one object serves any number of runs.
 #
 # * `is_chief_only`: of the ranks of a job, only the chief runs it.
 # * `is_single`: a run can have only one of its kind.

@@ -97,7 +97,7 @@ window_size <- function(input) {
 file_order <- function(input, order) {
   files <- input$stream$own_files %||% seq_along(input$stream$dataset$.paths)
   if (!input$shuffle || length(files) < 2) return(files)
-  files[order(as.double(vapply(sprintf("%.0f %d", order, files), cpp_fingerprint, "")))]
+  files[order(as.double(vapply(sprintf("%.0f %d", order, files), fingerprint_text, "")))]
 }
 
 next_window <- function(cursor, hold_out) {
@@ -111,8 +111,11 @@ next_window <- function(cursor, hold_out) {
   }
 }
 
-# The same in every session of R. The header of a serialization names R's version.
-fingerprint_of <- function(x) cpp_fingerprint(serialize(x, NULL, version = 2)[-(1:14)])
+fingerprint_text <- function(x) .Call(cpp_fingerprint, x)
+
+# A fingerprint is the same in every session of R, so it leaves out the header, which names
+# R's version.
+fingerprint_of <- function(x) .Call(cpp_fingerprint, serialize(x, NULL, version = 2)[-(1:14)])
 
 # A window's column, held to the type and the shape that the graph was built for.
 conform_column <- function(column, declared) {
@@ -128,7 +131,7 @@ conform_column <- function(column, declared) {
 }
 
 check_flags <- function(column) {
-  row <- c(missing_rows(column), cpp_first_row_outside(column$values, 0, 1, TRUE))[[1]]
+  row <- c(missing_rows(column), .Call(cpp_first_row_outside, column$values, 0, 1, TRUE))[[1]]
   if (is.na(row)) return(invisible())
   abort_data(c(
     "Column {.var {column$name}} is not `TRUE` or `FALSE` in {name_row(row)}, as it was at first.",

@@ -33,9 +33,10 @@ as_iterator <- function(input) {
   # Vocabularies and hashes see a factor's labels, not the codes that its tensor holds.
   factors <- as.character(names(Filter(is.factor, input$features)))
   views <- c(views, lapply(factors, new_view, "words", type = "string"))
-  columns <- with_input_rows(input, check_columns(apply_blueprint(blueprint, views, input), "train"))
-  table <- table_of(input, columns$columns, blueprint, "train")
-  handle <- cpp_iterator_new(columns$columns, table, if (input$shuffle) draw_seed() else 0)
+  columns <- with_input_rows(input, apply_blueprint(blueprint, views, input))
+  with_input_rows(input, check_columns(columns, "train"))
+  table <- table_of(input, columns, blueprint, "train")
+  handle <- .Call(cpp_iterator_new, columns, table, if (input$shuffle) draw_seed() else 0)
   parts <- list(
     features = names(input$features), has_labels = length(input$response) > 0, factors = factors,
     levels = blueprint$labels$levels
@@ -51,8 +52,8 @@ next_batch <- function(iterator) {
   check_given(iterator)
   if (inherits(iterator, "tenterhook_predictions")) return(iterator())
   check_inherits(iterator, "tenterhook_iterator", "an iterator from `as_iterator()`")
-  is_building <- !executing_eagerly() && !cpp_graph_info(current_graph())$finalized
-  tensors <- if (is_building) read_batch(iterator) else cpp_iterator_next(iterator$.handle)
+  is_building <- !executing_eagerly() && !.Call(cpp_graph_info, current_graph())$finalized
+  tensors <- if (is_building) read_batch(iterator) else .Call(cpp_iterator_next, iterator$.handle)
   parts <- iterator$.parts
   count <- length(parts$features)
   features <- stats::setNames(tensors[seq_len(count)], parts$features)
@@ -67,17 +68,18 @@ read_batch <- function(iterator) {
   if (!is.null(notes$batch)) {
     abort_argument("An estimator or a trainer loads its own batches, so it can't use an iterator.")
   }
-  read <- cpp_iterator_read(iterator$.handle, current_graph())
+  read <- .Call(cpp_iterator_read, iterator$.handle, current_graph())
   notes$batch_reads <- c(notes$batch_reads, list(read$handle))
   read$tensors
 }
 
 #' @export
 print.tenterhook_iterator <- function(x, ...) {
+  taken <- format_count(.Call(cpp_iterator_batches, x$.handle))
   total <- if (is.finite(x$.total)) paste("of", format_count(x$.total))
   print_summary("iterator", format_settings(list(
     features = x$.parts$features, labels = x$.parts$levels,
-    "batches taken" = paste(c(format_count(cpp_iterator_batches(x$.handle)), total), collapse = " ")
+    "batches taken" = paste(c(taken, total), collapse = " ")
   )))
   invisible(x)
 }

@@ -5,7 +5,7 @@ share_model <- function(object, job) {
   if (is.null(job)) return(invisible())
   state <- state_of(object)
   learned <- from_chief(job, list(blueprint = without_code(state$blueprint), seed = state$seed))
-  state$weights <- cpp_job_share_weights(job$group, weights_of(object))
+  state$weights <- .Call(cpp_job_share_weights, job$group, weights_of(object))
   if (is.null(learned$blueprint)) state$blueprint <- NULL
   adopt_blueprint(state, learned$blueprint)
   state$seed <- learned$seed
@@ -37,7 +37,7 @@ distribute_run <- function(run, object, job) {
     ))
   }
   run$group <- job$group
-  run$shares_input <- all_agree(job, cpp_input_fingerprint(run))
+  run$shares_input <- all_agree(job, .Call(cpp_input_fingerprint, run))
   if (run$shares_input) return(with_batches_for(run, job$size))
   if (is.null(run$source$stream$own_files)) {
     inform_once("own inputs", "The ranks' inputs differ, so each reads all of its own.")

@@ -16,7 +16,7 @@ launched_ranks <- function() {
 
 start_job <- function() {
   launched <- launched_ranks()
-  job <- list2env(c(cpp_job_start(), is_open = FALSE, process = Sys.getpid()))
+  job <- list2env(c(.Call(cpp_job_start), is_open = FALSE, process = Sys.getpid()))
   Sys.setenv(TENTERHOOK_RANK_PROCESS = job$process)
   reg.finalizer(job, leave_job, onexit = TRUE)
   the$job <- job
@@ -33,7 +33,7 @@ start_job <- function() {
   job
 }
 
-leave_job <- function(job) if (job$process == Sys.getpid()) cpp_job_exit(job$group)
+leave_job <- function(job) if (job$process == Sys.getpid()) .Call(cpp_job_exit, job$group)
 
 is_chief <- function(config) (job_of(config)$rank %||% 0) == 0
 
@@ -62,12 +62,12 @@ in_job <- function(config, work, fn, may_be_alone = FALSE) {
 
 work_together <- function(job, work, fn, may_be_alone = FALSE) {
   if (!is.null(job$fault)) abort_as("unavailable", job$fault)
-  if (!cpp_job_open(job$group, work, may_be_alone)) return(fn(NULL))
+  if (!.Call(cpp_job_open, job$group, work, may_be_alone)) return(fn(NULL))
   job$is_open <- TRUE
   failure <- list(classes = character(), message = "It was interrupted.")
   on.exit(suspendInterrupts({
     job$is_open <- FALSE
-    cpp_job_close(job$group, failure)
+    .Call(cpp_job_close, job$group, failure)
   }))
   result <- withCallingHandlers(fn(job), error = function(error) {
     text <- paste(cli::ansi_strip(conditionMessage(error)), collapse = "\n")
@@ -80,10 +80,11 @@ work_together <- function(job, work, fn, may_be_alone = FALSE) {
 # `value` is evaluated only on the chief.
 from_chief <- function(job, value) {
   if (is.null(job)) return(value)
-  unserialize(cpp_job_broadcast(job$group, if (job$rank == 0) serialize(value, NULL) else raw()))
+  bytes <- if (job$rank == 0) serialize(value, NULL) else raw()
+  unserialize(.Call(cpp_job_broadcast, job$group, bytes))
 }
 
-from_all <- function(job, string) cpp_job_gather(job$group, string)
+from_all <- function(job, string) .Call(cpp_job_gather, job$group, string)
 
 all_agree <- function(job, string) length(unique(from_all(job, string))) == 1
 

@@ -75,7 +75,7 @@ layer_multi_head_attention <- function(x, num_heads, key_dim, value = NULL, key 
     options <- c(fixed, is_causal = use_causal_mask)
     if (dropout > 0) options$dropout <- layer_dropout(rate = dropout, training = training)
     home <- home_for(inputs$query)
-    results <- cpp_attention(home$graph, inputs, home$name, options)
+    results <- .Call(cpp_attention, home$graph, inputs, home$name, options)
     if (return_attention_scores) stats::setNames(results, c("output", "scores")) else results[[1]]
   }
   if (missing(x)) layer else layer(x)

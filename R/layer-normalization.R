@@ -51,7 +51,7 @@ layer_batch_normalization <- function(x, axis = -1, momentum = 0.99, epsilon = 0
     is_on <- if (trainable) training %||% default_training() else FALSE
     if (is_tensor(is_on)) is_on <- op_reshape(as_tensor(is_on, "bool"), integer())
     home <- home_for(x)
-    cpp_batch_normalization(home$graph, x, home$name, options, is_on)
+    .Call(cpp_batch_normalization, home$graph, x, home$name, options, is_on)
   }
   if (missing(x)) layer else layer(x)
 }

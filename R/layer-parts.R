@@ -6,14 +6,16 @@ layer_home <- function(name) {
   force(name)
   eager <- NULL
   built <- NULL
-  reserve <- function(graph) if (!is.null(name)) cpp_graph_reserve_name(graph, name)
+  reserve <- function(graph) if (!is.null(name)) .Call(cpp_graph_reserve_name, graph, name)
   function(x) {
-    graph <- cpp_tensor_graph(x)
+    graph <- .Call(cpp_tensor_graph, x)
     if (is_eager(x)) {
-      eager <<- eager %||% list(graph = cpp_eager_layer_graph(), name = reserve(graph))
+      eager <<- eager %||% list(graph = .Call(cpp_eager_layer_graph), name = reserve(graph))
       return(eager)
     }
-    if (!cpp_graph_is_same(graph, built$graph)) built <<- list(graph = graph, name = reserve(graph))
+    if (!.Call(cpp_graph_is_same, graph, built$graph)) {
+      built <<- list(graph = graph, name = reserve(graph))
+    }
     built
   }
 }
@@ -26,7 +28,7 @@ simple_layer <- function(build, options, name, default_name, as_input = as_float
   function(x) {
     x <- as_input(x)
     home <- home_for(x)
-    build(home$graph, x, home$name, options)
+    .Call(build, home$graph, x, home$name, options)
   }
 }
 

@@ -100,7 +100,7 @@ layer_bidirectional <- function(x, layer, merge_mode = "concat", sequence_length
       run_recurrent(x, sequence_lengths, state, pass_home, inner$options, direction == "backward")
     }, c("forward", "backward"), states, USE.NAMES = FALSE)
     output <- direction_mergers[[merge_mode]](passes[[1]][[1]], passes[[2]][[1]])
-    cpp_graph_alias(output, home$name)
+    .Call(cpp_graph_alias, output, home$name)
     if (inner$return_state) c(list(output), passes[[1]][-1], passes[[2]][-1]) else output
   }
   if (missing(x)) both_ways else both_ways(x)
@@ -148,7 +148,8 @@ as_state <- function(initial_state, x, parts) {
 
 run_recurrent <- function(x, sequence_lengths, state, home, options, is_reversed) {
   lengths <- if (!is.null(sequence_lengths)) as_lengths(sequence_lengths, x)
-  cpp_recurrent(home$graph, x, home$name, c(options, is_reversed = is_reversed), lengths, state)
+  options$is_reversed <- is_reversed
+  .Call(cpp_recurrent, home$graph, x, home$name, options, lengths, state)
 }
 
 # One int32 for each sequence, also from a single number or a column.

@@ -59,7 +59,7 @@ layer_dropout <- function(x, rate, seed = NULL, training = NULL) {
     x <- as_float_tensor(x)
     is_on <- training %||% default_training()
     if (isFALSE(is_on)) return(x)
-    dropped <- cpp_dropout(home_for(x)$graph, x, rate, seed)
+    dropped <- .Call(cpp_dropout, home_for(x)$graph, x, rate, seed)
     if (isTRUE(is_on)) dropped else op_where(is_on, dropped, x)
   }
   if (missing(x)) layer else layer(x)

@@ -72,8 +72,9 @@ crossentropy <- function(kind, y_true, y_pred, from_logits, weights) {
 
 example_losses <- function(kind, y_true, y_pred, weights, ...) {
   inputs <- scoring_inputs(y_true, y_pred, weights)
-  cpp_losses(
-    new_recipe("loss", kind, ...), inputs$y_true, as_float_tensor(inputs$y_pred), inputs$weights
+  .Call(
+    cpp_losses, new_recipe("loss", kind, ...), inputs$y_true, as_float_tensor(inputs$y_pred),
+    inputs$weights
   )
 }
 

@@ -95,7 +95,7 @@ metric_categorical_accuracy <- function(y_true, y_pred, weights = NULL) {
 #' @export
 metric_sparse_categorical_accuracy <- function(y_true, y_pred, weights = NULL) {
   inputs <- scoring_inputs(y_true, y_pred, weights)
-  ids <- cpp_class_ids(inputs$y_true, inputs$y_pred)
+  ids <- .Call(cpp_class_ids, inputs$y_true, inputs$y_pred)
   metric_accuracy(ids, op_argmax(inputs$y_pred, -1), weights)
 }
 
@@ -124,13 +124,13 @@ metric_auc <- function(y_true, y_pred, num_thresholds = 200, curve = "ROC", weig
 value_metric <- function(kind, values, weights) {
   values <- as_tensor(values, beside = weights)
   if (!is.null(weights)) weights <- as_tensor(weights, beside = values)
-  new_metric(cpp_metric(new_recipe("metric", kind), NULL, values, weights))
+  new_metric(.Call(cpp_metric, new_recipe("metric", kind), NULL, values, weights))
 }
 
 scoring_metric <- function(kind, y_true, y_pred, weights, ...) {
   inputs <- scoring_inputs(y_true, y_pred, weights)
   recipe <- new_recipe("metric", kind, ...)
-  new_metric(cpp_metric(recipe, inputs$y_true, inputs$y_pred, inputs$weights))
+  new_metric(.Call(cpp_metric, recipe, inputs$y_true, inputs$y_pred, inputs$weights))
 }
 
 new_metric <- function(parts) structure(parts, class = "tenterhook_metric")

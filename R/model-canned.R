@@ -1,4 +1,5 @@
-# What the canned models share. Each is made from its origin alone, and says beforehand what it reads.
+# What the canned models share. Each is made from its origin alone, and says beforehand what it
+# reads.
 
 canned_constructors <- paste(
   rep(c("linear", "dnn", "dnn_linear_combined", "boosted_trees"), each = 2),
@@ -82,9 +83,9 @@ describe_canned_model <- function(model) {
 canned_views <- function(model, input, blueprint, mode) {
   numeric <- numeric_leaves(model$columns)
   keys <- intersect(model$keys, column_keys_of(numeric))
-  wide_keys <- column_keys_of(Filter(function(column) column$dtype == "float64", numeric))
-  views <- .mapply(new_view, list(keys, dtype = ifelse(keys %in% wide_keys, "float64", "float32")),
-                   list(form = "values"))
+  wide_keys <- column_keys_of(numeric)[vapply(numeric, .subset2, "", "dtype") == "float64"]
+  dtypes <- c("float32", "float64")[1 + keys %in% wide_keys]
+  views <- .mapply(new_view, list(keys, dtype = dtypes), list(form = "values"))
   views <- with_numeric_columns(views, numeric, is_read = !model$takes_missing)
   if (mode == "infer") return(views)
   weights <- model$weight_column
@@ -118,7 +119,7 @@ build_canned_spec <- function(model, batch, build) {
   if (!is.null(targets$weights)) {
     column <- model$weight_column
     named <- stats::setNames(targets["weights"], column$key)
-    targets$weights <- cpp_input_layer(current_graph(), "weights", named, list(column))
+    targets$weights <- .Call(cpp_input_layer, current_graph(), "weights", named, list(column))
   }
   parts <- build(model, resolved$tensors, targets)
   spec <- do.call(estimator_spec, c(batch$mode, parts[names(parts) != "driver"]))

@@ -16,7 +16,7 @@ network_model <- function(family, args, origin, ...) {
   parts <- Map(function(part, prefix) {
     arg <- function(name) paste0(prefix, name)
     columns <- args[[arg("feature_columns")]]
-    if (!is.null(columns) && length(columns) == 0) as_feature_columns(columns, arg("feature_columns"))
+    if (!is.null(columns)) columns <- as_feature_columns(columns, arg("feature_columns"))
     if (part == "network") check_dense_columns(columns)
     optimizer <- as_optimizer(args[[arg("optimizer")]], rates[[part]], arg("optimizer"))
     c(
@@ -34,8 +34,11 @@ network_model <- function(family, args, origin, ...) {
 }
 
 check_no_network <- function(args) {
-  given <- c(dnn_hidden_units = !is.null(args$dnn_hidden_units), batch_norm = !isFALSE(args$batch_norm))
-  if (any(given)) abort_argument("{.arg {names(which(given))[[1]]}} needs {.arg dnn_feature_columns}.")
+  given <- c(
+    if (!is.null(args$dnn_hidden_units)) "dnn_hidden_units",
+    if (!isFALSE(args$batch_norm)) "batch_norm"
+  )
+  if (length(given) > 0) abort_argument("{.arg {given[[1]]}} needs {.arg dnn_feature_columns}.")
 }
 
 network_settings <- function(args, arg, momentum) {
@@ -59,7 +62,7 @@ build_network_spec <- function(model, batch, config) {
     is_deep <- seq_along(model$columns) <= length(model$network$columns)
     if (any(is_deep)) model$network$columns <- model$columns[is_deep]
     if (!all(is_deep)) model$linear$columns <- model$columns[!is_deep]
-    cpp_canned_spec(current_graph(), model, batch$mode, features, targets)
+    .Call(cpp_canned_spec, current_graph(), model, batch$mode, features, targets)
   })
 }
 

@@ -15,7 +15,7 @@ new_trainer_model <- function(config, trainer_state) {
 
 #' @rawNamespace S3method(build_spec, tenterhook_trainer_model, build_trainer_spec)
 build_trainer_spec <- function(model, batch, config) {
-  is_training <- cpp_variable(constant(TRUE), "is_training", "local")
+  is_training <- .Call(cpp_variable, constant(TRUE), "is_training", "local")
   notes <- the$graph$.notes
   notes$training <- is_training
   features <- new_features(batch_features(batch))
@@ -53,7 +53,7 @@ take_up_trainer_weights <- function(model, object) {
   name <- config$model_name
   is_one_checkpoint <- !is.null(name) &&
     file.exists(file.path(config$model_dir, paste0(name, ".index"))) &&
-    length(cpp_list_checkpoints(config$model_dir, name)) == 0
+    length(.Call(cpp_list_checkpoints, config$model_dir, name)) == 0
   loaded <- if (is_one_checkpoint) {
     load_checkpoint(file.path(config$model_dir, name))
   } else {

@@ -27,7 +27,7 @@
 feature_importances <- function(object) {
   check_trained_trees(object)
   names <- tree_column_names(object)
-  summary <- cpp_trees_summary(weights_of(object))
+  summary <- .Call(cpp_trees_summary, weights_of(object))
   if (length(summary$gains) != length(names)) {
     abort_as("checkpoint_mismatch", "The trained trees were grown on other feature columns.")
   }

@@ -35,7 +35,7 @@ check_tree_column <- function(column) {
 build_tree_spec <- function(model, batch, config) {
   trained <- if (!batch$follows_training) batch$weights
   build_canned_spec(model, batch, function(model, features, targets) {
-    cpp_tree_spec(current_graph(), model, batch$mode, features, targets, trained)
+    .Call(cpp_tree_spec, current_graph(), model, batch$mode, features, targets, trained)
   })
 }
 
@@ -49,7 +49,7 @@ with_first_pass <- function(model, run) {
   input[c("batch_size", "shuffle", "num_epochs")] <- list(8192, FALSE, 1)
   run$driver_input <- table_of(input, run$columns, run$blueprint, run$mode)
   run$driver_input$table_batch_size <- if (covers_table) run$input$batch_size
-  trees_left <- max(0, trees$n_trees - cpp_trees_summary(run$weights)$trees)
+  trees_left <- max(0, trees$n_trees - .Call(cpp_trees_summary, run$weights)$trees)
   run$batches <- min(run$batches, trees_left * trees$max_depth * trees$n_batches_per_layer)
   run
 }
@@ -84,7 +84,7 @@ forest_variables <- function(model, chosen, stored) stored[startsWith(stored, "b
 explain_few_trees <- function(model, object) {
   if (state_of(object)$history$stop_reason != "end of input") return(invisible())
   inform_user(c(
-    "The input ended after {cpp_trees_summary(weights_of(object))$trees} of the
+    "The input ended after {(.Call(cpp_trees_summary, weights_of(object))$trees)} of the
      {model$settings$n_trees} tree{?s}.",
     i = "To grow them all, give {.fn input_fn} {.code num_epochs = NULL}, or {.fn fit} no
          {.arg epochs}."
@@ -93,7 +93,7 @@ explain_few_trees <- function(model, object) {
 
 #' @rawNamespace S3method(summarise_weights, tenterhook_tree_model, summarise_forest)
 summarise_forest <- function(model, object) {
-  forest <- cpp_trees_summary(weights_of(object))
+  forest <- .Call(cpp_trees_summary, weights_of(object))
   counts <- format_count(c(forest$trees, forest$leaves))
   list(
     layers = layer_table(list()), size = forest$leaves,
@@ -105,7 +105,8 @@ summarise_forest <- function(model, object) {
 tidy_forest <- function(model, object) feature_importances(object)
 
 check_not_tensorflow_trees <- function(loaded) {
-  if (!"boosted_trees:0_stamp" %in% names(cpp_weights_shapes(loaded$weights))) return(invisible())
+  variables <- names(.Call(cpp_weights_shapes, loaded$weights))
+  if (!"boosted_trees:0_stamp" %in% variables) return(invisible())
   abort_as("checkpoint_mismatch", c(
     "The checkpoint {.path {loaded$prefix}} holds TensorFlow's boosted trees, which tenterhook
      can't read.",

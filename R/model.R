@@ -25,8 +25,8 @@ build_spec <- function(model, batch, config) UseMethod("build_spec")
 # Returns the blueprint for training on any part of `input`, all of which it checks.
 checked_blueprint <- function(model, object, input) UseMethod("checked_blueprint")
 
-# Returns the `model` that fit() trains, with its `batch_size`, `num_epochs`, and `interval` in steps
-# between evaluations. `data` is from describe_fitting().
+# Returns the `model` that fit() trains, with its `batch_size`, `num_epochs`, and `interval` in
+# steps between evaluations. `data` is from describe_fitting().
 plan_fit <- function(model, data, batch_size, epochs) UseMethod("plan_fit")
 
 # Returns the hooks with which fit() follows the validation loss.
@@ -89,7 +89,7 @@ explain_ending.default <- function(model, object) invisible()
 
 #' @export
 summarise_weights.default <- function(model, object) {
-  layers <- layer_table(cpp_weights_shapes(weights_of(object)))
+  layers <- layer_table(.Call(cpp_weights_shapes, weights_of(object)))
   list(layers = layers, size = sum(layers$parameters))
 }
 

@@ -9,10 +9,10 @@ set_up_eager_monitor <- function(state, session, initialize, variables) {
   }
   check_function(initialize, character(), allow_null = TRUE)
   variables <- as_tensor_list(variables %||% list(), "variables")
-  state$monitor <- cpp_monitor_new_eager(state$config$tf_random_seed %||% draw_seed())
-  state$graph <- graph_object(cpp_monitor_info(state$monitor)$graph)
+  state$monitor <- .Call(cpp_monitor_new_eager, state$config$tf_random_seed %||% draw_seed())
+  state$graph <- graph_object(.Call(cpp_monitor_info, state$monitor)$graph)
   if (!is.null(initialize)) initialize()
-  cpp_monitor_adopt(state$monitor, variables)
+  .Call(cpp_monitor_adopt, state$monitor, variables)
   restore_new_monitor(state)
 }
 
@@ -54,7 +54,7 @@ named_results <- function(value) {
 }
 
 warn_of_unclaimed <- function(state) {
-  unclaimed <- setdiff(cpp_monitor_unclaimed(state$monitor), state$warned_of)
+  unclaimed <- setdiff(.Call(cpp_monitor_unclaimed, state$monitor), state$warned_of)
   if (length(unclaimed) == 0) return(invisible())
   state$warned_of <- c(state$warned_of, unclaimed)
   warn_user(c(

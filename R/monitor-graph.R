@@ -26,7 +26,7 @@ set_up_graph_monitor <- function(state, session, initialize, variables) {
 
 build_step <- function(.state, ...) {
   state <- .state
-  if (!cpp_session_is_open(state$session$.link)) {
+  if (!.Call(cpp_session_is_open, state$session$.link)) {
     abort_as("unavailable", "The monitor's session is closed.")
   }
   if (!is.null(state$fetches)) {
@@ -45,10 +45,10 @@ build_step <- function(.state, ...) {
     abort_argument("In a graph, {.arg step} must return what to run, not {describe(fetches)}.")
   }
   named <- if (is.list(fetches)) fetches[nzchar(names2(fetches))]
-  for (name in names(Filter(is_tensor, named))) cpp_graph_alias_if_free(named[[name]], name)
-  state$loss <- publish_loss(cpp_find_loss(state$graph$.handle, fetches))
+  for (name in names(Filter(is_tensor, named))) .Call(cpp_graph_alias_if_free, named[[name]], name)
+  state$loss <- publish_loss(.Call(cpp_find_loss, state$graph$.handle, fetches))
 
-  state$monitor <- cpp_monitor_new(state$session$.link, notes$batch_reads)
+  state$monitor <- .Call(cpp_monitor_new, state$session$.link, notes$batch_reads)
   restore_new_monitor(state)
   state$arguments <- list(...)
   state$fetches <- fetches

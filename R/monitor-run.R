@@ -15,7 +15,7 @@ new_monitor_state <- function(checkpoint_dir, config) {
 }
 
 monitor_step <- function(state) {
-  if (is.null(state$monitor)) 0 else cpp_monitor_info(state$monitor)$global_step
+  if (is.null(state$monitor)) 0 else .Call(cpp_monitor_info, state$monitor)$global_step
 }
 
 # Marks the state as running until `frame` exits.
@@ -29,10 +29,10 @@ local_busy <- function(state, frame = parent.frame()) {
 restore_monitor <- function(state, after_step = monitor_step(state)) {
   directory <- state$directory
   if (is.null(directory) || is.null(latest_checkpoint(directory))) return(invisible())
-  if (isTRUE(cpp_directory_step(directory) <= after_step)) return(invisible())
+  if (isTRUE(.Call(cpp_directory_step, directory) <= after_step)) return(invisible())
   loaded <- load_checkpoint(directory)
   if (loaded$step <= after_step) return(invisible())
-  cpp_monitor_restore(state$monitor, loaded)
+  .Call(cpp_monitor_restore, state$monitor, loaded)
   inform_user(c(
     "Loaded the checkpoint {.path {loaded$prefix}}.",
     i = if (is.null(state$session)) "Each variable takes its value when a step first uses it."
@@ -41,11 +41,11 @@ restore_monitor <- function(state, after_step = monitor_step(state)) {
 
 # Weights that are not finite were not saved, so the last checkpoint is still good.
 fall_back_monitor <- function(state) {
-  if (cpp_monitor_is_finite(state$monitor)) return(invisible())
+  if (.Call(cpp_monitor_is_finite, state$monitor)) return(invisible())
   restore_monitor(state, after_step = 0)
   warn_user(paste0(
     "Training left variables that are not finite, which were not saved.",
-    if (cpp_monitor_is_finite(state$monitor)) " They go back to the last checkpoint."
+    if (.Call(cpp_monitor_is_finite, state$monitor)) " They go back to the last checkpoint."
   ))
 }
 
@@ -56,7 +56,8 @@ claim_directories <- function(state, hooks, frame = parent.frame()) {
   hooks
 }
 
-# The run for cpp_loop_open(), with `hooks` and then the defaults. It is closed when `frame` exits.
+# Returns the run that the engine opens, with `hooks` and the defaults. It is closed when `frame`
+# exits.
 prepare_monitor_run <- function(state, hooks, fetches, loss, ..., defaults = list(),
                                 saved_step = NULL, frame = parent.frame()) {
   check_metric_sources(hooks)
@@ -65,18 +66,18 @@ prepare_monitor_run <- function(state, hooks, fetches, loss, ..., defaults = lis
   hooks <- prepare_model_saver(hooks, directory, saved_step %||% 0)
   run <- list(
     monitor = state$monitor, mode = "train", graph_object = state$graph, fetches = fetches,
-    loss = loss, metadata = model_metadata(cpp_monitor_info(state$monitor)$seed),
-    history = cpp_history_new(), output_dir = directory, ...
+    loss = loss, metadata = model_metadata(.Call(cpp_monitor_info, state$monitor)$seed),
+    history = .Call(cpp_history_new), output_dir = directory, ...
   )
   if (!is.null(run[["body"]])) hooks <- lapply(hooks, `[[<-`, "model_may_grow", TRUE)
   if (!is.null(loss)) defaults <- c(list(hook_nan_tensor(loss), hook_history_saver()), defaults)
   run <- attach_hooks(run, hooks, defaults, frame)
-  defer_call(call("cpp_loop_close", run$objects$link), frame)
+  defer_call(call(".Call", cpp_loop_close, run$objects$link), frame)
   run
 }
 
 # Lets hooks ask for the loss by name, as they can in an estimator.
 publish_loss <- function(loss) {
-  if (!is.null(loss)) cpp_graph_alias_if_free(loss, "loss")
+  if (!is.null(loss)) .Call(cpp_graph_alias_if_free, loss, "loss")
   loss
 }

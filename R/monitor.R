@@ -121,8 +121,8 @@ run_monitor <- function(state, run) {
   }))
   steps <- withCallingHandlers(
     with_hooks(run, {
-      cpp_loop_open(run)
-      cpp_loop_run(run$objects$link)
+      .Call(cpp_loop_open, run)
+      .Call(cpp_loop_run, run$objects$link)
     }),
     interrupt = function(condition) failure <<- "interrupted"
   )
@@ -147,7 +147,7 @@ check_step_arguments <- function(.state, ...) {
 # The first load, after which a damaged newer checkpoint is not warned of again.
 restore_new_monitor <- function(state) {
   restore_monitor(state)
-  saved <- if (!is.null(state$directory)) cpp_directory_step(state$directory)
+  saved <- if (!is.null(state$directory)) .Call(cpp_directory_step, state$directory)
   if (!isTRUE(is.na(saved))) state$passed_over <- saved
 }
 

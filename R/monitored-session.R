@@ -50,7 +50,7 @@ monitored_session <- function(graph, hooks = NULL, checkpoint_dir = NULL, config
   state <- new_monitor_state(checkpoint_dir, config)
   state$graph <- graph
   state$session <- new_session(graph, state$config)
-  state$monitor <- cpp_monitor_new(state$session$.link, graph$.notes$batch_reads)
+  state$monitor <- .Call(cpp_monitor_new, state$session$.link, graph$.notes$batch_reads)
   open_monitored_session(state, hooks)
   members <- list(
     graph = graph, session = state$session, .state = state,
@@ -80,11 +80,11 @@ open_monitored_session <- function(state, hooks) {
     hook[["begin"]] <- NULL
     hook
   })
-  loss <- publish_loss(cpp_find_loss(state$graph$.handle, NULL))
+  loss <- publish_loss(.Call(cpp_find_loss, state$graph$.handle, NULL))
   state$run <- prepare_monitor_run(state, hooks, loss, loss, batches = Inf, frame = state$lifetime)
   with_hooks(state$run, {
-    cpp_loop_open(state$run)
-    cpp_loop_start(state$run$objects$link)
+    .Call(cpp_loop_open, state$run)
+    .Call(cpp_loop_start, state$run$objects$link)
   })
   is_open <- TRUE
 }
@@ -113,7 +113,9 @@ open_run_of <- function(state) state$run %||% abort_as("unavailable", "This sess
 should_stop <- function(state) {
   if (is.null(state$run)) return(TRUE)
   coord <- state$run$objects$coord
-  if (!state$is_busy && cpp_monitor_is_exhausted(state$monitor)) coord$request_stop("end of input")
+  if (!state$is_busy && .Call(cpp_monitor_is_exhausted, state$monitor)) {
+    coord$request_stop("end of input")
+  }
   coord$should_stop()
 }
 
@@ -124,12 +126,12 @@ run_with_hooks <- function(state, fetches, feed_dict) {
   check_named_list(feed_dict, allow_null = TRUE)
   local_busy(state)
   link <- run$objects$link
-  results <- if (!cpp_run_stop_requested(link)) {
-    with_hooks(run, cpp_loop_step(link, fetches, feed_dict))
+  results <- if (!.Call(cpp_run_stop_requested, link)) {
+    with_hooks(run, .Call(cpp_loop_step, link, fetches, feed_dict))
   }
   if (is.null(results)) {
     abort_as("out_of_range", c(
-      "The run has stopped: {cpp_run_stop_reason(link)}.",
+      "The run has stopped: {(.Call(cpp_run_stop_reason, link))}.",
       i = "Ask {.code $should_stop()} before each step."
     ))
   }
@@ -182,7 +184,7 @@ close_monitored_session <- function(state) {
   run <- state$run
   defer_call(call("abandon_run", state), environment())
   run$objects$coord$request_stop("closed")
-  with_hooks(run, cpp_loop_finish(run$objects$link))
+  with_hooks(run, .Call(cpp_loop_finish, run$objects$link))
   if (!is.null(run$loss)) state$history <- read_history(run$history)
   fall_back_monitor(state)
   state$session$close()

@@ -52,7 +52,7 @@ loss_ctc <- function(y_true, y_pred, target_length = NULL, output_length = NULL,
                      weights = NULL) {
   inputs <- scoring_inputs(y_true, y_pred, weights)
   losses <- op_ctc_loss(inputs$y_true, inputs$y_pred, target_length, output_length, mask_index)
-  op_mean(cpp_weighted(losses, inputs$weights))
+  op_mean(.Call(cpp_weighted, losses, inputs$weights))
 }
 
 #' @rdname op_ctc_loss
@@ -63,7 +63,7 @@ op_ctc_decode <- function(inputs, sequence_lengths = NULL, merge_repeated = TRUE
   labels <- build_op(
     "CtcGreedyDecode", frames, blank = as.integer(mask_index), merges_repeats = merge_repeated
   )
-  stats::setNames(cpp_tensor_outputs(labels), c("labels", "lengths", "log_probability"))
+  stats::setNames(.Call(cpp_tensor_outputs, labels), c("labels", "lengths", "log_probability"))
 }
 
 # The log-probabilities, and the time steps of each sequence.

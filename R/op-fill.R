@@ -67,7 +67,7 @@ check_normal <- function(mean, stddev) {
 
 random_op <- function(op, shape, scale, offset, dtype, seed) {
   check_seed(seed)
-  cpp_random(current_graph(), op, list(
+  .Call(cpp_random, current_graph(), op, list(
     shape = as_shape(shape), dtype = as_dtype_name(dtype, float_dtypes), scale = as.double(scale),
     offset = as.double(offset), seed = if (!is.null(seed)) as.integer(seed)
   ))

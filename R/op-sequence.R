@@ -103,5 +103,5 @@ op_cumsum <- function(x, axis = NULL, reverse = FALSE, exclusive = FALSE) {
 op_top_k <- function(x, k) {
   check_size(k, min = 0)
   largest <- build_op("TopK", list(as_numeric_tensor(x)), k = as.integer(k))
-  stats::setNames(cpp_tensor_outputs(largest), c("values", "indices"))
+  stats::setNames(.Call(cpp_tensor_outputs, largest), c("values", "indices"))
 }

@@ -211,9 +211,9 @@ minimize <- function(optimizer, loss, var_list = NULL) {
   rate <- optimizer$learning_rate
   if (is_tensor(rate)) optimizer$learning_rate <- as_tensor(rate)
   var_list <- var_list %||% if (is_eager(loss)) {
-    cpp_trainable_variables_of(loss)
+    .Call(cpp_trainable_variables_of, loss)
   } else {
-    cpp_graph_collection(cpp_tensor_graph(loss), "trainable_variables")
+    .Call(cpp_graph_collection, .Call(cpp_tensor_graph, loss), "trainable_variables")
   }
-  as_operation(cpp_minimize(optimizer, loss, as_tensor_list(var_list)))
+  as_operation(.Call(cpp_minimize, optimizer, loss, as_tensor_list(var_list)))
 }

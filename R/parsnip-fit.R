@@ -131,7 +131,8 @@ tenterhook_boost_tree <- function(formula, data, weights = NULL, trees = 100, tr
   fit(model, formula, task$data, validation = validation, patience = patience, hooks = hooks)
 }
 
-# Returns the `data` with any `weight_column`, its `rows` and `predictors`, and its kind of `response`.
+# Returns the `data` with any `weight_column`, its `rows` and `predictors`, and its kind of
+# `response`.
 parsnip_task <- function(formula, data, weights) {
   check_that(formula, is_formula(formula, lhs = TRUE), "a formula with a response", "formula")
   check_that(data, is.data.frame(data), "a data frame", "data")

@@ -12,17 +12,18 @@ iterate_predictions <- function(object, input, keys, hooks, split, present) {
   next_predictions <- function() {
     local_busy(state)
     if (state$has_failed) abort_as("unavailable", "This stream of predictions has failed.")
-    has_ended <- state$has_failed <- TRUE
-    on.exit(if (has_ended && cpp_handle_is_live(run$verb)) end_lifetime(lifetime), add = TRUE)
-    result <- with_hooks(run, cpp_predict(run$verb, takes_all = FALSE))
-    state$has_failed <- FALSE
+    has_ended <- state$has_failed <<- TRUE
+    is_live <- .Call(cpp_handle_is_live, run$verb)
+    on.exit(if (has_ended && is_live) end_lifetime(lifetime), add = TRUE)
+    result <- with_hooks(run, .Call(cpp_predict, run$verb, takes_all = FALSE))
+    state$has_failed <<- FALSE
     has_ended <- result$rows == 0
     if (has_ended) return(NULL)
     incomplete <- take_incomplete(run$gaps, state$rows + result$rows)
     arrays <- blank_rows(result$arrays, unlist(incomplete) - state$rows)
-    state$rows <- state$rows + result$rows
+    state$rows <<- state$rows + result$rows
     if (length(incomplete) > 0 && !state$has_warned) {
-      state$has_warned <- TRUE
+      state$has_warned <<- TRUE
       warn_of_incomplete(incomplete, is_all = FALSE)
     }
     present(stats::setNames(arrays, names(run$spec$predictions)), result$rows)

@@ -4,7 +4,9 @@ predict_table <- function(object, data, type, hooks, as_iterable = FALSE) {
   state <- state_of(object)
   response <- state$model$response
   if (!is.null(type)) {
-    if (is.null(response$types)) abort_argument("A custom estimator has no {.arg type} of prediction.")
+    if (is.null(response$types)) {
+      abort_argument("A custom estimator has no {.arg type} of prediction.")
+    }
     check_choice(type, names(response$types))
   }
   type <- type %||% names(response$types)[1]
@@ -39,7 +41,7 @@ prediction_input <- function(object, data) {
 cached_predictor <- function(object, key) {
   settings <- model_device_settings(state_of(object))
   if (settings$device == "gpu") return(NULL)
-  cache <- cpp_weights_cache(weights_of(object))
+  cache <- .Call(cpp_weights_cache, weights_of(object))
   if (!identical(cache[[key]]$settings, settings)) {
     cache[[key]] <- list2env(list(settings = settings), parent = emptyenv())
   }

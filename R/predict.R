@@ -98,7 +98,7 @@ prepare_prediction <- function(object, input, keys, hooks, split) {
   response <- state_of(object)$model$response
   predictions <- run$spec$predictions
   # The keys that are not returned keep their names, for hooks.
-  for (key in names(predictions)) cpp_graph_alias(predictions[[key]], key)
+  for (key in names(predictions)) .Call(cpp_graph_alias, predictions[[key]], key)
   if (!is.null(keys)) predictions <- predictions[choose_keys(keys, names(predictions), response)]
   if (!is.null(split)) {
     predictions <- with_graph(run$graph_object, split(predictions[[1]]))
@@ -124,7 +124,7 @@ predict_arrays <- function(object, input, keys = NULL, hooks = list(), split = N
 
 predict_all <- function(run) {
   run <- open_verb(run, as.list(run$hooks))
-  with_hooks(run, cpp_predict(run$verb, takes_all = TRUE))
+  with_hooks(run, .Call(cpp_predict, run$verb, takes_all = TRUE))
 }
 
 is_table_like <- function(x) is.list(x) || is.matrix(x) || is_dataset(x)

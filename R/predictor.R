@@ -30,11 +30,13 @@ predictor <- function(model, key = NULL) {
 # Returns a copy that has the weights as they are now, and no directory to follow.
 snapshot_of <- function(object) {
   weights <- weights_of(object)
-  copy <- cpp_weights_revive(NULL)
-  cpp_weights_copy(weights, copy, names(cpp_weights_shapes(weights)))
+  copy <- .Call(cpp_weights_revive, NULL)
+  .Call(cpp_weights_copy, weights, copy, names(.Call(cpp_weights_shapes, weights)))
   config <- replace(state_of(object)$config, "checkpoints", FALSE)
   copy_estimator(object, weights = copy, config = config, model_dir = NULL, history = NULL)
 }
+
+cpp_predictor_run <- function(reader, data) .Call(cpp_predictor_score, reader, data)
 
 # A predictor that was saved keeps this body, so the functions that it calls must keep their names.
 new_predictor <- function(object, key) {
@@ -62,7 +64,7 @@ print.tenterhook_predictor <- function(x, ...) {
 
 score_encoded <- function(object, key, prepared, input) {
   if (input$rows > 0) {
-    result <- if (cpp_handle_is_live(prepared$handle)) run_encoded(prepared, input)
+    result <- if (.Call(cpp_handle_is_live, prepared$handle)) run_encoded(prepared, input)
     if (is.null(result)) {
       prepare_predictor(object, key, prepared, input)
       result <- run_encoded(prepared, input)
@@ -95,7 +97,7 @@ prepare_predictor <- function(object, key, prepared, input) {
   available <- names(run$spec$predictions)
   prepared$key <- key %||% available[1]
   if (!isTRUE(prepared$key %in% available)) abort_no_prediction(prepared$key, available)
-  prepared$handle <- cpp_predictor_new(run, run$spec$predictions[prepared$key])
+  prepared$handle <- .Call(cpp_predictor_new, run, run$spec$predictions[prepared$key])
   prepared$blueprint <- run$blueprint
   columns <- prepared$columns <- lapply(run$columns, `[[<-`, "values", NULL)
   keys <- vapply(columns, `[[`, "", "name", USE.NAMES = FALSE)
@@ -127,7 +129,7 @@ recode_words <- function(prepared, position, column) {
   words <- prepared$columns[[position]]$dictionary
   if (!all(column$dictionary %in% words)) {
     words <- union(if (length(words) < max_words) words, column$dictionary)
-    cpp_predictor_set_dictionary(prepared$handle, position, words)
+    .Call(cpp_predictor_set_dictionary, prepared$handle, position, words)
     prepared$columns[[position]]$dictionary <- words
   }
   column$values[] <- c(-2L, -1L, match(column$dictionary, words) - 1L)[column$values + 3L]

@@ -53,7 +53,7 @@ encode_classes <- function(response, column, seen) {
 
 check_class_ids <- function(column, n_classes) {
   ids <- column$values
-  row <- cpp_first_row_outside(ids, 0, n_classes - 1, TRUE)
+  row <- .Call(cpp_first_row_outside, ids, 0, n_classes - 1, TRUE)
   if (is.na(row)) return(invisible())
   if (is.null(column$levels)) {
     abort_data(c(

@@ -1,12 +1,12 @@
-# A batch is the input's encoded columns as one graph sees them. A canned model only reads its batch.
-# A model function is also the one pass of discovery: its batch gains the views and the vocabularies
-# that its feature columns ask for, and the run takes them from there.
+# A batch is the input's encoded columns as one graph sees them. A canned model only reads its
+# batch. A model function is also the one pass of discovery: its batch gains the views and the
+# vocabularies that its feature columns ask for, and the run takes them from there.
 
 # `reading` is from read_input(). If the run `follows_training`, the weights change while it lasts.
 new_batch <- function(graph, reading, mode, weights, follows_training) {
   batch <- list2env(parent = emptyenv(), list(
     graph = graph, input = reading$input, blueprint = reading$blueprint, mode = mode,
-    weights = weights, is_trained = cpp_weights_step(weights) > 0,
+    weights = weights, is_trained = .Call(cpp_weights_step, weights) > 0,
     follows_training = follows_training, trained_fingerprints = reading$blueprint$fingerprints,
     # Each of the `columns` has one of the `tensors`, and `places` finds them by a view's id.
     columns = list(), tensors = list(), handles = list(), places = new.env(parent = emptyenv()),
@@ -20,7 +20,7 @@ new_batch <- function(graph, reading, mode, weights, follows_training) {
   features <- batch_features(batch)
   labels <- drop_null(list(labels = batch_targets(batch)$labels))
   names <- c(paste0("features/", names(features), recycle0 = TRUE), names(labels))
-  Map(cpp_graph_alias, c(features, labels), names)
+  Map(function(tensor, name) .Call(cpp_graph_alias, tensor, name), c(features, labels), names)
   batch
 }
 
@@ -28,7 +28,7 @@ view_fields <- function(columns, name) vapply(columns, function(column) column$v
 
 # The columns of each of the `groups` share blocks of memory.
 declare_columns <- function(batch, groups) {
-  declared <- lapply(groups, cpp_batch_declare, graph = batch$graph$.handle)
+  declared <- lapply(groups, function(group) .Call(cpp_batch_declare, batch$graph$.handle, group))
   batch$columns <- c(batch$columns, unlist(groups, recursive = FALSE))
   batch$tensors <- c(batch$tensors, unlist(lapply(declared, `[[`, "tensors"), recursive = FALSE))
   batch$handles <- c(batch$handles, lapply(declared, `[[`, "handle"))
@@ -55,7 +55,8 @@ batch_targets <- function(batch) {
   stats::setNames(batch$tensors[is_target], names(batch$columns)[is_target])
 }
 
-# Returns the view that a categorical leaf takes of the batch, or NULL if its feature is not from one.
+# Returns the view that a categorical leaf takes of the batch, or NULL if its feature is not from
+# one.
 batch_view <- function(column, features) {
   source_of <- function(key) attr(features[[key]], "source", exact = TRUE)
   if (!is.null(source_of(column$key))) category_view(column, source_of)
@@ -80,7 +81,7 @@ discover_required_values <- function(batch, spec) {
   parts <- if (spec$mode == "infer") "predictions" else c("loss", "train_op", "eval_metric_ops")
   is_value <- view_fields(batch$columns, "form") == "values"
   roots <- unlist(spec[parts], use.names = FALSE)
-  is_read <- cpp_batch_is_used(batch$graph$.handle, batch$tensors[is_value], roots)
+  is_read <- .Call(cpp_batch_is_used, batch$graph$.handle, batch$tensors[is_value], roots)
   columns <- batch$columns[is_value]
   views <- with_numeric_columns(lapply(columns, `[[`, "view"), batch$numeric_columns, is_read)
   batch$columns[is_value] <- Map(`[[<-`, columns, "view", views)

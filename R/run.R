@@ -1,5 +1,5 @@
-# The steps that train(), evaluate() and predict() share: read the input through the blueprint, build
-# the graph, and hand both to the engine.
+# The steps that train(), evaluate() and predict() share: read the input through the blueprint,
+# build the graph, and hand both to the engine.
 
 prepare_run <- function(object, input, mode, blueprint = state_of(object)$blueprint, replicas = 1,
                         follows_training = mode == "train") {
@@ -8,7 +8,7 @@ prepare_run <- function(object, input, mode, blueprint = state_of(object)$bluepr
   reading <- read_input(state$model, input, blueprint, mode)
   with_input_rows(reading$input, {
     graph <- new_graph()
-    if (replicas > 1) cpp_graph_replicate(graph$.handle, replicas)
+    if (replicas > 1) .Call(cpp_graph_replicate, graph$.handle, replicas)
     batch <- new_batch(graph, reading, mode, weights_of(object), follows_training)
     list2env(list(mode = mode, batch = batch), graph$.notes)
     spec <- with_graph(graph, {
@@ -27,7 +27,7 @@ new_run <- function(object, batch, spec, checked) {
   list(
     mode = batch$mode, graph = batch$graph$.handle, graph_object = batch$graph, spec = spec,
     weights = batch$weights, seed = state$seed, is_whole_model = state$model$is_whole,
-    device_settings = model_device_settings(state), history = cpp_history_new(),
+    device_settings = model_device_settings(state), history = .Call(cpp_history_new),
     output_dir = output_dir(object), blueprint = batch$blueprint,
     # `source` is the input as R knows it, and `input` as the engine does.
     source = input, input = table_of(input, checked$columns, batch$blueprint, batch$mode, gaps),
@@ -71,7 +71,7 @@ close_input <- function(table) if (is_stream(table)) table$stream$close()
 open_verb <- function(run, hooks, defaults = list(), frame = parent.frame()) {
   defer_call(call("close_input", run$input), frame)
   run <- attach_hooks(run, hooks, defaults, frame)
-  run$verb <- with_hooks(run, cpp_verb_open(run))
-  defer_call(call("cpp_verb_close", run$verb), frame)
+  run$verb <- with_hooks(run, .Call(cpp_verb_open, run))
+  defer_call(call(".Call", cpp_verb_close, run$verb), frame)
   run
 }

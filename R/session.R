@@ -40,8 +40,9 @@ new_session <- function(graph, config = NULL) {
   check_no_strategy(config)
   collect_garbage_if_grown()
   seed <- config$tf_random_seed %||% draw_seed()
-  link <- cpp_session_new(graph$.handle, seed, device_settings(config))
-  session_object(link, graph, close = function() cpp_session_close(link), takes_batches = TRUE)
+  link <- .Call(cpp_session_new, graph$.handle, seed, device_settings(config))
+  close <- function() invisible(.Call(cpp_session_close, link))
+  session_object(link, graph, close = close, takes_batches = TRUE)
 }
 
 # A hook's session sees the run's batch, and takes none of its own from the graph's iterators.
@@ -49,11 +50,11 @@ session_object <- function(link, graph, ..., takes_batches = FALSE) {
   notes <- if (takes_batches) graph$.notes
   run <- function(fetches, feed_dict = NULL) {
     check_named_list(feed_dict, allow_null = TRUE)
-    cpp_session_run(link, fetches, feed_dict, notes$batch_reads)
+    .Call(cpp_session_run, link, fetches, feed_dict, notes$batch_reads)
   }
   assign <- function(name, value) {
     check_tensor_or_name(name)
-    cpp_session_assign(link, name, value)
+    invisible(.Call(cpp_session_assign, link, name, value))
   }
   make_callable <- function(fetches, feed_list = NULL) {
     force(fetches)
@@ -64,7 +65,7 @@ session_object <- function(link, graph, ..., takes_batches = FALSE) {
       }
       feeds <- list(...)
       names(feeds) <- match_feeds(names2(feeds), targets)
-      cpp_session_run(link, fetches, feeds, notes$batch_reads)
+      .Call(cpp_session_run, link, fetches, feeds, notes$batch_reads)
     }
   }
   members <- list(
@@ -83,7 +84,7 @@ match_feeds <- function(given, targets) {
   targets[places]
 }
 
-tensor_name <- function(x) if (is_tensor(x)) cpp_tensor_info(x)$name else x
+tensor_name <- function(x) if (is_tensor(x)) .Call(cpp_tensor_info, x)$name else x
 
 # A list of tensors and names from any of the ways to write one, each under a label.
 as_named_tensors <- function(x, arg = caller_arg(x)) {
@@ -99,7 +100,7 @@ as_named_tensors <- function(x, arg = caller_arg(x)) {
 
 #' @export
 print.tenterhook_session <- function(x, ...) {
-  print_summary(if (cpp_session_is_open(x$.link)) "session" else "closed session", c(
+  print_summary(if (.Call(cpp_session_is_open, x$.link)) "session" else "closed session", c(
     members = toString(ls(x))
   ))
   invisible(x)

@@ -32,7 +32,8 @@ metadata_v1 <- function(entries) {
       vocabularies = tree_named("vocabularies", stored)
     )
   }
-  list(seed = stored[["seed"]], blueprint = blueprint_v1(schema), origin = tree_named("origin", stored))
+  origin <- tree_named("origin", stored)
+  list(seed = stored[["seed"]], blueprint = blueprint_v1(schema), origin = origin)
 }
 
 blueprint_v1 <- function(schema, terms = NULL) {
@@ -66,7 +67,8 @@ upgrade_state_v1 <- function(state) {
 # A hook had no traits, so it takes those of a new one of its kind. Hooks from C++ have none either.
 traits_v1 <- function(hook) {
   like <- switch(hook$kind,
-    session_run = , native = if (is.null(hook$is_passive)) session_run_hook() else hook_final_ops(""),
+    native = ,
+    session_run = if (is.null(hook$is_passive)) session_run_hook() else hook_final_ops(""),
     checkpoint_saver = hook_checkpoint_saver(".", 1),
     summary_saver = hook_summary_saver(1, summary_op = "loss"),
     profiler = hook_profiler(1),

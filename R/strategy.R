@@ -80,8 +80,8 @@ as_device_names <- function(devices) {
 gpu_index_of <- function(devices) as.integer(sub(".*:", "", devices))
 
 count_gpus <- function() {
-  if (!cpp_engine_has_cuda()) return(0)
-  tryCatch(length(cpp_engine_gpus()), tenterhook_unavailable = function(error) 0)
+  if (!.Call(cpp_engine_has_cuda)) return(0)
+  tryCatch(length(.Call(cpp_engine_gpus)), tenterhook_unavailable = function(error) 0)
 }
 
 # The devices of a mirrored strategy, or NULL for any other config.

@@ -63,9 +63,9 @@ summary_merge_all <- function() build_op("MergeSummary", get_collection("summari
 
 new_summary <- function(kind, name, x, ...) {
   check_string(name)
-  tag <- paste0(cpp_graph_info(cpp_tensor_graph(x))$scope, name)
+  tag <- paste0(.Call(cpp_graph_info, .Call(cpp_tensor_graph, x))$scope, name)
   summary <- build_op("Summary", list(x), kind = kind, tag = tag, ...)
-  cpp_graph_add_to_collection("summaries", named(summary, paste0("summaries/", name)))
+  .Call(cpp_graph_add_to_collection, "summaries", named(summary, paste0("summaries/", name)))
   invisible(summary)
 }
 
@@ -98,16 +98,16 @@ print.tenterhook_summary <- function(x, ...) {
 #' @export
 summary_writer <- function(logdir) {
   logdir <- as_absolute_path(logdir)
-  handle <- cpp_writer_new(logdir)
+  handle <- .Call(cpp_writer_new, logdir)
   add <- function(summary, global_step) {
     check_count(global_step, min = 0)
-    cpp_writer_add(handle, summary, global_step)
+    invisible(.Call(cpp_writer_add, handle, summary, global_step))
   }
   new_object(class = "tenterhook_writer", list(
     logdir = logdir,
     .handle = handle,
     add_summary = function(summary, global_step) {
-      if (is_eager(summary)) summary <- cpp_eager_value(summary)
+      if (is_eager(summary)) summary <- .Call(cpp_eager_value, summary)
       check_inherits(summary, "tenterhook_summary", "the value of a fetched summary")
       add(summary, global_step)
     },
@@ -115,8 +115,8 @@ summary_writer <- function(logdir) {
       value <- as_scalar(name, value)
       add(stats::setNames(value, name), global_step)
     },
-    flush = function() cpp_writer_flush(handle, FALSE),
-    close = function() cpp_writer_flush(handle, TRUE)
+    flush = function() invisible(.Call(cpp_writer_flush, handle, FALSE)),
+    close = function() invisible(.Call(cpp_writer_flush, handle, TRUE))
   ))
 }
 

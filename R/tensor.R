@@ -22,7 +22,7 @@ check_plain_numbers <- function(x, arg = caller_arg(x)) {
 }
 
 value_info <- function(x) {
-  info <- cpp_tensor_info(x)
+  info <- .Call(cpp_tensor_info, x)
   if (is.null(info$dtype)) abort_argument("{.code {info$name}} is an operation and has no value.")
   info
 }
@@ -45,14 +45,14 @@ as_tensor <- function(x, dtype = NULL, beside = NULL, arg = tensor_label(substit
   force(arg)
   check_given(x, arg)
   if (is_features(x)) x <- features_matrix(x)
-  if (is_schedule(x)) x <- cpp_scheduled_rate(current_graph(), x)
+  if (is_schedule(x)) x <- .Call(cpp_scheduled_rate, current_graph(), x)
   if (is_tensor(x)) {
-    x <- cpp_as_operand(x, the$graph$.handle)
+    x <- .Call(cpp_as_operand, x, the$graph$.handle)
     return(if (is.null(dtype)) x else cast_to(x, dtype))
   }
   check_that(x, is_plain_numbers(x), "a tensor, or a numeric or logical value", arg)
-  graph <- if (is_tensor(beside)) cpp_tensor_graph(as_tensor(beside)) else current_graph()
-  cpp_constant(graph, x, dtype %||% default_dtype(x))
+  graph <- if (is_tensor(beside)) .Call(cpp_tensor_graph, as_tensor(beside)) else current_graph()
+  .Call(cpp_constant, graph, x, dtype %||% default_dtype(x))
 }
 
 cast_to <- function(x, dtype) {
@@ -94,13 +94,15 @@ as_integer_tensor <- function(x, beside = NULL, arg = tensor_label(substitute(x)
 
 # Whole-number settings must be given as integers.
 build_op <- function(.op, .inputs, ...) {
-  graph <- if (length(.inputs) > 0) cpp_tensor_graph(.inputs[[1]]) else current_graph()
-  cpp_op(graph, .op, .inputs, list(...))
+  graph <- if (length(.inputs) > 0) .Call(cpp_tensor_graph, .inputs[[1]]) else current_graph()
+  .Call(cpp_op, graph, .op, .inputs, list(...))
 }
 
 named <- function(x, name) {
   check_string(name, allow_null = TRUE)
-  if (!is.null(name)) cpp_graph_alias(x, cpp_graph_reserve_name(cpp_tensor_graph(x), name))
+  if (!is.null(name)) {
+    .Call(cpp_graph_alias, x, .Call(cpp_graph_reserve_name, .Call(cpp_tensor_graph, x), name))
+  }
   x
 }
 
@@ -128,7 +130,7 @@ as_axes <- function(axis, rank, single = FALSE, arg = caller_arg(axis)) {
 
 #' @export
 format.tenterhook_tensor <- function(x, ...) {
-  info <- cpp_tensor_info(x)
+  info <- .Call(cpp_tensor_info, x)
   if (is.null(info$dtype)) return(paste0("<operation ", info$name, ">"))
   paste0("<tensor ", info$name, ": ", info$dtype, " ", format_shape(info$shape), ">")
 }
@@ -136,6 +138,6 @@ format.tenterhook_tensor <- function(x, ...) {
 #' @export
 print.tenterhook_tensor <- function(x, ...) {
   cat(format(x), "\n", sep = "")
-  if (is_eager(x) && !is.null(cpp_tensor_info(x)$dtype)) print(eager_value(x), ...)
+  if (is_eager(x) && !is.null(.Call(cpp_tensor_info, x)$dtype)) print(eager_value(x), ...)
   invisible(x)
 }

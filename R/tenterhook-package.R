@@ -45,7 +45,6 @@
 #' `event` and `step`.
 #'
 #' @useDynLib tenterhook, .registration = TRUE
-#' @importFrom Rcpp evalCpp
 #' @importFrom stats predict
 #' @keywords internal
 #' @importFrom rlang %||% caller_arg env_clone is_bare_list is_call is_formula is_interactive

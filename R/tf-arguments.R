@@ -85,7 +85,7 @@ pad_to_rank <- function(x, rank) {
   x
 }
 
-scoped_name <- function(name) paste0(cpp_graph_info(current_graph())$scope, name)
+scoped_name <- function(name) paste0(.Call(cpp_graph_info, current_graph())$scope, name)
 
 # Members for an op of one or of two tensors.
 

@@ -88,7 +88,7 @@ tf_contrib_stack <- function(inputs, layer, stack_args, ..., scope = NULL) {
 }
 
 free_stack_name <- function() {
-  substring(cpp_graph_reserve_name(current_graph(), "Stack"), nchar(scoped_name("")) + 1)
+  substring(.Call(cpp_graph_reserve_name, current_graph(), "Stack"), nchar(scoped_name("")) + 1)
 }
 
 tf_l1_regularizer <- function(scale, scope = NULL) {

@@ -98,7 +98,7 @@ minimize_method <- function(optimizer) {
 
 tf_minimize <- function(optimizer, loss, global_step, var_list) {
   check_tensor(loss)
-  is_variable <- is_tensor(global_step) && cpp_tensor_info(global_step)$op == "Variable"
+  is_variable <- is_tensor(global_step) && .Call(cpp_tensor_info, global_step)$op == "Variable"
   check_that(global_step, is_variable, "a variable", "global_step", allow_null = TRUE)
   # TensorFlow descends on the sum of a loss that has several elements.
   step <- minimize(optimizer, if (rank_of(loss) > 0) op_sum(loss) else loss, var_list)

@@ -26,7 +26,7 @@ is_global_step <- function(x) {
   steps <- if (is_eager(x)) {
     list(with_current_graph(NULL, global_step()))
   } else {
-    cpp_graph_collection(cpp_tensor_graph(x), "global_step")
+    .Call(cpp_graph_collection, .Call(cpp_tensor_graph, x), "global_step")
   }
   tensor_name(x) %in% vapply(steps, tensor_name, character(1))
 }

@@ -107,11 +107,13 @@ print.tenterhook_verb_spec <- function(x, ...) {
   invisible(x)
 }
 
-# Returns the hook that evaluates during the training `run`. The evaluation is built now, so that bad
-# data or a missing metric is found before training, and it stays open until `frame` exits.
+# Returns the hook that evaluates during the training `run`. The evaluation is built now, so that
+# bad data or a missing metric is found before training, and it stays open until `frame` exits.
 evaluation_hook <- function(object, settings, run, job, frame = parent.frame()) {
   input <- resolve_input(settings$input_fn, object, "input_fn")
-  prepare <- function(...) prepare_evaluation(object, input, settings$steps, settings$hooks, job, ...)
+  prepare <- function(...) {
+    prepare_evaluation(object, input, settings$steps, settings$hooks, job, ...)
+  }
   kept <- prepare(run$blueprint, follows_training = length(settings$hooks) == 0)
   metric_names <- c(names(kept$spec$eval_metric_ops), "loss")
   check_exporters(settings$exporters, object, metric_names)
@@ -127,6 +129,10 @@ evaluation_hook <- function(object, settings, run, job, frame = parent.frame()) 
     metrics <- scalar_metrics(compute_metrics(evaluation, writer))
     run_exporters(settings$exporters, object, metrics)
     metrics
+  }
+  # With nothing to write, export or close, the engine evaluates without entering R.
+  if (can_keep && is.null(writer) && length(settings$exporters) == 0 && !is_stream(input)) {
+    evaluate <- kept$verb
   }
 
   steps <- settings$every_n_steps %||% state_of(object)$config$save_checkpoints_steps

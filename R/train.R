@@ -79,9 +79,10 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
   first_step <- trained_steps(object)
   limit <- steps %||% if (!is.null(max_steps)) max_steps - first_step
   # A run that failed on its last step still owes its ending and its checkpoint.
-  if (isTRUE(limit < 0) || (isTRUE(limit == 0) && !cpp_weights_are_resumable(weights_of(object)))) {
+  is_resumed <- .Call(cpp_weights_are_resumable, weights_of(object))
+  if (isTRUE(limit < 0) || (isTRUE(limit == 0) && !is_resumed)) {
     inform_user("Nothing to do: the model is at step {format_count(first_step)} already.")
-    state$history <- read_history(cpp_history_new(), "step limit")
+    state$history <- read_history(.Call(cpp_history_new), "step limit")
     return(state$history)
   }
 
@@ -96,7 +97,7 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
     if (!is.null(limit)) list(hook_stop_at_step(limit))
   )
   check_metric_sources(hooks)
-  if (!cpp_weights_are_resumable(run$weights)) check_patience(hooks, run$batches, evaluator$steps)
+  if (!is_resumed) check_patience(hooks, run$batches, evaluator$steps)
   hooks <- c(hooks, default_recording_hooks(state$config, directory, hooks))
   if (!is.null(state$series)) hooks <- name_checkpoints(hooks, directory, state$series)
   if (is_chief(state$config)) hooks <- prepare_model_saver(hooks, directory, first_step, listeners)
@@ -119,7 +120,7 @@ explain_short_run <- function(history, steps) {
 }
 
 check_not_training <- function(object) {
-  if (cpp_weights_in_use(weights_of(object))) {
+  if (.Call(cpp_weights_in_use, weights_of(object))) {
     abort_argument("Can't train a model from inside one of its own hooks.")
   }
 }
@@ -135,7 +136,7 @@ run_training <- function(object, run, hooks) {
   if (any(have_trait(hooks, "saves_checkpoints"))) {
     state$flat_origin <- state$flat_origin %||% flatten_tree(state$model$origin)
     metadata <- model_metadata(run$seed, run$blueprint, state$flat_origin)
-    cpp_weights_set_metadata(run$weights, metadata)
+    .Call(cpp_weights_set_metadata, run$weights, metadata)
   }
   withCallingHandlers(
     execute_training(run, hooks),
@@ -148,7 +149,7 @@ execute_training <- function(run, hooks) {
   on.exit(lapply(list(run$input, run$driver_input), close_input))
   defaults <- list(hook_nan_tensor("loss"), hook_history_saver(), hook_progress_bar())
   run <- attach_hooks(run, hooks, defaults)
-  with_hooks(run, cpp_train(run))
+  with_hooks(run, .Call(cpp_train, run))
 }
 
 # Keeps the run's history, and leaves the estimator usable or untrained, however the run ended.
@@ -157,7 +158,7 @@ finish_training <- function(object, run, failure) {
   state$history <- read_history(run$history, failure)
   if (trained_steps(object) == 0) {
     forget_training(object)
-  } else if (!cpp_weights_are_finite(run$weights)) {
+  } else if (!.Call(cpp_weights_are_finite, run$weights)) {
     fall_back(object)
   }
 }

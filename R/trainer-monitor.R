@@ -116,7 +116,7 @@ summary_forwarder <- function(state, every_n_steps) {
 
 put_summary <- function(state, summary) {
   check_inherits(summary, "tenterhook_summary", "the value of a fetched summary")
-  step <- cpp_run_global_step(running_link(state))
+  step <- .Call(cpp_run_global_step, running_link(state))
   for (monitor in state$open_monitors) {
     if (!is.null(monitor[["put_summary"]])) monitor$put_summary(summary, step)
   }
@@ -126,7 +126,7 @@ new_monitor_group <- function(state) {
   new_object(class = "tenterhook_monitors", list(
     put_scalar = function(name, value) {
       value <- as_scalar(name, value)
-      cpp_run_log_scalar(running_link(state), name, value)
+      invisible(.Call(cpp_run_log_scalar, running_link(state), name, value))
     },
     put_summary = function(summary) put_summary(state, summary)
   ))

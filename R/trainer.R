@@ -53,7 +53,7 @@ trainer <- function(config) {
     set_is_training = function(flag) set_is_training(state, flag),
     request_stop = function(reason = "requested by a callback") {
       check_string(reason)
-      cpp_run_request_stop(running_link(state), reason)
+      invisible(.Call(cpp_run_request_stop, running_link(state), reason))
     }
   )
   new_object(members, "tenterhook_trainer", active = list(
@@ -129,14 +129,14 @@ trainer_hook <- function(state, model, other_series) {
         series <- c(state_of(model)$series, setdiff(other_series, default_series))
         set_checkpoints_aside(output_dir(model), series, trained_steps(model))
       }
-      cpp_link_keep_session(session$.link)
+      .Call(cpp_link_keep_session, session$.link)
       state$session <- session
       state$session_weights <- weights_of(model)
       state$link <- session$.link
-      state$epochs_completed <- cpp_run_epochs_completed(state$link)
+      state$epochs_completed <- .Call(cpp_run_epochs_completed, state$link)
       if (!is.null(state$starts_training)) set_is_training(state, state$starts_training)
     },
-    after_epoch = function() state$epochs_completed <- cpp_run_epoch(state$link)
+    after_epoch = function() state$epochs_completed <- .Call(cpp_run_epoch, state$link)
   )
 }
 
@@ -144,7 +144,7 @@ end_trainer_run <- function(state, model) {
   state$link <- state$open_monitors <- state$starts_training <- NULL
   # The weights that the session holds were given up, as they were not finite.
   is_stale <- !rlang::is_reference(state$session_weights, state_of(model)$weights)
-  if (!is.null(state$session) && is_stale) cpp_session_close(state$session$.link)
+  if (!is.null(state$session) && is_stale) .Call(cpp_session_close, state$session$.link)
 }
 
 running_link <- function(state) {

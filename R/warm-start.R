@@ -44,7 +44,7 @@ warm_start <- function(run, state) {
   if (length(chosen) == 0) {
     abort_as("not_found", "No trainable variable matches {.val {settings$vars}}.")
   }
-  stored <- names(cpp_weights_shapes(source$weights))
+  stored <- names(.Call(cpp_weights_shapes, source$weights))
   absent <- setdiff(chosen, stored)
   if (length(absent) > 0) {
     abort_as("checkpoint_mismatch", "The checkpoint {.path {source$prefix}} lacks {.var {absent}}.")
@@ -57,13 +57,13 @@ warm_start <- function(run, state) {
       "as `fit()` standardises by its own data. The model won't start with the same predictions."
     ))
   }
-  cpp_weights_copy(source$weights, run$weights, chosen)
+  .Call(cpp_weights_copy, source$weights, run$weights, chosen)
   inform_user("Took {length(chosen)} variable{?s} from {.path {source$prefix}}.")
 }
 
 warn_of_reordered_levels <- function(source, blueprint) {
   differs <- function(a, b) setequal(a$levels, b$levels) && !identical(a$levels, b$levels)
-  is_reordered <- function(name) differs(source$blueprint$features[[name]], blueprint$features[[name]])
+  is_reordered <- function(key) differs(source$blueprint$features[[key]], blueprint$features[[key]])
   reordered <- c(
     if (differs(source$blueprint$labels, blueprint$labels)) "the labels",
     sprintf("`%s`", Filter(is_reordered, names(blueprint$features)))

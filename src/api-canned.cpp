@@ -1,3 +1,4 @@
+#include "bridge/values/entry-points.h"
 #include "estimator/boosted_trees.h"
 #include "estimator/canned.h"
 #include "bridge/graphs/nn-options.h"
@@ -104,7 +105,6 @@ RObject r_spec(const GraphPtr& graph, const ModelSpec& spec, SEXP driver = R_Nil
 }  // namespace
 
 // Builds a linear model, a network or both, and returns the parts of its spec.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_canned_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP targets) {
   const GraphPtr& builder = as_graph(graph);
   return r_spec(
@@ -113,7 +113,6 @@ SEXP cpp_canned_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP targ
 }
 
 // Does the same for trees. With NULL for the `trained` weights, the spec has a `driver`.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP targets, SEXP trained) {
   const GraphPtr& builder = as_graph(graph);
   std::vector<TreeColumn> columns;
@@ -131,7 +130,6 @@ SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP target
 }
 
 // The finished `trees`, their `leaves`, and each feature column's `gains` and `splits`.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_trees_summary(SEXP weights) {
   const Forest forest = load_forest(*as_weights(weights).store).value_or(Forest());
   int32_t columns = 0;
@@ -154,3 +152,6 @@ SEXP cpp_trees_summary(SEXP weights) {
       .add("splits", r_numbers(splits))
       .finish();
 }
+
+const EntryPoints kCannedEntries{ENTRY(cpp_canned_spec), ENTRY(cpp_tree_spec),
+                                 ENTRY(cpp_trees_summary)};

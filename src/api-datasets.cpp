@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "bridge/values/entry-points.h"
 #include "bridge/graphs/handles.h"
 #include "bridge/values/r-arrays.h"
 #include "bridge/values/r-values.h"
@@ -108,7 +109,6 @@ RObject r_values(const ChunkColumn& column, FieldType type) {
 
 // The `name`, `type` and `width` of each column. `csv` is the options of CSV files, or NULL for
 // TFRecord files.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_find_fields(SEXP paths, SEXP csv) {
   FileSystem& files = local_file_system();
   return r_fields(Rf_isNull(csv) ? find_example_fields(files, as_strings(paths))
@@ -116,7 +116,6 @@ SEXP cpp_find_fields(SEXP paths, SEXP csv) {
 }
 
 // Reads the `paths` at the positions `order`, from 0.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_chunks_open(SEXP paths, SEXP order, SEXP csv, SEXP fields, double rows, double bytes) {
   const std::vector<Field> wanted = as_fields(fields);
   const std::optional<CsvOptions> options =
@@ -137,7 +136,6 @@ SEXP cpp_chunks_open(SEXP paths, SEXP order, SEXP csv, SEXP fields, double rows,
 
 // For each field its `values`, row after row, and their `counts`; and for each row its file, from
 // 1, and its line. NULL at the end.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_chunks_next(SEXP handle, bool reads_ahead) {
   const ChunksHandle& chunks = from_handle<ChunksHandle>(handle);
   if (!chunks.reader) return R_NilValue;
@@ -159,5 +157,7 @@ SEXP cpp_chunks_next(SEXP handle, bool reads_ahead) {
       .finish();
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_chunks_close(SEXP handle) { from_handle<ChunksHandle>(handle).reader.reset(); }
+
+const EntryPoints kDatasetsEntries{ENTRY(cpp_find_fields), ENTRY(cpp_chunks_open),
+                                   ENTRY(cpp_chunks_next), ENTRY(cpp_chunks_close)};

@@ -1,3 +1,4 @@
+#include "bridge/values/entry-points.h"
 #include "bridge/graphs/fetch-tree.h"
 #include "bridge/graphs/handles.h"
 #include "bridge/graphs/r-eager.h"
@@ -5,17 +6,13 @@
 
 using namespace tenterhook;
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_eager_graph() { return make_handle(GraphHandle{eager_graph()}); }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_eager_layer_graph() { return make_handle(GraphHandle{eager_graph()->for_layer()}); }
 
-// [[Rcpp::export(rng = false)]]
 bool cpp_tensor_is_eager(SEXP tensor) { return graph_of(tensor)->is_eager(); }
 
 // What a session would give for it: an array, or an encoded summary.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_eager_value(SEXP tensor) {
   FetchTree tree(*eager_graph(), tensor);
   std::vector<Tensor> results;
@@ -26,7 +23,6 @@ SEXP cpp_eager_value(SEXP tensor) {
 
 // A tensor as an op reads it. An eager one becomes a constant of `graph`, if that is given and is
 // still open, and otherwise an eager variable becomes its present value.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_as_operand(SEXP tensor, SEXP graph) {
   if (!graph_of(tensor)->is_eager()) return tensor;
   const Value& value = from_handle<TensorHandle>(tensor).value;
@@ -38,3 +34,7 @@ SEXP cpp_as_operand(SEXP tensor, SEXP graph) {
   if (value.is("Variable")) as_graph(graph)->check_owns(value);
   return r_tensor(as_graph(graph), as_graph(graph)->constant(eager_graph()->read(value)));
 }
+
+const EntryPoints kEagerEntries{ENTRY(cpp_eager_graph), ENTRY(cpp_eager_layer_graph),
+                                ENTRY(cpp_tensor_is_eager), ENTRY(cpp_eager_value),
+                                ENTRY(cpp_as_operand)};

@@ -1,3 +1,4 @@
+#include "bridge/values/entry-points.h"
 #include "core/memory.h"
 #include "core/platform.h"
 #include "cuda/gpu.h"
@@ -8,28 +9,20 @@
 
 using namespace tenterhook;
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_engine_isa() { return r_string(active_isa()); }
 
-// [[Rcpp::export(rng = false)]]
 int cpp_engine_processors() { return usable_processors(); }
 
-// [[Rcpp::export(rng = false)]]
 double cpp_engine_bytes() { return static_cast<double>(host_bytes_in_use() + gpu_bytes_in_use()); }
 
-// [[Rcpp::export(rng = false)]]
 bool cpp_engine_has_cuda() { return is_built_with_cuda(); }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_engine_check_mpi() { check_has_mpi(); }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_engine_check_nccl() { check_has_nccl(); }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_engine_gpus() { return r_strings(find_gpus()); }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_gpu_self_test(bool quick, int index) {
   RHost host;
   const std::vector<CheckResult> checks =
@@ -55,3 +48,8 @@ SEXP cpp_gpu_self_test(bool quick, int index) {
       .add("error", strings(&CheckResult::error))
       .finish();
 }
+
+const EntryPoints kEngineEntries{ENTRY(cpp_engine_isa),       ENTRY(cpp_engine_processors),
+                                 ENTRY(cpp_engine_bytes),     ENTRY(cpp_engine_has_cuda),
+                                 ENTRY(cpp_engine_check_mpi), ENTRY(cpp_engine_check_nccl),
+                                 ENTRY(cpp_engine_gpus),      ENTRY(cpp_gpu_self_test)};

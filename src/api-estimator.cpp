@@ -2,6 +2,7 @@
 #include <optional>
 #include <vector>
 
+#include "bridge/values/entry-points.h"
 #include "bridge/graphs/handles.h"
 #include "bridge/values/prediction-array.h"
 #include "bridge/values/r-values.h"
@@ -52,47 +53,19 @@ class Predicted {
   int64_t filled_ = 0;
 };
 
-/// An evaluation or a prediction, which R keeps open from one call to the next.
-struct OpenVerb {
-  explicit OpenVerb(SEXP description)
-      : run(description), rows(as_optional_integer(field(field(description, "input"), "rows"))) {
-    if (as_string(field(description, "mode")) == "eval") {
-      evaluation = std::make_unique<Evaluation>(run.model_run(), run.ranks());
-    } else {
-      prediction = std::make_unique<PredictionLoop>(run.model_run());
-    }
-  }
-
-  Run run;
-  /// A stream's number of rows is unknown.
-  std::optional<int64_t> rows;
-  std::unique_ptr<Evaluation> evaluation;
-  std::unique_ptr<PredictionLoop> prediction;
-};
-
-struct VerbHandle {
-  static constexpr const char* kName = "stream of predictions";
-  std::unique_ptr<OpenVerb> open;
-};
-
 }  // namespace
 
-// [[Rcpp::export(rng = false)]]
 void cpp_train(SEXP run) { train(Run(run).model_run()); }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_verb_open(SEXP run) { return make_handle(VerbHandle{std::make_unique<OpenVerb>(run)}); }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_verb_close(SEXP verb) { from_handle<VerbHandle>(verb).open.reset(); }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_evaluate(SEXP verb) {
   return r_named_tensors(from_handle<VerbHandle>(verb).open->evaluation->compute());
 }
 
 // Predicts all the batches, or only the next. After the last, the result has no rows.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_predict(SEXP verb, bool takes_all) {
   const auto& open = from_handle<VerbHandle>(verb).open;
   Predicted predicted(open && takes_all ? open->rows : std::nullopt);
@@ -101,3 +74,6 @@ SEXP cpp_predict(SEXP verb, bool takes_all) {
   }
   return predicted.finish();
 }
+
+const EntryPoints kEstimatorEntries{ENTRY(cpp_train), ENTRY(cpp_verb_open), ENTRY(cpp_verb_close),
+                                    ENTRY(cpp_evaluate), ENTRY(cpp_predict)};

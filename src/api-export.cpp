@@ -1,6 +1,7 @@
 #include <limits>
 #include <utility>
 
+#include "bridge/values/entry-points.h"
 #include "engine.h"
 #include "export/onnx.h"
 #include "export/saved_model.h"
@@ -58,7 +59,6 @@ void write_whole(SEXP path, const std::string& bytes) {
 
 }  // namespace
 
-// [[Rcpp::export(rng = false)]]
 void cpp_write_saved_model(SEXP plan, SEXP path, bool as_text) {
   SEXP recipe = field(plan, "response");
   const ResponsePtr response = Rf_isNull(recipe) ? nullptr : make_response(as_recipe(recipe));
@@ -66,12 +66,10 @@ void cpp_write_saved_model(SEXP plan, SEXP path, bool as_text) {
   write_whole(path, as_text ? model.text() : model.encoded());
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_write_onnx(SEXP plan, SEXP path, SEXP description) {
   write_whole(path, encode_onnx(as_served_model(plan), as_string(description)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_onnx_input_names(SEXP plan) {
   Strings names;
   for (const auto& entry : onnx_inputs(as_served_model(plan))) names.push_back(entry.first);
@@ -79,7 +77,6 @@ SEXP cpp_onnx_input_names(SEXP plan) {
 }
 
 // A named list of tensors, in which a name may be repeated.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_hashed_ids(SEXP graph, SEXP predictions) {
   RList ids;
   for (const auto& [name, value] : hashed_ids(as_predictions(*as_graph(graph), predictions))) {
@@ -87,3 +84,6 @@ SEXP cpp_hashed_ids(SEXP graph, SEXP predictions) {
   }
   return ids.finish();
 }
+
+const EntryPoints kExportEntries{ENTRY(cpp_write_saved_model), ENTRY(cpp_write_onnx),
+                                 ENTRY(cpp_onnx_input_names), ENTRY(cpp_hashed_ids)};

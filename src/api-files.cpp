@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "bridge/values/entry-points.h"
 #include "io/checkpoint_directory.h"
 #include "io/events.h"
 #include "io/npy.h"
@@ -42,20 +43,17 @@ Checkpoint find_checkpoint(const std::string& path, bool is_directory,
 
 }  // namespace
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_list_checkpoints(SEXP directory, SEXP series) {
   return r_strings(
       CheckpointDirectory(local_file_system(), as_string(directory)).prefixes(as_string(series)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_checkpoint_files(SEXP directory, SEXP series, SEXP after_step) {
   return r_strings(CheckpointDirectory(local_file_system(), as_string(directory))
                        .files_after(as_string(series), as_integer(after_step)));
 }
 
 // The `values` and `ranks` of a bundle's tensors, or of the newest intact bundle in a directory.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_read_checkpoint(SEXP path, bool is_directory) {
   const Checkpoint checkpoint = find_checkpoint(as_string(path), is_directory);
   RList values;
@@ -68,7 +66,6 @@ SEXP cpp_read_checkpoint(SEXP path, bool is_directory) {
 }
 
 // The same checkpoint as an estimator's `weights`, with its `metadata`, `prefix` and `series`.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_load_checkpoint(SEXP path, bool is_directory, SEXP series) {
   Checkpoint checkpoint = find_checkpoint(as_string(path), is_directory, as_string(series));
   const RunMemory memory = unpack_checkpoint(checkpoint.tensors);
@@ -81,7 +78,6 @@ SEXP cpp_load_checkpoint(SEXP path, bool is_directory, SEXP series) {
 }
 
 // The `tags` of an event file's scalars, and their `numbers`: step, wall time and value.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_read_events(SEXP path) {
   Strings tags;
   std::vector<double> numbers;
@@ -96,12 +92,15 @@ SEXP cpp_read_events(SEXP path) {
       .finish();
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_write_npy(SEXP array, SEXP path, SEXP dtype) {
   write_npy(local_file_system(), as_string(path), as_tensor(array, parse_dtype(as_string(dtype))));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_read_npy(SEXP path) {
   return r_stored_array(read_npy(local_file_system(), as_string(path)));
 }
+
+const EntryPoints kFilesEntries{ENTRY(cpp_list_checkpoints), ENTRY(cpp_checkpoint_files),
+                                ENTRY(cpp_read_checkpoint),  ENTRY(cpp_load_checkpoint),
+                                ENTRY(cpp_read_events),      ENTRY(cpp_write_npy),
+                                ENTRY(cpp_read_npy)};

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "bridge/values/entry-points.h"
 #include "engine.h"
 #include "graph/autodiff.h"
 #include "bridge/graphs/handles.h"
@@ -9,10 +10,8 @@
 
 using namespace tenterhook;
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_new() { return make_handle(GraphHandle{make_graph()}); }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_info(SEXP graph) {
   const Graph& described = *as_graph(graph);
   return RList()
@@ -23,50 +22,40 @@ SEXP cpp_graph_info(SEXP graph) {
       .finish();
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_graph_finalize(SEXP graph) { as_graph(graph)->set_finalized(true); }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_graph_set_scope(SEXP graph, SEXP scope) { as_graph(graph)->set_scope(as_string(scope)); }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_reserve_name(SEXP graph, SEXP name) {
   return r_string(as_graph(graph)->reserve_name(as_string(name)));
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_graph_alias(SEXP tensor, SEXP name) {
   graph_of(tensor)->alias(as_string(name), as_value(*graph_of(tensor), tensor));
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_graph_alias_if_free(SEXP tensor, SEXP name) {
   Graph& graph = *graph_of(tensor);
   if (!graph.lookup(as_string(name))) graph.alias(as_string(name), as_value(graph, tensor));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_find(SEXP graph, SEXP name) {
   return r_tensor(as_graph(graph), as_value(*as_graph(graph), name));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_collection(SEXP graph, SEXP key) {
   return r_tensors(as_graph(graph), as_graph(graph)->collection(as_string(key)));
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_graph_add_to_collection(SEXP key, SEXP tensor) {
   Graph& graph = *graph_of(tensor);
   graph.add_to_collection(as_string(key), as_value(graph, tensor));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_global_step(SEXP graph) {
   return r_tensor(as_graph(graph), as_graph(graph)->global_step());
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_graph_initializer(SEXP graph) {
   Graph& builder = *as_graph(graph);
   Values assignments;
@@ -76,13 +65,11 @@ SEXP cpp_graph_initializer(SEXP graph) {
   return r_tensor(as_graph(graph), builder.group(assignments));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_constant(SEXP graph, SEXP value, SEXP dtype) {
   const Tensor tensor = as_tensor(value, parse_dtype(as_string(dtype)));
   return r_tensor(as_graph(graph), as_graph(graph)->constant(tensor));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_string_constant(SEXP graph, SEXP codes, SEXP dictionary) {
   const Tensor numbers = as_tensor(codes, DType::kInt32);
   const TensorType type{DType::kString, numbers.shape(),
@@ -90,13 +77,11 @@ SEXP cpp_string_constant(SEXP graph, SEXP codes, SEXP dictionary) {
   return r_tensor(as_graph(graph), as_graph(graph)->constant(numbers.view(type)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_placeholder(SEXP graph, SEXP dtype, SEXP shape, SEXP name) {
   const TensorType type{parse_dtype(as_string(dtype)), Shape(as_integers(shape))};
   return r_tensor(as_graph(graph), as_graph(graph)->placeholder(type, as_string(name)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_variable(SEXP initial_value, SEXP name, SEXP role_name) {
   const GraphPtr& graph = graph_of(initial_value);
   const std::map<std::string, VariableRole> roles{{"trainable", VariableRole::kTrainable},
@@ -106,7 +91,6 @@ SEXP cpp_variable(SEXP initial_value, SEXP name, SEXP role_name) {
   return r_tensor(graph, graph->variable(as_string(name), as_value(*graph, initial_value), role));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_op(SEXP graph, SEXP name, SEXP inputs, SEXP settings) {
   Graph& builder = *as_graph(graph);
   return r_tensor(as_graph(graph),
@@ -114,13 +98,11 @@ SEXP cpp_op(SEXP graph, SEXP name, SEXP inputs, SEXP settings) {
 }
 
 // Every output of the op that made `tensor`.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_tensor_outputs(SEXP tensor) {
   const GraphPtr& graph = graph_of(tensor);
   return r_tensors(graph, as_value(*graph, tensor).node->outputs());
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_gradients(SEXP y, SEXP xs) {
   Graph& graph = *graph_of(y);
   const NameScope scope(graph, "gradients");
@@ -137,17 +119,14 @@ SEXP cpp_gradients(SEXP y, SEXP xs) {
   return r_tensors(graph_of(y), dense);
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_trainable_variables_of(SEXP tensor) {
   const GraphPtr& graph = graph_of(tensor);
   return r_tensors(graph, graph->trainable_variables_of(as_value(*graph, tensor)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_tensor_graph(SEXP tensor) { return make_handle(GraphHandle{graph_of(tensor)}); }
 
 // The `name` and `op`, and unless it is an operation the `dtype` and `shape`.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_tensor_info(SEXP tensor) {
   const Value& value = from_handle<TensorHandle>(tensor).value;
   RList info;
@@ -159,8 +138,31 @@ SEXP cpp_tensor_info(SEXP tensor) {
 }
 
 // False, not an error, for a handle that was saved and restored.
-// [[Rcpp::export(rng = false)]]
 bool cpp_graph_is_same(SEXP graph, SEXP other) {
   return TYPEOF(other) == EXTPTRSXP && R_ExternalPtrAddr(other) != nullptr &&
          as_graph(graph) == as_graph(other);
 }
+
+const EntryPoints kGraphEntries{ENTRY(cpp_graph_new),
+                                ENTRY(cpp_graph_info),
+                                ENTRY(cpp_graph_finalize),
+                                ENTRY(cpp_graph_set_scope),
+                                ENTRY(cpp_graph_reserve_name),
+                                ENTRY(cpp_graph_alias),
+                                ENTRY(cpp_graph_alias_if_free),
+                                ENTRY(cpp_graph_find),
+                                ENTRY(cpp_graph_collection),
+                                ENTRY(cpp_graph_add_to_collection),
+                                ENTRY(cpp_graph_global_step),
+                                ENTRY(cpp_graph_initializer),
+                                ENTRY(cpp_constant),
+                                ENTRY(cpp_string_constant),
+                                ENTRY(cpp_placeholder),
+                                ENTRY(cpp_variable),
+                                ENTRY(cpp_op),
+                                ENTRY(cpp_tensor_outputs),
+                                ENTRY(cpp_gradients),
+                                ENTRY(cpp_trainable_variables_of),
+                                ENTRY(cpp_tensor_graph),
+                                ENTRY(cpp_tensor_info),
+                                ENTRY(cpp_graph_is_same)};

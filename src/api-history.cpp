@@ -1,5 +1,6 @@
 #include <vector>
 
+#include "bridge/values/entry-points.h"
 #include "bridge/graphs/handles.h"
 #include "bridge/runs/hook-factory.h"
 #include "bridge/values/r-arrays.h"
@@ -24,11 +25,9 @@ RObject r_series(const History::Series& series) {
 
 }  // namespace
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_history_new() { return make_handle(HistoryHandle{std::make_shared<History>()}); }
 
 // The `records` as a matrix of step, mean loss and total loss, and the History's other fields.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_history_read(SEXP handle) {
   const History& history = *from_handle<HistoryHandle>(handle).history;
   std::vector<double> cells;
@@ -45,3 +44,5 @@ SEXP cpp_history_read(SEXP handle) {
       .add("stop_reason", r_string(history.stop_reason))
       .finish();
 }
+
+const EntryPoints kHistoryEntries{ENTRY(cpp_history_new), ENTRY(cpp_history_read)};

@@ -3,6 +3,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "bridge/values/entry-points.h"
 #include "core/fingerprint.h"
 #include "bridge/graphs/handles.h"
 #include "bridge/values/r-arrays.h"
@@ -12,7 +13,6 @@
 using namespace tenterhook;
 
 // The `handle` of the columns' layout, and their `tensors`.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_batch_declare(SEXP graph, SEXP columns) {
   const BatchLayout layout = as_layout(columns);
   const BatchValues values = declare_batch(*as_graph(graph), layout);
@@ -23,7 +23,6 @@ SEXP cpp_batch_declare(SEXP graph, SEXP columns) {
 }
 
 // For each of `tensors`, whether any of `roots` is computed from it.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_batch_is_used(SEXP graph, SEXP tensors, SEXP roots) {
   const std::vector<const Node*> nodes = dependencies(as_values(*as_graph(graph), roots));
   const std::unordered_set<const Node*> needed(nodes.begin(), nodes.end());
@@ -36,7 +35,6 @@ SEXP cpp_batch_is_used(SEXP graph, SEXP tensors, SEXP roots) {
 
 // The rows, from 1, in which a column is missing or is not finite once it is stored as `dtype`.
 // Unlike is.finite(), this needs no memory the size of the column.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_missing_rows(SEXP column, double rows, SEXP dtype) {
   const auto count = static_cast<int64_t>(rows);
   const ColumnData data = as_column_data(column, count);
@@ -64,7 +62,6 @@ SEXP cpp_missing_rows(SEXP column, double rows, SEXP dtype) {
 }
 
 // One decimal number for a raw vector, or for all of some strings in their order.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_fingerprint(SEXP x) {
   if (TYPEOF(x) == RAWSXP) return r_string(std::to_string(fingerprint64(as_bytes(x))));
   return r_string(std::to_string(fingerprint64(join(as_strings(x), {"\0", 1}))));
@@ -72,7 +69,6 @@ SEXP cpp_fingerprint(SEXP x) {
 
 // The first row, from 1, with a number that is outside the limits or, if it must be, is not whole.
 // NA if there is none. Missing values pass.
-// [[Rcpp::export(rng = false)]]
 double cpp_first_row_outside(SEXP column, double low, double high, bool must_be_whole) {
   const int64_t rows = Rf_nrows(column);
   const ColumnData data = as_column_data(column, rows);
@@ -86,3 +82,7 @@ double cpp_first_row_outside(SEXP column, double low, double high, bool must_be_
   }
   return NA_REAL;
 }
+
+const EntryPoints kInputEntries{ENTRY(cpp_batch_declare), ENTRY(cpp_batch_is_used),
+                                ENTRY(cpp_missing_rows), ENTRY(cpp_fingerprint),
+                                ENTRY(cpp_first_row_outside)};

@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "bridge/values/entry-points.h"
 #include "bridge/graphs/handles.h"
 #include "monitor/eager_monitor.h"
 #include "bridge/graphs/r-eager.h"
@@ -22,7 +23,6 @@ const std::shared_ptr<Iterator>& as_iterator(SEXP x) {
 
 }  // namespace
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_iterator_new(SEXP columns, SEXP table, SEXP seed) {
   const BatchLayout layout = as_layout(columns);
   const auto owned = std::make_shared<OwnedTable>(OwnedTable{table, as_source(layout, table)});
@@ -32,13 +32,11 @@ SEXP cpp_iterator_new(SEXP columns, SEXP table, SEXP seed) {
 }
 
 // The batches that it has given.
-// [[Rcpp::export(rng = false)]]
 double cpp_iterator_batches(SEXP iterator) {
   return static_cast<double>(as_iterator(iterator)->place().batches);
 }
 
 // The columns of the next batch, as eager tensors.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_iterator_next(SEXP iterator) {
   if (auto* monitor = dynamic_cast<EagerMonitor*>(eager_graph()->context().observer)) {
     RHost host;
@@ -48,7 +46,6 @@ SEXP cpp_iterator_next(SEXP iterator) {
 }
 
 // The `tensors` of a batch in a graph, and the `handle` through which runs load it.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_iterator_read(SEXP iterator, SEXP graph) {
   const auto read = std::make_shared<BatchRead>(*as_graph(graph), as_iterator(iterator));
   return RList()
@@ -56,3 +53,6 @@ SEXP cpp_iterator_read(SEXP iterator, SEXP graph) {
       .add("tensors", r_tensors(as_graph(graph), read->columns()))
       .finish();
 }
+
+const EntryPoints kIteratorEntries{ENTRY(cpp_iterator_new), ENTRY(cpp_iterator_batches),
+                                   ENTRY(cpp_iterator_next), ENTRY(cpp_iterator_read)};

@@ -2,6 +2,7 @@
 #include <optional>
 #include <string>
 
+#include "bridge/values/entry-points.h"
 #include "distribute/mpi.h"
 #include "bridge/graphs/handles.h"
 #include "nn/replication.h"
@@ -26,7 +27,6 @@ RObject r_bytes(const std::string& bytes) {
 
 }  // namespace
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_job_start() {
   const MpiJob job = start_mpi();
   const auto group = std::make_shared<Group>(job.transport, "rank");
@@ -38,21 +38,18 @@ SEXP cpp_job_start() {
       .finish();
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_job_exit(SEXP group) {
   if (has_mpi_ended()) return;
   as_group(group).exit();
   end_mpi();
 }
 
-// [[Rcpp::export(rng = false)]]
 bool cpp_job_open(SEXP group, SEXP work, bool may_be_alone) {
   if (has_mpi_ended()) fail(ErrorCode::kUnavailable, "Another package has ended MPI.");
   return as_group(group).open(as_string(work), may_be_alone);
 }
 
 // `failure` is NULL, or a list of the `classes` and the `message` of this rank's error.
-// [[Rcpp::export(rng = false)]]
 void cpp_job_close(SEXP group, SEXP failure) {
   std::optional<Error> error;
   if (!Rf_isNull(failure)) {
@@ -63,19 +60,16 @@ void cpp_job_close(SEXP group, SEXP failure) {
 }
 
 // The chief's raw vector.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_job_broadcast(SEXP group, SEXP bytes) {
   return r_bytes(as_group(group).broadcast(std::string(as_bytes(bytes)), 0));
 }
 
 // Each rank's string.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_job_gather(SEXP group, SEXP string) {
   return r_strings(as_group(group).gather(as_string(string)));
 }
 
 // The chief's weights, with what it remembers of an unfinished run.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_job_share_weights(SEXP group, SEXP weights) {
   const bool is_chief = as_group(group).rank() == 0;
   const WeightsHandle& own = as_weights(weights);
@@ -87,11 +81,14 @@ SEXP cpp_job_share_weights(SEXP group, SEXP weights) {
   return r_weights(shared, memory);
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_input_fingerprint(SEXP run) {
   const BatchHandle batch = as_batch(field(run, "batch_handles"));
   return r_string(text(as_source(batch.layout, field(run, "input"))->fingerprint()));
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_graph_replicate(SEXP graph, int replicas) { replicate(*as_graph(graph), replicas); }
+
+const EntryPoints kJobEntries{
+    ENTRY(cpp_job_start),         ENTRY(cpp_job_exit),          ENTRY(cpp_job_open),
+    ENTRY(cpp_job_close),         ENTRY(cpp_job_broadcast),     ENTRY(cpp_job_gather),
+    ENTRY(cpp_job_share_weights), ENTRY(cpp_input_fingerprint), ENTRY(cpp_graph_replicate)};

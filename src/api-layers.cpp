@@ -1,3 +1,4 @@
+#include "bridge/values/entry-points.h"
 #include "bridge/graphs/nn-options.h"
 #include "nn/attention.h"
 #include "nn/convolution.h"
@@ -18,7 +19,6 @@ NormalizationOptions as_normalization(SEXP layer) {
 
 }  // namespace
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_dense(SEXP home, SEXP x, SEXP scope, SEXP layer) {
   const GraphPtr& graph = as_graph(home);
   const DenseOptions options{as_integer(field(layer, "units")),
@@ -30,13 +30,11 @@ SEXP cpp_dense(SEXP home, SEXP x, SEXP scope, SEXP layer) {
   return r_tensor(graph, dense(*graph, as_value(*graph, x), as_string(scope), options));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_dropout(SEXP home, SEXP x, double rate, SEXP seed) {
   const GraphPtr& graph = as_graph(home);
   return r_tensor(graph, dropout(*graph, as_value(*graph, x), rate, as_optional_integer(seed)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_embedding(SEXP home, SEXP x, SEXP scope, SEXP layer) {
   const GraphPtr& graph = as_graph(home);
   return r_tensor(graph, embedding(*graph, as_value(*graph, x), as_string(scope),
@@ -44,7 +42,6 @@ SEXP cpp_embedding(SEXP home, SEXP x, SEXP scope, SEXP layer) {
                                    as_weight_options(field(layer, "embeddings"))));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_reshape_layer(SEXP home, SEXP x, SEXP scope, SEXP shape) {
   const GraphPtr& graph = as_graph(home);
   const auto build = [&] {
@@ -53,7 +50,6 @@ SEXP cpp_reshape_layer(SEXP home, SEXP x, SEXP scope, SEXP shape) {
   return r_tensor(graph, build_layer(*graph, as_string(scope), build)[0]);
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_convolution(SEXP home, SEXP x, SEXP scope, SEXP layer) {
   const GraphPtr& graph = as_graph(home);
   const ConvolutionOptions options{
@@ -63,7 +59,6 @@ SEXP cpp_convolution(SEXP home, SEXP x, SEXP scope, SEXP layer) {
   return r_tensor(graph, convolution(*graph, as_value(*graph, x), as_string(scope), options));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_pooling(SEXP home, SEXP x, SEXP scope, SEXP layer) {
   const GraphPtr& graph = as_graph(home);
   return r_tensor(graph, pooling(*graph, as_value(*graph, x), as_string(scope),
@@ -71,7 +66,6 @@ SEXP cpp_pooling(SEXP home, SEXP x, SEXP scope, SEXP layer) {
 }
 
 // `training` is a flag or a tensor.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_batch_normalization(SEXP home, SEXP x, SEXP scope, SEXP layer, SEXP training) {
   const GraphPtr& graph = as_graph(home);
   const bool is_flag = TYPEOF(training) == LGLSXP;
@@ -83,14 +77,12 @@ SEXP cpp_batch_normalization(SEXP home, SEXP x, SEXP scope, SEXP layer, SEXP tra
                                              as_normalization(layer), moving));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_layer_normalization(SEXP home, SEXP x, SEXP scope, SEXP layer) {
   const GraphPtr& graph = as_graph(home);
   return r_tensor(graph, layer_normalization(*graph, as_value(*graph, x), as_string(scope),
                                              as_normalization(layer)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_recurrent(SEXP home, SEXP x, SEXP scope, SEXP layer, SEXP lengths, SEXP initial_state) {
   const GraphPtr& graph = as_graph(home);
   const RecurrentOptions options{as_string(field(layer, "cell")),
@@ -105,7 +97,6 @@ SEXP cpp_recurrent(SEXP home, SEXP x, SEXP scope, SEXP layer, SEXP lengths, SEXP
                                     as_values(*graph, initial_state), as_string(scope), options));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_attention(SEXP home, SEXP inputs, SEXP scope, SEXP layer) {
   const GraphPtr& graph = as_graph(home);
   const auto input = [&](const char* name) { return as_value(*graph, field(inputs, name)); };
@@ -118,3 +109,14 @@ SEXP cpp_attention(SEXP home, SEXP inputs, SEXP scope, SEXP layer) {
       as_flag(field(layer, "is_causal")),        as_transform(graph, field(layer, "dropout"))};
   return r_tensors(graph, multi_head_attention(*graph, tensors, as_string(scope), options));
 }
+
+const EntryPoints kLayersEntries{ENTRY(cpp_dense),
+                                 ENTRY(cpp_dropout),
+                                 ENTRY(cpp_embedding),
+                                 ENTRY(cpp_reshape_layer),
+                                 ENTRY(cpp_convolution),
+                                 ENTRY(cpp_pooling),
+                                 ENTRY(cpp_batch_normalization),
+                                 ENTRY(cpp_layer_normalization),
+                                 ENTRY(cpp_recurrent),
+                                 ENTRY(cpp_attention)};

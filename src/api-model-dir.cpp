@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "bridge/values/entry-points.h"
 #include "bridge/graphs/handles.h"
 #include "bridge/runs/hook-factory.h"
 #include "hooks/step_waiter.h"
@@ -24,38 +25,31 @@ EventWriter& as_writer(SEXP writer) { return *from_handle<WriterHandle>(writer).
 }  // namespace
 
 // False for a handle that was saved and restored.
-// [[Rcpp::export(rng = false)]]
 bool cpp_handle_is_live(SEXP handle) {
   return TYPEOF(handle) == EXTPTRSXP && R_ExternalPtrAddr(handle) != nullptr;
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_directory_lock(SEXP path) { return make_handle(LockHandle{as_directory(path).lock()}); }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_directory_unlock(SEXP lock) { from_handle<LockHandle>(lock).lock.reset(); }
 
 // NA if there is no checkpoint, or its name has no step.
-// [[Rcpp::export(rng = false)]]
 double cpp_directory_step(SEXP path) {
   const std::optional<int64_t> step = as_directory(path).latest_step();
   return step ? static_cast<double>(*step) : NA_REAL;
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_directory_wait(SEXP path, SEXP step) {
   RHost host;
   wait_for_step(as_directory(path), as_integer(step), host);
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_writer_new(SEXP path) {
   return make_handle(
       WriterHandle{std::make_shared<EventWriter>(local_file_system(), as_string(path))});
 }
 
 // `summary` is a raw vector that a run gave, or a named numeric vector of scalars.
-// [[Rcpp::export(rng = false)]]
 void cpp_writer_add(SEXP writer, SEXP summary, SEXP step) {
   std::string encoded;
   if (TYPEOF(summary) == RAWSXP) {
@@ -70,7 +64,11 @@ void cpp_writer_add(SEXP writer, SEXP summary, SEXP step) {
   as_writer(writer).add_summary(host, as_integer(step), encoded);
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_writer_flush(SEXP writer, bool close) {
   close ? as_writer(writer).close() : as_writer(writer).flush();
 }
+
+const EntryPoints kModelDirEntries{ENTRY(cpp_handle_is_live),   ENTRY(cpp_directory_lock),
+                                   ENTRY(cpp_directory_unlock), ENTRY(cpp_directory_step),
+                                   ENTRY(cpp_directory_wait),   ENTRY(cpp_writer_new),
+                                   ENTRY(cpp_writer_add),       ENTRY(cpp_writer_flush)};

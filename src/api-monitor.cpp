@@ -1,6 +1,7 @@
 #include <memory>
 #include <utility>
 
+#include "bridge/values/entry-points.h"
 #include "bridge/graphs/fetch-tree.h"
 #include "bridge/graphs/handles.h"
 #include "bridge/runs/hook-factory.h"
@@ -49,20 +50,17 @@ EagerMonitor::Body as_body(SEXP function) {
 
 }  // namespace
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_monitor_new(SEXP link, SEXP reads) {
   return make_handle(MonitorHandle{std::make_shared<GraphMonitor>(
       from_handle<SessionLink>(link).session().shared_from_this(), as_batch_reads(reads))});
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_monitor_new_eager(SEXP seed) {
   return make_handle(
       MonitorHandle{std::make_shared<EagerMonitor>(eager_graph(), as_integer(seed))});
 }
 
 // The `graph`, the `seed` and the `global_step`.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_monitor_info(SEXP monitor) {
   const Session& session = as_monitor(monitor).session();
   return RList()
@@ -72,7 +70,6 @@ SEXP cpp_monitor_info(SEXP monitor) {
       .finish();
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_monitor_adopt(SEXP monitor, SEXP variables) {
   for (const Value& variable : as_values(*eager_graph(), variables)) {
     require(variable.is("Variable"), "`", variable.name(), "` is not a variable.");
@@ -80,13 +77,11 @@ void cpp_monitor_adopt(SEXP monitor, SEXP variables) {
   }
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_monitor_unclaimed(SEXP monitor) {
   return r_strings(as_eager_monitor(monitor).graph().unclaimed());
 }
 
 // `loaded` is what R's load_checkpoint() gives.
-// [[Rcpp::export(rng = false)]]
 void cpp_monitor_restore(SEXP monitor, SEXP loaded) {
   const WeightsHandle& weights = as_weights(field(loaded, "weights"));
   RHost host;
@@ -97,23 +92,19 @@ void cpp_monitor_restore(SEXP monitor, SEXP loaded) {
   }
 }
 
-// [[Rcpp::export(rng = false)]]
 bool cpp_monitor_is_finite(SEXP monitor) {
   return as_monitor(monitor).session().variables().is_finite();
 }
 
-// [[Rcpp::export(rng = false)]]
 bool cpp_monitor_is_exhausted(SEXP monitor) { return as_monitor(monitor).is_exhausted(); }
 
 // The loss that `fetches` compute or, given NULL, the graph's. NULL if there is none.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_find_loss(SEXP graph, SEXP fetches) {
   const GraphPtr& builder = as_graph(graph);
   return r_tensor(builder, find_loss(*builder, FetchTree(*builder, fetches).values()));
 }
 
 // Begins the hooks of `run`, and leaves the loop open in its link, which keeps `run` alive.
-// [[Rcpp::export(rng = false)]]
 void cpp_loop_open(SEXP run) {
   SEXP objects = field(run, "objects");
   R_SetExternalPtrProtected(field(objects, "link"), run);
@@ -132,7 +123,6 @@ void cpp_loop_open(SEXP run) {
 }
 
 // Runs the whole loop, and gives the number of steps.
-// [[Rcpp::export(rng = false)]]
 double cpp_loop_run(SEXP link) {
   return with_loop(link, [](MonitoredSession& loop) {
     loop.run();
@@ -140,13 +130,11 @@ double cpp_loop_run(SEXP link) {
   });
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_loop_start(SEXP link) {
   with_loop(link, [](MonitoredSession& loop) { loop.start(); });
 }
 
 // A list that holds the results, or NULL if there was no batch.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_loop_step(SEXP link, SEXP fetches, SEXP feed_dict) {
   return with_loop(link, [&](MonitoredSession& loop) {
     Graph& graph = *loop.session().graph();
@@ -161,14 +149,21 @@ SEXP cpp_loop_step(SEXP link, SEXP fetches, SEXP feed_dict) {
   });
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_loop_finish(SEXP link) {
   with_loop(link, [](MonitoredSession& loop) { loop.finish(); });
 }
 
 // Drops the loop, finished or not.
-// [[Rcpp::export(rng = false)]]
 void cpp_loop_close(SEXP link) {
   from_handle<SessionLink>(link).open_run.reset();
   R_SetExternalPtrProtected(link, R_NilValue);
 }
+
+const EntryPoints kMonitorEntries{ENTRY(cpp_monitor_new),       ENTRY(cpp_monitor_new_eager),
+                                  ENTRY(cpp_monitor_info),      ENTRY(cpp_monitor_adopt),
+                                  ENTRY(cpp_monitor_unclaimed), ENTRY(cpp_monitor_restore),
+                                  ENTRY(cpp_monitor_is_finite), ENTRY(cpp_monitor_is_exhausted),
+                                  ENTRY(cpp_find_loss),         ENTRY(cpp_loop_open),
+                                  ENTRY(cpp_loop_run),          ENTRY(cpp_loop_start),
+                                  ENTRY(cpp_loop_step),         ENTRY(cpp_loop_finish),
+                                  ENTRY(cpp_loop_close)};

@@ -1,3 +1,4 @@
+#include "bridge/values/entry-points.h"
 #include "bridge/graphs/nn-options.h"
 #include "nn/losses.h"
 #include "nn/metrics.h"
@@ -7,20 +8,17 @@
 
 using namespace tenterhook;
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_weight(SEXP graph, SEXP name, SEXP dtype, SEXP shape, SEXP options) {
   const TensorType type{parse_dtype(as_string(dtype)), Shape(as_integers(shape))};
   return r_tensor(as_graph(graph),
                   add_weight(*as_graph(graph), as_string(name), type, as_weight_options(options)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_random(SEXP graph, SEXP op, SEXP settings) {
   return r_tensor(as_graph(graph),
                   draw(*as_graph(graph), as_string(op), "random", as_attrs(settings)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_input_layer(SEXP graph, SEXP scope, SEXP features, SEXP columns) {
   const GraphPtr& builder = as_graph(graph);
   const NameScope within(*builder, as_string(scope));
@@ -29,7 +27,6 @@ SEXP cpp_input_layer(SEXP graph, SEXP scope, SEXP features, SEXP columns) {
 }
 
 // The weighted loss of each element, or of each row for the categorical kinds.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_losses(SEXP loss, SEXP labels, SEXP predictions, SEXP weights) {
   Graph& graph = *graph_of(predictions);
   const Value losses =
@@ -37,21 +34,18 @@ SEXP cpp_losses(SEXP loss, SEXP labels, SEXP predictions, SEXP weights) {
   return r_tensor(graph_of(predictions), weighted(graph, losses, as_value(graph, weights)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_weighted(SEXP losses, SEXP weights) {
   Graph& graph = *graph_of(losses);
   return r_tensor(graph_of(losses),
                   weighted(graph, as_value(graph, losses), as_value(graph, weights)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_class_ids(SEXP labels, SEXP scores) {
   Graph& graph = *graph_of(scores);
   return r_tensor(graph_of(scores),
                   class_ids_for(graph, as_value(graph, labels), as_value(graph, scores)));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_metric(SEXP metric, SEXP labels, SEXP values, SEXP weights) {
   Graph& graph = *graph_of(values);
   const Recipe recipe = as_recipe(metric);
@@ -77,16 +71,18 @@ SEXP cpp_metric(SEXP metric, SEXP labels, SEXP values, SEXP weights) {
 }
 
 // The rate at the global step.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_scheduled_rate(SEXP graph, SEXP schedule) {
   Graph& builder = *as_graph(graph);
   return r_tensor(as_graph(graph),
                   scheduled_rate(builder, as_recipe(schedule), builder.global_step()));
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_minimize(SEXP optimizer, SEXP loss, SEXP variables) {
   Graph& graph = *graph_of(loss);
   return r_tensor(graph_of(loss), minimize(graph, as_optimizer(optimizer), as_value(graph, loss),
                                            as_values(graph, variables)));
 }
+
+const EntryPoints kNnEntries{ENTRY(cpp_weight), ENTRY(cpp_random),         ENTRY(cpp_input_layer),
+                             ENTRY(cpp_losses), ENTRY(cpp_weighted),       ENTRY(cpp_class_ids),
+                             ENTRY(cpp_metric), ENTRY(cpp_scheduled_rate), ENTRY(cpp_minimize)};

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "bridge/values/entry-points.h"
 #include "estimator/estimator.h"
 #include "bridge/graphs/handles.h"
 #include "bridge/values/prediction-array.h"
@@ -123,14 +124,12 @@ bool suits(const Predictor& predictor, const std::vector<ColumnData>& columns, i
 }  // namespace
 
 // `run` is what R's prepare_run() makes, and `output` a named list of one prediction.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_predictor_new(SEXP run, SEXP output) {
   return make_handle(PredictorHandle{std::make_unique<Predictor>(
       run, as_batch(field(run, "batch_handles")), as_graph(field(run, "graph")), output)});
 }
 
 // `column` counts from 1.
-// [[Rcpp::export(rng = false)]]
 void cpp_predictor_set_dictionary(SEXP predictor, int column, SEXP words) {
   from_handle<PredictorHandle>(predictor).predictor->source.set_dictionary(
       column - 1, std::make_shared<const Strings>(as_strings(words)));
@@ -141,8 +140,7 @@ void cpp_predictor_set_dictionary(SEXP predictor, int column, SEXP words) {
 //
 // Gives NULL, for R to look into, if the columns are not plain numbers of the prepared shape, or
 // lack a value that is needed, or if there is no reader or it was saved and restored.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_predictor_run(SEXP reader, SEXP data) {
+SEXP cpp_predictor_score(SEXP reader, SEXP data) {
   if (Rf_isNull(reader) || R_ExternalPtrAddr(VECTOR_ELT(reader, 0)) == nullptr) return R_NilValue;
   Predictor& predictor = *from_handle<PredictorHandle>(VECTOR_ELT(reader, 0)).predictor;
   SEXP keys = VECTOR_ELT(reader, 1);
@@ -170,3 +168,6 @@ SEXP cpp_predictor_run(SEXP reader, SEXP data) {
   }
   return result ? result->array() : R_NilValue;
 }
+
+const EntryPoints kPredictorEntries{ENTRY(cpp_predictor_new), ENTRY(cpp_predictor_set_dictionary),
+                                    ENTRY(cpp_predictor_score)};

@@ -1,5 +1,6 @@
 #include <vector>
 
+#include "bridge/values/entry-points.h"
 #include "bridge/graphs/fetch-tree.h"
 #include "bridge/graphs/handles.h"
 #include "bridge/values/r-arrays.h"
@@ -10,7 +11,6 @@
 
 using namespace tenterhook;
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_session_new(SEXP graph, double seed, SEXP device_settings) {
   SessionLink link;
   constexpr int64_t kAssumedBatchRows = 32;
@@ -22,27 +22,22 @@ SEXP cpp_session_new(SEXP graph, double seed, SEXP device_settings) {
 }
 
 // A link that leads nowhere until a run takes it.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_link_new() { return make_handle(SessionLink()); }
 
 // Keeps the run's session open once the run is over.
-// [[Rcpp::export(rng = false)]]
 void cpp_link_keep_session(SEXP handle) {
   SessionLink& link = from_handle<SessionLink>(handle);
   link.owned = link.session().shared_from_this();
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_session_close(SEXP link) { from_handle<SessionLink>(link).owned.reset(); }
 
-// [[Rcpp::export(rng = false)]]
 bool cpp_session_is_open(SEXP link) {
   const SessionLink& session = from_handle<SessionLink>(link);
   return session.owned != nullptr || session.context != nullptr;
 }
 
 // Takes a batch for each of `reads` that the fetches need.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_session_run(SEXP link, SEXP fetches, SEXP feed_dict, SEXP reads) {
   Session& session = from_handle<SessionLink>(link).session();
   FetchTree tree(*session.graph(), fetches);
@@ -53,56 +48,46 @@ SEXP cpp_session_run(SEXP link, SEXP fetches, SEXP feed_dict, SEXP reads) {
   return r_protect([&tree] { return tree.unprotected_results(); });
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_session_assign(SEXP link, SEXP variable, SEXP value) {
   Session& session = from_handle<SessionLink>(link).session();
   const Value target = as_tensor_ref(variable).resolve(*session.graph());
   session.assign(target, as_fed_tensor(target, value));
 }
 
-// [[Rcpp::export(rng = false)]]
 double cpp_run_global_step(SEXP link) {
   return static_cast<double>(from_handle<SessionLink>(link).run().global_step());
 }
 
-// [[Rcpp::export(rng = false)]]
 double cpp_run_epoch(SEXP link) {
   return static_cast<double>(from_handle<SessionLink>(link).run().epoch());
 }
 
-// [[Rcpp::export(rng = false)]]
 double cpp_run_epochs_completed(SEXP link) {
   return static_cast<double>(from_handle<SessionLink>(link).run().epochs_completed());
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_run_stop_reason(SEXP link) {
   return r_string(from_handle<SessionLink>(link).run().stop_reason());
 }
 
-// [[Rcpp::export(rng = false)]]
 bool cpp_run_stop_requested(SEXP link) {
   return !from_handle<SessionLink>(link).run().stop_reason().empty();
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_run_request_stop(SEXP link, SEXP reason) {
   from_handle<SessionLink>(link).run().request_stop(as_string(reason));
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_run_log_scalar(SEXP link, SEXP name, double value) {
   from_handle<SessionLink>(link).run().log_scalar(as_string(name), value);
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_run_step_fetches(SEXP link) {
   RunContext& run = from_handle<SessionLink>(link).run();
   return r_tensors(run.session().graph(), run.step_fetches());
 }
 
 // The `hook`, `event` and `step` of the user's callback that is running, or NULL.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_run_callback(SEXP link) {
   const SessionLink::Callback& callback = from_handle<SessionLink>(link).callback;
   if (callback.hook == 0) return RObject();
@@ -112,3 +97,11 @@ SEXP cpp_run_callback(SEXP link) {
       .add("step", r_number(static_cast<double>(callback.step)))
       .finish();
 }
+
+const EntryPoints kSessionEntries{
+    ENTRY(cpp_session_new),          ENTRY(cpp_link_new),        ENTRY(cpp_link_keep_session),
+    ENTRY(cpp_session_close),        ENTRY(cpp_session_is_open), ENTRY(cpp_session_run),
+    ENTRY(cpp_session_assign),       ENTRY(cpp_run_global_step), ENTRY(cpp_run_epoch),
+    ENTRY(cpp_run_epochs_completed), ENTRY(cpp_run_stop_reason), ENTRY(cpp_run_stop_requested),
+    ENTRY(cpp_run_request_stop),     ENTRY(cpp_run_log_scalar),  ENTRY(cpp_run_step_fetches),
+    ENTRY(cpp_run_callback)};

@@ -2,6 +2,7 @@
 #include <memory>
 #include <vector>
 
+#include "bridge/values/entry-points.h"
 #include "core/convert.h"
 #include "io/gzip.h"
 #include "io/records.h"
@@ -91,7 +92,6 @@ std::string records_of(SEXP features, int64_t rows, int64_t first_row) {
 }  // namespace
 
 // `next_rows()` gives a list of `features` and `rows`, or NULL at the end.
-// [[Rcpp::export(rng = false)]]
 void cpp_write_examples(SEXP path, bool compresses, SEXP next_rows) {
   publish_file(local_file_system(), as_string(path), [&](WritableFile& file) {
     const std::unique_ptr<WritableFile> compressed = compresses ? gzip_into(file) : nullptr;
@@ -105,3 +105,5 @@ void cpp_write_examples(SEXP path, bool compresses, SEXP next_rows) {
     if (compressed) compressed->sync();
   });
 }
+
+const EntryPoints kTfrecordEntries{ENTRY(cpp_write_examples)};

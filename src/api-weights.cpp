@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "bridge/values/entry-points.h"
 #include "bridge/runs/weights.h"
 #include "bridge/values/r-arrays.h"
 #include "bridge/values/r-calls.h"
@@ -9,11 +10,7 @@
 
 using namespace tenterhook;
 
-// [[Rcpp::init]]
-void register_classes(DllInfo* dll) { register_weights_class(dll); }
-
 // Live weights from live weights, from the plain raw vector that they were saved as, or from NULL.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_weights_revive(SEXP stored) {
   if (are_live_weights(stored)) return stored;
   if (Rf_isNull(stored)) return r_weights({});
@@ -23,42 +20,34 @@ SEXP cpp_weights_revive(SEXP stored) {
   return r_weights(read_archive(reinterpret_cast<const std::byte*>(RAW(stored)), XLENGTH(stored)));
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_weights_set_metadata(SEXP weights, SEXP metadata) {
   as_weights(weights).memory.metadata = as_named_tensors(metadata);
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_weights_copy(SEXP from, SEXP to, SEXP names) {
   const NamedTensors variables = as_weights(from).store->on_host();
   for (const std::string& name : as_strings(names))
     as_weights(to).store->insert(name, variables.at(name));
 }
 
-// [[Rcpp::export(rng = false)]]
 void cpp_weights_check_same_model(SEXP weights, SEXP stored, SEXP prefix) {
   check_same_model(as_weights(weights).store->types(), as_weights(stored).store->types(),
                    checkpoint_belongs(as_string(prefix)));
 }
 
-// [[Rcpp::export(rng = false)]]
 double cpp_weights_step(SEXP weights) {
   return static_cast<double>(trained_steps(*as_weights(weights).store));
 }
 
-// [[Rcpp::export(rng = false)]]
 bool cpp_weights_in_use(SEXP weights) { return as_weights(weights).runs > 0; }
 
-// [[Rcpp::export(rng = false)]]
 bool cpp_weights_are_finite(SEXP weights) { return as_weights(weights).store->is_finite(); }
 
-// [[Rcpp::export(rng = false)]]
 bool cpp_weights_are_resumable(SEXP weights) {
   return !as_weights(weights).memory.progress.empty();
 }
 
 // A list of each variable's shape, by name.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_weights_shapes(SEXP weights) {
   RList shapes;
   for (const auto& [name, type] : as_weights(weights).store->types()) {
@@ -67,7 +56,6 @@ SEXP cpp_weights_shapes(SEXP weights) {
   return shapes.finish();
 }
 
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_weights_values(SEXP weights, SEXP names) {
   const NamedTensors variables = as_weights(weights).store->on_host();
   RList values;
@@ -84,7 +72,6 @@ SEXP cpp_weights_values(SEXP weights, SEXP names) {
 }
 
 // An environment that lasts until the weights change, and is not saved with them.
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_weights_cache(SEXP weights) {
   WeightsHandle& handle = as_weights(weights);
   SEXP pointer = R_altrep_data1(weights);
@@ -95,3 +82,11 @@ SEXP cpp_weights_cache(SEXP weights) {
   }
   return R_ExternalPtrProtected(pointer);
 }
+
+const EntryPoints kWeightsEntries{
+    ENTRY(cpp_weights_revive),     ENTRY(cpp_weights_set_metadata),
+    ENTRY(cpp_weights_copy),       ENTRY(cpp_weights_check_same_model),
+    ENTRY(cpp_weights_step),       ENTRY(cpp_weights_in_use),
+    ENTRY(cpp_weights_are_finite), ENTRY(cpp_weights_are_resumable),
+    ENTRY(cpp_weights_shapes),     ENTRY(cpp_weights_values),
+    ENTRY(cpp_weights_cache)};

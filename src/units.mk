@@ -6,14 +6,12 @@
 ENGINE_UNITS = $(filter-out cuda,$(shell cat engine/units.txt))
 # The code of each instruction set must stay apart from that of the others.
 LONE_OBJECTS = $(patsubst %.cpp,%.o,$(wildcard engine/cpu/simd/*.cpp))
-UNIT_OBJECTS = $(patsubst %,units/%.o,$(GPU_UNITS) bridge $(ENGINE_UNITS) rcpp)
+UNIT_OBJECTS = $(patsubst %,units/%.o,$(GPU_UNITS) bridge $(ENGINE_UNITS))
 
 all: $(SHLIB)
 $(info tenterhook: the build has $(words $(OBJECTS)) units)
 
-# The glue comes second, since it redefines macros of Rcpp that r-calls.cpp uses.
-sources_of_rcpp = bridge/values/r-calls.cpp RcppExports.cpp
-sources_of_bridge = $(filter-out $(sources_of_rcpp),$(sort $(wildcard *.cpp bridge/*/*.cpp))) engine/engine.cpp
+sources_of_bridge = $(sort $(wildcard *.cpp bridge/*/*.cpp)) engine/engine.cpp
 sources_of_absent = $(wildcard engine/*/absent/*.cpp)
 sources_of_cuda = $(call sources_in,cuda+placement/probes)
 sources_of_kernels = $(sort $(wildcard engine/cuda/kernels/*.cu)) engine/cuda/nvidia/sort.cu

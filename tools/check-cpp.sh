@@ -6,8 +6,7 @@ cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 mapfile -t files < <(
-  find src tests inst bench -name '*.cpp' -o -name '*.cu' -o -name '*.h' -o -name '*.inc' |
-    grep -v RcppExports
+  find src tests inst bench -name '*.cpp' -o -name '*.cu' -o -name '*.h' -o -name '*.inc'
 )
 clang-format --dry-run --Werror "${files[@]}"
 

@@ -3,7 +3,7 @@
 
 lints <- lapply(c("R", "tests", "inst", "bench", "tools", "vignettes"), function(folder) {
   files <- list.files(folder, "[.](R|Rmd)$", recursive = TRUE, full.names = TRUE)
-  unlist(lapply(setdiff(files, "R/RcppExports.R"), lintr::lint), recursive = FALSE)
+  unlist(lapply(files, lintr::lint), recursive = FALSE)
 })
 problems <- vapply(unlist(lints, recursive = FALSE), function(lint) {
   paste0(lint$filename, ":", lint$line_number, ": ", lint$message)
@@ -19,17 +19,14 @@ codetools::checkUsageEnv(
 )
 
 generated <- function(root) {
-  files <- c("NAMESPACE", "R/RcppExports.R", "src/RcppExports.cpp")
-  files <- c(files, file.path("man", list.files(file.path(root, "man"), "Rd$")))
+  files <- c("NAMESPACE", file.path("man", list.files(file.path(root, "man"), "Rd$")))
   paste(files, tools::md5sum(file.path(root, files)))
 }
 copy <- tempfile()
-dir.create(file.path(copy, "src"), recursive = TRUE)
-stopifnot(
-  file.copy(c("DESCRIPTION", "NAMESPACE", "R"), copy, recursive = TRUE),
-  file.copy(Sys.glob(c("src/*.cpp", "src/*.h")), file.path(copy, "src"))
-)
-stopifnot(system2("Rscript", c("tools/document.R", copy), stdout = FALSE, stderr = FALSE) == 0)
+dir.create(copy)
+stopifnot(file.copy(c("DESCRIPTION", "NAMESPACE", "R"), copy, recursive = TRUE))
+document <- shQuote("roxygen2::roxygenise(commandArgs(TRUE), load_code = 'source')")
+stopifnot(system2("Rscript", c("-e", document, copy), stdout = FALSE, stderr = FALSE) == 0)
 stale <- union(setdiff(generated(copy), generated(".")), setdiff(generated("."), generated(copy)))
 stale <- unique(sub(" .*", "", stale))
 problems <- c(problems, sprintf("%s is stale: run tools/document.sh", stale))

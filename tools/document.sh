@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Regenerates the Rcpp glue, NAMESPACE and man/.
+# Regenerates NAMESPACE and man/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-Rscript tools/document.R .
+Rscript -e 'roxygen2::roxygenise(load_code = "source")'

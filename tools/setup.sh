@@ -136,7 +136,7 @@ need_engine_tools() {
 
 r_include() { Rscript -e "cat(system.file('include', package = '$1', mustWork = TRUE))"; }
 
-bridge_includes() { echo "$(Rscript -e 'cat(R.home("include"))');$(r_include Rcpp)"; }
+bridge_includes() { Rscript -e 'cat(R.home("include"))'; }
 
 # Configures and builds the engine and its tests in .build/$1. Further arguments go to CMake.
 # `engine_target` may name the one target to build.

@@ -1,7 +1,8 @@
 count_graphs <- function(code) {
   count <- 0
   namespace <- asNamespace("tenterhook")
-  suppressMessages(trace("new_graph", function() count <<- count + 1, print = FALSE, where = namespace))
+  add_one <- as.call(list(function() count <<- count + 1))
+  suppressMessages(trace("new_graph", add_one, print = FALSE, where = namespace))
   withr::defer(suppressMessages(untrace("new_graph", where = namespace)))
   quietly(code)
   count

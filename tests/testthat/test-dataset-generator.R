@@ -24,6 +24,11 @@ test_that("a generator that misbehaves is refused", {
   )
 })
 
+test_that("strings in a later frame join the levels of a factor", {
+  frames <- list(data.frame(g = factor("b")), data.frame(g = c("a", "b")))
+  expect_identical(as.data.frame(generator_of(frames))$g, factor(c("b", "a", "b"), c("b", "a")))
+})
+
 test_that("an endless generator trains for some steps, and its own error reaches the user", {
   left <- Inf
   endless <- generator_dataset(function() {

@@ -47,11 +47,11 @@ test_that("an assignment and op_stop_gradient() drop a history", {
   expect_identical(as.array(gradients(op_stop_gradient(x * 3) * x, x)[[1]]), 6)
 
   invisible(gc())
-  before <- cpp_engine_bytes()
+  before <- .Call(cpp_engine_bytes)
   total <- constant(0)
   for (i in 1:20) total <- op_stop_gradient(total + sum(op_ones(1e5)))
   invisible(gc())
-  expect_lt(cpp_engine_bytes() - before, 1e5)
+  expect_lt(.Call(cpp_engine_bytes) - before, 1e5)
   expect_identical(as.array(total), 2e6)
 })
 

@@ -10,7 +10,8 @@ test_that("hash buckets are TensorFlow's, for text, bytes and integers", {
     `Encoding<-`(vapply(bytes[has_no_zero], rawToChar, ""), "bytes")
   )
   expect_identical(
-    vapply(words, cpp_fingerprint, "", USE.NAMES = FALSE), vapply(cases, `[[`, "", "fingerprint64")
+    vapply(words, fingerprint_text, "", USE.NAMES = FALSE),
+    vapply(cases, `[[`, "", "fingerprint64")
   )
   for (i in 1:2) {
     size <- reference$bucket_sizes[[i]]

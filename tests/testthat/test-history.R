@@ -77,7 +77,7 @@ test_that("what can't be plotted is refused", {
   expect_refused(plot(history, metrics = "accuracy"), "`metrics`")
   expect_refused(plot(history, metrics = character()), "`metrics`")
   expect_refused(plot(history, method = "lattice"), "`method`")
-  expect_refused(plot(read_history(cpp_history_new(), "error")), "no steps")
+  expect_refused(plot(read_history(.Call(cpp_history_new), "error")), "no steps")
 })
 
 test_that("`view_metrics` draws the finished history", {

@@ -2,6 +2,7 @@ test_that("a hook compiled against the header fetches, logs, stops and fails", {
   skip_on_cran()
   compiled <- new.env()
   withr::local_envvar(R_MAKEVARS_USER = withr::local_tempfile(lines = "CXXFLAGS = -O0"))
+  skip_if_not_installed("Rcpp")
   example <- system.file("examples", "native_hook.cpp", package = "tenterhook")
   Rcpp::sourceCpp(example, env = compiled)
 

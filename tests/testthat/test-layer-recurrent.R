@@ -42,7 +42,7 @@ test_that("the graph does not grow with the sequence", {
     with_graph(graph, {
       minimize(optimizer_sgd(), sum(layer_gru(placeholder(shape = c(NA, time, 3)), 4)))
     })
-    cpp_graph_info(graph$.handle)$nodes
+    .Call(cpp_graph_info, graph$.handle)$nodes
   }, 0)
   expect_length(unique(nodes), 1)
 })

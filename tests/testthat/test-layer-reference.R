@@ -28,7 +28,7 @@ outputs_and_gradients <- function(case, outputs, inputs, variables) {
 }
 
 by_weight_name <- function(variables) {
-  names <- vapply(variables, function(variable) cpp_tensor_info(variable)$name, "")
+  names <- vapply(variables, function(variable) .Call(cpp_tensor_info, variable)$name, "")
   stats::setNames(variables, sub("^layer/", "", names))
 }
 

@@ -9,11 +9,11 @@ test_that("a graph's step is built once, and `initialize` runs once", {
   seen <- recorder("doubled")
   made <- graph_monitor(step, initialize = initialize, hooks = seen$hook)
   run_steps(made$monitor, 2)
-  size <- cpp_graph_info(made$session$graph$.handle)$nodes
+  size <- .Call(cpp_graph_info, made$session$graph$.handle)$nodes
   run_steps(made$monitor, 1)
   expect_identical(unlist(seen$results()), c(20, 22, 24))
   expect_identical(builds, 1)
-  expect_identical(cpp_graph_info(made$session$graph$.handle)[c("nodes", "finalized")],
+  expect_identical(.Call(cpp_graph_info, made$session$graph$.handle)[c("nodes", "finalized")],
                    list(nodes = size, finalized = FALSE))
   expect_null(training_history(made$monitor))
 })

@@ -130,8 +130,8 @@ test_that("a session that is dropped unclosed frees its directory, and its parts
   expect_identical(kept$global_step, 1)
   kept <- NULL
   for (i in 1:3) gc()
-  lock <- cpp_directory_lock(as_absolute_path(directory))
-  expect_null(cpp_directory_unlock(lock))
+  lock <- .Call(cpp_directory_lock, as_absolute_path(directory))
+  expect_null(.Call(cpp_directory_unlock, lock))
 })
 
 test_that("a misuse that no retry could mend does not go back to a checkpoint", {

@@ -126,12 +126,13 @@ test_that("a small table is predicted by a kept plan, which follows the weights"
   many <- iris[rep(1:150, 4), ]
   for (round in 1:2) {
     train(model, input)
-    expect_length(cpp_weights_cache(weights_of(model)), 0)
+    expect_length(.Call(cpp_weights_cache, weights_of(model)), 0)
     for (type in c("class", "prob")) {
       expected <- predict(model, many, type = type)[c(7, 120), ]
       expect_identical(predict(model, iris[c(7, 120), ], type = type), expected)
     }
-    expect_true(cpp_handle_is_live(cpp_weights_cache(weights_of(model))$probabilities$handle))
+    cache <- .Call(cpp_weights_cache, weights_of(model))
+    expect_true(.Call(cpp_handle_is_live, cache$probabilities$handle))
   }
-  expect_length(cpp_weights_cache(weights_of(unserialize(serialize(model, NULL)))), 0)
+  expect_length(.Call(cpp_weights_cache, weights_of(unserialize(serialize(model, NULL)))), 0)
 })

@@ -1,5 +1,6 @@
 #include "bridge/graphs/handles.h"
 #include "bridge/runs/hook-factory.h"
+#include "bridge/runs/run.h"
 #include "hooks/checkpoint_saver.h"
 #include "hooks/csv_logger.h"
 #include "hooks/epoch_loss.h"
@@ -108,13 +109,18 @@ HookPtr reduce_lr_on_plateau(const HookArgs& args) {
 
 HookPtr epoch_loss(const HookArgs& /*args*/) { return std::make_shared<EpochLossHook>(); }
 
+/// `evaluate` is an R function that returns the metrics, or an open evaluation.
 HookPtr evaluation(const HookArgs& args) {
   const EvaluationHook::Interval interval{as_optional_number(args["steps"]),
                                           as_number(args["first_secs"]), as_number(args["secs"])};
   return std::make_shared<EvaluationHook>(interval, [evaluate = args["evaluate"]] {
     Metrics metrics;
-    for (const auto& [name, value] : as_named_tensors(r_call(evaluate)))
-      metrics[name] = value.at(0);
+    const NamedTensors values = TYPEOF(evaluate) == EXTPTRSXP
+                                    ? from_handle<VerbHandle>(evaluate).open->evaluation->compute()
+                                    : as_named_tensors(r_call(evaluate));
+    for (const auto& [name, value] : values) {
+      if (value.elements() == 1 && value.dtype() != DType::kString) metrics[name] = value.at(0);
+    }
     return metrics;
   });
 }

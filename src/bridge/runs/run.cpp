@@ -103,4 +103,13 @@ std::unique_ptr<Mirrors> Run::make_mirrors(const std::shared_ptr<Device>& own,
   return std::make_unique<Mirrors>(std::move(devices), links, *source_);
 }
 
+OpenVerb::OpenVerb(SEXP description)
+    : run(description), rows(as_optional_integer(field(field(description, "input"), "rows"))) {
+  if (as_string(field(description, "mode")) == "eval") {
+    evaluation = std::make_unique<Evaluation>(run.model_run(), run.ranks());
+  } else {
+    prediction = std::make_unique<PredictionLoop>(run.model_run());
+  }
+}
+
 }  // namespace tenterhook

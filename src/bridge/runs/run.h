@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 
 #include "distribute/mirrors.h"
 #include "estimator/estimator.h"
@@ -37,6 +39,22 @@ class Run {
   std::unique_ptr<Mirrors> mirrors_;
   WeightsHandle& weights_;
   RHost host_;
+};
+
+/// An evaluation or a prediction, which R keeps open from one call to the next.
+struct OpenVerb {
+  explicit OpenVerb(SEXP description);
+
+  Run run;
+  /// A stream's number of rows is unknown.
+  std::optional<int64_t> rows;
+  std::unique_ptr<Evaluation> evaluation;
+  std::unique_ptr<PredictionLoop> prediction;
+};
+
+struct VerbHandle {
+  static constexpr const char* kName = "stream of predictions";
+  std::unique_ptr<OpenVerb> open;
 };
 
 /// What a model leaves in its spec if its steps need a driver. The function is given R's run.

@@ -1,6 +1,5 @@
 #include "bridge/values/r-calls.h"
 
-#include <Rcpp/Lightest>
 #include <algorithm>
 #include <array>
 #include <csetjmp>
@@ -12,6 +11,41 @@
 
 namespace tenterhook {
 namespace {
+
+/// Carries one of R's jumps through C++. The token stays preserved until the jump is resumed.
+struct RJump {
+  SEXP token;
+};
+
+/// Turns a jump out of `body` into an RJump. A token that has carried no jump serves the next call.
+SEXP catch_jumps(SEXP (*run)(void* body), void* body) {
+  static SEXP spare_token = nullptr;
+  if (spare_token == nullptr) R_PreserveObject(spare_token = R_MakeUnwindCont());
+  SEXP const volatile token = std::exchange(spare_token, nullptr);
+  std::jmp_buf landing;
+  if (setjmp(landing) != 0) throw RJump{token};
+  const auto leave = [](void* target, Rboolean is_jumping) {
+    if (is_jumping == TRUE) std::longjmp(*static_cast<std::jmp_buf*>(target), 1);
+  };
+  SEXP result = R_UnwindProtect(run, body, leave, &landing, token);
+  // The token would otherwise keep the result alive.
+  SETCAR(token, R_NilValue);
+  if (SEXP other = std::exchange(spare_token, token)) R_ReleaseObject(other);
+  return result;
+}
+
+template <typename Body>
+SEXP catch_jumps(Body body) {
+  return catch_jumps([](void* erased) { return (*static_cast<Body*>(erased))(); }, &body);
+}
+
+/// The head of a list that holds each RObject's value in a tag. A cell's CAR is the cell before it,
+/// so any cell can be removed at once, which R_ReleaseObject() can't do.
+SEXP preserved_values() {
+  static SEXP head = nullptr;
+  if (head == nullptr) R_PreserveObject(head = Rf_cons(R_NilValue, R_NilValue));
+  return head;
+}
 
 SEXP evaluate_call(SEXP function, std::initializer_list<SEXP> arguments) {
   SEXP call = PROTECT(Rf_lcons(function, R_NilValue));
@@ -36,7 +70,15 @@ const char* class_suffix(ErrorCode code) { return kClassSuffixes.at(static_cast<
 
 }  // namespace
 
-RObject::RObject(SEXP value) : value_(value), token_(Rcpp::Rcpp_precious_preserve(value)) {}
+RObject::RObject(SEXP value) : value_(value) {
+  if (value == R_NilValue) return;
+  PROTECT(value);
+  SEXP head = preserved_values();
+  token_ = SETCDR(head, Rf_cons(head, CDR(head)));
+  SET_TAG(token_, value);
+  if (CDR(token_) != R_NilValue) SETCAR(CDR(token_), token_);
+  UNPROTECT(1);
+}
 
 RObject::RObject(RObject&& other) noexcept
     : value_(std::exchange(other.value_, R_NilValue)),
@@ -48,7 +90,13 @@ RObject& RObject::operator=(RObject other) noexcept {
   return *this;
 }
 
-RObject::~RObject() { Rcpp::Rcpp_precious_remove(token_); }
+RObject::~RObject() {
+  if (token_ == R_NilValue) return;
+  SETCDR(CAR(token_), CDR(token_));
+  if (CDR(token_) != R_NilValue) SETCAR(CDR(token_), CAR(token_));
+  // R counts references, and would copy a value that this cell still seemed to share.
+  SET_TAG(token_, R_NilValue);
+}
 
 ErrorCode code_of_classes(const std::vector<std::string>& classes) {
   for (size_t code = 0; code < kClassSuffixes.size(); ++code) {
@@ -67,43 +115,38 @@ RObject package_function(const char* name) {
   });
 }
 
-RObject r_protect(const std::function<SEXP()>& body) { return Rcpp::unwindProtect(body); }
+RObject r_protect(const std::function<SEXP()>& body) { return catch_jumps(std::cref(body)); }
 
 RObject r_call(SEXP function, std::initializer_list<SEXP> arguments) {
-  return r_protect([&] { return evaluate_call(function, arguments); });
+  return catch_jumps([&] { return evaluate_call(function, arguments); });
 }
 
-// Rcpp::unwindProtect() would allocate a token each time. One that has carried no jump is kept.
 void r_call_with(SEXP function, SEXP first, const std::function<SEXP()>& make_second) {
-  static SEXP spare_token = nullptr;
-  if (spare_token == nullptr) R_PreserveObject(spare_token = R_MakeUnwindCont());
-  SEXP const volatile token = std::exchange(spare_token, nullptr);
-  auto body = [&] {
+  catch_jumps([&] {
     evaluate_call(function, {first, PROTECT(make_second())});
     UNPROTECT(1);
     return R_NilValue;
-  };
-  std::jmp_buf landing;
-  // Resuming the jump releases the token.
-  if (setjmp(landing) != 0) throw Rcpp::LongjumpException(token);
-  R_UnwindProtect([](void* call) { return (*static_cast<decltype(body)*>(call))(); }, &body,
-                  [](void* target, Rboolean is_jumping) {
-                    if (is_jumping == TRUE) std::longjmp(*static_cast<std::jmp_buf*>(target), 1);
-                  },
-                  &landing, token);
-  if (SEXP other = std::exchange(spare_token, token)) R_ReleaseObject(other);
+  });
 }
 
 SEXP called_from_r(SEXP (*run)(const void* body), const void* body) {
-  BEGIN_RCPP
+  SEXP token = R_NilValue;
   try {
-    return run(body);
-  } catch (const Error& error) {
-    r_abort(error);
-  } catch (const std::bad_alloc&) {
-    r_abort(Error(ErrorCode::kResourceExhausted, "The engine ran out of memory."));
+    try {
+      return run(body);
+    } catch (const Error& error) {
+      r_abort(error);
+    } catch (const std::bad_alloc&) {
+      r_abort(Error(ErrorCode::kResourceExhausted, "The engine ran out of memory."));
+    } catch (const std::exception& error) {
+      r_abort(Error(ErrorCode::kUnavailable, text("The engine failed: ", error.what())));
+    }
+  } catch (const RJump& jump) {
+    token = jump.token;
   }
-  END_RCPP
+  // The jump resumes outside the handler, so that the exception has been destroyed.
+  R_ReleaseObject(PROTECT(token));
+  R_ContinueUnwind(token);
 }
 
 void RHost::log(LogLevel level, const std::string& message) {
@@ -111,7 +154,6 @@ void RHost::log(LogLevel level, const std::string& message) {
   r_call(package_function(handler), {r_string(message)});
 }
 
-// Unlike Rcpp::checkUserInterrupt(), this keeps a setTimeLimit() error an error.
 void RHost::check_interrupt() {
   r_protect([] {
     R_CheckUserInterrupt();

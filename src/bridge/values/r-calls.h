@@ -10,9 +10,8 @@
 #include "bridge/values/r-object.h"
 
 // The only way from C++ back into R. When R jumps (an error, an interrupt, a restart), these
-// functions throw Rcpp::LongjumpException, which runs destructors on its way to
-// called_from_r(), where the jump resumes. It is not a std::exception: never swallow it with `catch
-// (...)`.
+// functions throw an exception that runs destructors on its way to called_from_r(), where the jump
+// resumes. It is not a std::exception, so never swallow it with `catch (...)`.
 
 namespace tenterhook {
 
@@ -34,8 +33,8 @@ RObject package_function(const char* name);
 ErrorCode code_of_classes(const std::vector<std::string>& classes);
 
 /// Runs C++ code on R's behalf, and turns what it throws into R's own jump: an engine error becomes
-/// a classed condition. That jump skips the destructors of the caller's locals. The generated glue
-/// wraps every entry point in it; any other function that R calls must do so itself.
+/// a classed condition. That jump skips the destructors of the caller's locals. ENTRY() wraps
+/// every entry point in it; any other function that R calls must do so itself.
 SEXP called_from_r(SEXP (*run)(const void* body), const void* body);
 
 template <typename Body>

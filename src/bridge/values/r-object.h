@@ -1,7 +1,6 @@
 #pragma once
 
-// R's C interface, under its `Rf_` names alone. Rcpp's headers are slow to compile, so only
-// r-calls.cpp and the generated glue include them.
+// R's C interface, under its `Rf_` names alone.
 #ifndef R_NO_REMAP
 #define R_NO_REMAP
 #endif
@@ -24,7 +23,7 @@ class RObject {
 
  private:
   SEXP value_ = R_NilValue;
-  /// The value's entry in Rcpp's list of preserved objects.
+  /// The value's cell in the list of preserved values.
   SEXP token_ = R_NilValue;
 };
 

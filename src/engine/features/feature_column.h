@@ -58,6 +58,11 @@ FeatureColumnPtr numeric_column(NumericColumnOptions options);
 /// 1 where a numeric feature is missing or infinite, and 0 elsewhere.
 FeatureColumnPtr missing_column(std::string name, std::string key, const Shape& shape);
 
+/// Returns matrices that hold the columns' dense values side by side, and appends each column's
+/// width to `widths`. Neighbours that are standardised share one, so that their ops run only once.
+Values dense_matrices(Graph& graph, const Features& features, const FeatureColumns& columns,
+                      Integers* widths = nullptr);
+
 /// The columns' matrices side by side, in the byte order of their names.
 Value input_layer(Graph& graph, const Features& features, FeatureColumns columns);
 

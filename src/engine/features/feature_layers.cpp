@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include "core/error.h"
 #include "features/categorical_column.h"
@@ -23,9 +24,7 @@ const Value& find_feature(const Features& features, const std::string& key) {
 
 Value input_layer(Graph& graph, const Features& features, FeatureColumns columns) {
   sort_by_name(columns);
-  Values matrices;
-  for (const auto& column : columns) matrices.push_back(column->dense(graph, features));
-  return graph.concat(matrices, 1);
+  return graph.concat(dense_matrices(graph, features, columns), 1);
 }
 
 Value linear_model(Graph& graph, const Features& features, FeatureColumns columns, int64_t units) {
@@ -33,7 +32,11 @@ Value linear_model(Graph& graph, const Features& features, FeatureColumns column
   const auto zeros = [&](const std::string& name, const Shape& shape) {
     return add_weight(graph, name, {DType::kFloat32, shape}, {zeros_initializer()});
   };
-  Values matrices;
+  FeatureColumns dense;
+  std::copy_if(columns.begin(), columns.end(), std::back_inserter(dense),
+               [](const auto& column) { return column->categorical() == nullptr; });
+  Integers widths;
+  const Values matrices = dense_matrices(graph, features, dense, &widths);
   Values weights;
   Values terms;
   for (const auto& column : columns) {
@@ -42,8 +45,7 @@ Value linear_model(Graph& graph, const Features& features, FeatureColumns column
       const Value table = zeros(name, {categorical->buckets(), units});
       terms.push_back(embed(graph, table, categorical->bag(graph, features)));
     } else {
-      matrices.push_back(column->dense(graph, features));
-      weights.push_back(zeros(name, {matrices.back().shape()[1], units}));
+      weights.push_back(zeros(name, {widths[weights.size()], units}));
     }
   }
   // One product for all the dense columns; their gradients are then views of one matrix.

@@ -53,6 +53,8 @@ class NumericColumn final : public FeatureColumn {
     return as_matrix(graph, x, options_.shape);
   }
 
+  const NumericColumnOptions& options() const { return options_; }
+
  private:
   NumericColumnOptions options_;
 };
@@ -72,7 +74,55 @@ class MissingColumn final : public FeatureColumn {
   Shape shape_;
 };
 
+/// Returns the options of a column that fit() has standardised in float32, and otherwise null.
+const NumericColumnOptions* standardized(const FeatureColumn& column, const Features& features) {
+  const auto* numeric = dynamic_cast<const NumericColumn*>(&column);
+  if (numeric == nullptr) return nullptr;
+  const NumericColumnOptions& options = numeric->options();
+  const bool is_plain = options.dtype == DType::kFloat32 && !options.normalizer &&
+                        find_feature(features, options.key).dtype() == DType::kFloat32;
+  const auto count = static_cast<size_t>(options.shape.elements());
+  return is_plain && options.default_value.size() == count && options.center.size() == count &&
+                 options.scale.size() == count
+             ? &options
+             : nullptr;
+}
+
 }  // namespace
+
+Values dense_matrices(Graph& graph, const Features& features, const FeatureColumns& columns,
+                      Integers* widths) {
+  Values matrices;
+  Values neighbours;
+  NumericColumnOptions joined{"joined", {}};
+  const auto finish_neighbours = [&] {
+    if (neighbours.empty()) return;
+    joined.shape = {static_cast<int64_t>(joined.center.size())};
+    const NumericColumn column(std::exchange(joined, {"joined", {}}));
+    matrices.push_back(column.dense(graph, {{"joined", graph.concat(neighbours, 1)}}));
+    neighbours.clear();
+  };
+  const auto append = [](std::vector<double>& to, const std::vector<double>& values) {
+    to.insert(to.end(), values.begin(), values.end());
+  };
+  for (const auto& column : columns) {
+    const NumericColumnOptions* own = standardized(*column, features);
+    if (own == nullptr) {
+      finish_neighbours();
+      matrices.push_back(column->dense(graph, features));
+    } else {
+      const Value numbers = find_numbers(graph, features, own->key, own->shape);
+      neighbours.push_back(as_matrix(graph, numbers, own->shape));
+      append(joined.default_value, own->default_value);
+      append(joined.center, own->center);
+      append(joined.scale, own->scale);
+    }
+    if (widths != nullptr)
+      widths->push_back((own == nullptr ? matrices : neighbours).back().shape()[1]);
+  }
+  finish_neighbours();
+  return matrices;
+}
 
 FeatureColumnPtr numeric_column(NumericColumnOptions options) {
   return std::make_shared<NumericColumn>(std::move(options));

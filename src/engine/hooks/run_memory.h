@@ -5,7 +5,7 @@
 #include "io/tensor_archive.h"
 
 // What a checkpoint holds besides the variables. It goes under names that TensorFlow passes over.
-// Format version 1:
+// Format versions 1 and 2 differ only within the metadata and the states of R hooks:
 //
 //   tenterhook/format_version                    int64
 //   tenterhook/metadata/...                      whatever the estimator says of itself

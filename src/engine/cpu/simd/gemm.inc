@@ -40,14 +40,14 @@ struct Panel {
 };
 
 /// What a tile does on the side, while the multipliers are busy.
-enum class Errand {
+enum class TileSideWork {
   kNone,
   kPack,      ///< Copies the rows of `b` that it reads to `packed`.
   kPrefetch,  ///< Asks for its share of the upcoming rows, which are then passed over.
 };
 constexpr int kPrefetchingTiles = 4;
 
-template <int Rows, int Vectors, Errand Side = Errand::kNone>
+template <int Rows, int Vectors, TileSideWork Side = TileSideWork::kNone>
 TENTERHOOK_INLINE void multiply_tile(Panel& panel, int64_t first_row, float* packed = nullptr) {
   const int64_t origin = first_row * panel.out_stride;
   Real sums[Rows][Vectors];
@@ -76,12 +76,12 @@ TENTERHOOK_INLINE void multiply_tile(Panel& panel, int64_t first_row, float* pac
     Real row[Vectors];
     TENTERHOOK_UNROLL
     for (int v = 0; v < Vectors; ++v) row[v] = load(b + int64_t{v} * kLanes);
-    if (Side == Errand::kPrefetch && left % kPrefetchingTiles == 0) {
+    if (Side == TileSideWork::kPrefetch && left % kPrefetchingTiles == 0) {
       TENTERHOOK_UNROLL
       for (int64_t j = 0; j < kPanelWidth; j += kLine) __builtin_prefetch(panel.upcoming + j, 0, 2);
       panel.upcoming += panel.upcoming_stride;
     }
-    if constexpr (Side == Errand::kPack) {
+    if constexpr (Side == TileSideWork::kPack) {
       TENTERHOOK_UNROLL
       for (int v = 0; v < Vectors; ++v, packed += kLanes) store(packed, row[v]);
     }
@@ -119,7 +119,7 @@ __attribute__((noinline)) void multiply_rows(const Panel& shared, int64_t row, i
   if constexpr (Vectors == kPanelVectors && Rows == tile_rows(Vectors)) {
     for (int left = kPrefetchingTiles; panel.upcoming && left > 0 && row < end;
          --left, row += Rows) {
-      multiply_tile<Rows, Vectors, Errand::kPrefetch>(panel, row);
+      multiply_tile<Rows, Vectors, TileSideWork::kPrefetch>(panel, row);
     }
   }
   for (; row < end; row += Rows) multiply_tile<Rows, Vectors>(panel, row);
@@ -139,7 +139,7 @@ TENTERHOOK_INLINE void multiply_short_tile(const Panel& panel, int64_t row, int6
 template <int Vectors>
 __attribute__((noinline)) int64_t pack_with_first_tile(Panel& shared, float* packed) {
   Panel panel = shared;
-  multiply_tile<tile_rows(Vectors), Vectors, Errand::kPack>(panel, 0, packed);
+  multiply_tile<tile_rows(Vectors), Vectors, TileSideWork::kPack>(panel, 0, packed);
   shared.b = packed;
   shared.b_stride = int64_t{Vectors} * kLanes;
   return tile_rows(Vectors);
