@@ -104,11 +104,20 @@ own_versions <- function(base) {
 # Format version 1: the version, the score, and what it measures, on a line each.
 score_file <- function(folder) file.path(folder, "assets.extra", "tenterhook_score.txt")
 
-score_heading <- function(exporter) as_utf8(paste(exporter$mode, encodeString(exporter$metric)))
+# Only ASCII is escaped, because how encodeString() spells other letters depends on the locale.
+score_heading <- function(exporter) {
+  letters <- intToUtf8(utf8ToInt(as_utf8(exporter$metric)), multiple = TRUE)
+  is_ascii <- nchar(letters, "bytes") == 1
+  letters[is_ascii] <- encodeString(letters[is_ascii])
+  paste(exporter$mode, paste(letters, collapse = ""))
+}
+
+# sprintf() writes the decimal mark of the locale.
+with_decimal_point <- function(number) sub("[^0-9e+-]+", ".", number, useBytes = TRUE)
 
 write_score <- function(score, exporter, folder) {
   make_directory(dirname(score_file(folder)))
-  lines <- c("1", sprintf("%.17g", score), score_heading(exporter))
+  lines <- c("1", with_decimal_point(sprintf("%.17g", score)), score_heading(exporter))
   writeLines(lines, score_file(folder), useBytes = TRUE)
 }
 
@@ -117,6 +126,7 @@ beats_last_export <- function(score, exporter, base) {
   file <- score_file(utils::tail(own_versions(base), 1))
   lines <- if (isTRUE(file.exists(file))) readLines(file, 3, warn = FALSE, encoding = "UTF-8")
   if (!identical(lines[-2], c("1", score_heading(exporter)))) return(TRUE)
-  best <- suppressWarnings(as.double(lines[[2]]))
+  # Release 1.0.0 wrote a decimal comma in some locales.
+  best <- suppressWarnings(as.double(sub(",", ".", lines[[2]], fixed = TRUE, useBytes = TRUE)))
   !isTRUE(if (exporter$mode == "max") score <= best else score >= best)
 }

@@ -1,7 +1,6 @@
 #include "core/text.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdio>
 #include <numeric>
@@ -24,14 +23,26 @@ size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-}  // namespace
-
-std::string format_number(double value) {
+std::string printed_number(double value, int precision, bool is_fixed) {
   if (std::isnan(value)) return "NaN";
   if (std::isinf(value)) return value > 0 ? "Inf" : "-Inf";
-  std::array<char, 32> digits{};
-  std::snprintf(digits.data(), digits.size(), "%.7g", value);
-  return digits.data();
+  constexpr size_t kMostWholeDigits = 309;
+  std::string printed(16 + precision + (is_fixed ? kMostWholeDigits : 0), '\0');
+  printed.resize(
+      std::snprintf(printed.data(), printed.size(), is_fixed ? "%.*f" : "%.*g", precision, value));
+  // The C library writes the locale's decimal mark, which may have several bytes. std::to_chars()
+  // would not, but some of the compilers that R uses lack it for doubles.
+  const size_t mark = printed.find_first_not_of("0123456789+-e");
+  if (mark == std::string::npos) return printed;
+  return printed.replace(mark, printed.find_first_of("0123456789", mark) - mark, ".");
+}
+
+}  // namespace
+
+std::string format_number(double value) { return printed_number(value, 7, false); }
+
+std::string format_fixed(double value, int decimals) {
+  return printed_number(value, decimals, true);
 }
 
 void TextPart::append_c_string(std::string& message, const void* address) {

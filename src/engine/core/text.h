@@ -11,8 +11,13 @@ namespace tenterhook {
 
 using Strings = std::vector<std::string>;
 
+// Both formats have a decimal point in every locale, so that they can go into files.
+
 /// Formats a number as R prints it: seven significant digits, `NaN`, `Inf`.
 std::string format_number(double value);
+
+/// Formats a number with no exponent and with the given number of `decimals`.
+std::string format_fixed(double value, int decimals);
 
 /// A view of one part of a message: a string, a number, or anything with a `to_string()` overload.
 /// Messages are joined out of line from these views, so a call site compiles to little code.
