@@ -40,16 +40,27 @@ generator_dataset <- function(open) {
 }
 
 # `start(rows)` gives a cursor whose `read()` returns a table, ideally of that many rows, or NULL.
-new_frame_dataset <- function(noun, details, start) {
+# A source that `is_finite` is read on until each column has shown what it holds.
+new_frame_dataset <- function(noun, details, start, is_finite = FALSE) {
   name_place <- function(file, line) paste("row", format_count(line), "of the", noun)
   cursor <- frame_cursor(start(sample_size$rows), noun, NULL, sample_size)
   on.exit(cursor$close())
   sample <- cursor$read() %||% cursor$no_rows() %||% abort_data("The {noun} gave no data frame.")
   sample <- chunk_rows(sample, seq_len(min(sample$rows, sample_size$rows)))
+  if (is_finite) sample <- with_later_types(sample, cursor, noun)
   open <- function(columns, size, files) {
     frame_cursor(start(size$rows), noun, sample$data[columns], size)
   }
   new_dataset(paste(noun, "dataset"), details, open, sample, name_place, function() details)
+}
+
+# Gives each blank column of the `sample` the type of its first value in the rest of the `cursor`.
+with_later_types <- function(sample, cursor, noun) {
+  like <- sample$data
+  while (any(is_blank <- vapply(like, is_blank_column, NA)) && !is.null(later <- cursor$read())) {
+    like[is_blank] <- later$data[is_blank]
+  }
+  conform_chunk(sample, like, noun)
 }
 
 # Joins small tables into chunks, with the columns of `like` or, if that is NULL, of the first.

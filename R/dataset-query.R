@@ -6,6 +6,13 @@
 #' unfinished run resumes by passing over the rows that it has had, so give the statement an
 #' `ORDER BY` if the database might change their order.
 #'
+#' If a column has no type in the first 1,000 rows, as a computed column of `NULL`s has none in
+#' SQLite, the result is read on now until that column has a value.
+#'
+#' DuckDB streams a result only through Arrow, which needs duckdb 1.5.4 or later and the nanoarrow
+#' package. Without those, DuckDB holds the whole result in memory. It also does so for a result
+#' with intervals, times of day, arrays, structs or maps, or with times in another zone than UTC.
+#'
 #' A connection can have only one open result. If another query interrupts this one, such as that
 #' of an evaluation during training, it is sent again and catches up. Two connections avoid that
 #' cost.
@@ -26,10 +33,13 @@ query_dataset <- function(connection, statement) {
   check_string(statement)
   statement <- as.vector(statement)
   details <- c(statement = toString(gsub("\\s+", " ", statement), width = 200))
-  new_frame_dataset("query", details, function(rows) query_cursor(connection, statement, rows))
+  prototype <- arrow_prototype(connection, statement)
+  start <- function(rows) query_cursor(connection, statement, rows, prototype)
+  new_frame_dataset("query", details, start, is_finite = TRUE)
 }
 
-query_cursor <- function(connection, statement, rows) {
+# With a `prototype` from arrow_prototype(), the rows come through Arrow.
+query_cursor <- function(connection, statement, rows, prototype = NULL) {
   query <- list2env(list(connection = connection, rows_taken = 0, has_ended = FALSE))
   read <- function() {
     if (query$has_ended) return(NULL)
@@ -37,7 +47,11 @@ query_cursor <- function(connection, statement, rows) {
       abort_as("unavailable", "The {.arg connection} of the query has been closed.")
     }
     frame <- withCallingHandlers(
-      fetch_rows(query, statement, rows),
+      if (is.null(prototype)) {
+        fetch_rows(query, statement, rows)
+      } else {
+        fetch_arrow_rows(query, statement, rows, prototype)
+      },
       error = function(error) {
         close_query(query)
         abort_as("io", "The query failed.", parent = error)
@@ -53,17 +67,21 @@ query_cursor <- function(connection, statement, rows) {
 
 fetch_rows <- function(query, statement, rows) {
   if (is.null(query$result) || !DBI::dbIsValid(query$result)) {
-    for (other in the$open_queries) {
-      if (identical(other$connection, query$connection)) close_query(other)
-    }
-    query$result <- DBI::dbSendQuery(query$connection, statement)
-    the$open_queries <- c(the$open_queries, query)
+    open_query(query, statement, DBI::dbSendQuery)
     left <- query$rows_taken
     while (left > 0 && !DBI::dbHasCompleted(query$result)) {
       left <- left - nrow(DBI::dbFetch(query$result, min(left, rows)))
     }
   }
   DBI::dbFetch(query$result, rows)
+}
+
+open_query <- function(query, statement, send) {
+  for (other in the$open_queries) {
+    if (identical(other$connection, query$connection)) close_query(other)
+  }
+  query$result <- send(query$connection, statement)
+  the$open_queries <- c(the$open_queries, query)
 }
 
 close_query <- function(query) {

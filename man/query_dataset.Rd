@@ -22,6 +22,13 @@ The statement is sent once now, to see the columns, and then for each pass over 
 unfinished run resumes by passing over the rows that it has had, so give the statement an
 \verb{ORDER BY} if the database might change their order.
 
+If a column has no type in the first 1,000 rows, as a computed column of \code{NULL}s has none in
+SQLite, the result is read on now until that column has a value.
+
+DuckDB streams a result only through Arrow, which needs duckdb 1.5.4 or later and the nanoarrow
+package. Without those, DuckDB holds the whole result in memory. It also does so for a result
+with intervals, times of day, arrays, structs or maps, or with times in another zone than UTC.
+
 A connection can have only one open result. If another query interrupts this one, such as that
 of an evaluation during training, it is sent again and catches up. Two connections avoid that
 cost.
