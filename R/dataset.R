@@ -52,14 +52,14 @@ bind_chunks <- function(chunks) {
   if (length(chunks) == 1) return(chunks[[1]])
   gather <- function(name) unlist(lapply(chunks, `[[`, name))
   names <- names(chunks[[1]]$data)
-  data <- lapply(names, function(name) bind_rows(lapply(chunks, function(x) x$data[[name]])))
+  data <- lapply(names, function(name) bind_rows(lapply(chunks, function(x) x$data[[name]]), name))
   list(
     data = stats::setNames(data, names), rows = sum(gather("rows")), files = gather("files"),
     lines = gather("lines")
   )
 }
 
-bind_rows <- function(parts) {
+bind_rows <- function(parts, name) {
   first <- parts[[1]]
   if (is.data.frame(first) || is.matrix(first)) return(do.call(rbind, unname(parts)))
   if (length(dim(first)) > 2) {
@@ -68,11 +68,20 @@ bind_rows <- function(parts) {
   }
   # A database gives small integers one class and large ones another.
   is_wide <- vapply(parts, inherits, NA, "integer64")
-  if (any(is_wide)) {
-    has_doubles <- any(vapply(parts[!is_wide], is.double, NA))
-    parts <- lapply(parts, if (has_doubles) as.double else bit64::as.integer64)
-  }
+  if (any(is_wide)) parts <- in_exact_type(parts, is_wide, name)
   do.call(c, unname(parts))
+}
+
+# Returns the parts of a column, of which some are integer64, in one type that holds all of them.
+in_exact_type <- function(parts, is_wide, name) {
+  others <- unlist(parts[!is_wide])
+  is_long <- vapply(parts[is_wide], function(x) any(abs(x) >= 2^53, na.rm = TRUE), NA)
+  if (is.double(others) && !any(is_long)) return(lapply(parts, as.double))
+  if (!is.null(others) && any(others != trunc(others) | abs(others) >= 2^63, na.rm = TRUE)) {
+    abort_data("Column {.var {name}} has integers that a double would round, and numbers that an
+                integer64 can't hold.")
+  }
+  lapply(parts, bit64::as.integer64)
 }
 
 #' Look at a dataset
@@ -118,7 +127,8 @@ read_rows <- function(dataset, most) {
   })
   whole <- if (rows == 0) chunk_rows(dataset$.sample, integer()) else bind_chunks(chunks)
   if (rows > most) whole <- chunk_rows(whole, seq_len(most))
-  structure(whole$data, row.names = .set_row_names(as.integer(whole$rows)), class = "data.frame")
+  data <- lapply(whole$data, without_codes)
+  structure(data, row.names = .set_row_names(as.integer(whole$rows)), class = "data.frame")
 }
 
 #' @export
@@ -134,6 +144,6 @@ print.tenterhook_dataset <- function(x, ...) {
 
 describe_column <- function(x) {
   if (is_list_column(x)) return("<list>")
-  type <- if (is.array(x)) class(c(x))[[1]] else class(x)[[1]]
+  type <- if (is.array(x)) class(c(x))[[1]] else class(without_codes(x))[[1]]
   paste0("<", type, if (is.array(x)) paste0("[", toString(dim(x)[-1]), "]"), ">")
 }

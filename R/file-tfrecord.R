@@ -36,7 +36,9 @@ write_tfrecord <- function(data, path) {
   }
   on.exit(cursor$close())
   places <- data
-  if (!is_dataset(data)) places <- list(.name_place = function(file, line) paste("row", line))
+  if (!is_dataset(data)) {
+    places <- list(.name_place = function(file, line) sprintf("row %d", line))
+  }
   rounded <- character()
   .Call(cpp_write_examples, file, endsWith(file, ".gz"), function() {
     chunk <- cursor$read()
@@ -73,7 +75,7 @@ table_cursor <- function(columns) {
 # A column's `values`, row after row, with their `kind` and their `counts`, which are NA for a row
 # that is left out.
 feature_to_write <- function(x, name) {
-  if (is.data.frame(x)) x <- as.matrix(x)
+  if (is.data.frame(x)) x <- frame_as_matrix(x, name)
   if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
   if (is.list(x)) {
     counts <- lengths(x, use.names = FALSE)
@@ -98,6 +100,17 @@ feature_to_write <- function(x, name) {
     list(name = name, kind = kind, counts = replace(counts, is_left_out, NA)),
     record_values(values[is_kept], kind, name, rows[is_kept])
   )
+}
+
+# as.matrix() would turn integer64 into text, or into the doubles that have the same bits.
+frame_as_matrix <- function(x, name) {
+  is_wide <- vapply(x, inherits, NA, "integer64")
+  if (!any(is_wide)) return(as.matrix(x))
+  check_bit64(name)
+  if (!all(vapply(x, function(part) is.numeric(part) && is.null(dim(part)), NA))) {
+    abort_data("Column {.var {name}} mixes integer64 with values that are not single numbers.")
+  }
+  `dim<-`(bind_rows(as.list(x), name), dim(x))
 }
 
 record_kind <- function(values, name) {

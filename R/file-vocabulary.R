@@ -7,11 +7,8 @@ read_vocabulary <- function(path, size) {
     abort_as("resource_exhausted", "The vocabulary file {.path {path}} is over the limit of 1 GB.")
   }
   # A pipe or a device has no size, and reading it might never end.
-  content <- if (bytes == 0) raw() else tryCatch(
-    suppressWarnings(readBin(path, "raw", bytes)),
-    error = function(error) abort_as("io", "Can't read {.path {path}}.", parent = error)
-  )
-  text <- gsub("\r\n?", "\n", decode_text(content, path), useBytes = TRUE)
+  content <- if (bytes == 0) "" else read_text_file(path)
+  text <- gsub("\r\n?", "\n", content, useBytes = TRUE)
   lines <- strsplit(text, "\n", fixed = TRUE, useBytes = TRUE)[[1]]
   lines <- lines[seq_len(max(0, grep("[^ \t]", lines, useBytes = TRUE)))]
   if (length(lines) < (size %||% 1)) {
@@ -40,16 +37,9 @@ warn_of_outer_spaces <- function(lines, path) {
   ))
 }
 
-decode_text <- function(bytes, path) {
-  starts_with_mark <- function(...) identical(utils::head(bytes, ...length()), as.raw(c(...)))
-  if (starts_with_mark(0xef, 0xbb, 0xbf)) {
-    bytes <- bytes[-(1:3)]
-  } else if (starts_with_mark(0xff, 0xfe) || starts_with_mark(0xfe, 0xff)) {
-    encoding <- if (bytes[[1]] == 0xff) "UTF-16LE" else "UTF-16BE"
-    # Not a literal, which R would try to translate when it loads this function.
-    invalid <- rawToChar(as.raw(0xff))
-    bytes <- iconv(list(bytes[-(1:2)]), encoding, "UTF-8", sub = invalid, toRaw = TRUE)[[1]]
-  }
-  if (any(bytes == 0)) abort_data("The file {.path {path}} is not text. Save it as UTF-8.")
+read_text_file <- function(path) {
+  refuse <- function(...) abort_data("The file {.path {path}} is not text. Save it as UTF-8.")
+  bytes <- tryCatch(.Call(cpp_read_text, as_path(path)), tenterhook_data_loss = refuse)
+  if (any(bytes == 0)) refuse()
   rawToChar(bytes)
 }

@@ -11,7 +11,8 @@ csv_dataset(
   delimiter = NULL,
   decimal_mark = NULL,
   na = c("", "NA"),
-  skip = NULL
+  skip = NULL,
+  encoding = NULL
 )
 }
 \arguments{
@@ -22,8 +23,10 @@ csv_dataset(
 that looks like data.}
 
 \item{col_types}{A named character vector, or \code{NULL}. Each is \code{"numeric"}, \code{"integer"},
-\code{"logical"}, \code{"character"}, \code{"Date"} or \code{"POSIXct"}. The other columns take their type from the
-first rows. Whole numbers are \code{"numeric"}, unless they are too long for a double to hold.}
+\code{"logical"}, \code{"character"}, \code{"Date"}, \code{"POSIXct"}, or a format of \code{\link[=strptime]{strptime()}} such as
+\code{"\%d/\%m/\%Y"}. A format gives dates, or times if it has a time of day, and its names of months
+are those of the session's locale. The other columns take their type from the first rows, where
+whole numbers are \code{"numeric"}.}
 
 \item{delimiter}{A string of one character, or \code{NULL} to find it.}
 
@@ -32,6 +35,9 @@ first rows. Whole numbers are \code{"numeric"}, unless they are too long for a d
 \item{na}{A character vector: the cells that stand for a missing value.}
 
 \item{skip}{A whole number: the lines above the header. \code{NULL} finds them.}
+
+\item{encoding}{A string: the files' encoding, as \code{\link[=iconvlist]{iconvlist()}} names it, such as \code{"CP1251"}.
+\code{NULL} chooses among UTF-8, UTF-16 and Latin-1.}
 }
 \value{
 A dataset. See \code{\link[=head.tenterhook_dataset]{head.tenterhook_dataset()}} to look at it.
@@ -45,13 +51,15 @@ data frame. The engine parses the next rows on a thread of its own while the mod
 \details{
 How each file is written is found from its first lines:
 \itemize{
-\item The text may be UTF-8, UTF-16 or Latin-1, with or without a byte-order mark, with any line
-ends, and compressed by gzip.
+\item The text may be UTF-8 or UTF-16, with or without a byte-order mark, with any line ends, and
+compressed by gzip. Other text is read as Latin-1, with a message, unless you give its
+\code{encoding}.
 \item Cells are separated by commas, semicolons, tabs or bars. They may be padded with spaces, or
 quoted and hold line breaks.
 \item Numbers have a decimal point or a decimal comma, and may have a currency's symbol, a percent
 sign or marks between the thousands. Dates and times are as ISO 8601 has them, and in UTC
-unless they give an offset; in any other form they stay text.
+unless they give an offset. A column of dates in another form gets a message, and needs its
+format in \code{col_types}.
 \item A title above the header, blank rows, and the row names of \code{\link[=write.csv]{write.csv()}} are passed over. A row
 of totals below the data is read as data.
 \item The files may have their columns in different orders.
@@ -61,6 +69,23 @@ A file that can be read in two ways is an error, which names the argument that s
 a row with too few or too many cells, or a cell that does not suit its column: those name the
 file and the line. A row may have 16 MiB and 100,000 cells, and a cell 1 MiB.
 }
+\section{Text that resembles numbers}{
+
+A column is text if reading its first rows as numbers would change them:
+\itemize{
+\item Codes with leading zeros, such as \code{01067}. \link[=fit.tenterhook_estimator]{fit()} takes them for
+categories. They still serve as numbers for \code{\link[=column_numeric]{column_numeric()}}, as a regressor's response, and
+in a formula's arithmetic.
+\item Whole numbers that are too long for a double to hold.
+\item Quoted text such as \code{"1,2"}, \code{"(1)"}, \code{"+4930123456"}, or \code{"1.1"} beside \code{"1.10"}. Signed and
+formatted numbers, such as \code{+1.5} and \code{"1,234.50"}, are numbers. So is \code{"1,2"} in a file whose
+quotes do not set text apart from numbers; if commas also part its cells, a message says so.
+}
+
+If such a cell first occurs further down a column of whole numbers, it is an error, and
+\code{col_types} must say what the column holds.
+}
+
 \examples{
 path <- tempfile(fileext = ".csv")
 write.csv2(iris, path)
@@ -70,6 +95,9 @@ flowers
 model <- linear_classifier(column_numeric(names(iris)[1:4]), n_classes = 3)
 train(model, input_fn(Species ~ ., data = flowers, batch_size = 16, num_epochs = 20))
 evaluate(model, input_fn(Species ~ ., data = flowers))
+
+writeLines(c("postcode,day,sales", "01067,31/01/2024,12.5", "20095,01/02/2024,8"), path)
+head(csv_dataset(path, col_types = c(day = "\%d/\%m/\%Y")))
 }
 \seealso{
 Other datasets: 

@@ -8,6 +8,8 @@
 #include "bridge/graphs/handles.h"
 #include "bridge/values/r-arrays.h"
 #include "bridge/values/r-values.h"
+#include "io/bytes.h"
+#include "io/unicode.h"
 #include "streams/chunk_reader.h"
 #include "streams/csv_reader.h"
 #include "streams/example_reader.h"
@@ -30,12 +32,15 @@ std::optional<char> as_optional_letter(SEXP x) {
 
 CsvOptions as_csv_options(SEXP list) {
   SEXP has_header = field(list, "has_header");
+  SEXP encoding = field(list, "encoding");
   return {as_optional_letter(field(list, "delimiter")),
           as_optional_letter(field(list, "decimal_mark")),
           as_optional_integer(field(list, "skip")),
           Rf_isNull(has_header) ? std::nullopt : std::optional(as_flag(has_header)),
           as_strings(field(list, "names")),
-          as_strings(field(list, "na"))};
+          as_strings(field(list, "na")),
+          Rf_isNull(encoding) ? "" : as_string(encoding),
+          as_strings(field(list, "number_columns"))};
 }
 
 std::vector<Field> as_fields(SEXP list) {
@@ -44,6 +49,8 @@ std::vector<Field> as_fields(SEXP list) {
     Field& made = fields.emplace_back(Field{as_string(field(each, "name")),
                                             parse_field_type(as_string(field(each, "type"))),
                                             as_optional_integer(field(each, "width"))});
+    SEXP may_hold_codes = field(each, "may_hold_codes");
+    made.may_hold_codes = !Rf_isNull(may_hold_codes) && as_flag(may_hold_codes);
     SEXP defaults = field(each, "default");
     if (Rf_isNull(defaults)) continue;
     if (made.type == FieldType::kText) {
@@ -58,11 +65,13 @@ std::vector<Field> as_fields(SEXP list) {
 RObject r_fields(const std::vector<Field>& fields) {
   RList list;
   for (const Field& each : fields) {
-    list.add(RList()
-                 .add("name", r_string(each.name))
-                 .add("type", r_string(to_string(each.type)))
-                 .add("width", each.width ? r_number(static_cast<double>(*each.width)) : RObject())
-                 .finish());
+    list.add(
+        RList()
+            .add("name", r_string(each.name))
+            .add("type", r_string(to_string(each.type)))
+            .add("width", each.width ? r_number(static_cast<double>(*each.width)) : RObject())
+            .add("may_hold_codes", r_protect([&] { return Rf_ScalarLogical(each.may_hold_codes); }))
+            .finish());
   }
   return list.finish();
 }
@@ -93,7 +102,7 @@ RObject r_words(const ChunkColumn& column) {
 }
 
 RObject r_values(const ChunkColumn& column, FieldType type) {
-  if (type == FieldType::kText || type == FieldType::kTime) return r_words(column);
+  if (holds_words(type)) return r_words(column);
   if (type == FieldType::kInteger || type == FieldType::kLogical) {
     const bool is_logical = type == FieldType::kLogical;
     return r_vector(is_logical ? LGLSXP : INTSXP, column.numbers, [is_logical](double x) {
@@ -107,8 +116,8 @@ RObject r_values(const ChunkColumn& column, FieldType type) {
 
 }  // namespace
 
-// The `name`, `type` and `width` of each column. `csv` is the options of CSV files, or NULL for
-// TFRecord files.
+// The `name`, `type` and `width` of each column, and whether it `may_hold_codes`. `csv` is the
+// options of CSV files, or NULL for TFRecord files.
 SEXP cpp_find_fields(SEXP paths, SEXP csv) {
   FileSystem& files = local_file_system();
   return r_fields(Rf_isNull(csv) ? find_example_fields(files, as_strings(paths))
@@ -135,7 +144,7 @@ SEXP cpp_chunks_open(SEXP paths, SEXP order, SEXP csv, SEXP fields, double rows,
 }
 
 // For each field its `values`, row after row, and their `counts`; and for each row its file, from
-// 1, and its line. NULL at the end.
+// 1, and its line; and the reader's `notes`. NULL at the end.
 SEXP cpp_chunks_next(SEXP handle, bool reads_ahead) {
   const ChunksHandle& chunks = from_handle<ChunksHandle>(handle);
   if (!chunks.reader) return R_NilValue;
@@ -148,7 +157,10 @@ SEXP cpp_chunks_next(SEXP handle, bool reads_ahead) {
     values.add(r_values(chunk->columns[i], chunks.fields[i].type));
     counts.add(r_vector(INTSXP, chunk->columns[i].counts, [](int32_t count) { return count; }));
   }
+  RList notes;
+  for (const auto& [option, note] : chunk->notes) notes.add(option, r_string(note));
   return RList()
+      .add("notes", notes.finish())
       .add("values", values.finish())
       .add("counts", counts.finish())
       .add("files", r_vector(INTSXP, chunk->files, [](int32_t file) { return file + 1; }))
@@ -159,5 +171,21 @@ SEXP cpp_chunks_next(SEXP handle, bool reads_ahead) {
 
 void cpp_chunks_close(SEXP handle) { from_handle<ChunksHandle>(handle).reader.reset(); }
 
+// Returns a whole file of text as a raw vector. See open_text() for how it is decoded.
+SEXP cpp_read_text(SEXP path) {
+  const std::string name = as_string(path);
+  return describing_damage(text("`", name, "`"), [&] {
+    StreamBuffer input = open_text(stream_of(local_file_system().open(name)), name);
+    std::string_view bytes = input.peek(1);
+    while (!input.has_ended()) bytes = input.peek(2 * bytes.size() + 1);
+    return r_protect([&] {
+      SEXP result = Rf_allocVector(RAWSXP, static_cast<R_xlen_t>(bytes.size()));
+      std::copy(bytes.begin(), bytes.end(), RAW(result));
+      return result;
+    });
+  });
+}
+
 const EntryPoints kDatasetsEntries{ENTRY(cpp_find_fields), ENTRY(cpp_chunks_open),
-                                   ENTRY(cpp_chunks_next), ENTRY(cpp_chunks_close)};
+                                   ENTRY(cpp_chunks_next), ENTRY(cpp_chunks_close),
+                                   ENTRY(cpp_read_text)};

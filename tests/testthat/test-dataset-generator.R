@@ -81,3 +81,75 @@ test_that("a query says what is wrong with it", {
   DBI::dbDisconnect(connection)
   expect_refused(head(empty), "has been closed", "unavailable")
 })
+
+test_that("a computed column may start with any number of NULLs", {
+  connection <- local_database()
+  dataset <- query_dataset(connection, "
+    SELECT spend, CASE WHEN rowid > 12000 THEN town END AS town, NULL AS nothing_there,
+      CASE WHEN rowid > 1000 THEN age END AS age
+    FROM shoppers ORDER BY rowid")
+  expected <- data.frame(
+    spend = shoppers$spend, town = replace(shoppers$town, 1:12000, NA), nothing_there = NA,
+    age = replace(shoppers$age, 1:1000, NA)
+  )
+  expect_identical(as.data.frame(dataset), expected)
+  weights <- function(data) {
+    model <- linear_regressor(config = seeded(), feature_columns(
+      column_categorical_with_vocabulary_list("town"), column_numeric("age", default_value = 0)
+    ))
+    variable_value(trained(model, input_fn(spend ~ town + age, data = data, shuffle = FALSE)))
+  }
+  expect_identical(quietly(weights(dataset)), weights(expected))
+})
+
+test_that("an Arrow stream that another statement cuts short loses no row", {
+  for (total in c(0, 7, 8)) {
+    for (ending in c("none", "silent", "error")) {
+      chunks <- 0
+      send <- function(connection, statement) list2env(list(taken = 0))
+      fetch <- function(result, size, prototype) {
+        chunks <<- chunks + 1
+        if (chunks == 2 && ending == "error") stop("The stream was invalidated.")
+        if (chunks == 2 && ending == "silent") return(prototype)
+        rows <- result$taken + seq_len(min(size, total - result$taken))
+        result$taken <- result$taken + length(rows)
+        data.frame(x = rows)
+      }
+      stubs <- list(
+        open_query = function(query, ...) query$result <- send(), fetch_arrow_chunk = fetch
+      )
+      read <- `environment<-`(fetch_arrow_rows, list2env(stubs, parent = baseenv()))
+      query <- list2env(list(rows_taken = 0))
+      values <- numeric()
+      while (nrow(frame <- read(query, "", 3, data.frame(x = numeric()))) > 0) {
+        values <- c(values, frame$x)
+        query$rows_taken <- length(values)
+      }
+      expect_equal(values, seq_len(total))
+    }
+  }
+})
+
+test_that("a DuckDB query gives what dbGetQuery() gives", {
+  skip_if_not_installed("duckdb")
+  skip_if_not_installed("bit64")
+  connection <- DBI::dbConnect(duckdb::duckdb(), bigint = "integer64")
+  withr::defer(DBI::dbDisconnect(connection, shutdown = TRUE))
+  statement <- "
+    SELECT 9007199254740993 + i AS id, (i / 4)::DECIMAL(10, 2) AS price, 'w' || i AS word,
+      DATE '2024-01-01' + i::INTEGER AS day, 'b'::ENUM('b', 'a') AS kind, i % 2 = 0 AS flag
+    FROM range(25000) AS numbers(i) ORDER BY i;"
+  expect_identical(
+    as.data.frame(query_dataset(connection, statement)), DBI::dbGetQuery(connection, statement)
+  )
+})
+
+test_that("integer64 stays exact beside the other numbers of its column", {
+  skip_if_not_installed("bit64")
+  long <- list(id = bit64::as.integer64("9007199254740993"))
+  read <- function(...) as.data.frame(generator_of(list(...)))$id
+  ids <- read(list(id = 1L), long, list(id = 3e9), list(id = NA))
+  expect_identical(as.character(ids), c("1", "9007199254740993", "3000000000", NA))
+  expect_identical(read(list(id = bit64::as.integer64(3e9)), list(id = 0.5)), c(3e9, 0.5))
+  expect_refused(read(long, list(id = 0.5)), "`id`", "bad_data")
+})

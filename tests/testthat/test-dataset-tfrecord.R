@@ -94,3 +94,17 @@ test_that("writing says what it can't keep, and then leaves the old file", {
   expect_warning(write_tfrecord(list(id = 2^24 + 1), path), "rounded", class = "tenterhook_warning")
   expect_no_warning(write_tfrecord(list(id = 2^30, price = 2^24 + 0.3), path))
 })
+
+test_that("long ids and codes stay exact on their way into records", {
+  skip_if_not_installed("bit64")
+  ids <- c("9007199254740993", "-9223372036854775807", "5", "6")
+  long <- bit64::as.integer64(ids)
+  records <- records_of(list(
+    matrix = `dim<-`(long, c(2, 2)), frame = data.frame(a = long[1:2], b = 5:6),
+    list = list(long[c(1, 3)], long[c(2, 4)])
+  ))
+  for (column in records) expect_identical(column, matrix(ids, 2))
+
+  data <- data.frame(code = c("007", "010", "7", "1"), id = ids)
+  expect_identical(records_of(csv_of(data)), data)
+})

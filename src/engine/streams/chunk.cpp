@@ -8,7 +8,8 @@
 namespace tenterhook {
 namespace {
 
-constexpr std::array<std::string_view, 5> kTypeNames = {"numeric", "integer", "logical", "time", "character"};
+constexpr std::array<std::string_view, 6> kTypeNames = {"numeric", "integer", "logical",
+                                                        "time",    "code",    "character"};
 
 }  // namespace
 

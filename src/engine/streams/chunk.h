@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,9 +17,14 @@
 
 namespace tenterhook {
 
-/// Text and times are held as words, and the others as doubles. A time, which may be only a date,
-/// differs from text in that its spaces and quotes don't count.
-enum class FieldType { kNumber, kInteger, kLogical, kTime, kText };
+/// Text, times and codes are held as words, and the others as doubles. A time may be only a date.
+/// A code is text that can also be read as a number, such as `01067`. Both differ from text in
+/// that their spaces and quotes don't count.
+enum class FieldType { kNumber, kInteger, kLogical, kTime, kCode, kText };
+
+constexpr bool holds_words(FieldType type) {
+  return type == FieldType::kTime || type == FieldType::kCode || type == FieldType::kText;
+}
 
 /// By the names that R has for them.
 FieldType parse_field_type(std::string_view name);
@@ -36,7 +42,13 @@ struct Field {
   /// For a record that lacks the field: `width` values, or none if it is then missing.
   std::vector<double> default_numbers = {};
   Strings default_words = {};
+  /// Whether the type is a guess from first rows that held only whole numbers. Such a column may
+  /// turn out to hold codes or ids, so a later cell that would not keep its value is an error.
+  bool may_hold_codes = false;
 };
+
+/// Messages about what a reader assumed, each under the name of the option that would settle it.
+using ReadingNotes = std::map<std::string, std::string>;
 
 /// Values, row after row.
 class ChunkColumn {
@@ -71,6 +83,7 @@ struct Chunk {
   /// For each row, the position of its file, and its line or record there, from 1.
   std::vector<int32_t> files;
   std::vector<int64_t> lines;
+  ReadingNotes notes;
 };
 
 /// Reads one file.
@@ -80,6 +93,8 @@ class RowReader {
   /// Adds a row to the columns, and gives its line or record; 0 at the end. Errors name both that
   /// and the file.
   virtual int64_t read_row(std::vector<ChunkColumn>& columns) = 0;
+  /// Returns the notes that have arisen since the last call.
+  virtual ReadingNotes take_notes() { return {}; }
 };
 
 }  // namespace tenterhook

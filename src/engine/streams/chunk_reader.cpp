@@ -17,6 +17,7 @@ struct ChunkReader::Pass {
       if (!rows) rows = open(files[position], is_cancelled);
       const int64_t line = rows->read_row(chunk->columns);
       if (line == 0) {
+        chunk->notes.merge(rows->take_notes());
         rows.reset();
         ++position;
         continue;
@@ -29,6 +30,7 @@ struct ChunkReader::Pass {
       if (bytes >= size.bytes) break;
       rows_when_measured += bytes / chunk->rows() > kLargeRowBytes ? 1 : kRowsBetweenMeasures;
     }
+    if (rows) chunk->notes.merge(rows->take_notes());
     return chunk;
   }
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
 #include "core/error.h"
 #include "io/unicode.h"
+#include "streams/number_lookalikes.h"
 #include "streams/text_values.h"
 
 namespace tenterhook {
@@ -86,6 +88,15 @@ struct Sample {
            2 * static_cast<size_t>(std::count_if(header, lines.end(), has_value)) >= agreeing;
   }
 
+  /// Commas can be both delimiters and decimal marks only if the numbers are quoted.
+  bool quotes_commas() const {
+    return std::any_of(lines.begin(), lines.end(), [](const Line& line) {
+      return std::any_of(line.cells.begin(), line.cells.end(), [](const CsvCell& cell) {
+        return cell.is_quoted && cell.text.find(',') != std::string_view::npos;
+      });
+    });
+  }
+
   std::vector<Line> lines;
   Place end;
   Status status = Status::kWhole;
@@ -108,8 +119,8 @@ char find_delimiter(std::string_view text, bool is_all, Place from, const CsvOpt
   char best = Sample(text, is_all, from, ',', kRowsForDelimiter).agreeing > 0 ? ';' : ',';
   size_t most = 0;
   for (const char delimiter : {'\t', ';', ',', '|'}) {
-    if (delimiter == options.decimal_mark) continue;
     const Sample sample(text, is_all, from, delimiter, kRowsForDelimiter);
+    if (delimiter == options.decimal_mark && !sample.quotes_commas()) continue;
     if (sample.agreeing <= most || !sample.looks_like_table()) continue;
     std::tie(best, most) = std::pair(delimiter, sample.agreeing);
   }
@@ -144,6 +155,10 @@ class HeaderFinder {
         lines_[header - 1].cells.size() == width_) {
       return header - 1;
     }
+    // With no values to go by, only its form tells a header that starts with `#` from a comment.
+    const size_t first_wide = header;
+    while (header > 0 && value_columns_.empty() && is_marked_header(lines_[header - 1])) --header;
+    if (header < first_wide) return header;
     for (size_t i = header + 1; i < limit && !looks_like_row(lines_[i - 1]); ++i) {
       const Line& line = lines_[i];
       const bool is_fuller = line.filled() > lines_[header].filled();
@@ -164,6 +179,22 @@ class HeaderFinder {
 
  private:
   bool is_wide(const Line& line) const { return !line.is_comment() && 2 * line.filled() > used_; }
+
+  /// Whether the line is like `#id,town` or `# id,town`, and not like `# Towns, by size`.
+  bool is_marked_header(const Line& line) const {
+    if (!line.is_comment() || width_ == 1 || line.cells.size() != width_ ||
+        line.filled() != width_) {
+      return false;
+    }
+    const std::string_view first = line.cells[0].text;
+    const bool starts_like_prose =
+        first.substr(0, 2) == "# " && first.find(' ', 2) != std::string_view::npos;
+    // A cell's text points into the line, so the byte before a later cell is always there.
+    const auto is_name = [](const CsvCell& cell) {
+      return !is_value(cell) && *(cell.text.data() - 1) != ' ';
+    };
+    return !starts_like_prose && std::all_of(line.cells.begin() + 1, line.cells.end(), is_name);
+  }
 
   bool names_values(const Line& line) const {
     return is_wide(line) && line.cells.size() == width_ &&
@@ -188,8 +219,8 @@ bool is_all_quoted(const CsvRecord& record) {
                      [](const CsvCell& cell) { return cell.is_quoted; });
 }
 
-Strings names_in(const Line& header, const std::string& path) {
-  Strings names;
+void read_names(const Line& header, const std::string& path, CsvDialect& dialect) {
+  Strings& names = dialect.names;
   std::string scratch;
   for (const CsvCell& cell : header.cells) {
     if (cell.text.size() > kMaxCsvCellBytes) {
@@ -198,8 +229,8 @@ Strings names_in(const Line& header, const std::string& path) {
     std::string_view name = trimmed(unescaped(cell, scratch));
     if (names.empty() && header.is_comment() && name.size() > 1) name = trimmed(name.substr(1));
     names.push_back(is_utf8(name) ? std::string(name) : latin1_to_utf8(name));
+    if (names.back() != name && dialect.latin1_name.empty()) dialect.latin1_name = names.back();
   }
-  return names;
 }
 
 /// Sets the names, and gives the number of lines that are not rows.
@@ -222,7 +253,7 @@ size_t find_names(const Sample& sample, const std::string& path, const CsvOption
          "` looks like a row of data, not a header.\nGive the names as `col_names`, or say "
          "`col_names = TRUE` if it is the header.");
   }
-  dialect.names = names_in(header, path);
+  read_names(header, path, dialect);
   // write.table() quotes the names of the rows, and has no cell above them.
   const auto is_named_row = [&](const Line& line) {
     return line.cells.size() == header.cells.size() + 1 && line.cells[0].is_quoted &&
@@ -237,6 +268,68 @@ size_t find_names(const Sample& sample, const std::string& path, const CsvOption
   return position + 1;
 }
 
+/// Whether any cell has quotes that it could do without.
+bool has_needless_quotes(const CsvRecord& record, char delimiter) {
+  const std::string special = {delimiter, '"', '\r', '\n'};
+  return std::any_of(record.cells.begin(), record.cells.end(), [&](const CsvCell& cell) {
+    return cell.is_quoted && cell.text.find_first_of(special) == std::string_view::npos;
+  });
+}
+
+/// Returns the cells of a column that are not missing, or none unless they are all quoted.
+std::vector<std::string_view> quoted_cells(const CsvDialect& dialect, size_t column) {
+  std::vector<std::string_view> cells;
+  for (const CsvRecord& row : dialect.sample) {
+    if (column >= row.cells.size() || dialect.is_missing(row.cells[column], false)) continue;
+    if (!row.cells[column].is_quoted) return {};
+    cells.push_back(trimmed(row.cells[column].text));
+  }
+  return cells;
+}
+
+/// Tells a file that quotes its numbers from one that has nothing but text, some of it like
+/// numbers.
+bool quotes_true_numbers(const CsvDialect& dialect, bool doubts_commas) {
+  const auto is_number = [](std::string_view cell) { return is_value({cell}); };
+  // The first column may hold the numbers of the rows.
+  for (size_t i = 1; dialect.quotes_everything && i < dialect.names.size(); ++i) {
+    const std::vector<std::string_view> cells = quoted_cells(dialect, i);
+    if (std::any_of(cells.begin(), cells.end(), is_number) &&
+        !are_lookalikes(cells, {true, doubts_commas}) &&
+        std::none_of(cells.begin(), cells.end(), is_zero_padded)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Finds the columns of quoted text that only resembles numbers. `header` may be null.
+void find_lookalikes(const CsvRecord* header, const CsvOptions& options, CsvDialect& dialect) {
+  const auto any_row = [&](const auto& test) {
+    return std::any_of(dialect.sample.begin(), dialect.sample.end(), test);
+  };
+  const auto has_bare_fraction = [](const CsvRecord& row) {
+    return std::any_of(row.cells.begin(), row.cells.end(), [](const CsvCell& cell) {
+      return !cell.is_quoted && cell.text.find_first_of(".,") != std::string_view::npos &&
+             is_value(cell);
+    });
+  };
+  const auto quotes_text = [&](const CsvRecord& row) {
+    return has_needless_quotes(row, dialect.delimiter);
+  };
+  const bool doubts_commas =
+      options.decimal_mark != ',' && (dialect.delimiter == ',' || any_row(has_bare_fraction));
+  const bool marks_text = ((header && quotes_text(*header)) || any_row(quotes_text)) &&
+                          !quotes_true_numbers(dialect, doubts_commas);
+  const std::set<std::string_view> numbers(options.number_columns.begin(),
+                                           options.number_columns.end());
+  for (size_t i = 0; i < dialect.names.size(); ++i) {
+    dialect.is_lookalike.push_back(
+        numbers.count(dialect.names[i]) == 0 &&
+        are_lookalikes(quoted_cells(dialect, i), {marks_text, doubts_commas}));
+  }
+}
+
 /// How many numbers can be read with only one of the marks, and one that differs between them.
 struct MarkEvidence {
   void add(const CsvCell& cell) {
@@ -248,6 +341,7 @@ struct MarkEvidence {
     } else if (by_point || by_comma) {
       balance += by_point ? 1 : -1;
       ++count;
+      if (by_comma && comma_fraction.empty()) comma_fraction = cell.text;
     }
   }
 
@@ -255,13 +349,16 @@ struct MarkEvidence {
   int64_t balance = 0;
   std::string_view unclear_point;
   std::string_view unclear_comma;
+  std::string_view comma_fraction;
 };
 
 void find_decimal_mark(const std::string& path, CsvDialect& dialect) {
   MarkEvidence plain;
   MarkEvidence all;
   for (const CsvRecord& row : dialect.sample) {
-    for (const CsvCell& cell : row.cells) {
+    for (size_t i = 0; i < row.cells.size(); ++i) {
+      if (i < dialect.names.size() && dialect.is_lookalike[i]) continue;
+      const CsvCell& cell = row.cells[i];
       if (!cell.is_quoted) plain.add(cell);
       all.add(cell);
     }
@@ -275,6 +372,9 @@ void find_decimal_mark(const std::string& path, CsvDialect& dialect) {
       dialect.delimiter == ',' && plain.count > 0 ? plain.balance : evidence.balance;
   dialect.is_mark_certain = balance != 0;
   dialect.decimal_mark = balance == 0 ? usual : (balance > 0 ? '.' : ',');
+  if (dialect.delimiter == ',' && dialect.decimal_mark == ',') {
+    dialect.doubtful_fraction = all.comma_fraction;
+  }
   const std::string_view unclear = usual == '.' ? evidence.unclear_comma : evidence.unclear_point;
   if (dialect.is_mark_certain || unclear.empty()) return;
   fail(ErrorCode::kBadData, "In `", path, "`, the mark in `", excerpt(unclear),
@@ -287,7 +387,8 @@ void check_is_text(std::string_view start, const std::string& path) {
   if (!is_workbook && start.substr(0, 1024).find('\0') == std::string_view::npos) return;
   fail(ErrorCode::kBadData, "`", path, "` is ",
        is_workbook ? "a workbook or a zip archive" : "not text in UTF-8, UTF-16 or Latin-1",
-       ".\nSave it as CSV, either plain or compressed with gzip.");
+       ".\nSave it as CSV, either plain or compressed with gzip",
+       is_workbook ? "." : ", or give its `encoding`.");
 }
 
 }  // namespace
@@ -348,6 +449,7 @@ CsvDialect find_dialect(std::string_view start, bool is_all, const std::string& 
   dialect.quotes_everything =
       std::all_of(dialect.sample.begin(), dialect.sample.end(), is_all_quoted) &&
       std::any_of(dialect.sample.begin(), dialect.sample.end(), has_value);
+  find_lookalikes(first_row == 0 ? nullptr : &sample.lines[first_row - 1], options, dialect);
   dialect.decimal_mark = options.decimal_mark.value_or('.');
   dialect.is_mark_certain = options.decimal_mark.has_value();
   if (!options.decimal_mark) find_decimal_mark(path, dialect);
