@@ -2,8 +2,39 @@
 # describe_feature().
 
 describe_feature <- function(x) {
-  is_text <- if (holds_text(x)) TRUE
-  drop_null(list(levels = levels(x), is_text = is_text, time_unit = time_unit_of(x)))
+  is_text <- holds_text(x)
+  first <- if (is_text && !is.list(x)) as.vector(utils::head(x[!is.na(x)], 100))
+  drop_null(list(
+    levels = levels(x), is_text = if (is_text) TRUE, time_unit = time_unit_of(x),
+    spells_numbers = if (length(first) > 0 && identical(integer_text(first), respell(first))) TRUE,
+    is_int64 = if (inherits(x, "integer64")) TRUE, unit = attr(x, "unit", exact = TRUE),
+    names = if (length(dim(x)) == 2) colnames(x)
+  ))
+}
+
+# Returns a column in the units, and with its parts in the order, that the model knows.
+conform_feature <- function(x, name, known) {
+  if (length(known) == 0) return(x)
+  unit <- attr(x, "unit", exact = TRUE)
+  if (!is.null(unit) && !is.null(known$unit) && unit != known$unit) {
+    abort_data("Column {.var {name}} is in {unit}, but the model was trained on {known$unit}.")
+  }
+  in_known_order(in_time_unit(x, name, known$time_unit), name, known$names)
+}
+
+in_known_order <- function(x, name, known) {
+  own <- if (!is.null(known) && length(dim(x)) == 2) colnames(x)
+  if (is.null(own) || identical(own, known) || length(known) == 1 && length(own) == 1) return(x)
+  places <- match(as_utf8(known), as_utf8(own))
+  if (!anyNA(places) && !anyDuplicated(places) && !anyDuplicated(own)) {
+    return(x[, places, drop = FALSE])
+  }
+  problem <- cli::format_inline(
+    "Column {.var {name}} has the parts {.val {own}}, but the model was trained on {.val {known}}."
+  )
+  if (any(places != seq_along(places), na.rm = TRUE)) abort_data("{problem}")
+  if (length(own) == length(known)) warn_of_values(c(problem, i = "They are taken in order."))
+  x
 }
 
 is_list_column <- function(x) is.list(x) && !inherits(x, c("POSIXlt", "data.frame"))

@@ -1,8 +1,9 @@
 # The ways in which categorical feature columns see an R column. Each view is an engine column, as
 # in R/blueprint-encode.R. A list column becomes a matrix, padded to its longest row.
 
-# A column's `values` as one vector, the `row_of()` each, and how to `arrange()` codes for them.
-spread_column <- function(x, name) {
+# Returns a column's `values` as one vector, the `row_of()` each, and how to `arrange()` codes for
+# them.
+spread_column <- function(x, name, may_be_ragged = FALSE) {
   if (is.data.frame(x)) x <- as.matrix(x)
   if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
   if (!is.list(x)) {
@@ -15,7 +16,9 @@ spread_column <- function(x, name) {
   rows <- rep(seq_along(counts), counts)
   # A stream's windows are all padded alike.
   width <- max(counts, attr(x, "width"), 1)
-  if (as.double(width) * length(x) > max_padded_cells) {
+  cells <- as.double(width) * length(x)
+  stays_flat <- may_be_ragged && cells > max(1e6, 4 * length(rows))
+  if (!stays_flat && cells > max_padded_cells) {
     abort_as("resource_exhausted", c(
       "Column {.var {name}} has {format_count(width)} values in {name_row(which.max(counts))}.",
       i = "A list column can hold {format_count(max_padded_cells)} values, padded to that row."
@@ -24,12 +27,31 @@ spread_column <- function(x, name) {
   list(
     values = join_cells(x, name), row_of = function(i) rows[i],
     arrange = function(codes, padding) {
+      if (stays_flat) return(as_ragged(codes, counts, width, padding))
       replace(matrix(padding, length(x), width), cbind(rows, sequence(counts)), codes)
     }
   )
 }
 
 max_padded_cells <- 1e9
+
+# A matrix that would be mostly padding stays a vector, which the engine pads batch by batch.
+as_ragged <- function(values, counts, width, padding) {
+  structure(
+    values, ends = cumsum(counts), width = as.integer(width), padding = padding,
+    class = "tenterhook_ragged"
+  )
+}
+
+is_ragged <- function(values) inherits(values, "tenterhook_ragged")
+
+row_shape <- function(values) if (is_ragged(values)) attr(values, "width") else dim(values)[-1]
+
+# Returns the rows that hold some `positions` of an encoded column's values.
+rows_at <- function(values, positions) {
+  if (!is_ragged(values)) return((positions - 1) %% NROW(values) + 1)
+  findInterval(positions - 1, attr(values, "ends")) + 1
+}
 
 join_cells <- function(cells, name) {
   nested <- which(vapply(cells, function(cell) !is.null(cell) && !is.atomic(cell), NA))
@@ -40,31 +62,18 @@ join_cells <- function(cells, name) {
   if (any(is_classed) && all(vapply(cells[is_classed], inherits, NA, "integer64"))) {
     return(do.call(c, unname(c(cells[is_classed][1], cells)))[-seq_along(cells[is_classed][[1]])])
   }
-  cells[is_classed] <- lapply(cells[is_classed], as.character)
+  cells[is_classed] <- lapply(cells[is_classed], function(cell) {
+    cell <- as_plain_column(cell, name)
+    if (is.object(cell)) as.character(cell) else cell
+  })
   unlist(cells, use.names = FALSE) %||% logical()
 }
 
-# Text that declares no encoding is UTF-8 if it can be, so that a hash is the same in any locale.
-as_utf8 <- function(x) {
-  is_undeclared <- Encoding(x) == "unknown" & validUTF8(x)
-  if (any(is_undeclared)) Encoding(x[is_undeclared]) <- "UTF-8"
-  enc2utf8(x)
-}
-
-# The decimal text of whole numbers, or of text that spells them; NA for anything else.
-integer_text <- function(x) {
-  if (!is.character(x)) {
-    x <- as.double(x)
-    return(ifelse(x == trunc(x) & abs(x) < 2^63, sprintf("%.0f", x + 0), NA_character_))
-  }
-  is_exact <- grepl("^(0|-?[1-9][0-9]{0,18})?$", x, useBytes = TRUE)
-  replace(x, !is_exact, integer_text(suppressWarnings(as.double(x[!is_exact]))))
-}
-
 # The values as words. `type` is "string", "integer", or "any" for the column's own. Unless they are
-# `raw`, the integer -1 is the empty word, which stands for no value.
-view_words <- function(x, name, type, raw = FALSE) {
-  spread <- spread_column(x, name)
+# `raw`, the integer -1 is the empty word, which stands for no value. Text keeps its spelling unless
+# it `respells`.
+view_words <- function(x, name, type, raw = FALSE, respells = FALSE) {
+  spread <- spread_column(x, name, may_be_ragged = TRUE)
   values <- spread$values
   is_number <- is.numeric(values) && !all(is.na(values))
   if (is_number && type == "string") {
@@ -73,13 +82,14 @@ view_words <- function(x, name, type, raw = FALSE) {
       i = "Give the feature column {.code dtype = tf$int64}."
     ))
   }
-  if (!is.factor(values) && is.object(values)) values <- as_plain_text(values, name)
-  words <- if (is.factor(values)) levels(values) else unique(values[!is.na(values)])
-  codes <- if (is.factor(values)) as.integer(values) else match(values, words)
+  distinct <- distinct_values(values)
+  words <- distinct$words
+  codes <- distinct$codes
   if (anyNA(words)) codes[is.na(words[codes])] <- NA
 
   holds_integers <- is_number || type == "integer"
   words <- if (holds_integers) integer_text(words) else as_utf8(as.character(words))
+  if (respells) words <- respell(words)
   bad <- if (anyNA(words)) which(!is.na(codes) & is.na(words[codes]))
   if (length(bad) > 0) abort_not_whole(values[[bad[[1]]]], name, spread$row_of(bad[[1]]))
   words[is.na(words) | (holds_integers & !raw & words == "-1")] <- ""
@@ -91,21 +101,16 @@ view_words <- function(x, name, type, raw = FALSE) {
 }
 
 # As view_words(), for a model that would take values of another kind for unseen words.
-view_known_words <- function(x, name, type, known) {
-  x <- in_time_unit(x, name, known$time_unit)
+view_known_words <- function(x, name, type, known, respells) {
   if (is.null(known) || type == "integer") return(view_words(x, name, type))
   if (!knows_labels(known)) {
     return(view_words(x, name, if (type == "any" && holds_labels(x)) "integer" else type))
   }
-  view <- view_words(x, name, type)
-  spells_levels <- !holds_labels(x) && all(view$dictionary %in% known$levels)
-  if (!spells_levels) check_same_kind(x, name, known)
+  view <- view_words(x, name, type, respells = respells)
+  if (holds_labels(x) || isTRUE(known$spells_numbers)) return(view)
+  codes <- level_codes(view$dictionary, as.character(known$levels), known$index)
+  if (anyNA(codes)) check_same_kind(x, name, known)
   view
-}
-
-as_plain_text <- function(x, name) {
-  if (inherits(x, "integer64")) check_bit64(name)
-  as.character(x)
 }
 
 abort_not_whole <- function(value, name, row) {
@@ -116,22 +121,23 @@ abort_not_whole <- function(value, name, row) {
 }
 
 # A key that a cross takes as it is: a factor's code, a whole number, or text.
-view_raw <- function(x, name, known) {
+view_raw <- function(x, name, known, respells) {
   if (!is.null(known)) check_same_kind(x, name, known)
-  x <- in_time_unit(x, name, known$time_unit)
   levels <- known$levels %||% if (!isTRUE(known$is_text)) levels(x)
   if (!is.null(levels)) {
-    return(new_column(name, level_codes(x, levels), "int32", "features", levels = levels))
+    codes <- level_codes(x, levels, known$index)
+    return(new_column(name, codes, "int32", "features", levels = levels))
   }
-  view_words(x, name, if (is.logical(x) && !isTRUE(known$is_text)) "integer" else "any", raw = TRUE)
+  type <- if (is.logical(x) && !isTRUE(known$is_text)) "integer" else "any"
+  view_words(x, name, type, raw = TRUE, respells = respells)
 }
 
 # The values as the ids of an identity column.
 view_identity <- function(x, name, known, view) {
   if (!is.null(known) && !isTRUE(known$is_text)) check_same_kind(x, name, known)
-  x <- in_time_unit(x, name, known$time_unit)
   levels <- known$levels %||% levels(x)
-  spread <- spread_column(if (is.null(levels)) x else level_codes(x, levels), name)
+  if (!is.null(levels)) x <- level_codes(x, levels, known$index)
+  spread <- spread_column(x, name, may_be_ragged = TRUE)
   ids <- as_numbers(spread$values, name)
   bad <- which(ids != trunc(ids))
   if (length(bad) > 0) abort_not_whole(ids[[bad[[1]]]], name, spread$row_of(bad[[1]]))
@@ -158,14 +164,14 @@ view_weights <- function(x, name, partner) {
     abort_data("In {name_row(row)}, {.var {names(partner)}} has {counts[[row]]} value{?s}, but
                 {.var {name}} has {length(x[[row]])}.")
   }
-  spread <- spread_column(x, name)
+  spread <- spread_column(x, name, may_be_ragged = TRUE)
   values <- spread$arrange(as.double(as_numbers(spread$values, name)), 0)
   new_column(name, values, "float32", "features")
 }
 
-view_case_weights <- function(x, name) {
+view_case_weights <- function(x, name, dtype) {
   check_not_factor(x, name)
-  column <- encode_column(x, name, NULL, "float32", "weights")
+  column <- encode_column(x, name, NULL, dtype, "weights")
   row <- .Call(cpp_first_row_outside, column$values, 0, Inf, FALSE)
   if (!is.na(row)) abort_data("The weight {.var {name}} is negative in {name_row(row)}.")
   column

@@ -12,7 +12,8 @@ with_vocabularies <- function(blueprint, leaves, seen, input, mode, trained) {
   is_open <- mode == "train" & vapply(leaves, function(column) is.null(column$vocabulary), NA) &
     lengths(seen) > 0 & !keys %in% names(blueprint$vocabularies)
   open <- which(is_open)[!duplicated(keys[is_open])]
-  blueprint$vocabularies[keys[open]] <- learn_vocabularies(seen[open], input, blueprint)
+  counted <- stats::setNames(count_all_words(seen[open], input, blueprint), keys[open])
+  blueprint$vocabularies[keys[open]] <- lapply(counted, learn_vocabulary)
   for (i in seq_along(leaves)) {
     key <- keys[[i]]
     words <- vocabulary_of(leaves[[i]], blueprint)
@@ -23,14 +24,39 @@ with_vocabularies <- function(blueprint, leaves, seen, input, mode, trained) {
         "checkpoint_mismatch", "The model was trained with another vocabulary for {.var {key}}."
       )
     }
-    if (mode == "train" && !is.null(seen[[i]])) warn_of_no_match(seen[[i]], words)
     blueprint$fingerprints[[key]] <- c(blueprint$fingerprints[[key]], fingerprint)
+    if (mode != "train" || is.null(seen[[i]])) next
+    own <- counted[[key]] %||% count_words(seen[[i]])
+    warn_of_no_match(own, words)
+    blueprint$expected[[key]] <- leaves[[i]]$expected %||% expected_words(own, words)
   }
   blueprint
 }
 
+# Returns the words of the training data that a vocabulary leaves out, or TRUE if new words are to
+# be expected: the data is then like ids, most of which are rare.
+expected_words <- function(counted, vocabulary) {
+  others <- counted$words[!counted$words %in% vocabulary]
+  are_rare <- length(counted$words) > 16 && stats::median(counted$counts) <= 2
+  if (are_rare || length(others) > max(1000, length(vocabulary))) TRUE else others
+}
+
+# Gives each of the encoded `columns` an index of the words that are `listed` for it, if any other
+# would be a surprise. `places` are the positions of the leaves' columns.
+with_listed_words <- function(columns, places, leaves, blueprint, trained) {
+  for (i in which(!is.na(places))) {
+    leaf <- leaves[[i]]
+    if (leaf$kind != "vocabulary" || is.null(trained[[leaf$key]])) next
+    expected <- blueprint$expected[[leaf$key]]
+    if (isTRUE(expected) || leaf$hash_buckets > 0 || !is.null(leaf$default_value)) next
+    words <- c(vocabulary_of(leaf, blueprint), expected)
+    columns[[places[[i]]]]$listed <- .Call(cpp_word_index, words)
+  }
+  columns
+}
+
 # A stream is read once, for all the `columns` that are views of it.
-learn_vocabularies <- function(columns, input, blueprint) {
+count_all_words <- function(columns, input, blueprint) {
   tallies <- lapply(columns, add_to_tally, tally = NULL)
   views <- lapply(columns, `[[`, "view")
   is_streamed <- is_stream(input) & lengths(views) > 0
@@ -41,7 +67,7 @@ learn_vocabularies <- function(columns, input, blueprint) {
       tallies[is_streamed] <<- Map(add_to_tally, tallies[is_streamed], later)
     })
   }
-  lapply(tallies, function(tally) learn_vocabulary(sum_tally(tally)))
+  lapply(tallies, sum_tally)
 }
 
 # Returns the column's own vocabulary, or else the one that was learned for it.
@@ -54,14 +80,14 @@ vocabulary_of <- function(column, blueprint) {
   if (isTRUE(column$default_value >= length(words))) {
     abort_argument("The {.arg default_value} of {.var {key}} is past its {length(words)} values.")
   }
-  words
+  if (isTRUE(blueprint$respells)) respell(words) else words
 }
 
-warn_of_no_match <- function(view, vocabulary) {
-  words <- count_words(view)$words
+warn_of_no_match <- function(counted, vocabulary) {
+  words <- counted$words
   if (length(words) == 0 || any(words %in% vocabulary)) return(invisible())
   warn_user(c(
-    cli::format_inline("No value of {.var {view$name}} is in its vocabulary."),
+    cli::format_inline("No value of {.var {counted$name}} is in its vocabulary."),
     i = cli::format_inline(
       "The column has {.val {words[[1]]}}, and the vocabulary starts with ",
       "{.val {vocabulary[[1]]}}. A factor is matched by its labels, not its codes."
@@ -83,7 +109,7 @@ count_words <- function(view) {
 learn_vocabulary <- function(counted) {
   words <- unique(counted$words)
   if (length(words) == 0) abort_data("Column {.var {counted$name}} has no values to learn from.")
-  words[order(if (counted$holds_integers) as.double(words) else words, method = "radix")]
+  words[order(if (counted$holds_integers) as.double(words) else words, words, method = "radix")]
 }
 
 # Counts of words, in `parts` that are summed only when they have doubled, so that the time stays

@@ -5,13 +5,18 @@
 #   labels also have `names`, and what learn_levels() gives.
 # * `prototypes` give each feature's type and shape, from which an export makes its inputs.
 # * `terms` compute a formula's columns, and `term_settings` are the part of them that was learned.
+#   `term_sources` are their code as text, where a checkpoint can hold that.
 # * `vocabularies` are those that the feature columns left to the data, and `fingerprints` identify
-#   every vocabulary that the model was trained with. Both are named by key.
+#   every vocabulary that the model was trained with. `expected` has the other words that
+#   are no surprise, or TRUE if none is. All three are named by key.
+# * `respells` is whether text such as "1e+05" is the category 100000. It is not for a model that
+#   was trained before this was so.
 new_blueprint <- function(features, prototypes, labels = NULL, terms = NULL, term_settings = NULL,
-                          vocabularies = list(), fingerprints = list()) {
+                          vocabularies = list(), fingerprints = list(), respells = FALSE) {
   list(
     features = features, prototypes = prototypes, labels = labels, terms = terms,
-    term_settings = term_settings, vocabularies = vocabularies, fingerprints = fingerprints
+    term_settings = term_settings, term_sources = drop_null(lapply(terms, source_of_term)),
+    vocabularies = vocabularies, fingerprints = fingerprints, expected = list(), respells = respells
   )
 }
 
@@ -25,9 +30,11 @@ learn_blueprint <- function(model, input, mode) {
       time_unit = if (length(given) == 1) time_unit_of(given[[1]])
     ))
   }
+  if (mode == "train") warn_of_unstable_terms(input)
   new_blueprint(
     lapply(features, describe_feature), vapply(features, prototype_of, "", USE.NAMES = FALSE),
-    labels, input$terms, if (length(input$terms) > 0) lapply(input$terms, `[[`, "learned")
+    labels, input$terms, if (length(input$terms) > 0) lapply(input$terms, `[[`, "learned"),
+    respells = TRUE
   )
 }
 
@@ -49,16 +56,20 @@ read_input <- function(model, input, blueprint, mode) {
   }
   check_has_features(model$keys, names(input$features))
   with_input_rows(input, {
+    is_first <- is.null(blueprint) && mode == "train"
     blueprint <- blueprint %||% learn_blueprint(model, input, mode)
-    blueprint["terms"] <- list(blueprint$terms %||% input$terms)
+    terms <- c(blueprint$terms, input$terms)
+    blueprint["terms"] <- list(terms[!duplicated(names(terms))])
     leaves <- categorical_leaves(model$columns)
     columns <- apply_blueprint(blueprint, value_views(model, input, blueprint, mode), input)
+    if (is_first) warn_of_coarse_labels(columns[["labels"]])
     if (length(leaves) > 0) {
       views <- lapply(leaves, category_view)
       categories <- apply_blueprint(blueprint, unique(views), input)
-      seen <- categories[match(view_ids(views), view_ids(unique(views)))]
-      blueprint <- with_vocabularies(blueprint, leaves, seen, input, mode, blueprint$fingerprints)
-      columns <- c(columns, categories)
+      places <- match(view_ids(views), view_ids(unique(views)))
+      trained <- blueprint$fingerprints
+      blueprint <- with_vocabularies(blueprint, leaves, categories[places], input, mode, trained)
+      columns <- c(columns, with_listed_words(categories, places, leaves, blueprint, trained))
     }
     list(input = input, columns = columns, blueprint = blueprint)
   })
@@ -105,7 +116,11 @@ with_numeric_columns <- function(views, numeric, is_read) {
   }
   for (i in which(!is.na(places))) {
     place <- places[[i]]
-    views[[place]]$declared_dtypes <- c(views[[place]]$declared_dtypes, numeric[[i]]$dtype)
+    view <- views[[place]]
+    view$declared_dtypes <- c(view$declared_dtypes, numeric[[i]]$dtype)
+    view$largest <- min(view$largest, largest_value(numeric[[i]]))
+    view$limits <- view$limits %||% drop_null(unclass(numeric[[i]])[c("lowest", "highest")])
+    views[[place]] <- view
   }
   views
 }
@@ -113,34 +128,20 @@ with_numeric_columns <- function(views, numeric, is_read) {
 # Returns the engine's column for each view of an input. check_columns() finishes checking them.
 apply_blueprint <- function(blueprint, views, input) {
   keys <- column_keys_of(views)
+  respells <- isTRUE(blueprint$respells)
   Map(function(view, key, x, known) {
+    x <- conform_feature(x, key, known)
     column <- switch(view$form,
-      values = encode_column(x, key, known, view$dtype),
-      words = view_known_words(x, key, view$type, known),
-      raw = view_raw(x, key, known),
+      values = encode_column(x, key, known, view$dtype, respells = respells),
+      words = view_known_words(x, key, view$type, known, respells),
+      raw = view_raw(x, key, known, respells),
       ids = view_identity(x, key, known, view),
       weights = view_weights(x, key, input$features[view$partner]),
-      case_weights = view_case_weights(x, key),
+      case_weights = view_case_weights(x, key, view$dtype),
       labels = encode_labels(view$response, response_column(input), blueprint$labels)
     )
     c(column, list(view = view))
   }, views, keys, input$features[keys], as.list(blueprint$features)[keys])
-}
-
-# Stops at a missing value where there must be none. In prediction, it gives those rows a harmless
-# value instead. Returns the `columns`, and the numbers of the `incomplete` rows by column.
-check_columns <- function(columns, mode) {
-  incomplete <- list()
-  for (i in seq_along(columns)) {
-    column <- columns[[i]]
-    for (dtype in column$view$declared_dtypes) check_whole(column, dtype)
-    rows <- if (column$view$must_be_complete) missing_rows(column)
-    if (length(rows) == 0) next
-    if (mode != "infer") abort_incomplete(column, rows)
-    incomplete[[column$name]] <- rows
-    columns[[i]]$values[is.na(column$values)] <- 0L
-  }
-  list(columns = columns, incomplete = incomplete)
 }
 
 # Returns the columns of a stream's `window`, in the types and shapes of those that were `declared`.

@@ -41,10 +41,12 @@ adopt_checkpoint <- function(object, loaded) {
   state$seed <- loaded$seed %||% state$seed %||% state$config$tf_random_seed %||% 0L
 }
 
-# A stored blueprint has no code, so the estimator keeps that of its own terms.
+# The estimator keeps the code of its own terms, and takes any others from the stored blueprint.
 adopt_blueprint <- function(state, stored) {
   if (is.null(stored)) return(invisible())
-  stored["terms"] <- list(with_term_settings(state$blueprint$terms, stored$term_settings))
+  terms <- c(state$blueprint$terms, drop_null(lapply(stored$term_sources, term_of_source)))
+  terms <- terms[!duplicated(names(terms))]
+  stored["terms"] <- list(if (length(terms) > 0) with_term_settings(terms, stored$term_settings))
   state$blueprint <- stored
 }
 

@@ -67,16 +67,16 @@ onnx_inputs <- function(model, new_data, example = NULL) {
   check_given(new_data)
   check_trained(model)
   plan <- plan_export(model, export_example(example, model, "example"))
-  features <- table_features(model, new_data)
+  features <- new_input(table_features(model, new_data))$features
+  blueprint <- state_of(model)$blueprint
+  known <- as.list(blueprint$features)[names(features)]
+  features <- Map(conform_feature, features, names(features), known)
   for (name in names(plan$inputs)) {
     features[[name]] <- at_export_width(features[[name]], plan$inputs[[name]])
   }
   wanted <- unique(.Call(cpp_onnx_input_names, plan))
   inputs <- plan$inputs[intersect(wanted, names(plan$inputs))]
-  known <- state_of(model)$blueprint$features
-  raw <- lapply(
-    inputs, function(input) raw_values(features[[input$name]], input, known[[input$name]])
-  )
+  raw <- lapply(inputs, function(input) raw_values(features[[input$name]], input, blueprint))
   c(raw, if (length(wanted) > length(raw)) compute_hashed_ids(model, features))[wanted]
 }
 
@@ -89,18 +89,28 @@ at_export_width <- function(x, input) {
   if (is_list_column(x)) `attr<-`(x, "width", width) else x
 }
 
-raw_values <- function(x, input, known) {
-  spread <- spread_column(in_time_unit(x, input$name, known$time_unit), input$name)
+raw_values <- function(x, input, blueprint) {
+  spread <- spread_column(x, input$name)
   values <- spread$values
-  if (inherits(values, "integer64")) values <- as_numbers(values, input$name)
+  shape <- if (length(input$shape) > 0) c(NROW(x), input$shape)
+  # Beyond 2^53 a double can't hold every whole number.
+  if (input$dtype == "int64" && (inherits(values, "integer64") || holds_labels(values))) {
+    text <- integer_text(as.character(values))
+    values <- as.double(text)
+    if (any(abs(values) >= 2^53, na.rm = TRUE)) {
+      text <- spread$arrange(replace(text, is.na(text), "-1"), "-1")
+      return(`dim<-`(bit64::as.integer64(c(text)), shape))
+    }
+  }
+  spell <- if (isTRUE(blueprint$respells)) category_text else function(x) as_utf8(as.character(x))
   values <- switch(input$dtype,
-    string = replace(as_utf8(as.character(values)), is.na(values), "NA"),
+    string = replace(spell(values), is.na(values), "NA"),
     bool = as.logical(values),
     int64 = replace(as.double(as.vector(values)), is.na(values), -1),
     as.double(as_numbers(values, input$name))
   )
   values <- spread$arrange(values, switch(input$dtype, string = "", bool = FALSE, int64 = -1, 0))
-  `dim<-`(values, if (length(input$shape) > 0) c(NROW(x), input$shape))
+  `dim<-`(values, shape)
 }
 
 compute_hashed_ids <- function(model, features) {

@@ -16,7 +16,8 @@ plan_export <- function(object, example = NULL) {
   inputs <- Map(export_input, features, run$source$features[features], by_feature)
   readings <- Map(function(column, tensor) {
     list(
-      tensor = tensor, input = match(column$name, features), levels = column$levels,
+      tensor = tensor, input = match(column$name, features),
+      levels = if (isTRUE(run$blueprint$respells)) respell(column$levels) else column$levels,
       holds_integers = isTRUE(column$holds_integers)
     )
   }, columns, run$tensors[is_used])
@@ -35,7 +36,7 @@ export_input <- function(name, x, columns) {
     !is.null(column$levels) || (column$dtype == "string" && !column$holds_integers)
   })
   reads_integers <- declared %in% c("int32", "int64") ||
-    has(function(column) column$dtype == "int32" || isTRUE(column$holds_integers))
+    has(function(column) startsWith(column$dtype, "int") || isTRUE(column$holds_integers))
   dtype <- if (is.logical(x) && has(function(column) !column$dtype %in% float_dtypes)) {
     "bool"
   } else if (reads_labels) {

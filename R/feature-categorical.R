@@ -103,7 +103,7 @@ as_vocabulary <- function(values, type, keys, unit, path = NULL) {
       paste(where, "has {.val {values[[position]]}} in {unit} {position}, which {problem}.")
     )
   }
-  if (is.object(values)) values <- as_plain_text(values, "vocabulary_list")
+  if (is.object(values)) values <- as.character(as_plain_column(values, "vocabulary_list"))
   if (anyNA(values)) refuse(which(is.na(values))[[1]], "is missing")
   is_number <- type == "integer" || is.numeric(values)
   words <- if (is_number) integer_text(values) else as_utf8(as.character(values))

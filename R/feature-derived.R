@@ -44,7 +44,7 @@ column_crossed <- function(keys, hash_bucket_size, hash_key = NULL) {
 }
 
 as_cross_keys <- function(key) {
-  if (is_string(key)) return(list(new_feature_column("raw", key, key = key)))
+  if (is_string(key)) return(list(new_feature_column("raw", key, key = as_utf8(key))))
   kinds <- c("vocabulary", "identity", "bucketized", "crossed")
   what <- "names, or vocabulary, identity, bucketized or crossed columns"
   if (!inherits(key, "tenterhook_feature_column")) abort_must_be(key, what, "keys")
@@ -52,7 +52,7 @@ as_cross_keys <- function(key) {
 }
 
 as_hash_key <- function(hash_key) {
-  if (inherits(hash_key, "integer64")) hash_key <- as_plain_text(hash_key, "hash_key")
+  if (inherits(hash_key, "integer64")) hash_key <- as.character(hash_key)
   if (is_string(hash_key) && grepl("^[0-9]{1,20}$", hash_key)) return(hash_key)
   check_count(hash_key, min = 0, max = 2^63, allow_null = TRUE)
   sprintf("%.0f", hash_key %||% 0)
@@ -68,7 +68,7 @@ column_categorical_weighted <- function(categorical_column, weight_feature_key,
   wrap_columns(categorical_column, kinds, "an unweighted categorical column", function(column) {
     new_feature_column(
       "weighted", paste0(column$name, "_weighted_by_", weight_feature_key), column = column,
-      key = weight_feature_key, dtype = dtype
+      key = as_utf8(weight_feature_key), dtype = dtype
     )
   })
 }

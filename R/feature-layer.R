@@ -27,8 +27,9 @@ input_layer <- function(features, feature_columns, weight_collections = NULL, tr
   home_for <- layer_home("input_layer")
   layer <- function(features) {
     check_named_list(features)
+    features <- as_plain_features(features)
     check_has_features(column_keys_of(leaf_columns(columns)), names(features))
-    discover_columns(the$graph$.notes$batch, columns, unclass(features))
+    discover_columns(the$graph$.notes$batch, columns, features)
     resolved <- resolve_columns(columns, features, trainable)
     home <- home_for(resolved$tensors[[1]])
     count <- if (!is.null(weight_collections)) length(get_collection("variables"))
@@ -40,6 +41,13 @@ input_layer <- function(features, feature_columns, weight_collections = NULL, tr
     output
   }
   if (missing(features)) layer else layer(features)
+}
+
+# Outside an estimator, a feature may be R's own data.
+as_plain_features <- function(features) {
+  features <- stats::setNames(as.list(unclass(features)), as_utf8(names(features)))
+  is_data <- !vapply(features, is_tensor, NA)
+  replace(features, is_data, as_plain_columns(features[is_data]))
 }
 
 new_features <- function(tensors) structure(tensors, class = "tenterhook_features")
@@ -71,7 +79,10 @@ features_matrix <- function(features) {
     return(if (missing(i)) features_matrix(x)[, ...] else features_matrix(x)[i, ...])
   }
   if (missing(i)) return(x)
-  if (is.character(i)) check_has_features(i, names(x))
+  if (is.character(i)) {
+    i <- as_utf8(i)
+    check_has_features(i, names(x))
+  }
   chosen <- unclass(x)[i]
   if (anyNA(names(chosen))) abort_argument("Can't take {describe(i)} of {length(x)} feature{?s}.")
   new_features(chosen)

@@ -53,8 +53,15 @@ categories_of <- function(column, features, batch) {
   list(tensor = column_constant(encoded), column = encoded[names(encoded) != "view"])
 }
 
+padded <- function(values) {
+  if (!is_ragged(values)) return(if (is.array(values)) values else array(values))
+  counts <- diff(c(0, attr(values, "ends")))
+  cells <- cbind(rep(seq_along(counts), counts), sequence(counts))
+  replace(matrix(attr(values, "padding"), length(counts), attr(values, "width")), cells, values)
+}
+
 column_constant <- function(column) {
-  values <- if (is.array(column$values)) column$values else array(column$values)
+  values <- padded(column$values)
   if (column$dtype == "string") {
     return(.Call(cpp_string_constant, current_graph(), values, column$dictionary))
   }

@@ -65,7 +65,7 @@ column_keys <- function(...) {
   }
   is_valid <- is.character(keys) && length(keys) > 0 && !anyNA(keys) && all(nzchar(keys))
   check_that(keys, is_valid, "one or more column names", "...")
-  unique(unname(keys))
+  unique(as_utf8(unname(keys)))
 }
 
 evaluate_keys <- function(selection) {

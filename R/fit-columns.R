@@ -16,32 +16,44 @@ choose_columns <- function(profiles, choose, ...) {
   Map(`[[<-`, columns, "name", names)
 }
 
-columns_for <- function(profile, key, embeds) {
+columns_for <- function(profile, key, embeds, drops_wild) {
   if (!is.null(profile$tally)) return(category_column(sum_tally(profile$tally), key, embeds))
-  moments <- moments_of(profile)
-  column <- new_feature_column(
-    "numeric", key,
-    key = key, shape = profile$shape, default_value = moments$center,
-    dtype = if (needs_float64(moments)) "float64" else "float32",
-    center = moments$center, scale = moments$scale
+  moments <- moments_of(profile, drops_wild)
+  fields <- c(
+    list(
+      key = key, shape = profile$shape, default_value = moments$center,
+      dtype = if (needs_float64(moments)) "float64" else "float32"
+    ),
+    drop_null(moments[c("lowest", "highest")])
   )
-  if (profile$is_complete) return(column)
-  list(column, new_feature_column(
-    "missing", paste0(key, " is missing"), key = key, shape = column$shape, dtype = column$dtype,
-    default_value = moments$center
-  ))
+  scaling <- moments[c("center", "scale")]
+  column <- do.call(new_feature_column, c("numeric", key, fields, scaling))
+  if (!is.null(moments$example)) {
+    warn_user(c(
+      cli::format_inline("Column {.var {key}} has {.val {moments$example}}, far from the others."),
+      i = "The model takes such values as missing. To use them, transform the column."
+    ))
+  } else if (profile$is_complete) {
+    return(column)
+  }
+  list(column, do.call(new_feature_column, c("missing", paste0(key, " is missing"), fields)))
 }
 
 category_column <- function(counted, key, embeds, most = Inf) {
   most_indicators <- 16
   words <- if (length(counted$words) > 0) learn_vocabulary(counted)
   if (length(words) > most_indicators) words <- intersect(words, counted$words[counted$counts > 1])
-  if (length(words) > most) words <- intersect(words, counted$words[order(-counted$counts)[1:most]])
+  if (length(words) > most) {
+    words <- words[sort(order(-counted$counts[match(words, counted$words)])[seq_len(most)])]
+  }
   if (length(words) == 0) {
     inform_user("Left out {.var {key}}, in which no value occurs twice.")
     return(NULL)
   }
-  column <- vocabulary_columns(key, words, "any", NULL, 0)
+  column <- new_feature_column(
+    "vocabulary", key, key = key, vocabulary = words, type = "any", default_value = NULL,
+    hash_buckets = 0, expected = expected_words(counted, words)
+  )
   if (!embeds) return(column)
   if (length(words) <= most_indicators) return(column_indicator(column))
   dimension <- min(32, ceiling(2 * length(words)^0.25))
@@ -53,10 +65,10 @@ tree_column_for <- function(profile, key) {
     column <- category_column(sum_tally(profile$tally), key, embeds = FALSE, most = 65535)
     return(if (profile$is_list && !is.null(column)) column_indicator(column) else column)
   }
-  moments <- moments_of(profile)
+  moments <- moments_of(profile, drops_wild = TRUE)
   is_wide <- needs_float64(moments)
   new_feature_column(
     "numeric", key, key = key, shape = profile$shape, dtype = if (is_wide) "float64" else "float32",
-    center = if (is_wide) moments$center
+    center = if (is_wide) moments$center, scale = if (is_extreme(moments)) moments$scale
   )
 }

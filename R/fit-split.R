@@ -1,23 +1,21 @@
 # Which rows fit() trains on, and which it validates on.
 
 # Returns the `training` input with its number of `rows`, and the `validation` one or NULL.
-split_for_validation <- function(state, input, rows, validation) {
+split_for_validation <- function(model, input, validation, seed) {
+  rows <- count_rows(input)
   if (is.list(validation) || is_dataset(validation)) {
     return(list(training = input, rows = rows, validation = given_validation(input, validation)))
   }
-  share <- validation %||% (0.15 * (rows >= 100))
+  share <- validation_share(validation, rows)
   if (share == 0) return(list(training = input, rows = rows))
-  if (floor(share * rows) < if (is_stream(input)) 2 else 1) {
+  if (is_stream(input)) return(split_stream(input))
+  if (floor(share * rows) < 1) {
     abort_argument("{.arg validation} holds out none of the {rows} rows.")
   }
-  seed <- state$config$tf_random_seed %||% draw_seed()
-  seed <- in_job(state$config, "split", function(job) from_chief(job, seed))
-  noise <- function(count) with_current_graph(NULL, as.array(op_random_uniform(count, seed = seed)))
-  if (is_stream(input)) return(split_stream(input, rows, share, phase = c(noise(1))))
   labels <- input$response[[1]]
   # Every so many rows are held out, from a random order within each class.
-  classes <- if (state$model$response$has_classes) match(labels, unique(labels))
-  ordered <- order(classes[seq_len(rows)] %||% integer(rows), noise(rows))
+  classes <- if (model$response$has_classes) match(labels, unique(labels))
+  ordered <- order(classes[seq_len(rows)] %||% integer(rows), uniform_numbers(rows, seed))
   is_held <- diff(floor(share * (0:rows))) > 0
   list(
     training = take_rows(input, sort(ordered[!is_held])), rows = sum(!is_held),
@@ -29,12 +27,30 @@ given_validation <- function(input, data) {
   table_input(data, names(input$features), names(input$response), input$terms, "validation")
 }
 
-split_stream <- function(input, rows, share, phase) {
+validation_share <- function(validation, rows) {
+  if (is.numeric(validation)) validation else if (is.null(validation) && rows >= 100) 0.15 else 0
+}
+
+fitting_seed <- function(config) {
+  seed <- config$tf_random_seed %||% draw_seed()
+  in_job(config, "split", function(job) from_chief(job, seed))
+}
+
+# These leave R's own random numbers alone.
+uniform_numbers <- function(count, seed) {
+  c(with_current_graph(NULL, as.array(op_random_uniform(count, seed = seed))))
+}
+
+# The rows that are held out were put into files of their own.
+split_stream <- function(input) {
+  spool <- input$stream$spool
   part <- function(is_held) {
-    input$stream$hold_out <- list(share = share, phase = phase, is_held = is_held)
+    input$stream$dataset <- spooled_dataset(spool, is_held)
+    input$stream$total_rows <- sum(spool$rows[spool$is_held == is_held])
     input
   }
-  list(training = part(FALSE), rows = ceiling(rows * (1 - share)), validation = part(TRUE))
+  if (count_rows(part(TRUE)) == 0) abort_argument("{.arg validation} holds out none of the rows.")
+  list(training = part(FALSE), rows = count_rows(part(FALSE)), validation = part(TRUE))
 }
 
 take_rows <- function(input, rows) {
@@ -42,5 +58,6 @@ take_rows <- function(input, rows) {
     input[[part]] <- lapply(input[[part]], rows_of, rows)
   }
   input$rows <- length(rows)
+  input$places <- NULL
   input
 }

@@ -6,18 +6,20 @@
 #'
 #' For a canned estimator it fills in whatever you have not chosen:
 #' * Feature columns. Numbers are standardised, and a missing one becomes the mean, with a column
-#'   that marks it. Categories get a learned vocabulary and an indicator or, in a network and with
+#'   that marks it. So does a lone value that is so far out that it would flatten the rest, with a
+#'   warning. Categories get a learned vocabulary and an indicator or, in a network and with
 #'   more than 16 values, an embedding; of so many values, those that occur once are left out.
 #'   A list column holds categories if it has labels, or whole numbers in rows of unequal length;
 #'   otherwise it holds numbers, and an empty row is missing.
 #' * The classes, from the response. A numeric response is standardised for training only.
-#' * Adam, and the mean loss.
+#' * Adam, and the mean loss. Weights count relative to their mean, and rows of weight 0 are
+#'   dropped.
 #' * For [boosted trees][boosted_trees_classifier], numbers and categories as they are; an
 #'   `l2_regularization` and a `min_node_weight` of about one example; and 500 trees at most, or 100
 #'   with no validation.
 #'
 #' It holds out some rows, lowers the learning rate when their loss levels off, stops when that no
-#' longer helps, and keeps the best weights. It writes files only if the estimator has a
+#' longer helps, and keeps the best weights. It keeps files only if the estimator has a
 #' `model_dir`, where it moves any earlier checkpoints into a folder `earlier-<n>`. Open that
 #' directory with [load_estimator()]: an estimator that scales its data otherwise refuses it.
 #'
@@ -25,15 +27,16 @@
 #' @param formula A formula, as in [input_fn()]: with `.`, `-` and transformations, but no
 #'   interactions.
 #' @param data A data frame, a named list of columns, a matrix with column names, or a dataset such
-#'   as [csv_dataset()] makes. A dataset is read once or twice before training, and shuffled 100,000
-#'   rows at a time.
+#'   as [csv_dataset()] makes. The order of a dataset's rows does not matter: up to four million
+#'   values are read into memory, and more are shuffled into files in [tempdir()], which needs room
+#'   for them.
 #' @param ... Not used.
 #' @param epochs A whole number: the most passes over the data. `NULL` suits the data's size.
 #'   A pass grows only one layer of one tree, so limit trees with `n_trees` instead.
 #' @param batch_size A whole number, or `NULL` to suit the data's size.
 #' @param validation A number, at least 0 and below 1: the share of the rows to hold out, in each
-#'   class of a table or evenly through a dataset. Or a data frame or a dataset to use instead.
-#'   `NULL` holds out 0.15, but none of fewer than 100 rows unless you give `patience`.
+#'   class of a table or at random from a large dataset. Or a data frame or a dataset to use
+#'   instead. `NULL` holds out 0.15, but none of fewer than 100 rows unless you give `patience`.
 #' @param patience A whole number: after how many evaluations that are no better to stop, or
 #'   `NULL` for 12. There is one after each epoch or, for small data, after every 50 steps; for
 #'   trees, after every five trees.
@@ -69,9 +72,11 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
   hooks <- as_hook_list(hooks)
   state <- state_of(object)
   model <- without_choices(state$model)
-  whole <- fitting_input(model, formula, data)
+  # The seed is drawn only if rows are held out or shuffled on disk.
+  delayedAssign("seed", fitting_seed(state$config))
+  whole <- fitting_input(model, formula, data, validation, state$config, seed)
   profiles <- with_input_rows(whole, profile_input(whole, model))
-  parts <- split_for_validation(state, whole, profiles$rows, validation)
+  parts <- split_for_validation(model, whole, validation, seed)
   described <- describe_fitting(whole, profiles, parts, state$config)
   plan <- with_input_rows(whole, plan_fit(model, described, batch_size, epochs))
   fitted <- estimator_to_fit(object, plan$model, whole)
@@ -89,19 +94,6 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
     fitted, as_input_fn(input), hooks, evaluation = evaluation, view_metrics = view_metrics
   )
   fitted
-}
-
-# Returns all the rows, in order. A weight column joins the features, whatever the formula says.
-fitting_input <- function(model, formula, data) {
-  input <- input_fn(formula, data = data, shuffle = FALSE, batch_size = 512)(NULL)
-  if (input$rows == 0) abort_data("The input has no rows.")
-  key <- model$weight_column$key
-  if (is.matrix(data)) data <- matrix_columns(data, "data")
-  if (is_dataset(data)) data <- data$.sample$data
-  if (!is.null(key)) input$features[key] <- select_columns(key, as.list(data), "data")
-  if (!is_stream(input)) return(input)
-  input$stream$shuffle_buffer <- 1e5
-  survey_stream(input, learns_levels = TRUE, has_classes = model$response$has_classes)
 }
 
 # Returns what a model knows of the data when it plans its fit.

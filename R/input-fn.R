@@ -11,7 +11,9 @@
 #' among the levels that the model first saw, so reordered levels mean the same.
 #' Dates and times become the numbers that R stores: days or seconds since 1970. A model
 #' that was trained on one refuses the other, and converts a `difftime` to the units that it
-#' first saw.
+#' first saw. A column of any other class is converted by its own `as.double()` or `as.character()`,
+#' and `is.na()` says what is missing in it. A matrix column with names is matched by them. As a
+#' category, a whole number is the same whether it is an integer, a double or text.
 #'
 #' In place of the result, the verbs also take a function of your own that returns
 #' `list(features, labels)`, as R values or eager tensors: one batch, which training
@@ -23,9 +25,14 @@
 #' errors: use `I(a * b)` or [column_crossed()].
 #'
 #' A term that is a call of `scale()`, `poly()`, `ns()` or `bs()` keeps what it took from the
-#' model's first training input. As in [lm()], any other code is run anew on the rows at hand, so
-#' `I(x - mean(x))`, `cut(x, 3)` and `I(scale(x)^2)` mean something else on new data. Compute such
-#' columns beforehand.
+#' model's first training input. Any other code is run anew on the rows at hand, so training warns
+#' of a term such as `I(x - mean(x))` or `cut(x, 3)`, which would mean something else on new data.
+#' Random effects, smooths and strata are errors.
+#'
+#' A model keeps the variables and functions that its formula names, and none of its caller's
+#' others. Its directory holds a term if that calls only arithmetic and common functions, such as
+#' `log()`, `factor()`, `ifelse()`, `poly()` and `splines::ns()`. After [load_estimator()], new data
+#' must have the column of any other term, under the term's text.
 #'
 #' @section Streams:
 #' A dataset, such as [csv_dataset()] makes, is read a piece at a time. Its rows are shuffled only

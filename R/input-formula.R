@@ -1,27 +1,58 @@
-# Turns a formula into columns. A column that is computed has a term, with which to compute it from
-# other rows: its `code` and `environment`, the `columns` that it reads, and what it `learned` of
-# them. That is plain data, so that a checkpoint can hold it: their `time_units`, and the
-# `arguments` that fix what scale() or poly() took from them.
+# Reads a formula, and turns it into columns.
 
-# The `features` and `response`, each a named list of columns; the `terms`; and the `variables`,
-# which are the columns that those read.
-formula_columns <- function(formula, data, with_response) {
-  codes <- formula_codes(formula, data, with_response)
+# Returns the `features` and `response`, each a named list of columns; the `terms`; and the
+# `variables`, which are the columns that those read.
+formula_columns <- function(formula, data, with_response,
+                            codes = formula_codes(formula, data, with_response)) {
   every_code <- c(codes$features, codes$response)
   every_code <- every_code[!duplicated(names(every_code))]
   is_computed <- vapply(every_code, is.call, NA)
   terms <- lapply(every_code[is_computed], new_term, data, environment(formula))
   columns <- table_columns(names(every_code), data, terms, "data", recomputes = TRUE)
   terms <- Map(fix_term, terms, columns[names(terms)])
+  read <- as.character(unique(unlist(lapply(terms, `[[`, "columns"))))
   list(
     features = columns[names(codes$features)], response = columns[names(codes$response)],
-    terms = if (length(terms) > 0) terms,
-    variables = data[unique(unlist(lapply(terms, `[[`, "columns")))]
+    terms = if (length(terms) > 0) terms, variables = select_columns(read, data, "data")
   )
 }
 
+# Returns the code of each of the `features` and of any `response`, named by its text.
 formula_codes <- function(formula, data, with_response) {
-  header <- structure(lapply(data, function(column) logical()), class = "data.frame")
+  summands <- summands_of(formula[[length(formula)]])
+  others <- setdiff(names(data), c(".", if (length(formula) == 3) all.vars(formula[[2]])))
+  are_columns <- all(vapply(summands, is.symbol, NA)) &&
+    all(vapply(summands, as.character, "") %in% others)
+  features <- if (are_columns) unique(summands) else expand_formula(formula, data)
+  if (length(features) == 0) {
+    abort_argument("The formula needs at least one column on its right side.")
+  }
+  for (code in Filter(is.call, features)) check_term_is_supported(code, data, environment(formula))
+  name_codes <- function(codes) {
+    label <- function(code) if (is.symbol(code)) as.character(code) else deparse1(code)
+    stats::setNames(codes, as_utf8(vapply(codes, label, "")))
+  }
+  response <- if (with_response) list(formula[[2]]) else list()
+  list(features = name_codes(features), response = name_codes(response))
+}
+
+# A loop takes a long sum apart, where terms() would run out of stack.
+summands_of <- function(code) {
+  summands <- list()
+  while (is_call(code, "+", n = 2)) {
+    summands[[length(summands) + 1]] <- code[[3]]
+    code <- code[[2]]
+  }
+  rev(c(summands, code))
+}
+
+expand_formula <- function(formula, data) {
+  # terms() takes time and memory with the square of the columns. So the first of each stretch of
+  # columns that the formula does not name stands in for them all.
+  is_named <- names(data) %in% all.vars(formula)
+  stretches <- split(names(data), cumsum(is_named | c(TRUE, is_named[-length(is_named)])))
+  names(stretches) <- vapply(stretches, `[[`, "", 1)
+  header <- structure(lapply(stretches, function(names) logical()), class = "data.frame")
   # R warns of a subtracted name that is no column, which is an error below.
   terms <- tryCatch(
     suppressWarnings(stats::terms(formula, data = header)),
@@ -31,26 +62,44 @@ formula_codes <- function(formula, data, with_response) {
         attr(terms, "intercept") == 0) {
     abort_argument("The formula can't have interactions or offsets, or drop the intercept.")
   }
-  mentioned <- as.list(attr(terms, "variables"))[-seq_len(1 + attr(terms, "response"))]
-  is_column <- vapply(mentioned, is.symbol, NA) & as.character(mentioned) %in% names(data)
+  mentioned <- as.list(attr(terms, "variables"))[-1]
+  # The factors have a row for each variable, and a column for each term that is left.
+  factors <- as.matrix(attr(terms, "factors"))
+  used <- mentioned[row(factors)[factors > 0]]
+  if (attr(terms, "response") == 1) mentioned <- mentioned[-1]
+  is_column <- vapply(mentioned, is.symbol, NA) & as.character(mentioned) %in% names(stretches)
   for (code in mentioned[!is_column]) columns_read_by(code, data, environment(formula))
-  if (length(attr(terms, "term.labels")) == 0) {
-    abort_argument("The formula needs at least one column on its right side.")
-  }
-  name_codes <- function(codes) {
-    label <- function(code) if (is.symbol(code)) as.character(code) else deparse1(code)
-    stats::setNames(codes, vapply(codes, label, ""))
-  }
-  list(
-    features = name_codes(lapply(attr(terms, "term.labels"), str2lang)),
-    response = name_codes(if (with_response) list(formula[[2]]) else list())
-  )
+  unlist(lapply(used, function(code) {
+    names <- if (is.symbol(code)) stretches[[as.character(code)]]
+    if (is.null(names)) list(code) else lapply(names, as.symbol)
+  }))
+}
+
+# Other packages give these calls a meaning beyond a column's values.
+special_terms <- c(
+  "offset", "Error", "s", "te", "ti", "t2", "lo", "strata", "cluster", "frailty", "frailty.gamma",
+  "frailty.gaussian", "frailty.t", "pspline", "ridge", "tt"
+)
+
+check_term_is_supported <- function(code, data, env) {
+  is_logical <- function(code) is.logical(try(eval(code, data, env), silent = TRUE))
+  is_grouping <- is_call(code, c("|", "||")) && !all(vapply(code[-1], is_logical, NA))
+  own <- if (is.symbol(code[[1]])) get0(as.character(code[[1]]), env, mode = "function")
+  home <- if (!is.null(own)) environmentName(environment(own))
+  is_special <- is_call(code, special_terms, ns = c("", "stats", "mgcv", "gam", "survival")) &&
+    (is.null(own) || home %in% c("stats", "mgcv", "gam", "survival"))
+  if (!is_grouping && !is_special) return(invisible())
+  abort_argument(c(
+    "The formula can't have the term {.code {deparse1(code)}}.",
+    i = "Random effects, smooths, strata and offsets are not supported. Each term must be a column,
+         or compute one."
+  ))
 }
 
 # Beside at least one column, code may read constants from outside.
 columns_read_by <- function(code, data, env) {
   variables <- variables_in(code)
-  columns <- intersect(variables, names(data))
+  columns <- variables[as_utf8(variables) %in% as_utf8(names(data))]
   absent <- setdiff(variables, columns)
   unknown <- absent[!vapply(absent, exists, NA, envir = env)]
   if (length(unknown) > 0) abort_no_column(unknown, names(data))
@@ -66,68 +115,4 @@ variables_in <- function(code) {
   if (!is.call(code)) return(all.vars(code))
   parts <- if (is_call(code, c("$", "@"))) list(code[[2]]) else as.list(code)[-1]
   unique(as.character(unlist(lapply(parts, variables_in))))
-}
-
-new_term <- function(code, data, env) {
-  columns <- columns_read_by(code, data, env)
-  time_units <- unlist(lapply(data[columns], time_unit_of))
-  list(code = code, environment = env, columns = columns, learned = list(time_units = time_units))
-}
-
-fix_term <- function(term, value) {
-  written <- as.list(term$code)
-  term$code <- stats::makepredictcall(value, term$code)
-  is_added <- function(name) {
-    !is.language(term$code[[name]]) && !identical(term$code[[name]], written[[name]])
-  }
-  term$learned$arguments <- as.list(term$code)[Filter(is_added, setdiff(names(term$code), ""))]
-  term
-}
-
-compute_term <- function(term, name, data) {
-  columns <- select_columns(term$columns, data, "data")
-  units <- term$learned$time_units
-  for (key in intersect(names(units), term$columns)) {
-    columns[[key]] <- in_time_unit(columns[[key]], key, units[[key]])
-  }
-  value <- tryCatch(eval(term$code, columns, term$environment), error = function(error) {
-    abort_as("bad_data", "Can't compute {.code {name}}.", parent = error)
-  })
-  common_rows(c(columns[1], stats::setNames(list(value), name)))
-  if (inherits(value, "AsIs")) `oldClass<-`(value, setdiff(oldClass(value), "AsIs")) else value
-}
-
-# The columns `keys` of a table. `terms` compute those that it lacks or, if it `recomputes`, all
-# that they can.
-table_columns <- function(keys, data, terms, arg, recomputes = FALSE) {
-  if (length(terms) > 0) {
-    computed <- setdiff(intersect(keys, names(terms)), if (!recomputes) names(data))
-    data[computed] <- Map(compute_term, terms[computed], computed, list(data))
-  }
-  select_columns(keys, data, arg)
-}
-
-# Returns the terms as they are with a blueprint's `settings` in place of what they have learned.
-with_term_settings <- function(terms, settings) {
-  for (name in intersect(names(terms), names(settings))) {
-    terms[[name]]$learned <- settings[[name]]
-    terms[[name]]$code[names(settings[[name]]$arguments)] <- settings[[name]]$arguments
-  }
-  terms
-}
-
-# Returns the input with its terms computed from a blueprint's `settings`, not from its own rows.
-with_learned_terms <- function(input, settings) {
-  own <- input$terms
-  input$terms <- with_term_settings(own, settings)
-  for (name in names(own)) {
-    term <- input$terms[[name]]
-    if (identical(term$learned, own[[name]]$learned)) next
-    if (!name %in% c(names(input$features), names(input$response))) next
-    value <- compute_term(term, name, input$variables)
-    for (part in c("features", "response")) {
-      if (name %in% names(input[[part]])) input[[part]][[name]] <- value
-    }
-  }
-  input
 }

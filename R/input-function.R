@@ -64,15 +64,17 @@ repeated_batch <- function(batch, arg) {
   input
 }
 
-# An input from a formula also has `terms` and `variables`, as in R/input-formula.R, and one from a
+# An input from a formula also has `terms` and `variables`, as in R/input-term.R, and one from a
 # dataset has a `stream`, as in R/input-stream.R.
 new_input <- function(features, response = list(), batch_size = 512, shuffle = FALSE,
                       num_epochs = 1) {
   if (length(features) == 0) abort_argument("{.arg features} must select at least one column.")
+  names(features) <- as_utf8(names(features))
   structure(
     list(
-      features = features, response = response, rows = common_rows(c(features, response)),
-      batch_size = batch_size, shuffle = shuffle, num_epochs = num_epochs
+      features = as_plain_columns(features), response = as_plain_columns(response),
+      rows = common_rows(c(features, response)), batch_size = batch_size, shuffle = shuffle,
+      num_epochs = num_epochs
     ),
     class = "tenterhook_input"
   )

@@ -1,15 +1,15 @@
 # Returns the columns that `selection` picks, as a named list. It is names, or a quosure.
 select_columns <- function(selection, columns, arg) {
   if (!is.character(selection)) selection <- selected_names(selection, columns, arg)
-  chosen <- unique(selection)
+  chosen <- unique(as_utf8(selection))
   if (length(chosen) == 0) return(list())
-  names <- names2(columns)
+  names <- as_utf8(names2(columns))
   if (!all(nzchar(names))) abort_argument("Every column needs a name.")
   positions <- match(chosen, names)
   if (anyNA(positions)) abort_no_column(chosen[is.na(positions)], names)
   repeated <- if (anyDuplicated(names)) intersect(chosen, names[duplicated(names)])
   if (length(repeated) > 0) abort_data("There are several columns called {.var {repeated}}.")
-  columns[positions]
+  `names<-`(columns[positions], chosen)
 }
 
 # A variable that holds names is read as tfestimators read it, without tidyselect's warning.

@@ -1,6 +1,6 @@
 # An input from a dataset is the ordinary input of its first rows, which the model is built on, and
 # a `stream`: the `dataset`, the `chunk` that the input now holds, and the `shuffle_buffer`. It may
-# also have a `hold_out`, and the `own_files` of one rank. The engine then reads it a window at a
+# also have the `own_files` of one rank. The engine then reads it a window at a
 # time, each of which is encoded and checked as a table would be.
 
 with_stream <- function(input, dataset, shuffle_buffer = NULL) {
@@ -16,9 +16,11 @@ with_stream <- function(input, dataset, shuffle_buffer = NULL) {
 
 is_stream <- function(input) !is.null(input[["stream"]])
 
-# Evaluates `code` so that its messages say where a stream's rows are from.
+# Evaluates `code` so that its messages say where the rows are from. A table that fit() has made of
+# other data has `places` for that, which are like a stream's.
 with_input_rows <- function(input, code) {
-  if (is_stream(input)) with_rows_of(input$stream$dataset, input$stream$chunk, code) else code
+  places <- input[["stream"]] %||% input[["places"]]
+  if (is.null(places)) code else with_rows_of(places$dataset, places$chunk, code)
 }
 
 # Spares the parsing of columns that nothing reads.
@@ -41,7 +43,8 @@ stream_columns <- function(input) {
 input_on <- function(input, chunk) {
   for (part in c("features", "response")) {
     keys <- as.character(names(input[[part]]))
-    input[[part]] <- table_columns(keys, chunk$data, input$terms, "data", recomputes = TRUE)
+    columns <- table_columns(keys, chunk$data, input$terms, "data", recomputes = TRUE)
+    input[[part]] <- as_plain_columns(columns)
   }
   input$variables <- chunk$data
   input$rows <- chunk$rows
@@ -49,40 +52,43 @@ input_on <- function(input, chunk) {
   input
 }
 
-# The functions through which the engine reads the stream. `encode(window)` gives the engine's
+# The functions through which the engine reads the stream. `encode(window, pass)` gives the engine's
 # columns for an input, in the order of those that were `declared` for the first rows.
 window_reader <- function(input, declared, encode) {
   stream <- input$stream
   columns <- stream_columns(input)
   widths <- lapply(Filter(is_list_column, input$features), function(x) max(lengths(x), 1))
   cursor <- chunk <- NULL
+  pass <- 0
   close <- function() {
     if (!is.null(cursor)) cursor$close()
     cursor <<- chunk <<- NULL
   }
   open <- function(order) {
     close()
+    pass <<- pass + 1
     cursor <<- stream$dataset$.open(columns, window_size(input), file_order(input, order))
   }
   advance <- function() {
     chunk <<- NULL
-    chunk <<- next_window(cursor, stream$hold_out)
+    chunk <<- cursor$read()
     chunk$rows %||% 0
   }
   read <- function() {
     encoded <- with_current_graph(NULL, with_rows_of(stream$dataset, chunk, {
       window <- input_on(input, chunk)
       for (name in names(widths)) attr(window$features[[name]], "width") <- widths[[name]]
-      encode(window)
+      encode(window, pass)
     }))
     list(data = lapply(encoded, `[[`, "values"), dictionaries = lapply(encoded, `[[`, "dictionary"))
   }
   list(
     open = open, advance = advance, read = read, close = close,
     shuffle_rows = stream$shuffle_buffer, has_fixed_length = length(stream$dataset$.paths) > 0,
+    # The NULL keeps the fingerprints that unfinished runs have stored.
     fingerprint = fingerprint_of(list(
       stream$dataset$.identify(), stream$dataset$.sample, lapply(declared, `[[`, "name"),
-      if (input$shuffle) as.double(stream$shuffle_buffer), stream$hold_out, stream$own_files
+      if (input$shuffle) as.double(stream$shuffle_buffer), NULL, stream$own_files
     ))
   )
 }
@@ -100,17 +106,6 @@ file_order <- function(input, order) {
   files[order(as.double(vapply(sprintf("%.0f %d", order, files), fingerprint_text, "")))]
 }
 
-next_window <- function(cursor, hold_out) {
-  repeat {
-    chunk <- cursor$read()
-    if (is.null(chunk) || is.null(hold_out)) return(chunk)
-    # Multiples of these spread evenly over 0 to 1, in any stretch or stride of lines.
-    spot <- hold_out$phase + chunk$lines * (sqrt(5) - 1) / 2 + chunk$files * (sqrt(2) - 1)
-    rows <- which((spot %% 1 < hold_out$share) == hold_out$is_held)
-    if (length(rows) > 0) return(chunk_rows(chunk, rows))
-  }
-}
-
 fingerprint_text <- function(x) .Call(cpp_fingerprint, x)
 
 # A fingerprint is the same in every session of R, so it leaves out the header, which names
@@ -123,6 +118,7 @@ conform_column <- function(column, declared) {
     abort_data("Column {.var {column$name}} has {prod(column$shape)} value{?s} in each row around
                 {name_row(1)}, but {prod(declared$shape)} in the first rows.")
   }
+  column$listed <- declared$listed
   if (column$dtype != declared$dtype) {
     check_whole(column, declared$dtype)
     if (declared$dtype == "bool") check_flags(column)
@@ -131,7 +127,7 @@ conform_column <- function(column, declared) {
 }
 
 check_flags <- function(column) {
-  row <- c(missing_rows(column), .Call(cpp_first_row_outside, column$values, 0, 1, TRUE))[[1]]
+  row <- first_bad_row(`dim<-`(!column$values %in% 0:1, dim(column$values)))
   if (is.na(row)) return(invisible())
   abort_data(c(
     "Column {.var {column$name}} is not `TRUE` or `FALSE` in {name_row(row)}, as it was at first.",

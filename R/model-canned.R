@@ -25,8 +25,9 @@ new_canned_estimator <- function(family, task, frame = parent.frame()) {
 
 # An origin is the name of a `constructor` and the `args` that it was given, as plain data wherever
 # they have such a form. fit() adds the arguments that it has `chosen`, the `scaling` of the
-# response, and the `momentum` of any batch normalization.
-new_origin <- function(constructor, args, chosen = NULL, scaling = NULL, momentum = NULL) {
+# response, the `momentum` of any batch normalization, and the `mean_weight` of the rows.
+new_origin <- function(constructor, args, chosen = NULL, scaling = NULL, momentum = NULL,
+                       mean_weight = NULL) {
   for (name in names(args)) {
     x <- args[[name]]
     if (endsWith(name, "feature_columns") && length(x) > 0) x <- as_feature_columns(x, name)
@@ -35,7 +36,8 @@ new_origin <- function(constructor, args, chosen = NULL, scaling = NULL, momentu
     args[name] <- list(x)
   }
   list(
-    constructor = constructor, args = args, chosen = chosen, scaling = scaling, momentum = momentum
+    constructor = constructor, args = args, chosen = chosen, scaling = scaling, momentum = momentum,
+    mean_weight = mean_weight
   )
 }
 
@@ -46,9 +48,13 @@ canned_model <- function(origin) {
   response <- canned_response(sub(".*_", "", origin$constructor), args, origin$scaling)
   family <- sub("_[a-z]+$", "", origin$constructor)
   make <- if (family == "boosted_trees") tree_model else network_model
+  weights <- as_weight_column(args$weight_column)
+  if (!is.null(origin$mean_weight) && !is.null(weights)) {
+    weights[c("dtype", "scale")] <- list("float64", origin$mean_weight)
+  }
   make(
     family, args, origin, response = response, loss_reduction = args$loss_reduction,
-    weight_column = as_weight_column(args$weight_column)
+    weight_column = weights
   )
 }
 
@@ -93,7 +99,10 @@ canned_views <- function(model, input, blueprint, mode) {
   c(views, drop_null(list(
     labels = label_view(model$response),
     weights = if (!is.null(weights)) {
-      new_view(weights$key, "case_weights", must_be_complete = is.null(weights$default_value))
+      new_view(
+        weights$key, "case_weights", dtype = if (is.null(weights$scale)) "float32" else "float64",
+        declared_dtypes = "float32", must_be_complete = is.null(weights$default_value)
+      )
     }
   )))
 }
@@ -136,11 +145,19 @@ without_choices <- function(model) {
 
 # Returns the model with `args` in place of its own, and with what fit() learns of the response.
 with_choices <- function(model, args, data) {
-  scaling <- if (model$response$is_standardised) moments_of(data$profiles$response)
-  args <- with_label_arguments(model$response, args, response_column(data$input), scaling)
+  column <- response_column(data$input)
+  profiles <- data$profiles
+  scaling <- if (model$response$is_standardised) response_scaling(profiles$response, column$name)
+  args <- with_label_arguments(model$response, args, column, scaling)
+  # Weights count only relative to each other, unless the user has a function for their scale.
+  mean_weight <- if (!is.null(profiles$weights) && is.null(model$weight_column$normalizer_fn)) {
+    mean(moments_of(profiles$weights)$center)
+  }
   chosen <- setdiff(names(drop_null(args)), names(drop_null(model$origin$args)))
   # Early stopping needs stored statistics that keep up with the weights.
-  canned_model(new_origin(model$origin$constructor, args, chosen, scaling, momentum = 0.9))
+  momentum <- 0.9
+  if (!isTRUE(mean_weight > 0)) mean_weight <- NULL
+  canned_model(new_origin(model$origin$constructor, args, chosen, scaling, momentum, mean_weight))
 }
 
 # Returns all that fit() has standardised in the model of an origin.

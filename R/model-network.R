@@ -69,10 +69,13 @@ build_network_spec <- function(model, batch, config) {
 #' @rawNamespace S3method(plan_fit, tenterhook_network_model, plan_network_fit)
 plan_network_fit <- function(model, data, batch_size, epochs) {
   args <- model$origin$args
+  # If the response has wild values too, those of a feature may be what explains them.
+  response <- data$profiles$response
+  drops_wild <- is.null(response) || is.null(moments_of(response, drops_wild = TRUE)$example)
   for (part in names(model$prefixes)) {
     arg <- function(name) paste0(model$prefixes[[part]], name)
     args[[arg("feature_columns")]] <- args[[arg("feature_columns")]] %||%
-      choose_columns(data$profiles$features, columns_for, embeds = part == "network")
+      choose_columns(data$profiles$features, columns_for, part == "network", drops_wild)
     args[[arg("optimizer")]] <- args[[arg("optimizer")]] %||%
       optimizer_adam(if (is_linear(model)) 0.02 else 0.003, lazy = TRUE)
   }
@@ -104,17 +107,17 @@ tidy_network <- function(model, object) {
 #' @rawNamespace S3method(coefficients_of, tenterhook_network_model, linear_coefficients)
 linear_coefficients <- function(model, object) {
   if (is.null(model$linear)) return(NULL)
-  value_of <- function(name) variable_value(object, paste0("linear/linear_model/", name))[[1]]
-  intercept <- as.vector(value_of("bias_weights"))
+  names <- c("bias_weights", paste0(vapply(model$linear$columns, `[[`, "", "name"), "/weights"))
+  values <- variable_value(object, paste0("linear/linear_model/", names))
+  intercept <- as.vector(values[[1]])
   blueprint <- state_of(object)$blueprint
-  weights <- lapply(model$linear$columns, function(column) {
-    weights <- value_of(paste0(column$name, "/weights"))
+  weights <- Map(function(column, weights) {
     if (!is.null(column[["center"]])) {
       weights <- weights / column$scale
       intercept <<- intercept - colSums(weights * column$center)
     }
     `rownames<-`(weights, weight_names(column, nrow(weights), blueprint))
-  })
+  }, unclass(model$linear$columns), unname(values[-1]))
   weights <- rbind("(Intercept)" = intercept, do.call(rbind, weights))
   scaling <- model$response$scaling
   if (!is.null(scaling)) {

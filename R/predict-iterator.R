@@ -19,14 +19,13 @@ iterate_predictions <- function(object, input, keys, hooks, split, present) {
     state$has_failed <<- FALSE
     has_ended <- result$rows == 0
     if (has_ended) return(NULL)
-    incomplete <- take_incomplete(run$gaps, state$rows + result$rows)
-    arrays <- blank_rows(result$arrays, unlist(incomplete) - state$rows)
+    filled <- without_gaps(run, result, state$rows)
     state$rows <<- state$rows + result$rows
-    if (length(incomplete) > 0 && !state$has_warned) {
+    if (length(filled$incomplete) > 0 && !state$has_warned) {
       state$has_warned <<- TRUE
-      warn_of_incomplete(incomplete, is_all = FALSE)
+      warn_of_incomplete(filled$incomplete, is_all = FALSE)
     }
-    present(stats::setNames(arrays, names(run$spec$predictions)), result$rows)
+    present(filled$arrays, result$rows)
   }
   structure(next_predictions, class = c("tenterhook_predictions", "function"))
 }

@@ -3,6 +3,11 @@
 #' Gives one prediction for each row of the input, in the input's order. A row with
 #' a missing value that has no `default_value` predicts `NA`, with one warning.
 #'
+#' A category that the model does not know gives one warning of class `tenterhook_unknown_values`,
+#' unless such values are to be expected: the column has hash buckets or a `default_value`, or most
+#' of its values were rare in training. So does an infinite value that is taken as missing. Random
+#' ops follow [set.seed()], unless the config has a `tf_random_seed`.
+#'
 #' | Model | Keys |
 #' |---|---|
 #' | Regressor | `predictions` |
@@ -104,22 +109,32 @@ prepare_prediction <- function(object, input, keys, hooks, split) {
     predictions <- with_graph(run$graph_object, split(predictions[[1]]))
     names(predictions) <- paste0(keys, "/", seq_along(predictions))
   }
+  if (!is.null(response$main_key)) {
+    main <- run$spec$predictions[[response$main_key]]
+    predictions[[overflow_key]] <- with_graph(run$graph_object, !op_all(op_isfinite(main), 2))
+  }
   run$spec$predictions <- predictions
+  with_prediction_seed(run, object)
+}
+
+# Random ops follow R's seed, unless the config has one. A graph without any leaves R's state alone.
+with_prediction_seed <- function(run, object) {
+  is_random <- .Call(cpp_draws_random_numbers, run$graph, run$spec$predictions)
+  if (is_random && is.null(state_of(object)$config$tf_random_seed)) run$seed <- draw_seed()
   run
 }
 
 # The `arrays` of the predictions, and how many `rows` were filled when the run ended.
 predict_arrays <- function(object, input, keys = NULL, hooks = list(), split = NULL) {
   run <- prepare_prediction(object, input, keys, hooks, split)
-  predictions <- run$spec$predictions
   result <- predict_all(run)
-  arrays <- if (result$rows == 0) {
-    lapply(predictions, function(tensor) array(numeric(), c(0, dim(tensor)[-1])))
-  } else {
-    incomplete <- take_incomplete(run$gaps, result$rows)
-    lapply(blank_incomplete(result$arrays, incomplete), first_rows, result$rows)
+  if (result$rows == 0) {
+    empty <- function(tensor) array(numeric(), c(0, dim(tensor)[-1]))
+    result$arrays <- lapply(run$spec$predictions, empty)
   }
-  list(arrays = stats::setNames(arrays, names(predictions)), rows = result$rows)
+  filled <- without_gaps(run, result)
+  if (length(filled$incomplete) > 0) warn_of_incomplete(filled$incomplete)
+  list(arrays = filled$arrays, rows = result$rows)
 }
 
 predict_all <- function(run) {

@@ -65,7 +65,7 @@ print.tenterhook_predictor <- function(x, ...) {
 score_encoded <- function(object, key, prepared, input) {
   if (input$rows > 0) {
     result <- if (.Call(cpp_handle_is_live, prepared$handle)) run_encoded(prepared, input)
-    if (is.null(result)) {
+    if (is.null(result) && !suits_prepared(prepared, input)) {
       prepare_predictor(object, key, prepared, input)
       result <- run_encoded(prepared, input)
     }
@@ -75,6 +75,13 @@ score_encoded <- function(object, key, prepared, input) {
   array <- predict_arrays(object, input, key %||% prepared$key)$arrays[[1]]
   matrix(array, nrow = input$rows, ncol = prod(dim(array)[-1]))
 }
+
+# Whether preparing again for this input would change nothing.
+suits_prepared <- function(prepared, input) {
+  .Call(cpp_handle_is_live, prepared$handle) && identical(prepared$kinds, kinds_of(input))
+}
+
+kinds_of <- function(input) lapply(input$features, function(x) list(prototype_of(x), class(x)))
 
 name_matrix <- function(object, x) {
   if (!is.matrix(x) || !is.null(colnames(x)) || computes_features(object)) return(x)
@@ -93,34 +100,55 @@ name_matrix <- function(object, x) {
 }
 
 prepare_predictor <- function(object, key, prepared, input) {
-  run <- prepare_run(object, input, "infer")
+  # The input is read again when it is scored, and any warning is given then.
+  run <- suppressWarnings(prepare_run(object, input, "infer"), "tenterhook_unknown_values")
+  run <- with_prediction_seed(run, object)
   available <- names(run$spec$predictions)
   prepared$key <- key %||% available[1]
   if (!isTRUE(prepared$key %in% available)) abort_no_prediction(prepared$key, available)
   prepared$handle <- .Call(cpp_predictor_new, run, run$spec$predictions[prepared$key])
+  prepared$kinds <- kinds_of(input)
   prepared$blueprint <- run$blueprint
+  prepared$blueprint$features <- lapply(run$blueprint$features, function(known) {
+    c(known, if (!is.null(known$levels)) list(index = .Call(cpp_word_index, known$levels)))
+  })
   columns <- prepared$columns <- lapply(run$columns, `[[<-`, "values", NULL)
   keys <- vapply(columns, `[[`, "", "name", USE.NAMES = FALSE)
   is_plain <- vapply(columns, function(column) {
-    isTRUE(column$is_plain) && all(column$view$declared_dtypes %in% float_dtypes)
+    isTRUE(column$is_plain) && all(column$view$declared_dtypes %in% float_dtypes) &&
+      length(column$view$limits) == 0
   }, NA)
+  has_names <- vapply(run$blueprint$features, function(known) length(known$names) > 1, NA)
   # With this reader, the engine takes the columns as they come.
-  prepared$plain_reader <- if (all(is_plain) && identical(keys, feature_keys(object))) {
+  prepared$plain_reader <- if (all(is_plain, !has_names) && identical(keys, feature_keys(object))) {
     list(prepared$handle, keys, computes_features(object))
   }
 }
 
+# Returns NULL if the input needs all that predict() does.
 run_encoded <- function(prepared, input) {
+  # The levels that don't occur would cost time in each call.
+  has_many_levels <- vapply(input$features, nlevels, 0) > input$rows
+  input$features[has_many_levels] <- lapply(input$features[has_many_levels], function(x) {
+    used <- unique(as.integer(x)[!is.na(x)])
+    structure(match(as.integer(x), used), levels = levels(x)[used], class = "factor", dim = dim(x))
+  })
   columns <- apply_blueprint(prepared$blueprint, lapply(prepared$columns, `[[`, "view"), input)
+  surprises <- list()
   data <- lapply(seq_along(columns), function(i) {
     known <- prepared$columns[[i]]
     column <- columns[[i]]
-    for (dtype in column$view$declared_dtypes) check_whole(column, dtype)
     same <- c("dtype", "holds_integers")
-    if (!identical(column[same], known[same])) return(NULL)
-    if (column$dtype == "string") recode_words(prepared, i, column) else unclass(column$values)
+    if (!identical(column[same], known[same]) || is.object(column$values)) return(NULL)
+    for (dtype in column$view$declared_dtypes) check_whole(column, dtype)
+    column$listed <- known$listed
+    surprise <- if (is.null(known$listed)) values_taken_as_missing else unknown_words
+    surprises <<- c(surprises, drop_null(list(surprise(column))))
+    if (column$dtype == "string") recode_words(prepared, i, column) else column$values
   })
-  cpp_predictor_run(list(prepared$handle, NULL, FALSE), data)
+  result <- cpp_predictor_run(list(prepared$handle, NULL, FALSE), data)
+  if (!is.null(result)) warn_of_surprises(surprises)
+  result
 }
 
 # A plan holds for one dictionary, so each column keeps the words that it has met, up to a limit.

@@ -23,7 +23,8 @@ class_response <- function(n_classes = 2, label_vocabulary = NULL) {
 #' @rawNamespace S3method(learn_levels, tenterhook_classes, learn_classes)
 learn_classes <- function(response, column) {
   levels <- response$vocabulary %||% levels(as_labels(column$values))
-  if (!is.character(column$values)) return(list(levels = levels))
+  is_ordered <- is.ordered(column$values) && identical(levels, levels(column$values))
+  if (!is.character(column$values)) return(list(levels = levels, is_ordered = is_ordered))
   if (length(levels) != response$n_classes) {
     abort_data(c(
       "The response {.var {column$name}} has {length(levels)} distinct label{?s}, but
@@ -39,7 +40,10 @@ encode_classes <- function(response, column, seen) {
   if (!is.null(response$vocabulary)) {
     seen <- list(levels = response$vocabulary)
     values <- column$values
-    if (!is.factor(values)) column$values <- `dim<-`(as.character(values), dim(values))
+    if (!holds_labels(values)) {
+      distinct <- distinct_values(values)
+      column$values <- `dim<-`(category_text(distinct$words)[distinct$codes], dim(values))
+    }
   }
   encoded <- encode_response(column, seen, "int32")
   if (prod(encoded$shape) != 1) {
@@ -79,20 +83,20 @@ classes_for_engine <- function(response, seen) {
 #' @rawNamespace S3method(with_label_arguments, tenterhook_classes, with_classes)
 with_classes <- function(response, args, column, scaling) {
   values <- column$values
-  is_integer64 <- inherits(values, "integer64")
-  if (is_integer64) check_bit64(column$name)
   words <- if (is.factor(values)) {
     named_levels(values, column$name)
+  } else if (is.character(values)) {
+    levels(as_labels(values))
   } else {
-    sort(unique(values[!is.na(values)]), method = "radix")
+    sort(unique(values[!is.na(values)]))
   }
   are_ids <- is.numeric(values) && !is.null(args$n_classes)
   if (is.null(args$label_vocabulary) && !are_ids) {
     if (length(words) < 2) abort_data("The response {.var {column$name}} has only one class.")
-    if (is.double(values) && !is_integer64 && !are_whole(unclass(words))) {
+    if (is.double(values) && !inherits(values, "integer64") && !are_whole(unclass(words))) {
       abort_data("A classifier needs classes, but {.var {column$name}} holds fractions.")
     }
-    args$label_vocabulary <- as.character(words)
+    args$label_vocabulary <- if (is.character(words)) words else category_text(words)
   }
   args$n_classes <- args$n_classes %||% length(args$label_vocabulary)
   args
@@ -127,7 +131,8 @@ split_class_prediction <- function(response, x, type) {
 name_class_predictions <- function(response, columns, type, seen) {
   if (type != "class") return(NextMethod())
   labels <- class_names(response, seen)
-  list(.pred_class = structure(as.integer(columns[[1]]), levels = labels, class = "factor"))
+  class <- c(if (isTRUE(seen$is_ordered)) "ordered", "factor")
+  list(.pred_class = structure(as.integer(columns[[1]]), levels = labels, class = class))
 }
 
 #' @rawNamespace S3method(augmenting_columns, tenterhook_classes, probability_columns)

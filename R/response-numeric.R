@@ -51,6 +51,7 @@ residual_column <- function(response, object, data, predicted) {
   if (length(name) != 1 || length(predicted) != 1) return(list())
   sources <- if (name %in% names(data)) name else blueprint$terms[[name]]$columns %||% name
   if (!all(sources %in% names(data))) return(list())
-  observed <- table_columns(name, as.list(data), blueprint$terms, "new_data")[[1]]
+  columns <- table_columns(name, as.list(data), blueprint$terms, "new_data")
+  observed <- as_plain_columns(columns)[[1]]
   if (is.numeric(observed)) list(.resid = as.vector(observed) - predicted$.pred)
 }

@@ -93,12 +93,16 @@ response_column <- function(input) {
 # Strings become a factor, with levels in an order that does not depend on the locale.
 as_labels <- function(x) {
   if (!is.character(x)) return(x)
-  `dim<-`(factor(x, levels = sort(unique(enc2utf8(as.vector(x))), method = "radix")), dim(x))
+  distinct <- distinct_values(x)
+  words <- as_utf8(distinct$words)
+  levels <- sort(unique(words), method = "radix")
+  structure(match(words, levels)[distinct$codes], dim = dim(x), levels = levels, class = "factor")
 }
 
 # Encodes numbers as they are, and a factor or strings as codes.
 encode_response <- function(column, seen, dtype = NULL) {
   values <- if (is.null(seen$levels)) as_labels(column$values) else column$values
+  values <- conform_feature(values, column$name, seen)
   encoded <- encode_column(values, column$name, seen, dtype, "labels")
   unknown <- if (!is.null(encoded$levels)) which(is.na(encoded$values) & !is.na(values))
   if (length(unknown) > 0) {

@@ -67,13 +67,16 @@ discover_columns <- function(batch, columns, features) {
   if (is.null(batch)) return(invisible())
   batch$numeric_columns <- c(batch$numeric_columns, numeric_leaves(columns))
   leaves <- categorical_leaves(columns)
-  views <- unique(drop_null(lapply(leaves, batch_view, features)))
-  views <- views[!view_ids(views) %in% names(batch$places)]
-  declare_categories(batch, apply_blueprint(batch$blueprint, views, batch$input))
+  views <- lapply(leaves, batch_view, features)
+  new <- unique(drop_null(views))
+  new <- new[!view_ids(new) %in% names(batch$places)]
+  declare_categories(batch, apply_blueprint(batch$blueprint, new, batch$input))
   seen <- lapply(leaves, function(column) categories_of(column, features, batch)$column)
-  batch$blueprint <- with_vocabularies(
-    batch$blueprint, leaves, seen, batch$input, batch$mode, batch$trained_fingerprints
-  )
+  trained <- batch$trained_fingerprints
+  blueprint <- with_vocabularies(batch$blueprint, leaves, seen, batch$input, batch$mode, trained)
+  places <- as.integer(mget(view_ids(views), batch$places, ifnotfound = NA))
+  batch$columns <- with_listed_words(batch$columns, places, leaves, blueprint, trained)
+  batch$blueprint <- blueprint
 }
 
 # Notes which values the finished `spec` reads, since the others may be missing.

@@ -15,7 +15,10 @@ prepare_run <- function(object, input, mode, blueprint = state_of(object)$bluepr
       global_step()
       build_spec(state$model, batch, with_role(state$config))
     })
-    new_run(object, batch, spec, check_columns(batch$columns, mode))
+    columns <- batch$columns
+    # fit() has spoken already of the wild values that it is about to train on.
+    for (i in seq_along(columns)) if (!batch$is_trained) columns[[i]]$view$limits <- NULL
+    new_run(object, batch, spec, check_columns(columns, mode))
   })
 }
 
@@ -23,16 +26,20 @@ prepare_run <- function(object, input, mode, blueprint = state_of(object)$bluepr
 new_run <- function(object, batch, spec, checked) {
   state <- state_of(object)
   input <- batch$input
-  gaps <- new_gaps(if (!is_stream(input)) checked$incomplete)
+  gaps <- new_gaps()
+  if (!is_stream(input)) add_gaps(gaps, checked, 0)
+  table <- table_of(input, checked$columns, batch$blueprint, batch$mode, gaps)
+  # An evaluation that is built anew throughout training would say the same each time.
+  is_validation <- batch$mode == "eval" && .Call(cpp_weights_in_use, batch$weights)
+  table$report <- if (!is_validation) function() report_surprises(gaps)
   list(
     mode = batch$mode, graph = batch$graph$.handle, graph_object = batch$graph, spec = spec,
     weights = batch$weights, seed = state$seed, is_whole_model = state$model$is_whole,
     device_settings = model_device_settings(state), history = .Call(cpp_history_new),
     output_dir = output_dir(object), blueprint = batch$blueprint,
     # `source` is the input as R knows it, and `input` as the engine does.
-    source = input, input = table_of(input, checked$columns, batch$blueprint, batch$mode, gaps),
-    columns = checked$columns, tensors = batch$tensors, batch_handles = batch$handles, gaps = gaps,
-    batches = count_batches(input),
+    source = input, input = table, columns = checked$columns, tensors = batch$tensors,
+    batch_handles = batch$handles, gaps = gaps, batches = count_batches(input),
     batch_rows = min(input$batch_size, if (!is_stream(input)) input$rows),
     # with_driver_input() may fill the first of these, and distribute_run() the rest.
     driver_input = NULL, group = NULL, shares_input = NULL, mirror_settings = NULL,
@@ -51,9 +58,9 @@ model_device_settings <- function(state) {
 # Returns what the engine makes a source of batches from.
 table_of <- function(input, columns, blueprint, mode, gaps = new_gaps()) {
   contents <- if (is_stream(input)) {
-    list(stream = window_reader(input, columns, function(window) {
+    list(stream = window_reader(input, columns, function(window, pass) {
       checked <- encode_window(window, blueprint, columns, mode)
-      add_gaps(gaps, checked$incomplete, window$rows)
+      if (pass == 1) add_gaps(gaps, checked, window$rows)
       checked$columns
     }))
   } else {
@@ -65,7 +72,10 @@ table_of <- function(input, columns, blueprint, mode, gaps = new_gaps()) {
   ))
 }
 
-close_input <- function(table) if (is_stream(table)) table$stream$close()
+close_input <- function(table) {
+  if (is_stream(table)) table$stream$close()
+  if (!is.null(table[["report"]])) table$report()
+}
 
 # Opens an evaluation or a prediction in the engine, until `frame` exits.
 open_verb <- function(run, hooks, defaults = list(), frame = parent.frame()) {

@@ -68,6 +68,7 @@ the$job <- NULL
 the$tensorboards <- list()
 the$said_once <- character()
 the$bytes_after_collection <- 0
+the$most_values_in_memory <- 4e6
 
 .onLoad <- function(libname, pkgname) {
   # Importing tibble would double the time that this package takes to load.

@@ -25,8 +25,9 @@
 interactions.}
 
 \item{data}{A data frame, a named list of columns, a matrix with column names, or a dataset such
-as \code{\link[=csv_dataset]{csv_dataset()}} makes. A dataset is read once or twice before training, and shuffled 100,000
-rows at a time.}
+as \code{\link[=csv_dataset]{csv_dataset()}} makes. The order of a dataset's rows does not matter: up to four million
+values are read into memory, and more are shuffled into files in \code{\link[=tempdir]{tempdir()}}, which needs room
+for them.}
 
 \item{...}{Not used.}
 
@@ -36,8 +37,8 @@ A pass grows only one layer of one tree, so limit trees with \code{n_trees} inst
 \item{batch_size}{A whole number, or \code{NULL} to suit the data's size.}
 
 \item{validation}{A number, at least 0 and below 1: the share of the rows to hold out, in each
-class of a table or evenly through a dataset. Or a data frame or a dataset to use instead.
-\code{NULL} holds out 0.15, but none of fewer than 100 rows unless you give \code{patience}.}
+class of a table or at random from a large dataset. Or a data frame or a dataset to use
+instead. \code{NULL} holds out 0.15, but none of fewer than 100 rows unless you give \code{patience}.}
 
 \item{patience}{A whole number: after how many evaluations that are no better to stop, or
 \code{NULL} for 12. There is one after each epoch or, for small data, after every 50 steps; for
@@ -61,19 +62,21 @@ afresh each time, also from a model that it has fitted before.
 For a canned estimator it fills in whatever you have not chosen:
 \itemize{
 \item Feature columns. Numbers are standardised, and a missing one becomes the mean, with a column
-that marks it. Categories get a learned vocabulary and an indicator or, in a network and with
+that marks it. So does a lone value that is so far out that it would flatten the rest, with a
+warning. Categories get a learned vocabulary and an indicator or, in a network and with
 more than 16 values, an embedding; of so many values, those that occur once are left out.
 A list column holds categories if it has labels, or whole numbers in rows of unequal length;
 otherwise it holds numbers, and an empty row is missing.
 \item The classes, from the response. A numeric response is standardised for training only.
-\item Adam, and the mean loss.
+\item Adam, and the mean loss. Weights count relative to their mean, and rows of weight 0 are
+dropped.
 \item For \link[=boosted_trees_classifier]{boosted trees}, numbers and categories as they are; an
 \code{l2_regularization} and a \code{min_node_weight} of about one example; and 500 trees at most, or 100
 with no validation.
 }
 
 It holds out some rows, lowers the learning rate when their loss levels off, stops when that no
-longer helps, and keeps the best weights. It writes files only if the estimator has a
+longer helps, and keeps the best weights. It keeps files only if the estimator has a
 \code{model_dir}, where it moves any earlier checkpoints into a folder \verb{earlier-<n>}. Open that
 directory with \code{\link[=load_estimator]{load_estimator()}}: an estimator that scales its data otherwise refuses it.
 }

@@ -82,7 +82,9 @@ reach the model as float32. A factor becomes the position of its label, from 0,
 among the levels that the model first saw, so reordered levels mean the same.
 Dates and times become the numbers that R stores: days or seconds since 1970. A model
 that was trained on one refuses the other, and converts a \code{difftime} to the units that it
-first saw.
+first saw. A column of any other class is converted by its own \code{as.double()} or \code{as.character()},
+and \code{is.na()} says what is missing in it. A matrix column with names is matched by them. As a
+category, a whole number is the same whether it is an integer, a double or text.
 
 In place of the result, the verbs also take a function of your own that returns
 \code{list(features, labels)}, as R values or eager tensors: one batch, which training
@@ -95,9 +97,14 @@ the other columns, and \code{-} leaves one out. Interactions (\code{a:b}, \code{
 errors: use \code{I(a * b)} or \code{\link[=column_crossed]{column_crossed()}}.
 
 A term that is a call of \code{scale()}, \code{poly()}, \code{ns()} or \code{bs()} keeps what it took from the
-model's first training input. As in \code{\link[=lm]{lm()}}, any other code is run anew on the rows at hand, so
-\code{I(x - mean(x))}, \code{cut(x, 3)} and \code{I(scale(x)^2)} mean something else on new data. Compute such
-columns beforehand.
+model's first training input. Any other code is run anew on the rows at hand, so training warns
+of a term such as \code{I(x - mean(x))} or \code{cut(x, 3)}, which would mean something else on new data.
+Random effects, smooths and strata are errors.
+
+A model keeps the variables and functions that its formula names, and none of its caller's
+others. Its directory holds a term if that calls only arithmetic and common functions, such as
+\code{log()}, \code{factor()}, \code{ifelse()}, \code{poly()} and \code{splines::ns()}. After \code{\link[=load_estimator]{load_estimator()}}, new data
+must have the column of any other term, under the term's text.
 }
 
 \section{Streams}{

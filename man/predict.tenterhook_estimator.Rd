@@ -62,7 +62,10 @@ Gives one prediction for each row of the input, in the input's order. A row with
 a missing value that has no \code{default_value} predicts \code{NA}, with one warning.
 }
 \details{
-\tabular{ll}{
+A category that the model does not know gives one warning of class \code{tenterhook_unknown_values},
+unless such values are to be expected: the column has hash buckets or a \code{default_value}, or most
+of its values were rare in training. So does an infinite value that is taken as missing. Random
+ops follow \code{\link[=set.seed]{set.seed()}}, unless the config has a \code{tf_random_seed}.\tabular{ll}{
    Model \tab Keys \cr
    Regressor \tab \code{predictions} \cr
    Two classes \tab \code{logits}, \code{logistic}, \code{probabilities}, \code{class_ids} (from 0), \code{classes} \cr

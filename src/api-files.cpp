@@ -44,13 +44,13 @@ Checkpoint find_checkpoint(const std::string& path, bool is_directory,
 }  // namespace
 
 SEXP cpp_list_checkpoints(SEXP directory, SEXP series) {
-  return r_strings(
+  return r_paths(
       CheckpointDirectory(local_file_system(), as_string(directory)).prefixes(as_string(series)));
 }
 
 SEXP cpp_checkpoint_files(SEXP directory, SEXP series, SEXP after_step) {
-  return r_strings(CheckpointDirectory(local_file_system(), as_string(directory))
-                       .files_after(as_string(series), as_integer(after_step)));
+  return r_paths(CheckpointDirectory(local_file_system(), as_string(directory))
+                     .files_after(as_string(series), as_integer(after_step)));
 }
 
 // The `values` and `ranks` of a bundle's tensors, or of the newest intact bundle in a directory.
@@ -72,7 +72,7 @@ SEXP cpp_load_checkpoint(SEXP path, bool is_directory, SEXP series) {
   return RList()
       .add("weights", r_weights(checkpoint.tensors, memory))
       .add("metadata", r_named_tensors(memory.metadata))
-      .add("prefix", r_string(checkpoint.prefix))
+      .add("prefix", r_paths({checkpoint.prefix}))
       .add("series", r_string(series_of(base_name(checkpoint.prefix))))
       .finish();
 }

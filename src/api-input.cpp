@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <unordered_set>
@@ -5,12 +6,22 @@
 
 #include "bridge/values/entry-points.h"
 #include "core/fingerprint.h"
+#include "core/word_index.h"
 #include "bridge/graphs/handles.h"
 #include "bridge/values/r-arrays.h"
 #include "bridge/runs/r-input.h"
 #include "bridge/values/r-values.h"
 
 using namespace tenterhook;
+
+namespace {
+
+struct WordIndexHandle {
+  static constexpr const char* kName = "index of words";
+  Dictionary words;
+};
+
+}  // namespace
 
 // The `handle` of the columns' layout, and their `tensors`.
 SEXP cpp_batch_declare(SEXP graph, SEXP columns) {
@@ -33,32 +44,46 @@ SEXP cpp_batch_is_used(SEXP graph, SEXP tensors, SEXP roots) {
   return r_array(Tensor::from_values(DType::kBool, {static_cast<int64_t>(used.size())}, used));
 }
 
-// The rows, from 1, in which a column is missing or is not finite once it is stored as `dtype`.
-// Unlike is.finite(), this needs no memory the size of the column.
-SEXP cpp_missing_rows(SEXP column, double rows, SEXP dtype) {
-  const auto count = static_cast<int64_t>(rows);
-  const ColumnData data = as_column_data(column, count);
-  const double limit = as_string(dtype) == "float32" ? std::numeric_limits<float>::max()
-                                                     : std::numeric_limits<double>::max();
-  std::vector<bool> is_missing(count);
-  const auto scan = [&](const auto* lane, const auto& is_present) {
-    for (int64_t row = 0; row < count; ++row) {
-      if (!is_present(lane[row])) is_missing[row] = true;
+// Returns the positions, from 1, of the values that are missing or are not between two limits.
+// Unlike R's comparisons, this needs no memory the size of the column.
+SEXP cpp_positions_outside(SEXP column, double low, double high) {
+  std::vector<double> positions;
+  const auto scan = [&](const auto* values, const auto& is_inside) {
+    for (R_xlen_t i = 0, count = XLENGTH(column); i < count; ++i) {
+      if (!is_inside(values[i])) positions.push_back(static_cast<double>(i + 1));
     }
   };
-  for (const void* lane : data.lanes) {
-    if (data.stored_as == DType::kFloat64) {
-      scan(static_cast<const double*>(lane), [limit](double x) { return std::abs(x) <= limit; });
-    } else {
-      scan(static_cast<const int32_t*>(lane), [](int32_t x) { return x != kMissingInteger; });
-    }
+  const auto is_between = [=](double x) { return x >= low && x <= high; };
+  if (TYPEOF(column) != REALSXP) {
+    scan(INTEGER_RO(column), [=](int32_t x) { return x != kMissingInteger && is_between(x); });
+  } else if (Rf_inherits(column, "integer64")) {
+    scan(reinterpret_cast<const int64_t*>(REAL_RO(column)),
+         [](int64_t x) { return x != std::numeric_limits<int64_t>::min(); });
+  } else {
+    scan(REAL_RO(column), is_between);
   }
-  std::vector<double> missing;
-  for (int64_t row = 0; row < count; ++row) {
-    if (is_missing[row]) missing.push_back(static_cast<double>(row + 1));
+  return r_numbers(positions);
+}
+
+SEXP cpp_word_index(SEXP words) {
+  return make_handle(WordIndexHandle{make_dictionary(as_strings(words))});
+}
+
+// Does what match() does, in a time that does not grow with the index.
+SEXP cpp_match_words(SEXP words, SEXP index) {
+  const Strings wanted = as_strings(words);
+  const Tensor positions({DType::kInt32, {static_cast<int64_t>(wanted.size())}});
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const int32_t found = find_word(from_handle<WordIndexHandle>(index).words, wanted[i]);
+    positions.data<int32_t>()[i] = found < 0 ? kMissingInteger : found + 1;
   }
-  return r_array(
-      Tensor::from_values(DType::kInt32, {static_cast<int64_t>(missing.size())}, missing));
+  return r_array(positions);
+}
+
+bool cpp_draws_random_numbers(SEXP graph, SEXP roots) {
+  const std::vector<const Node*> nodes = dependencies(as_values(*as_graph(graph), roots));
+  return std::any_of(nodes.begin(), nodes.end(),
+                     [](const Node* node) { return node->op.name == "RandomState"; });
 }
 
 // One decimal number for a raw vector, or for all of some strings in their order.
@@ -83,6 +108,7 @@ double cpp_first_row_outside(SEXP column, double low, double high, bool must_be_
   return NA_REAL;
 }
 
-const EntryPoints kInputEntries{ENTRY(cpp_batch_declare), ENTRY(cpp_batch_is_used),
-                                ENTRY(cpp_missing_rows), ENTRY(cpp_fingerprint),
-                                ENTRY(cpp_first_row_outside)};
+const EntryPoints kInputEntries{ENTRY(cpp_batch_declare),     ENTRY(cpp_batch_is_used),
+                                ENTRY(cpp_positions_outside), ENTRY(cpp_word_index),
+                                ENTRY(cpp_match_words),       ENTRY(cpp_draws_random_numbers),
+                                ENTRY(cpp_fingerprint),       ENTRY(cpp_first_row_outside)};

@@ -1,6 +1,5 @@
 #include <cmath>
 #include <functional>
-#include <limits>
 #include <memory>
 #include <optional>
 
@@ -45,10 +44,14 @@ struct PredictorHandle {
   std::unique_ptr<Predictor> predictor;
 };
 
-bool is_complete(const ColumnData& data, int64_t rows) {
+/// A value is usual unless R must refuse it or say something of it.
+bool is_usual(const ColumnData& data, int64_t rows, bool may_be_missing) {
+  // Anything larger could overflow in the model.
+  constexpr double kLargest = 1e15;
   for (const void* lane : data.lanes) {
     for (int64_t row = 0; row < rows; ++row) {
-      if (!(std::abs(data.at(lane, row)) <= std::numeric_limits<float>::max())) return false;
+      const double value = data.at(lane, row);
+      if (std::isnan(value) ? !may_be_missing : std::abs(value) > kLargest) return false;
     }
   }
   return true;
@@ -116,7 +119,7 @@ bool suits(const Predictor& predictor, const std::vector<ColumnData>& columns, i
     const TensorType& type = expected[i].type;
     const bool fits = static_cast<int64_t>(columns[i].lanes.size()) == type.shape.elements() &&
                       (is_float(type.dtype) || columns[i].stored_as != DType::kFloat64);
-    if (!fits || (predictor.must_be_complete[i] && !is_complete(columns[i], rows))) return false;
+    if (!fits || !is_usual(columns[i], rows, !predictor.must_be_complete[i])) return false;
   }
   return true;
 }

@@ -54,3 +54,5 @@ echo_model <- function(transform = unclass) {
     estimator_spec(mode, transform(features), loss, minimize(optimizer_sgd(), loss))
   })
 }
+
+without_surprises <- function(code) suppressWarnings(code, "tenterhook_unknown_values")

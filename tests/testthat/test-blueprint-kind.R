@@ -46,7 +46,8 @@ test_that("a category of another kind is refused, not taken as unseen", {
     score(list(x = case[[1]]))
     expect_refused(predict(model, list(x = case[[2]])), "`x` holds no labels", "bad_data")
     expect_refused(score(list(x = case[[2]])), "`x` holds no labels", "bad_data")
-    expect_identical(predict(model, list(x = NA)), predict(model, list(x = "unseen")))
+    unseen <- without_surprises(predict(model, list(x = "unseen")))
+    expect_identical(predict(model, list(x = NA)), unseen)
   }
   learned <- column_categorical_with_vocabulary_list("x")
   expect_refused(

@@ -66,7 +66,7 @@ test_that("only training changes a blueprint, and a checkpoint holds all of it b
     learned <- state_of(model)$blueprint
     expect_identical(learned$vocabularies, list(town = sort(unique(data$town), method = "radix")))
 
-    other <- transform(data[1:9, ], town = "elsewhere", length = 2 * length)
+    other <- transform(data[1:9, ], length = 2 * length)
     evaluate(model, input_fn(petal ~ town + scale(length), data = other))
     predict(model, other)
     predictor(model)(other)

@@ -57,7 +57,8 @@ test_that("missing values go the way that was learned, or else with most example
   new_data <- data.frame(x = c(NA, Inf), word = c(NA, "new"))
   data <- data.frame(x = 1:3, word = c("a", "b", "c"), y = c(0, 6, 6))
   for (column in list(x, column_categorical_with_vocabulary_list("word"))) {
-    expect_no_warning(expect_close(stump_predictions(column, data, new_data = new_data), c(6, 6)))
+    predicted <- without_surprises(stump_predictions(column, data, new_data = new_data))
+    expect_close(predicted, c(6, 6))
   }
 })
 

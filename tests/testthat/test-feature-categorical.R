@@ -68,7 +68,8 @@ test_that("no arrangement of a factor's levels changes a prediction", {
       expect_identical(score(x = factor("virginica")), expected[[3]])
       expect_identical(score(x = factor(species, c("new", rev(species)))), expected)
       expect_identical(score(x = species), expected)
-      expect_identical(score(x = factor(c("new", "setosa")))[[2]], expected[[1]])
+      with_new <- without_surprises(score(x = factor(c("new", "setosa"))))
+      expect_identical(with_new[[2]], expected[[1]])
     }
   }
 })
@@ -82,7 +83,7 @@ test_that("a model function's input layer sees labels and exact numbers too", {
   train(model, input_fn(data.frame(x = factor(c("b", "a"), c("b", "c", "a")), n = 2^30), c(x, n)))
   expected <- rbind(c(0, 1, 0, 1), c(1, 0, 0, 0))
   new_data <- data.frame(x = c("b", "unseen"), n = 2^30 + 1:0)
-  expect_identical(predict(model, new_data)$.pred_dense, expected)
+  expect_identical(without_surprises(predict(model, new_data))$.pred_dense, expected)
   new_data$x <- factor(new_data$x)
   features <- next_batch(as_iterator(input_fn(new_data, x, shuffle = FALSE)))$features
   expect_identical(ids_of(vocabulary(vocabulary_list = c("a", "b")), features), list(1, numeric()))
@@ -94,7 +95,7 @@ test_that("a learned vocabulary is stored, and another one is refused", {
   open <- function(...) linear_regressor(vocabulary(...), directory)
   input <- function(x) input_fn(y ~ x, data = data.frame(x = x, y = seq_along(x)))
   train(open(), input(c(10, 9, 10)))
-  model <- trained(open(), input(c(9, 5)))
+  model <- without_surprises(trained(open(), input(c(9, 5))))
   expect_named(coef(model), c("(Intercept)", "x=9", "x=10"))
   expect_identical(predict(open(vocabulary_list = 9:10), input(9)), predict(model, input(9)))
   expect_refused(

@@ -45,7 +45,8 @@ test_that("an array column is flattened row-major", {
 test_that("a default replaces missing values of any type, before the normalizer", {
   data <- list(a = c(1, NaN, Inf), b = c(NA, 2L, 3L), c = c(TRUE, NA, FALSE))
   columns <- column_numeric(names(data), default_value = 7, normalizer_fn = function(x) x - 1)
-  expect_equal(through_columns(data, columns), cbind(c(0, 6, 6), c(6, 1, 2), c(0, 6, -1)))
+  filled <- without_surprises(through_columns(data, columns))
+  expect_equal(filled, cbind(c(0, 6, 6), c(6, 1, 2), c(0, 6, -1)))
   each <- column_numeric("x", shape = 2, default_value = c(8, 9))
   expect_equal(through_columns(list(x = rbind(c(NA, 1), c(2, NA))), each), rbind(c(8, 1), c(2, 9)))
 })

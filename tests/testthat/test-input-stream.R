@@ -114,7 +114,7 @@ test_that("fit() chooses for a stream what it would for its table", {
   data <- shoppers
   data$age[[20000]] <- NA
   data$spend <- 100 + 5 * data$spend + 3 * (data$town == "late") + 2 * shoppers$age
-  origin <- function(model) model$estimator$origin[c("args", "scaling")]
+  origin <- function(model) state_of(model)$model$origin[c("args", "scaling")]
   in_memory <- fit(linear_regressor(), spend ~ ., data, epochs = 1)
   streamed <- fit(linear_regressor(config = seeded()), spend ~ ., csv_of(data), epochs = 10)
   expect_equal(origin(streamed)$scaling, origin(in_memory)$scaling)
@@ -126,21 +126,4 @@ test_that("fit() chooses for a stream what it would for its table", {
     linear_classifier(), kind ~ town, csv_of(classes), epochs = 2, validation = csv_of(classes)
   )
   expect_identical(predict(fitted, classes[25000, ])$.pred_class, factor(30, c(10, 20, 30)))
-})
-
-test_that("a stream's held-out rows are never trained on", {
-  seen <- list()
-  model <- estimator(config = seeded(), function(features, labels, mode) {
-    loss <- mean((variable(1, name = "w") - labels)^2)
-    note <- session_run_hook(fetches = features$x, after_run = function(context, values) {
-      seen[[mode]] <<- c(seen[[mode]], values$results)
-    })
-    estimator_spec(
-      mode, loss = loss, train_op = minimize(optimizer_sgd(), loss), training_hooks = note,
-      evaluation_hooks = note
-    )
-  })
-  fit(model, y ~ x, csv_of(data.frame(x = 1:1000, y = 1)), epochs = 2, validation = 0.2)
-  expect_identical(sort(c(unique(seen$train), unique(seen$eval))), as.double(1:1000))
-  expect_equal(length(unique(seen$eval)), 200, tolerance = 0.02)
 })

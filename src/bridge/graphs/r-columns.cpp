@@ -17,14 +17,16 @@ std::vector<double> numbers_in(SEXP column, const char* name) {
 
 Shape shape_of(SEXP column) { return Shape(as_integers(field(column, "shape"))); }
 
-FeatureColumnPtr as_numeric_column(const GraphPtr& graph, SEXP column) {
+NumericColumnOptions as_numeric_options(const GraphPtr& graph, SEXP column) {
   NumericColumnOptions options{as_string(field(column, "key")), shape_of(column)};
   if (as_string(field(column, "dtype")) == "float64") options.dtype = DType::kFloat64;
   options.default_value = numbers_in(column, "default_value");
   options.normalizer = as_transform(graph, field(column, "normalizer_fn"));
   options.center = numbers_in(column, "center");
   options.scale = numbers_in(column, "scale");
-  return numeric_column(std::move(options));
+  options.lowest = numbers_in(column, "lowest");
+  options.highest = numbers_in(column, "highest");
+  return options;
 }
 
 uint64_t hash_key_of(SEXP column) {
@@ -50,8 +52,8 @@ CategoricalPtr as_categorical_column(const GraphPtr& graph, SEXP column) {
   }
   if (kind == "bucketized") {
     SEXP source = field(column, "column");
-    return bucketized_column(name, as_numeric_column(graph, source), shape_of(source).elements(),
-                             numbers_in(column, "boundaries"));
+    return bucketized_column(name, numeric_column(as_numeric_options(graph, source)),
+                             shape_of(source).elements(), numbers_in(column, "boundaries"));
   }
   if (kind == "weighted") {
     return weighted_column(name, as_categorical_column(graph, field(column, "column")),
@@ -82,9 +84,8 @@ EmbeddingOptions as_embedding_options(SEXP column) {
 FeatureColumnPtr as_feature_column(const GraphPtr& graph, SEXP column) {
   const std::string kind = as_string(field(column, "kind"));
   const std::string name = as_string(field(column, "name"));
-  if (kind == "numeric") return as_numeric_column(graph, column);
-  if (kind == "missing")
-    return missing_column(name, as_string(field(column, "key")), shape_of(column));
+  if (kind == "numeric") return numeric_column(as_numeric_options(graph, column));
+  if (kind == "missing") return missing_column(name, as_numeric_options(graph, column));
   if (kind != "indicator" && kind != "embedding") return as_categorical_column(graph, column);
   const CategoricalPtr inner = as_categorical_column(graph, field(column, "column"));
   return kind == "indicator" ? indicator_column(name, inner)

@@ -42,8 +42,8 @@ Shape dims_of(SEXP x) {
 }
 
 /// The elements of a double, integer or logical vector. Expanding an ALTREP vector can jump.
-const void* elements_of(SEXP x) {
-  require(Rf_isNumeric(x) && !Rf_inherits(x, "integer64"),
+const void* elements_of(SEXP x, bool takes_integer64 = false) {
+  require(Rf_isNumeric(x) && (takes_integer64 || !Rf_inherits(x, "integer64")),
           "Expected plain numbers or logical values, not ",
           Rf_isObject(x) ? "an object with a class" : Rf_type2char(TYPEOF(x)), ".");
   if (ALTREP(x) == 0) return DATAPTR_RO(x);
@@ -121,11 +121,21 @@ Tensor as_tensor_for(const Value& target, SEXP x) {
 }
 
 ColumnData as_column_data(SEXP x, int64_t rows) {
-  const auto* start = static_cast<const std::byte*>(elements_of(x));
+  const auto* start = static_cast<const std::byte*>(elements_of(x, true));
   const Shape dims = dims_of(x);
+  const DType wide = Rf_inherits(x, "integer64") ? DType::kInt64 : DType::kFloat64;
+  ColumnData data{TYPEOF(x) == REALSXP ? wide : DType::kInt32, {}};
+  if (Rf_inherits(x, "tenterhook_ragged")) {
+    SEXP ends = Rf_getAttrib(x, Rf_install("ends"));
+    require(TYPEOF(ends) == INTSXP && rows > 0 && XLENGTH(ends) == rows && INTEGER(ends)[0] >= 0 &&
+                std::is_sorted(INTEGER(ends), INTEGER(ends) + rows) &&
+                INTEGER(ends)[rows - 1] == XLENGTH(x),
+            "A ragged column's rows don't match its values.");
+    return {
+        data.stored_as, {start}, INTEGER(ends), Rf_asReal(Rf_getAttrib(x, Rf_install("padding")))};
+  }
   require(dims[0] == rows, "A column has ", dims[0], " rows, not ", rows, ".");
   const Shape row = dims.slice(1, dims.rank());
-  ColumnData data{TYPEOF(x) == REALSXP ? DType::kFloat64 : DType::kInt32, {}};
   const int64_t lane_bytes = rows * size_of(data.stored_as);
   data.lanes.reserve(row.elements());
   for_each_position(row, row.elements(), leading_dim(row), [&](int64_t /*position*/, int64_t lane) {

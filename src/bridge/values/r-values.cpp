@@ -5,20 +5,29 @@
 #include <cstring>
 
 #include "core/convert.h"
+#include "io/unicode.h"
 #include "bridge/values/r-arrays.h"
 #include "bridge/values/r-calls.h"
 
 namespace tenterhook {
 
-RObject r_strings(const Strings& strings) {
-  return r_protect([&strings] {
+RObject r_strings(const Strings& strings, cetype_t encoding) {
+  return r_protect([&] {
     SEXP result = PROTECT(Rf_allocVector(STRSXP, static_cast<R_xlen_t>(strings.size())));
     for (R_xlen_t i = 0; i < XLENGTH(result); ++i) {
-      SET_STRING_ELT(result, i, Rf_mkCharCE(strings[i].c_str(), CE_UTF8));
+      SET_STRING_ELT(result, i, Rf_mkCharCE(strings[i].c_str(), encoding));
     }
     UNPROTECT(1);
     return result;
   });
+}
+
+RObject r_paths(const Strings& paths) {
+#ifdef _WIN32
+  return r_strings(paths);
+#else
+  return r_strings(paths, CE_NATIVE);
+#endif
 }
 
 RObject r_string(const std::string& string) { return r_strings({string}); }
@@ -38,12 +47,17 @@ Strings as_strings(SEXP x) {
   Strings strings;
   strings.reserve(XLENGTH(x));
   for (R_xlen_t i = 0; i < XLENGTH(x); ++i) {
-    const char* letters = nullptr;
-    r_protect([&] {
-      SEXP string = STRING_ELT(x, i);
-      letters = Rf_getCharCE(string) == CE_BYTES ? CHAR(string) : Rf_translateCharUTF8(string);
-      return R_NilValue;
-    });
+    SEXP string = ALTREP(x) == 0 ? STRING_ELT(x, i) : nullptr;
+    if (string == nullptr) r_protect([&] { return string = STRING_ELT(x, i); });
+    const char* letters = CHAR(string);
+    // As in R's as_utf8(), text that declares no encoding is UTF-8 if it can be.
+    const cetype_t encoding = Rf_getCharCE(string);
+    if (encoding == CE_LATIN1 || (encoding == CE_NATIVE && !is_utf8(letters))) {
+      r_protect([&] {
+        letters = Rf_translateCharUTF8(string);
+        return R_NilValue;
+      });
+    }
     strings.emplace_back(letters);
   }
   return strings;

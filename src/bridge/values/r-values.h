@@ -15,7 +15,9 @@
 namespace tenterhook {
 
 RObject r_string(const std::string& string);
-RObject r_strings(const Strings& strings);
+RObject r_strings(const Strings& strings, cetype_t encoding = CE_UTF8);
+/// Outside Windows a path is bytes, which R must not translate in any locale.
+RObject r_paths(const Strings& paths);
 RObject r_number(double number);
 RObject r_numbers(const std::vector<double>& numbers);
 

@@ -9,6 +9,7 @@
 #include "core/convert.h"
 #include "core/error.h"
 #include "core/memory.h"
+#include "core/word_index.h"
 
 namespace tenterhook {
 namespace {
@@ -63,8 +64,7 @@ Tensor Tensor::from_values(DType dtype, const Shape& shape, const std::vector<do
 
 Tensor Tensor::from_strings(std::vector<std::string> values) {
   const Shape shape{static_cast<int64_t>(values.size())};
-  Tensor tensor(
-      {DType::kString, shape, std::make_shared<const std::vector<std::string>>(std::move(values))});
+  Tensor tensor({DType::kString, shape, make_dictionary(std::move(values))});
   std::iota(tensor.data<int32_t>(), tensor.data<int32_t>() + tensor.elements(), 0);
   return tensor;
 }

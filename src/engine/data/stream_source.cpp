@@ -92,6 +92,7 @@ void StreamSource::pass_over(int64_t batches) {
 bool StreamSource::has_row_in_epoch() {
   if (position_ < window_rows_) return true;
   if (!is_epoch_open_) return false;
+  table_.reset();
   window_.clear();
   position_ = window_rows_ = 0;
   window_rows_ = reader_->advance();
@@ -149,8 +150,8 @@ void StreamSource::load_window(int64_t filled) {
   StreamWindow window = reader_->read();
   require(window.rows == window_rows_, "A window has ", window.rows, " rows, not ", window_rows_,
           ".");
-  TableSource table(layout_, std::move(window.data), window.rows, {window.rows});
-  window_ = table.convert_all();
+  table_.emplace(layout_, std::move(window.data), window.rows, Batching{1});
+  if (!table_->is_ragged()) window_ = table_->blocks_of(nullptr, window.rows);
   for (Words& words : words_) admit_words(words, window.dictionaries.at(words.column), filled);
 
   order_.resize(window_rows_);
@@ -200,12 +201,18 @@ void StreamSource::admit_words(Words& words, const Dictionary& incoming, int64_t
 }
 
 void StreamSource::copy_rows(int64_t count, int64_t filled) {
-  if (window_.empty()) load_window(filled);
+  if (!table_) load_window(filled);
   const int32_t* order = order_.data() + position_;
+  const bool is_ragged = table_->is_ragged();
+  if (is_ragged) window_ = table_->blocks_of(order, count);
   for (size_t i = 0; i < blocks_.size(); ++i) {
     const int64_t stride = layout_.blocks()[i].bytes();
     std::byte* to = blocks_[i].raw() + filled * stride;
     const std::byte* from = window_[i].raw();
+    if (is_ragged) {
+      std::copy_n(from, count * stride, to);
+      continue;
+    }
     with_copier(stride, [=](auto copy) {
       for (int64_t row = 0; row < count; ++row) copy(to + row * stride, from + order[row] * stride);
     });

@@ -98,7 +98,9 @@ class StreamSource final : public Source {
 
   int64_t window_rows_ = 0;
   int64_t position_ = 0;
-  /// Empty until a row of the window is needed.
+  /// The window is read when a row of it is first needed. It is then converted whole, unless it is
+  /// ragged.
+  std::optional<TableSource> table_;
   std::vector<Tensor> window_;
   std::vector<int32_t> order_;
 };

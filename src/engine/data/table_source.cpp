@@ -24,10 +24,21 @@ void convert_lane(const From* from, int64_t count, std::byte* to, int64_t stride
   for (int64_t i = 0; i < count; ++i) {
     To value = convert<To>(from[i]);
     if constexpr (std::is_integral_v<From> && std::is_floating_point_v<To>) {
-      if (from[i] == kMissingInteger) value = std::numeric_limits<To>::quiet_NaN();
+      if (from[i] == std::numeric_limits<From>::min()) value = std::numeric_limits<To>::quiet_NaN();
     }
     std::memcpy(to + i * stride, &value, sizeof(value));
   }
+}
+
+template <typename To>
+void convert_ragged_row(const ColumnData& data, int64_t row, int64_t width, To* to) {
+  const int64_t first = row == 0 ? 0 : data.ends[row - 1];
+  const int64_t count = std::min(data.ends[row] - first, width);
+  std::fill(to + count, to + width, convert<To>(data.padding));
+  visit_dtype(data.stored_as, [&](auto zero) {
+    const auto* values = static_cast<const decltype(zero)*>(data.lanes[0]) + first;
+    convert_lane<To>(values, count, reinterpret_cast<std::byte*>(to), sizeof(To));
+  });
 }
 
 /// A batch needs no more room than the table can fill.
@@ -63,12 +74,14 @@ void TableSource::replace_data(std::vector<ColumnData> data, int64_t rows) {
   require(data.size() == layout_.columns().size(), "A table needs data for each column.");
   for (size_t i = 0; i < data.size(); ++i) {
     const Column& column = layout_.columns()[i];
-    require(static_cast<int64_t>(data[i].lanes.size()) == column.type.shape.elements(), "Column `",
-            column.name, "` does not have shape ", column.type.shape, ".");
+    require(data[i].ends != nullptr ||
+                static_cast<int64_t>(data[i].lanes.size()) == column.type.shape.elements(),
+            "Column `", column.name, "` does not have shape ", column.type.shape, ".");
   }
   data_ = std::move(data);
   rows_ = rows;
-  packed_ = {};
+  is_ragged_ = std::any_of(data_.begin(), data_.end(), [](const auto& x) { return x.ends; });
+  packed_ = order_ = {};
   fingerprint_.reset();
   rewind();
 }
@@ -95,8 +108,18 @@ void TableSource::convert_rows(int64_t first, int64_t count,
       visit_dtype(layout_.columns()[i].type.dtype, [&](auto zero) {
         using To = decltype(zero);
         std::byte* out = to[place.block].start + done * stride + place.offset * sizeof(To);
+        if (data_[i].ends != nullptr) {
+          for (int64_t row = 0; row < tile; ++row) {
+            convert_ragged_row(data_[i], first + done + row,
+                               layout_.columns()[i].type.shape.elements(),
+                               reinterpret_cast<To*>(out + row * stride));
+          }
+          return;
+        }
         for (const void* lane : data_[i].lanes) {
-          if (data_[i].stored_as == DType::kFloat64) {
+          if (data_[i].stored_as == DType::kInt64) {
+            convert_lane<To>(static_cast<const int64_t*>(lane) + first + done, tile, out, stride);
+          } else if (data_[i].stored_as == DType::kFloat64) {
             convert_lane<To>(static_cast<const double*>(lane) + first + done, tile, out, stride);
           } else {
             convert_lane<To>(static_cast<const int32_t*>(lane) + first + done, tile, out, stride);
@@ -108,10 +131,27 @@ void TableSource::convert_rows(int64_t first, int64_t count,
   }
 }
 
+void TableSource::convert_chosen_rows(const int32_t* numbers, int64_t count,
+                                      std::vector<Destination> to) const {
+  for (int64_t i = 0; i < count; ++i) {
+    convert_rows(numbers[i], 1, to);
+    for (Destination& block : to) block.start += block.stride;
+  }
+}
+
+std::vector<Tensor> TableSource::blocks_of(const int32_t* numbers, int64_t count) const {
+  std::vector<Tensor> blocks;
+  std::vector<Destination> to;
+  for (const TensorType& row : layout_.blocks()) {
+    to.push_back({blocks.emplace_back(row.with_shape({count, row.shape[0]})).raw(), row.bytes()});
+  }
+  numbers == nullptr ? convert_rows(0, count, to) : convert_chosen_rows(numbers, count, to);
+  return blocks;
+}
+
 void TableSource::pack(Host& host) {
   constexpr int64_t kBytesPerPoll = int64_t{8} << 20;
   packed_ = Tensor({DType::kBool, {rows_, record_bytes_}});
-  order_ = Tensor({DType::kInt32, {rows_}});
   const int64_t rows_per_poll = kTileRows + kBytesPerPoll / std::max<int64_t>(record_bytes_, 1);
   for (int64_t first = 0; first < rows_; first += rows_per_poll) {
     std::vector<Destination> records;
@@ -129,7 +169,9 @@ void TableSource::start(Host& host, uint64_t seed, uint64_t stream) {
   seed_ = seed;
   stream_ = stream;
   rewind();
-  if (!packed_ && (batching_.shuffle || batching_.epochs != 1)) pack(host);
+  if (order_ || (!batching_.shuffle && batching_.epochs == 1)) return;
+  if (!is_ragged_) pack(host);
+  order_ = Tensor({DType::kInt32, {rows_}});
 }
 
 void TableSource::skip(int64_t batches) {
@@ -158,7 +200,12 @@ uint64_t TableSource::fingerprint() {
     if (const Dictionary& words = layout_.columns()[i].type.dictionary) {
       for (const std::string& word : *words) hash = hash_bytes(word, hash);
     }
-    const auto bytes = static_cast<size_t>(rows_ * size_of(data_[i].stored_as));
+    const int32_t* ends = data_[i].ends;
+    if (ends != nullptr) {
+      hash = hash_bytes({reinterpret_cast<const char*>(ends), rows_ * sizeof(*ends)}, hash);
+    }
+    const int64_t values = ends == nullptr ? rows_ : ends[rows_ - 1];
+    const auto bytes = static_cast<size_t>(values * size_of(data_[i].stored_as));
     for (const void* lane : data_[i].lanes)
       hash = hash_bytes({static_cast<const char*>(lane), bytes}, hash);
   }
@@ -192,6 +239,11 @@ void TableSource::shuffle_up_to(int64_t end) {
 void TableSource::gather_rows(int64_t count, int64_t filled) {
   shuffle_up_to(position_ + 2 * count);
   const int32_t* order = order_.data<int32_t>() + position_;
+  if (is_ragged_) {
+    std::vector<Destination> to = batch_;
+    for (Destination& block : to) block.start += filled * block.stride;
+    return convert_chosen_rows(order, count, std::move(to));
+  }
   const int64_t record_bytes = record_bytes_;
   const std::byte* from = packed_.raw();
   // The next batch's rows come from memory while this batch is computed.
@@ -242,7 +294,7 @@ int64_t TableSource::next() {
     // Every batch is then the same.
     const bool is_whole = !batching_.shuffle && count == batching_.batch_size && count == rows_;
     if (is_whole && std::exchange(has_whole_batch_, true)) return;
-    packed_ ? gather_rows(count, filled) : convert_rows(position_, count, batch_);
+    order_ ? gather_rows(count, filled) : convert_rows(position_, count, batch_);
   });
 }
 

@@ -13,16 +13,25 @@ namespace tenterhook {
 
 /// A column of a table, in memory that the caller owns and the engine only reads.
 struct ColumnData {
-  /// kFloat64 or kInt32. Values are converted to the dtype of the layout's column.
+  /// kFloat64, kInt32 or kInt64. Values are converted to the dtype of the layout's column.
   DType stored_as;
   /// For each element of a row's value, in row-major order, that element of every row.
   std::vector<const void*> lanes;
+  /// A ragged column has one lane, with all the values of one row after those of the last. These
+  /// are where each row's values end. A row is filled out with `padding` when it is read.
+  const int32_t* ends = nullptr;
+  double padding = 0;
 
-  /// NaN if it is missing.
+  /// Returns NaN if the value is missing.
   double at(const void* lane, int64_t row) const {
+    constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
     if (stored_as == DType::kFloat64) return static_cast<const double*>(lane)[row];
+    if (stored_as == DType::kInt64) {
+      const int64_t number = static_cast<const int64_t*>(lane)[row];
+      return number == std::numeric_limits<int64_t>::min() ? kMissing : static_cast<double>(number);
+    }
     const int32_t number = static_cast<const int32_t*>(lane)[row];
-    return number == kMissingInteger ? std::numeric_limits<double>::quiet_NaN() : number;
+    return number == kMissingInteger ? kMissing : number;
   }
 };
 
@@ -38,7 +47,8 @@ struct Batching {
 
 /// Batches from a table in memory. By default they run on across epochs, so only the last is short.
 /// A table that is shuffled or repeated is packed into rows once; a single pass in order converts
-/// each batch as it goes and needs no copy.
+/// each batch as it goes and needs no copy. So does a table with a ragged column, whose padding
+/// could be far larger than its values.
 class TableSource final : public Source {
  public:
   TableSource(BatchLayout layout, std::vector<ColumnData> data, int64_t rows, Batching batching);
@@ -50,11 +60,9 @@ class TableSource final : public Source {
   /// Gives a column of strings the words that its codes stand for from now on.
   void set_dictionary(size_t column, Dictionary dictionary);
 
-  /// The blocks with as many of the first rows as they hold.
-  const std::vector<Tensor>& convert_all() const {
-    convert_rows(0, std::min(rows_, batching_.batch_size), batch_);
-    return blocks_;
-  }
+  bool is_ragged() const { return is_ragged_; }
+  /// Returns a tensor for each block, with the `count` rows that `numbers` name, or else the first.
+  std::vector<Tensor> blocks_of(const int32_t* numbers, int64_t count) const;
 
   void start(Host& host, uint64_t seed, uint64_t stream) override;
   void skip(int64_t batches) override;
@@ -76,6 +84,8 @@ class TableSource final : public Source {
   };
 
   void convert_rows(int64_t first, int64_t count, const std::vector<Destination>& to) const;
+  void convert_chosen_rows(const int32_t* numbers, int64_t count,
+                           std::vector<Destination> to) const;
   void pack(Host& host);
   void rewind();
   void begin_epoch();
@@ -88,6 +98,7 @@ class TableSource final : public Source {
   BatchLayout layout_;
   std::vector<ColumnData> data_;
   int64_t rows_ = 0;
+  bool is_ragged_ = false;
   Batching batching_;
 
   std::vector<Tensor> blocks_;

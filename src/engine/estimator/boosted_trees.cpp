@@ -65,6 +65,7 @@ TreeSpec build_tree_model(Graph& graph, const Head& head, const std::vector<Tree
   const int64_t outputs = head.response->outputs();
   TreeGraph parts{head.response};
   parts.examples = examples_of(graph, columns, features, parts.features);
+  for (const TreeColumn& each : columns) parts.column_names.push_back(each.column->name());
   // This variable tells the checkpoints of trees from those of other models.
   graph.variable(kForestBias, graph.fill({DType::kFloat32, {outputs}}, 0),
                  VariableRole::kTrainable);

@@ -51,12 +51,16 @@ struct NumericColumnOptions {
   /// Subtracted and divided by, after the normalizer. Each is like `default_value`.
   std::vector<double> center = {};
   std::vector<double> scale = {};
+  /// If there are any, a number that is not between these counts as missing. Each is like
+  /// `default_value`.
+  std::vector<double> lowest = {};
+  std::vector<double> highest = {};
 };
 
 FeatureColumnPtr numeric_column(NumericColumnOptions options);
 
-/// 1 where a numeric feature is missing or infinite, and 0 elsewhere.
-FeatureColumnPtr missing_column(std::string name, std::string key, const Shape& shape);
+/// Is 1 where the numeric column with these options would take its default, and 0 elsewhere.
+FeatureColumnPtr missing_column(std::string name, NumericColumnOptions options);
 
 /// Returns matrices that hold the columns' dense values side by side, and appends each column's
 /// width to `widths`. Neighbours that are standardised share one, so that their ops run only once.

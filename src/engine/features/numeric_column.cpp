@@ -6,9 +6,18 @@
 namespace tenterhook {
 namespace {
 
-Value is_present(Builder& b, const Value& x) {
-  return x.dtype() == DType::kInt32 ? b.binary("NotEqual", x, kMissingInteger)
-                                    : b.op("IsFinite", {x});
+Value for_each_element(Builder& b, const NumericColumnOptions& options,
+                       const std::vector<double>& values) {
+  const Shape shape = values.size() == 1 ? Shape() : options.shape;
+  return b.constant(Tensor::from_values(options.dtype, shape, values));
+}
+
+Value is_present(Builder& b, const Value& x, const NumericColumnOptions& options) {
+  if (x.dtype() == DType::kInt32) return b.binary("NotEqual", x, kMissingInteger);
+  if (x.dtype() == DType::kInt64) return b.less(-0x1p63, b.cast(x, DType::kFloat64));
+  if (options.lowest.empty()) return b.op("IsFinite", {x});
+  return b.op("LogicalAnd", {b.less(for_each_element(b, options, options.lowest), x),
+                             b.less(x, for_each_element(b, options, options.highest))});
 }
 
 /// A numeric feature, in the shape that its column declares.
@@ -36,13 +45,12 @@ class NumericColumn final : public FeatureColumn {
 
   Value dense(Graph& graph, const Features& features) const override {
     const auto constant = [&](const std::vector<double>& values) {
-      return graph.constant(Tensor::from_values(
-          options_.dtype, values.size() == 1 ? Shape() : options_.shape, values));
+      return for_each_element(graph, options_, values);
     };
     const Value raw = find_numbers(graph, features, options_.key, options_.shape);
     Value x = graph.cast(raw, options_.dtype);
     if (!options_.default_value.empty())
-      x = graph.where(is_present(graph, raw), x, constant(options_.default_value));
+      x = graph.where(is_present(graph, raw, options_), x, constant(options_.default_value));
     if (options_.normalizer) {
       x = options_.normalizer(graph, x);
       require(x.shape().is_compatible_with(raw.shape()), "The normalizer of column `", name(),
@@ -61,17 +69,17 @@ class NumericColumn final : public FeatureColumn {
 
 class MissingColumn final : public FeatureColumn {
  public:
-  MissingColumn(std::string name, std::string key, const Shape& shape)
-      : FeatureColumn(std::move(name)), key_(std::move(key)), shape_(shape) {}
+  MissingColumn(std::string name, NumericColumnOptions options)
+      : FeatureColumn(std::move(name)), options_(std::move(options)) {}
 
   Value dense(Graph& graph, const Features& features) const override {
-    const Value present = is_present(graph, find_numbers(graph, features, key_, shape_));
-    return as_matrix(graph, graph.op("LogicalNot", {present}), shape_);
+    const Value x = find_numbers(graph, features, options_.key, options_.shape);
+    return as_matrix(graph, graph.op("LogicalNot", {is_present(graph, x, options_)}),
+                     options_.shape);
   }
 
  private:
-  std::string key_;
-  Shape shape_;
+  NumericColumnOptions options_;
 };
 
 /// Returns the options of a column that fit() has standardised in float32, and otherwise null.
@@ -80,6 +88,7 @@ const NumericColumnOptions* standardized(const FeatureColumn& column, const Feat
   if (numeric == nullptr) return nullptr;
   const NumericColumnOptions& options = numeric->options();
   const bool is_plain = options.dtype == DType::kFloat32 && !options.normalizer &&
+                        options.lowest.empty() &&
                         find_feature(features, options.key).dtype() == DType::kFloat32;
   const auto count = static_cast<size_t>(options.shape.elements());
   return is_plain && options.default_value.size() == count && options.center.size() == count &&
@@ -128,8 +137,8 @@ FeatureColumnPtr numeric_column(NumericColumnOptions options) {
   return std::make_shared<NumericColumn>(std::move(options));
 }
 
-FeatureColumnPtr missing_column(std::string name, std::string key, const Shape& shape) {
-  return std::make_shared<MissingColumn>(std::move(name), std::move(key), shape);
+FeatureColumnPtr missing_column(std::string name, NumericColumnOptions options) {
+  return std::make_shared<MissingColumn>(std::move(name), std::move(options));
 }
 
 }  // namespace tenterhook

@@ -3,6 +3,8 @@
 #include <array>
 #include <charconv>
 
+#include "core/word_index.h"
+
 namespace tenterhook {
 namespace {
 
@@ -20,10 +22,7 @@ std::vector<T> table_by_code(const Dictionary& words, T padding, T missing, cons
 Vocabulary::Vocabulary(const Attrs& look_up)
     : words_(look_up.tensor("vocabulary").type().dictionary),
       hash_buckets_(look_up.integer("hash_buckets")),
-      default_id_(static_cast<int32_t>(look_up.integer("default_id"))) {
-  ids_.reserve(words_->size());
-  for (size_t id = 0; id < words_->size(); ++id) ids_.emplace((*words_)[id], id);
-}
+      default_id_(static_cast<int32_t>(look_up.integer("default_id"))) {}
 
 std::vector<int32_t> Vocabulary::ids_by_code(const Dictionary& words) const {
   return table_by_code(words, kAbsentId, unlisted_id(kMissingText),
@@ -32,8 +31,8 @@ std::vector<int32_t> Vocabulary::ids_by_code(const Dictionary& words) const {
 
 int32_t Vocabulary::id_of(std::string_view word) const {
   if (word.empty()) return kAbsentId;
-  const auto listed = ids_.find(word);
-  return listed == ids_.end() ? unlisted_id(word) : listed->second;
+  const int32_t listed = find_word(words_, word);
+  return listed < 0 ? unlisted_id(word) : listed;
 }
 
 int32_t Vocabulary::id_of(const Ids& integers, int64_t i) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "core/fingerprint.h"
@@ -26,7 +25,6 @@ class Vocabulary {
   int32_t unlisted_id(std::string_view word) const;
 
   Dictionary words_;
-  std::unordered_map<std::string_view, int32_t> ids_;
   uint64_t hash_buckets_;
   int32_t default_id_;
 };

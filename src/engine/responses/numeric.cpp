@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "nn/losses.h"
@@ -19,18 +20,20 @@ class NumericResponse final : public Response {
   int64_t label_width() const override { return outputs_; }
 
   Predictions predictions(Graph& graph, const Value& logits) const override {
-    const Value estimates = float32_estimates(graph, logits);
-    if (!needs_float64_) return {{"predictions", estimates}};
-    const Value center = for_each_output(graph, center_, DType::kFloat64);
-    return {{"predictions", graph.add(graph.cast(estimates, DType::kFloat64), center)}};
+    return {{"predictions", estimates(graph, logits)}};
   }
 
   Value losses(Graph& graph, const Value& logits, const Targets& targets) const override {
-    return unreduced_loss(graph, {"squared_error", {}}, float32_labels(graph, targets),
-                          float32_estimates(graph, logits));
+    const Recipe loss{"squared_error", {}};
+    if (!needs_float64_) {
+      return unreduced_loss(graph, loss, targets.at("labels"), estimates(graph, logits));
+    }
+    const Value losses = unreduced_loss(graph, loss, tree_labels(graph, targets), logits);
+    return graph.mul(graph.cast(losses, DType::kFloat64), variances(graph));
   }
 
   Value standardized(Graph& graph, const Value& losses) const override {
+    if (needs_float64_) return graph.cast(graph.div(losses, variances(graph)), DType::kFloat32);
     if (scale_.empty()) return losses;
     const Value scale = for_each_output(graph, scale_);
     return graph.div(graph.div(losses, scale), scale);
@@ -49,10 +52,10 @@ class NumericResponse final : public Response {
   }
 
   Value tree_labels(Graph& graph, const Targets& targets) const override {
-    Value labels = graph.reshape_rest(float32_labels(graph, targets), 1, {outputs_});
+    Value labels = graph.reshape_rest(graph.cast(targets.at("labels"), dtype()), 1, {outputs_});
     if (scale_.empty()) return labels;
-    if (!needs_float64_) labels = graph.sub(labels, for_each_output(graph, center_));
-    return graph.div(labels, for_each_output(graph, scale_));
+    labels = graph.sub(labels, for_each_output(graph, center_));
+    return graph.cast(graph.div(labels, for_each_output(graph, scale_)), DType::kFloat32);
   }
 
   std::vector<float> starting_logits(const std::vector<float>& labels,
@@ -74,23 +77,23 @@ class NumericResponse final : public Response {
   }
 
  private:
-  Value for_each_output(Graph& graph, const std::vector<double>& values,
-                        DType dtype = DType::kFloat32) const {
-    return graph.constant(Tensor::from_values(dtype, {outputs_}, values));
+  DType dtype() const { return needs_float64_ ? DType::kFloat64 : DType::kFloat32; }
+
+  Value for_each_output(Graph& graph, const std::vector<double>& values) const {
+    return graph.constant(Tensor::from_values(dtype(), {outputs_}, values));
   }
 
-  // The loss is computed in float32. A response that needs float64 enters it without its center,
-  // both in the estimates and in the labels.
-  Value float32_estimates(Graph& graph, const Value& logits) const {
+  Value estimates(Graph& graph, const Value& logits) const {
     if (scale_.empty()) return logits;
-    const Value deviations = graph.mul(logits, for_each_output(graph, scale_));
-    return needs_float64_ ? deviations : graph.add(deviations, for_each_output(graph, center_));
+    const Value deviations = graph.mul(graph.cast(logits, dtype()), for_each_output(graph, scale_));
+    return graph.add(deviations, for_each_output(graph, center_));
   }
 
-  Value float32_labels(Graph& graph, const Targets& targets) const {
-    Value labels = targets.at("labels");
-    if (needs_float64_) labels = graph.sub(labels, for_each_output(graph, center_, labels.dtype()));
-    return graph.cast(labels, DType::kFloat32);
+  // Beyond these limits no double could hold the loss, so it is then given in units of the limit.
+  Value variances(Graph& graph) const {
+    std::vector<double> variances;
+    for (const double scale : scale_) variances.push_back(std::clamp(scale * scale, 1e-280, 1e280));
+    return for_each_output(graph, variances);
   }
 
   int64_t outputs_;

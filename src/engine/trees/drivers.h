@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "data/source.h"
@@ -20,6 +21,8 @@ struct TreeGraph {
   ResponsePtr response;
   /// A number with no edges is to get them from the data.
   std::vector<TreeFeature> features = {};
+  /// The name of each feature column.
+  Strings column_names = {};
   /// Each of these is a float32 matrix with a row for each example. The driver fills `logits`.
   Value examples = {};
   Value logits = {};
@@ -57,6 +60,7 @@ class TreeTrainer final : public StepDriver {
   Forest initialize_forest(const Examples& sample) const;
   void append_batch(Session& session, const Feeds& feeds, Examples& to) const;
   void copy_table_logits(int64_t position, int64_t rows);
+  void warn_if_outside_sample(Host& host);
   void stop_if_grown(RunContext& context) const;
 
   TreeGraph parts_;
@@ -71,6 +75,8 @@ class TreeTrainer final : public StepDriver {
   std::unique_ptr<TableGrower> table_grower_;
   std::unique_ptr<BatchGrower> batch_grower_;
   std::unique_ptr<Walker> walker_;
+  /// While the bins come from only the start of a stream, these are each feature's range there.
+  std::vector<std::pair<float, float>> sample_ranges_;
   Examples batch_;
   Tensor logits_;
   /// The number of trees, the first row and the number of rows that `logits_` are for.

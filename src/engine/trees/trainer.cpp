@@ -29,6 +29,24 @@ void thin_out(Examples& examples, int64_t first, double share, const RandomStrea
   }
 }
 
+/// Returns the least and the greatest number of each feature that takes its bins from the sample.
+/// For any other feature, the range is endless.
+std::vector<std::pair<float, float>> ranges_of(const Examples& sample,
+                                               const std::vector<TreeFeature>& features) {
+  std::vector<std::pair<float, float>> ranges;
+  for (const TreeFeature& feature : features) {
+    const float start = feature.categories == 0 && feature.edges.empty() ? 1 : -1;
+    ranges.emplace_back(start * kBeyondNumbers, -start * kBeyondNumbers);
+  }
+  for (size_t i = 0; i < sample.features.size(); ++i) {
+    auto& [least, greatest] = ranges[i % ranges.size()];
+    if (is_missing_number(sample.features[i])) continue;
+    least = std::min(least, sample.features[i]);
+    greatest = std::max(greatest, sample.features[i]);
+  }
+  return ranges;
+}
+
 }  // namespace
 
 TreeTrainer::TreeTrainer(Graph& graph, TreeGraph parts, const TreeSettings& settings, TreeData data,
@@ -112,6 +130,9 @@ void TreeTrainer::start(RunContext& context) {
   } else {
     examples = read_examples(context, takes_table);
     forest_ = initialize_forest(examples);
+    if (!data_.row_count && examples.rows() >= kSampleRows) {
+      sample_ranges_ = ranges_of(examples, parts_.features);
+    }
   }
   splitter_ =
       std::make_unique<Splitter>(forest_, *parts_.response, settings_, context.session().seed());
@@ -145,6 +166,7 @@ bool TreeTrainer::load(RunContext& context, const Values& /*fetches*/, const Fee
     for (std::vector<float>* part : {&batch_.features, &batch_.labels, &batch_.weights})
       part->clear();
     append_batch(context.session(), {}, batch_);
+    warn_if_outside_sample(context.host());
     walker_->predict(batch_.features.data(), rows, logits_.data<float>(), threads_);
   }
   return true;
@@ -182,6 +204,28 @@ void TreeTrainer::finish() {
 
 bool TreeTrainer::only_appends_to(const std::string& variable) const {
   return is_appended_while_growing(variable);
+}
+
+// A sample this large leaves hardly any row outside its range, unless the stream has an order.
+void TreeTrainer::warn_if_outside_sample(Host& host) {
+  const size_t width = sample_ranges_.size();
+  for (size_t feature = 0; feature < width; ++feature) {
+    const auto [least, greatest] = sample_ranges_[feature];
+    int64_t outside = 0;
+    for (size_t i = feature; i < batch_.features.size(); i += width) {
+      const float value = batch_.features[i];
+      outside += !is_missing_number(value) && (value < least || value > greatest) ? 1 : 0;
+    }
+    if (outside < std::max<int64_t>(8, batch_.rows() / 20)) continue;
+    sample_ranges_.clear();
+    return host.log(
+        LogLevel::kWarning,
+        text(
+            "Later rows of `", parts_.column_names[parts_.features[feature].column],
+            "` fall outside the bins that the trees took from the stream's first rows, so no split "
+            "can tell them apart.\nShuffle the data beforehand, use column_bucketized(), or use "
+            "fit()."));
+  }
 }
 
 void TreeTrainer::stop_if_grown(RunContext& context) const {
