@@ -14,22 +14,23 @@ with_vocabularies <- function(blueprint, leaves, seen, input, mode, trained) {
   open <- which(is_open)[!duplicated(keys[is_open])]
   counted <- stats::setNames(count_all_words(seen[open], input, blueprint), keys[open])
   blueprint$vocabularies[keys[open]] <- lapply(counted, learn_vocabulary)
-  for (i in seq_along(leaves)) {
-    key <- keys[[i]]
-    words <- vocabulary_of(leaves[[i]], blueprint)
-    fingerprint <- fingerprint_text(words)
-    if (fingerprint %in% blueprint$fingerprints[[key]]) next
-    if (!is.null(trained[[key]])) {
-      abort_as(
-        "checkpoint_mismatch", "The model was trained with another vocabulary for {.var {key}}."
-      )
-    }
-    blueprint$fingerprints[[key]] <- c(blueprint$fingerprints[[key]], fingerprint)
-    if (mode != "train" || is.null(seen[[i]])) next
-    own <- counted[[key]] %||% count_words(seen[[i]])
-    warn_of_no_match(own, words)
-    blueprint$expected[[key]] <- leaves[[i]]$expected %||% expected_words(own, words)
+  words <- vocabularies_of(leaves, blueprint)
+  fingerprints <- vapply(words, fingerprint_text, "")
+  is_known <- as.logical(Map(`%in%`, fingerprints, blueprint$fingerprints[keys]))
+  new <- which(!is_known & !duplicated(paste(keys, fingerprints)))
+  for (key in intersect(keys[new], names(trained))) {
+    abort_as(
+      "checkpoint_mismatch", "The model was trained with another vocabulary for {.var {key}}."
+    )
   }
+  by_key <- split(fingerprints[new], factor(keys[new], unique(keys[new])))
+  blueprint$fingerprints[names(by_key)] <- Map(c, by_key, blueprint$fingerprints[names(by_key)])
+  new <- if (mode == "train") new[lengths(seen[new]) > 0]
+  blueprint$expected[keys[new]] <- Map(function(leaf, column, own, words) {
+    own <- own %||% count_words(column)
+    warn_of_no_match(own, words)
+    leaf$expected %||% expected_words(own, words)
+  }, leaves[new], seen[new], counted[keys[new]], words[new])
   blueprint
 }
 
@@ -44,14 +45,17 @@ expected_words <- function(counted, vocabulary) {
 # Gives each of the encoded `columns` an index of the words that are `listed` for it, if any other
 # would be a surprise. `places` are the positions of the leaves' columns.
 with_listed_words <- function(columns, places, leaves, blueprint, trained) {
-  for (i in which(!is.na(places))) {
-    leaf <- leaves[[i]]
-    if (leaf$kind != "vocabulary" || is.null(trained[[leaf$key]])) next
-    expected <- blueprint$expected[[leaf$key]]
-    if (isTRUE(expected) || leaf$hash_buckets > 0 || !is.null(leaf$default_value)) next
-    words <- c(vocabulary_of(leaf, blueprint), expected)
-    columns[[places[[i]]]]$listed <- .Call(cpp_word_index, words)
-  }
+  keys <- column_keys_of(leaves)
+  expected <- as.list(blueprint$expected)[keys]
+  is_closed <- vapply(leaves, function(leaf) {
+    leaf$kind == "vocabulary" && leaf$hash_buckets == 0 && is.null(leaf$default_value)
+  }, NA)
+  is_checked <- is_closed & !is.na(places) & keys %in% names(trained) &
+    !vapply(expected, isTRUE, NA)
+  words <- Map(c, vocabularies_of(leaves[is_checked], blueprint), expected[is_checked])
+  columns[places[is_checked]] <- Map(function(column, words) {
+    replace(column, "listed", list(.Call(cpp_word_index, words)))
+  }, columns[places[is_checked]], words)
   columns
 }
 
@@ -70,17 +74,22 @@ count_all_words <- function(columns, input, blueprint) {
   lapply(tallies, sum_tally)
 }
 
-# Returns the column's own vocabulary, or else the one that was learned for it.
-vocabulary_of <- function(column, blueprint) {
+vocabularies_of <- function(leaves, blueprint) {
+  learned <- as.list(blueprint$vocabularies)[column_keys_of(leaves)]
+  .mapply(vocabulary_of, list(leaves, learned), list(respells = isTRUE(blueprint$respells)))
+}
+
+# Returns the column's own vocabulary, or else the one that was `learned` for it.
+vocabulary_of <- function(column, learned, respells) {
   key <- column$key
-  words <- column$vocabulary %||% blueprint$vocabularies[[key]] %||% abort_argument(c(
+  words <- column$vocabulary %||% learned %||% abort_argument(c(
     "Column {.var {key}} needs a {.arg vocabulary_list}.",
     i = "Only an estimator that trains on the column can learn one."
   ))
   if (isTRUE(column$default_value >= length(words))) {
     abort_argument("The {.arg default_value} of {.var {key}} is past its {length(words)} values.")
   }
-  if (isTRUE(blueprint$respells)) respell(words) else words
+  if (respells) respell(words) else words
 }
 
 warn_of_no_match <- function(counted, vocabulary) {

@@ -57,6 +57,8 @@ wrap_columns <- function(x, kinds, what, wrap, arg = caller_arg(x)) {
 
 # The columns that read the input themselves, of all those in `columns` and inside them.
 leaf_columns <- function(columns) {
+  kinds <- vapply(columns, .subset2, "", "kind")
+  if (all(kinds %in% c("numeric", "vocabulary"))) return(unname(as.list(unclass(columns))))
   leaves <- lapply(columns, function(column) {
     inner <- if (is.null(column[["column"]])) column[["keys"]] else list(column[["column"]])
     c(if (length(inner) > 0) leaf_columns(inner), if (!is.null(column[["key"]])) list(column))

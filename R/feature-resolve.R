@@ -1,12 +1,20 @@
 # Joins feature columns to the features that they read, for the engine. Returns the `columns`, in
 # which each categorical one names its `entry`, and the `tensors` of the entries and of the numbers.
 resolve_columns <- function(columns, features, trainable = TRUE) {
-  context <- list2env(list(
-    features = unclass(features), tensors = list(), trainable = trainable,
-    batch = the$graph$.notes$batch
-  ))
-  columns <- lapply(columns, resolve_column, context)
-  list(columns = columns, tensors = context$tensors)
+  context <- list2env(list(trainable = trainable, batch = the$graph$.notes$batch, entries = 0))
+  # Each column gets only its own features, since looking a name up takes time with their number.
+  keys <- lapply(columns, function(column) column_keys_of(leaf_columns(list(column))))
+  owners <- factor(rep(seq_along(keys), lengths(keys)), seq_along(keys))
+  own_features <- split(unclass(features)[unlist(keys)], owners)
+  learned <- split(as.list(context$batch$blueprint$vocabularies)[unlist(keys)], owners)
+  resolved <- Map(function(column, features, learned) {
+    list2env(list(features = features, learned = learned, tensors = list()), context)
+    list(column = resolve_column(column, context), tensors = context$tensors)
+  }, unclass(columns), own_features, learned, USE.NAMES = FALSE)
+  list(
+    columns = lapply(resolved, `[[`, "column"),
+    tensors = unlist(lapply(resolved, `[[`, "tensors"), recursive = FALSE)
+  )
 }
 
 check_has_features <- function(needed, available) {
@@ -25,11 +33,13 @@ resolve_column <- function(column, context) {
     return(column)
   }
   if (column$kind == "vocabulary") {
-    column$vocabulary <- vocabulary_of(column, context$batch$blueprint)
+    respells <- isTRUE(context$batch$blueprint$respells)
+    column$vocabulary <- vocabulary_of(column, context$learned[[key]], respells)
   }
   categories <- categories_of(column, context$features, context$batch)
   column$holds_integers <- isTRUE(categories$column$holds_integers)
-  column$entry <- paste0(key, " (", length(context$tensors) + 1, ")")
+  context$entries <- context$entries + 1
+  column$entry <- paste0(key, " (", context$entries, ")")
   context$tensors[[column$entry]] <- as_tensor(categories$tensor)
   column
 }

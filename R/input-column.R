@@ -46,7 +46,7 @@ check_class_is_loaded <- function(x, name) {
 
 # Text that declares no encoding is UTF-8 if it can be, so that it means the same in any locale.
 as_utf8 <- function(x) {
-  is_undeclared <- Encoding(x) == "unknown" & validUTF8(x)
+  is_undeclared <- if (!l10n_info()[["UTF-8"]]) Encoding(x) == "unknown" & validUTF8(x)
   if (any(is_undeclared)) Encoding(x[is_undeclared]) <- "UTF-8"
   enc2utf8(x)
 }

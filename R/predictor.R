@@ -64,6 +64,7 @@ print.tenterhook_predictor <- function(x, ...) {
 
 score_encoded <- function(object, key, prepared, input) {
   if (input$rows > 0) {
+    input$features <- lapply(input$features, without_unused_levels)
     result <- if (.Call(cpp_handle_is_live, prepared$handle)) run_encoded(prepared, input)
     if (is.null(result) && !suits_prepared(prepared, input)) {
       prepare_predictor(object, key, prepared, input)
@@ -74,6 +75,14 @@ score_encoded <- function(object, key, prepared, input) {
   # Rows with missing values, and tables with no rows, are dealt with as predict() does.
   array <- predict_arrays(object, input, key %||% prepared$key)$arrays[[1]]
   matrix(array, nrow = input$rows, ncol = prod(dim(array)[-1]))
+}
+
+# The levels that don't occur would cost time in each call, as they do in droplevels().
+without_unused_levels <- function(x) {
+  if (!is.factor(x) || nlevels(x) <= length(x)) return(x)
+  codes <- `attributes<-`(.subset(x, seq_along(x)), NULL)
+  used <- unique(codes[!is.na(codes)])
+  structure(match(codes, used), levels = levels(x)[used], class = "factor", dim = dim(x))
 }
 
 # Whether preparing again for this input would change nothing.
@@ -127,12 +136,6 @@ prepare_predictor <- function(object, key, prepared, input) {
 
 # Returns NULL if the input needs all that predict() does.
 run_encoded <- function(prepared, input) {
-  # The levels that don't occur would cost time in each call.
-  has_many_levels <- vapply(input$features, nlevels, 0) > input$rows
-  input$features[has_many_levels] <- lapply(input$features[has_many_levels], function(x) {
-    used <- unique(as.integer(x)[!is.na(x)])
-    structure(match(as.integer(x), used), levels = levels(x)[used], class = "factor", dim = dim(x))
-  })
   columns <- apply_blueprint(prepared$blueprint, lapply(prepared$columns, `[[`, "view"), input)
   surprises <- list()
   data <- lapply(seq_along(columns), function(i) {
@@ -155,7 +158,8 @@ run_encoded <- function(prepared, input) {
 recode_words <- function(prepared, position, column) {
   max_words <- 2000
   words <- prepared$columns[[position]]$dictionary
-  if (!all(column$dictionary %in% words)) {
+  is_oversized <- length(words) > 2 * max(max_words, length(column$dictionary))
+  if (is_oversized || !all(column$dictionary %in% words)) {
     words <- union(if (length(words) < max_words) words, column$dictionary)
     .Call(cpp_predictor_set_dictionary, prepared$handle, position, words)
     prepared$columns[[position]]$dictionary <- words

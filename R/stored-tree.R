@@ -12,22 +12,26 @@ node_types <- c("NULL", "list", "logical", "integer", "double", "character", "lo
 max_tree_depth <- 60
 
 flatten_tree <- function(tree) {
+  nodes <- values <- list()
   visit <- function(x) {
-    type <- if (typeof(x) %in% node_types) typeof(x) else "lost"
-    kept <- if (type != "lost") stored_attributes(attributes(x))
-    own <- list(
-      nodes = c(match(type, node_types), if (type == "lost") 0 else length(x), length(kept) > 0),
-      numbers = if (type %in% c("logical", "integer", "double")) as.double(unclass(x)),
-      strings = if (type == "character") as.vector(unclass(x))
-    )
-    children <- c(if (type == "list") unclass(x), if (length(kept) > 0) list(unname(kept)))
-    c(list(own), unlist(lapply(children, visit), recursive = FALSE, use.names = FALSE))
+    type <- match(typeof(x), node_types, nomatch = length(node_types))
+    is_lost <- type == length(node_types)
+    kept <- if (!is_lost) stored_attributes(attributes(x))
+    nodes[[length(nodes) + 1]] <<- c(type, if (is_lost) 0L else length(x), !is.null(kept))
+    if (node_types[[type]] == "list") {
+      lapply(unclass(x), visit)
+    } else if (!is_lost && length(x) > 0) {
+      values[[length(values) + 1]] <<- x
+    }
+    if (!is.null(kept)) visit(unname(kept))
   }
-  parts <- visit(tree)
-  join <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
-  strings <- join("strings")
+  visit(tree)
+  values <- lapply(values, unclass)
+  is_text <- vapply(values, is.character, NA)
+  strings <- unlist(values[is_text], use.names = FALSE)
   drop_null(list(
-    nodes = as.integer(join("nodes")), numbers = join("numbers"),
+    nodes = as.integer(unlist(nodes)),
+    numbers = if (!all(is_text)) as.double(unlist(values[!is_text], use.names = FALSE)),
     strings = if (length(strings) > 0) replace(strings, is.na(strings), ""),
     missing = if (anyNA(strings)) is.na(strings)
   ))
