@@ -14,6 +14,7 @@ new_column <- function(name, values, dtype, group, ...) {
 # `known` is what the model first saw of this column: NULL if nothing, else a list with its
 # `levels`, which are NULL if it held numbers. `dtype` may be NULL for the column's own.
 encode_column <- function(x, name, known, dtype = NULL, group = "features", respells = FALSE) {
+  if (is_codes(x) && !knows_labels(known)) x <- codes_as_numbers(x, name)
   if (!is.null(known)) check_same_kind(x, name, known)
   is_text <- holds_text(x) || isTRUE(known$is_text)
   if (is_text && is.null(known$levels) && is.null(dtype)) {
@@ -49,7 +50,7 @@ level_codes <- function(x, levels, index = NULL) {
   }
   is_open <- is.na(places) & !is.na(words)
   if (any(is_open) && (is.null(index) || any(grepl("^-?[0-9]", words[is_open])))) {
-    places[is_open] <- match(category_text(distinct$words[is_open]), category_text(levels))
+    places[is_open] <- match_labels(category_text(distinct$words[is_open]), category_text(levels))
   }
   `dim<-`(places[distinct$codes] - 1L, dim(x))
 }
@@ -65,6 +66,7 @@ distinct_values <- function(x) {
 # The rows of a list must be equally long, or empty and so missing, unless it `pads` them: integers
 # with -1, doubles with 0.
 as_numbers <- function(x, name, pads = FALSE) {
+  x <- codes_as_numbers(x, name)
   if (inherits(x, c("Date", "POSIXt", "difftime"))) return(as.double(x))
   # These numbers are about to become floats, so bit64's warning of lost digits says nothing new.
   if (inherits(x, "integer64")) return(`dim<-`(suppressWarnings(as.double(x)), dim(x)))

@@ -22,7 +22,7 @@ new_blueprint <- function(features, prototypes, labels = NULL, terms = NULL, ter
 
 # Learns all but the vocabularies, which with_vocabularies() adds.
 learn_blueprint <- function(model, input, mode) {
-  features <- input$features[model$keys %||% names(input$features)]
+  features <- with_code_numbers(input$features[model$keys %||% names(input$features)], model)
   given <- if (mode != "infer") input$response
   labels <- if (length(given) > 0) {
     c(learn_levels(model$response, response_column(input)), list(
@@ -131,6 +131,9 @@ apply_blueprint <- function(blueprint, views, input) {
   respells <- isTRUE(blueprint$respells)
   Map(function(view, key, x, known) {
     x <- conform_feature(x, key, known)
+    if (!is.null(known) && !knows_labels(known) && view$form != "words") {
+      x <- codes_as_numbers(x, key)
+    }
     column <- switch(view$form,
       values = encode_column(x, key, known, view$dtype, respells = respells),
       words = view_known_words(x, key, view$type, known, respells),

@@ -4,6 +4,9 @@
 #' folders `logs` and `eval`. An estimator that was given no `model_dir` has a temporary
 #' one of its own. See `vignette("checkpoints")`.
 #'
+#' Only one run at a time can train into a directory. If the directory is deleted and another run
+#' starts there, the first one stops with an error before it saves again.
+#'
 #' @param object An estimator or a [trainer()].
 #' @param ... Not used.
 #' @returns A path, or `NULL` for an estimator that writes nothing and was given none.

@@ -10,6 +10,9 @@
 #'   [minimize()] need no tape. [op_stop_gradient()] drops that history, and so does
 #'   assigning the tensor to a variable or reading it. Do one of these with a running
 #'   total, or it holds every step in memory.
+#' * R's functions that need numbers, such as `sd()` and `solve()`, read the tensor too. If their
+#'   result may be part of what [gradients()] or [minimize()] then differentiates, you get a
+#'   warning. There is none for a tensor that you read yourself, as in `sd(as.array(x))`.
 #' * An op reads a variable as it is at that moment. A later assignment changes neither
 #'   the result nor its gradients.
 #' * `layer_dense(x, ...)` makes new weights on each call. To train a layer, make it once
@@ -51,6 +54,8 @@ eager_value <- function(x) {
   .Call(cpp_eager_value, if (.Call(cpp_tensor_info, x)$op == "Summary") op_identity(x) else x)
 }
 
+values_of <- function(x) eager_value(if (is_features(x)) features_matrix(x) else x)
+
 # An eager operation has acted already, so there is nothing to show.
 as_operation <- function(operation) if (is_eager(operation)) invisible(operation) else operation
 
@@ -58,28 +63,49 @@ as_operation <- function(operation) if (is_eager(operation)) invisible(operation
 #' @export
 as.array.tenterhook_tensor <- function(x, ...) {
   check_dots_unused(...)
-  eager_value(if (is_features(x)) features_matrix(x) else x)
+  converted_values(x, parent.frame())
+}
+
+# Returns the values for a method of conversion, which was called from the frame `caller`.
+converted_values <- function(x, caller) {
+  values <- values_of(x)
+  # Searching the stack takes longer than the reading, and only a package's function needs it.
+  if (isNamespace(parent.env(caller)) && is.double(values) && is_tensor(x)) {
+    note_conversion(x, converting_function(sys.nframe()))
+  }
+  values
 }
 
 #' @export
 as.vector.tenterhook_tensor <- function(x, mode = "any") {
-  if (mode == "list") list(x) else as.vector(as.array(x), mode)
+  if (mode == "list") as.list(x) else as.vector(as.array(x), mode)
 }
 
 #' @rawNamespace S3method(as.matrix, tenterhook_features, as.matrix.tenterhook_tensor)
 #' @export
 as.matrix.tenterhook_tensor <- function(x, ...) as.matrix(as.array(x, ...))
 
+#' @rawNamespace S3method(as.double, tenterhook_features, as.double.tenterhook_tensor)
 #' @export
-as.double.tenterhook_tensor <- function(x, ...) as.double(as.array(x, ...))
+as.double.tenterhook_tensor <- function(x, ...) {
+  check_dots_unused(...)
+  values <- converted_values(x, parent.frame())
+  as.double(values)
+}
+
+# Whole numbers, flags and text have no gradient to lose.
+flat_values <- function(x, ...) {
+  check_dots_unused(...)
+  as.vector(eager_value(x))
+}
 
 #' @export
-as.integer.tenterhook_tensor <- function(x, ...) as.integer(as.array(x, ...))
+as.integer.tenterhook_tensor <- function(x, ...) as.integer(flat_values(x, ...))
 
 #' @export
-as.logical.tenterhook_tensor <- function(x, ...) as.logical(as.array(x, ...))
+as.logical.tenterhook_tensor <- function(x, ...) as.logical(flat_values(x, ...))
 
 #' @export
 as.character.tenterhook_tensor <- function(x, ...) {
-  if (is_eager(x)) as.character(as.array(x, ...)) else format(x)
+  if (is_eager(x)) as.character(flat_values(x, ...)) else format(x)
 }

@@ -35,12 +35,23 @@ summary.tenterhook_estimator <- function(object, ...) {
   ))
 }
 
-layer_table <- function(shapes) {
-  names <- as.character(names(shapes))
+#' @export
+summary.tenterhook_trainer <- function(object, ...) summary(as_model(object), ...)
+
+#' @export
+summary.tenterhook_object <- function(object, ...) {
+  abort_argument("There is no summary of {describe(object)}. Print it instead.")
+}
+
+# Tells which of all the `names` of a model's variables are the step count or an optimizer's state.
+is_training_state <- function(names) {
   # A slot's name goes on from its variable's, past at most a partition's.
   is_slot <- dirname(names) %in% names | dirname(dirname(names)) %in% names
-  is_bookkeeping <- grepl("^(global_step$|beta[12]_power|training/|OptimizeLoss/)", names)
-  shapes <- shapes[!is_slot & !is_bookkeeping]
+  is_slot | grepl("^(global_step$|beta[12]_power|training/|OptimizeLoss/)", names)
+}
+
+layer_table <- function(shapes) {
+  shapes <- shapes[!is_training_state(as.character(names(shapes)))]
   layers <- sub("/(kernel|bias|biases|weights|embedding_weights)$", "", as.character(names(shapes)))
   # Embeddings first, and layer 10 after layer 9.
   stems <- sub("_[0-9]+$", "", layers)

@@ -13,6 +13,9 @@
 #'
 #' The AUCs are `auc` and `auc_precision_recall`, each measured at 200 thresholds.
 #'
+#' Evaluating never changes the estimator. If a hook or the model function sets a variable, for
+#' example to use averaged weights, only this evaluation sees the new value.
+#'
 #' @param object A trained estimator.
 #' @param input_fn A function from [input_fn()].
 #' @param steps A whole number: the most batches to score. `NULL` scores the whole

@@ -17,7 +17,9 @@ format_setting <- function(value) {
   toString(format(as.vector(value), trim = TRUE, justify = "none"), width = 70)
 }
 
-format_count <- function(x) format(x, big.mark = ",", scientific = FALSE, trim = TRUE)
+format_count <- function(x) {
+  format(x, big.mark = ",", decimal.mark = ".", scientific = FALSE, trim = TRUE)
+}
 
 format_steps <- function(x) paste(format_count(x), if (x == 1) "step" else "steps")
 

@@ -57,7 +57,7 @@ constant <- function(value, dtype = NULL, name = NULL) {
   }
   check_plain_numbers(value)
   dtype <- as_dtype_name(dtype %||% default_dtype(value), arg = "dtype")
-  named(.Call(cpp_constant, current_graph(), value, dtype), name)
+  named(note_constant(.Call(cpp_constant, current_graph(), value, dtype)), name)
 }
 
 #' @rdname placeholder
@@ -67,6 +67,7 @@ variable <- function(initial_value, shape = NULL, dtype = NULL, name = NULL, tra
   check_string(name, allow_null = TRUE)
   check_flag(trainable)
   name <- name %||% "Variable"
+  if (!is_eager(initial_value)) check_can_make_weights()
   if (inherits(initial_value, "tenterhook_initializer")) {
     options <- weight_options(initial_value, regularizer, trainable)
     dtype <- as_dtype_name(dtype %||% "float32", arg = "dtype")
@@ -109,5 +110,6 @@ global_variables_initializer <- function() {
 gradients <- function(y, xs) {
   check_tensor(y)
   xs <- as_tensor_list(xs)
+  warn_of_lost_gradient(y, xs)
   stats::setNames(.Call(cpp_gradients, y, xs), names(xs))
 }

@@ -19,7 +19,12 @@ attach_hooks <- function(run, hooks, defaults, frame = parent.frame()) {
 # Evaluates `code`, which calls the run's hooks. If it fails, says in which, and tells them all.
 with_hooks <- function(run, code) {
   failure <- NULL
-  on.exit(if (!is.null(failure)) report_failure(run$hooks, failure))
+  outer <- the$hooked_graph
+  the$hooked_graph <- run$graph_object
+  on.exit({
+    the$hooked_graph <- outer
+    if (!is.null(failure)) report_failure(run$hooks, failure)
+  })
   result <- withCallingHandlers(
     with_current_graph(if (is.null(run[["body"]])) run$graph_object, code),
     error = function(error) {

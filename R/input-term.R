@@ -9,8 +9,9 @@ new_term <- function(code, data, env) {
   kinds <- lapply(read, function(x) drop_null(describe_feature(x)[c("levels", "names")]))
   list(
     code = code, environment = captured_environment(code, columns, env %||% baseenv()),
-    columns = columns, learned = list(
-      time_units = unlist(lapply(read, time_unit_of)), kinds = kinds[lengths(kinds) > 0]
+    columns = columns, learned = c(
+      list(time_units = unlist(lapply(read, time_unit_of)), kinds = kinds[lengths(kinds) > 0]),
+      learn_term_text(read)
     )
   )
 }
@@ -60,7 +61,8 @@ compute_term <- function(term, name, data) {
     as_term_input(x, key, c(list(), learned$kinds[[key]], time_unit = unit))
   }, columns, names(columns))
   names(columns) <- term$columns
-  value <- tryCatch(eval(term$code, columns, term$environment), error = function(error) {
+  code <- term_with_code_numbers(term, columns)
+  value <- tryCatch(eval(code, columns, term$environment), error = function(error) {
     abort_as("bad_data", "Can't compute {.code {name}}.", parent = error)
   })
   common_rows(c(columns[1], stats::setNames(list(value), name)))

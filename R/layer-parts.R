@@ -10,6 +10,7 @@ layer_home <- function(name) {
   function(x) {
     graph <- .Call(cpp_tensor_graph, x)
     if (is_eager(x)) {
+      if (is.null(eager) && !is.null(built)) check_can_make_weights()
       eager <<- eager %||% list(graph = .Call(cpp_eager_layer_graph), name = reserve(graph))
       return(eager)
     }

@@ -5,6 +5,13 @@
 #' operations then act in the order in which they were made, and a variable that
 #' is fetched shows its new value. In [eager mode][executing_eagerly] they act at once.
 #'
+#' So an assignment undoes any earlier write to its variable in the same run, such as that of
+#' [minimize()]. Two writes to one variable in a run give a warning, unless both only add or
+#' subtract. To clip weights after each step, assign them in a hook's `after_run`.
+#'
+#' In [evaluate()] and `predict()` a write lasts until the call ends, and leaves the estimator as
+#' it was.
+#'
 #' @param variable A tensor from [variable()].
 #' @param value A tensor or an R value of the variable's shape.
 #' @param ... Operations, or lists of them.

@@ -19,11 +19,15 @@
 #' op_random_uniform(3, minval = -1)
 #' op_random_truncated_normal(3)
 #' @export
-op_zeros <- function(shape, dtype = tf$float32) op_broadcast_to(constant(0, dtype), shape)
+op_zeros <- function(shape, dtype = tf$float32) filled_tensor(0, shape, dtype)
 
 #' @rdname op_zeros
 #' @export
-op_ones <- function(shape, dtype = tf$float32) op_broadcast_to(constant(1, dtype), shape)
+op_ones <- function(shape, dtype = tf$float32) filled_tensor(1, shape, dtype)
+
+filled_tensor <- function(value, shape, dtype) {
+  op_broadcast_to(as_tensor(value, as_dtype_name(dtype %||% "float32", arg = "dtype")), shape)
+}
 
 #' @rdname op_zeros
 #' @export
@@ -67,7 +71,7 @@ check_normal <- function(mean, stddev) {
 
 random_op <- function(op, shape, scale, offset, dtype, seed) {
   check_seed(seed)
-  .Call(cpp_random, current_graph(), op, list(
+  .Call(cpp_random, value_graph(), op, list(
     shape = as_shape(shape), dtype = as_dtype_name(dtype, float_dtypes), scale = as.double(scale),
     offset = as.double(offset), seed = if (!is.null(seed)) as.integer(seed)
   ))

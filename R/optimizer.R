@@ -7,6 +7,9 @@
 #' can fetch, or change for the rest of a run with `session$assign()`. A second optimizer's
 #' is `"learning_rate_1"`; in a wide and deep model, that is the linear part's.
 #'
+#' FTRL goes on from the weights as they are when its rate changes, and after a warm start or an
+#' assignment. At a rate of 0 nothing moves. In TensorFlow, half the rate halves the weights.
+#'
 #' When a gradient is sparse, as that of [op_gather()] is, only the rows that were
 #' used move or decay. Adam alone moves every row, unless `lazy` is `TRUE`.
 #'
@@ -210,10 +213,12 @@ minimize <- function(optimizer, loss, var_list = NULL) {
   loss <- as_tensor(loss)
   rate <- optimizer$learning_rate
   if (is_tensor(rate)) optimizer$learning_rate <- as_tensor(rate)
+  if (!is.null(var_list)) var_list <- as_tensor_list(var_list)
+  warn_of_lost_gradient(loss, var_list, updates = TRUE)
   var_list <- var_list %||% if (is_eager(loss)) {
     .Call(cpp_trainable_variables_of, loss)
   } else {
     .Call(cpp_graph_collection, .Call(cpp_tensor_graph, loss), "trainable_variables")
   }
-  as_operation(.Call(cpp_minimize, optimizer, loss, as_tensor_list(var_list)))
+  as_operation(.Call(cpp_minimize, optimizer, loss, var_list))
 }

@@ -11,6 +11,7 @@ numeric_response <- function(label_dimension = 1, scaling = NULL) {
 
 #' @rawNamespace S3method(encode_labels, tenterhook_numbers, encode_numbers)
 encode_numbers <- function(response, column, seen) {
+  column$values <- codes_as_numbers(column$values, column$name)
   if (is.character(column$values)) {
     abort_data("A regressor needs a numeric response, but {.var {column$name}} holds strings.")
   }

@@ -55,7 +55,9 @@ augmenting_columns <- function(response, object, data, predicted) UseMethod("aug
 # The methods below serve a custom model, whose model function takes the labels as they come.
 
 #' @export
-learn_levels.default <- function(response, column) list(levels = levels(as_labels(column$values)))
+learn_levels.default <- function(response, column) {
+  list(levels = if (!is_codes(column$values)) levels(as_labels(column$values)))
+}
 
 #' @export
 encode_labels.default <- function(response, column, seen) encode_response(column, seen)
@@ -101,7 +103,8 @@ as_labels <- function(x) {
 
 # Encodes numbers as they are, and a factor or strings as codes.
 encode_response <- function(column, seen, dtype = NULL) {
-  values <- if (is.null(seen$levels)) as_labels(column$values) else column$values
+  values <- column$values
+  if (is.null(seen$levels) && !is_codes(values)) values <- as_labels(values)
   values <- conform_feature(values, column$name, seen)
   encoded <- encode_column(values, column$name, seen, dtype, "labels")
   unknown <- if (!is.null(encoded$levels)) which(is.na(encoded$values) & !is.na(values))

@@ -6,7 +6,7 @@
 #' `round()`, `trunc()` and, for a vector, `cumsum()`, with
 #' `sum()`, `prod()`, `min()`, `max()`, `range()`,
 #' `any()`, `all()` and `mean()`, with `is.na()`, `is.nan()`, `is.finite()` and
-#' `is.infinite()`, and with `t()`, `dim()` and `[`. For `%*%`, `ifelse()`, `pmax()`
+#' `is.infinite()`, and with `t()`, `aperm()`, `dim()` and `[`. For `%*%`, `ifelse()`, `pmax()`
 #' and `cbind()`, use [op_matmul()], [op_where()], [op_maximum()] and
 #' [op_concatenate()].
 #'
@@ -16,7 +16,27 @@
 #' tensor stays one beside a whole number, and wraps around if it overflows.
 #'
 #' `[` takes one index for each dimension and counts from 1. An index is empty,
-#' positive numbers, negative numbers to leave out, or a tensor of integers.
+#' positive numbers, negative numbers to leave out, a tensor of integers, or one flag for each
+#' element of the dimension. A single logical index of the tensor's own shape picks elements as it
+#' does in R. A bool tensor can be an index only in [eager mode][executing_eagerly].
+#'
+#' @section R's other functions:
+#' Those that take an array as a vector do so in R's order, column by column.
+#'
+#' | Functions | On a tensor |
+#' |---|---|
+#' | `rev()` | A tensor |
+#' | `rep()`, `head()`, `tail()`, `diff()` | A tensor, if the size is known |
+#' | `length()`, `seq_along()` | They count the elements, if the size is known |
+#' | `as.list()`, `lapply()` | They give each element as a tensor, if the size is known |
+#' | `sort()`, `unique()`, `median()` | A tensor, in eager mode |
+#' | `order()`, `duplicated()`, `anyNA()`, `all.equal()` | R's answer, in eager mode |
+#' | `sd()`, `solve()`, `quantile()`, `summary()` | R's numbers with no gradient, in eager mode |
+#' | `c()` | A list of the tensors. [op_concatenate()] joins them |
+#' | `diag()`, `[[`, and replacing elements or attributes | An error |
+#'
+#' A model function's `features` are like a data frame: `length()`, `rev()` and `lapply()` go over
+#' the columns, while arithmetic and tests such as `is.na()` act on the matrix of them.
 #'
 #' @param x A tensor.
 #' @param ... The indices.
@@ -31,38 +51,7 @@
 #' })
 #' new_session(graph)$run(y)
 #' @name tensor-methods
-#' @export
-`[.tenterhook_tensor` <- function(x, ..., drop = TRUE) {
-  check_flag(drop)
-  x <- as_tensor(x)
-  indices <- rlang::dots_list(..., .preserve_empty = TRUE, .ignore_empty = "none")
-  if (length(indices) != rank_of(x)) {
-    abort_argument(
-      "A tensor of shape {format_shape(dim(x))} needs {rank_of(x)} ind{?ex/ices}, not
-       {length(indices)}."
-    )
-  }
-  for (axis in rev(seq_along(indices))) {
-    if (!is_missing(indices[[axis]])) x <- index_axis(x, axis, indices[[axis]], drop)
-  }
-  x
-}
-
-index_axis <- function(x, axis, index, drop) {
-  if (is_tensor(index)) return(op_gather(x, index - 1L, axis))
-  length <- dim(x)[[axis]]
-  is_valid <- are_whole(index) && all(abs(index) <= min(length, 2^31 - 1, na.rm = TRUE)) &&
-    (all(index > 0) || (all(index < 0) && !is.na(length)))
-  if (!is_valid) {
-    abort_argument("Can't index dimension {axis} of shape {format_shape(dim(x))} with
-                    {describe(index)}.")
-  }
-  drop <- drop && length(index) == 1 && index > 0
-  if (any(index < 0)) index <- seq_len(length)[index]
-  if (length(index) == 0 || any(diff(index) != 1)) return(op_gather(x, array(index - 1), axis))
-  x <- slice_axis(x, axis, index[[1]], length(index))
-  if (drop) op_squeeze(x, axis) else x
-}
+NULL
 
 #' @export
 dim.tenterhook_tensor <- function(x) as.integer(value_info(x)$shape)
@@ -89,21 +78,27 @@ abort_unsupported <- function(generic, instead = NULL) {
 
 # Without the next methods, R would act on the tensor's handle instead of its values.
 
+#' @rawNamespace S3method(is.na, tenterhook_features, is.na.tenterhook_tensor)
 #' @export
 is.na.tenterhook_tensor <- function(x) op_isnan(x)
 
+#' @rawNamespace S3method(is.nan, tenterhook_features, is.nan.tenterhook_tensor)
 #' @export
 is.nan.tenterhook_tensor <- function(x) op_isnan(x)
 
+#' @rawNamespace S3method(is.finite, tenterhook_features, is.finite.tenterhook_tensor)
 #' @export
 is.finite.tenterhook_tensor <- function(x) op_isfinite(x)
 
+#' @rawNamespace S3method(is.infinite, tenterhook_features, is.infinite.tenterhook_tensor)
 #' @export
 is.infinite.tenterhook_tensor <- function(x) !(op_isfinite(x) | op_isnan(x))
 
+#' @rawNamespace S3method(cbind, tenterhook_features, cbind.tenterhook_tensor)
 #' @export
 cbind.tenterhook_tensor <- function(...) abort_unsupported("cbind", "op_concatenate")
 
+#' @rawNamespace S3method(rbind, tenterhook_features, rbind.tenterhook_tensor)
 #' @export
 rbind.tenterhook_tensor <- function(...) abort_unsupported("rbind", "op_concatenate")
 
@@ -118,6 +113,76 @@ rbind.tenterhook_tensor <- function(...) abort_unsupported("rbind", "op_concaten
 #' @export
 `[<-.tenterhook_tensor` <- function(x, ..., value) abort_unsupported("[<-", "op_where")
 
+#' @export
+`[[<-.tenterhook_tensor` <- function(x, ..., value) abort_unsupported("[[<-", "op_where")
+
+#' @export
+`dim<-.tenterhook_tensor` <- function(x, value) abort_unsupported("dim<-", "op_reshape")
+
+#' @export
+`names<-.tenterhook_tensor` <- function(x, value) {
+  if (is.null(value)) x else abort_unsupported("names<-")
+}
+
+#' @export
+`length<-.tenterhook_tensor` <- function(x, value) abort_unsupported("length<-")
+
+#' @rawNamespace S3method(anyNA, tenterhook_features, anyNA.tenterhook_tensor)
+#' @export
+anyNA.tenterhook_tensor <- function(x, recursive = FALSE) anyNA(values_of(x))
+
+#' @export
+Complex.tenterhook_tensor <- function(z) abort_unsupported(.Generic)
+
+#' @method as.data.frame tenterhook_tensor
+#' @export
+as.data.frame.tenterhook_tensor <- function(x, ...) as.data.frame(values_of(x), ...)
+
+#' @export
+determinant.tenterhook_tensor <- function(x, logarithm = TRUE, ...) {
+  values <- values_of(x)
+  note_conversion(x, "`det()`")
+  determinant(values, logarithm, ...)
+}
+
+#' @method all.equal tenterhook_tensor
+#' @export
+all.equal.tenterhook_tensor <- function(target, current, ...) {
+  if (identical(target, current)) return(TRUE)
+  all.equal(values_of(target), if (is_tensor(current)) values_of(current) else current, ...)
+}
+
+#' @export
+summary.tenterhook_tensor <- function(object, ...) summary(values_of(object), ...)
+
+#' @rawNamespace S3method(stats::quantile, tenterhook_tensor, quantile_of_tensor)
+quantile_of_tensor <- function(x, ...) {
+  values <- values_of(x)
+  note_conversion(x, "`quantile()`")
+  stats::quantile(values, ...)
+}
+
+#' @rawNamespace S3method(utils::str, tenterhook_tensor, str_of_tensor)
+str_of_tensor <- function(object, ...) {
+  cat(" ", if (.Call(cpp_handle_is_live, object)) format(object) else "<tensor>", "\n", sep = "")
+}
+
+# The default methods of these would compare the handles of the columns' tensors.
+
+#' @export
+unique.tenterhook_features <- function(x, incomparables = FALSE, ...) abort_unsupported("unique")
+
+#' @export
+duplicated.tenterhook_features <- function(x, incomparables = FALSE, ...) {
+  abort_unsupported("duplicated")
+}
+
+#' @export
+mtfrm.tenterhook_features <- function(x) abort_unsupported("match") # nolint: object_name_linter.
+
+#' @export
+xtfrm.tenterhook_features <- function(x) abort_unsupported("sort")
+
 # A model's features share these methods, so that R finds one method for `features * tensor`.
 #' @rawNamespace S3method(Ops, tenterhook_features, Ops.tenterhook_tensor)
 #' @export
@@ -131,7 +196,9 @@ Ops.tenterhook_tensor <- function(e1, e2) {
     "<" = op_less, "<=" = op_less_equal, ">" = op_greater, ">=" = op_greater_equal,
     "&" = op_logical_and, "|" = op_logical_or
   )
-  op(e1, e2)
+  is_literal <- length(conversions$open) > 0 &&
+    (is.numeric(substitute(e1)) || is.numeric(substitute(e2)))
+  if (is_literal) with_literal_numbers(op(e1, e2)) else op(e1, e2)
 }
 
 #' @rawNamespace S3method(Math, tenterhook_features, Math.tenterhook_tensor)

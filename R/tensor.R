@@ -51,8 +51,26 @@ as_tensor <- function(x, dtype = NULL, beside = NULL, arg = tensor_label(substit
     return(if (is.null(dtype)) x else cast_to(x, dtype))
   }
   check_that(x, is_plain_numbers(x), "a tensor, or a numeric or logical value", arg)
-  graph <- if (is_tensor(beside)) .Call(cpp_tensor_graph, as_tensor(beside)) else current_graph()
-  .Call(cpp_constant, graph, x, dtype %||% default_dtype(x))
+  graph <- if (is_tensor(beside)) .Call(cpp_tensor_graph, as_tensor(beside)) else value_graph()
+  note_constant(.Call(cpp_constant, graph, x, dtype %||% default_dtype(x)))
+}
+
+# The handle of the graph for an op on R's values alone. Once a run has started,
+# its graph is final, so its hooks compute such ops at once.
+value_graph <- function() if (has_run_started()) eager_graph() else current_graph()
+
+has_run_started <- function() {
+  graph <- the$graph
+  !is.null(graph) && identical(graph, the$hooked_graph) && .Call(cpp_graph_is_final, graph$.handle)
+}
+
+# A hook would otherwise get new eager weights in place of the model's.
+check_can_make_weights <- function() {
+  if (!has_run_started()) return(invisible())
+  abort_argument(c(
+    "The graph is final and can't be changed.",
+    i = "A hook can add to it only in {.code begin}, and a callback in {.code setup_graph}."
+  ))
 }
 
 cast_to <- function(x, dtype) {
@@ -110,6 +128,7 @@ as_shape <- function(shape, allow_unknown = FALSE, arg = caller_arg(shape)) {
   force(arg)
   check_given(shape, arg)
   if (is.list(shape)) shape <- unlist(lapply(shape, function(dim) dim %||% NA))
+  check_that(shape, is.null(shape) || is.atomic(shape), "a vector of dimensions", arg)
   is_unknown <- allow_unknown & (is.na(shape) | shape %in% -1)
   known <- if (all(is_unknown)) numeric() else shape[!is_unknown]
   check_that(

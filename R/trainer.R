@@ -17,7 +17,7 @@
 #'
 #' The trainer logs each epoch's mean loss as the scalar `epoch_loss`, which
 #' [hook_early_stopping()] can follow. [training_history()], [variable_value()] and
-#' [model_dir()] take a trainer as they take an estimator.
+#' [model_dir()] take a trainer as they take an estimator, and so does `summary()`.
 #'
 #' @param config A [train_config()].
 #' @param trainer,object A trainer. It is changed in place. Register before it first trains.

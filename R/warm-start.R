@@ -3,12 +3,17 @@
 #' Give this, or just a path, to an estimator as `warm_start_from`. It applies only to a
 #' model that has not trained yet. The global step and the optimizer start afresh.
 #'
+#' Frozen layers and the statistics of batch normalization are copied too. Those that the
+#' checkpoint lacks, or has in another shape, keep their initial values, and a warning names them.
+#' A single number that is not trained, such as a counter or a setting, is copied only if a pattern
+#' other than `".*"` matches it.
+#'
 #' Weights are copied as they are. You get a warning if they were trained on levels in another
 #' order, or on another scale: [fit()] standardises by its own data, and [train()] does not.
 #'
 #' @param path A string: a model directory or a checkpoint's prefix.
-#' @param vars A character vector of regular expressions. The trainable variables whose
-#'   names match any are copied, and must be in the checkpoint with the same shape.
+#' @param vars A character vector of regular expressions. The variables whose names match any are
+#'   copied. The trainable ones must be in the checkpoint with the same shape.
 #' @returns The settings.
 #' @examples
 #' input <- input_fn(mpg ~ wt, data = mtcars, num_epochs = 50)
@@ -40,16 +45,17 @@ warm_start <- function(run, state) {
   settings <- state$warm_start
   source <- load_checkpoint(settings$path)
   trainable <- vapply(run$graph_object$get_collection("trainable_variables"), tensor_name, "")
-  chosen <- trainable[Reduce(`|`, lapply(settings$vars, grepl, trainable))]
-  if (length(chosen) == 0) {
-    abort_as("not_found", "No trainable variable matches {.val {settings$vars}}.")
+  chosen <- trainable[matches_any(trainable, settings$vars)]
+  untrained <- untrained_weights(run$graph_object, trainable, settings$vars)
+  if (length(chosen) + length(untrained) == 0) {
+    abort_as("not_found", "No variable of the model matches {.val {settings$vars}}.")
   }
-  stored <- names(.Call(cpp_weights_shapes, source$weights))
-  absent <- setdiff(chosen, stored)
+  shapes <- .Call(cpp_weights_shapes, source$weights)
+  absent <- setdiff(chosen, names(shapes))
   if (length(absent) > 0) {
     abort_as("checkpoint_mismatch", "The checkpoint {.path {source$prefix}} lacks {.var {absent}}.")
   }
-  chosen <- variables_to_copy(state$model, chosen, stored)
+  chosen <- variables_to_copy(state$model, c(chosen, stored_among(untrained, source)), names(shapes))
   warn_of_reordered_levels(source, run$blueprint)
   if (!identical(standardisation_of(state$model$origin), standardisation_of(source$origin))) {
     warn_user(paste(
@@ -59,6 +65,36 @@ warm_start <- function(run, state) {
   }
   .Call(cpp_weights_copy, source$weights, run$weights, chosen)
   inform_user("Took {length(chosen)} variable{?s} from {.path {source$prefix}}.")
+}
+
+matches_any <- function(names, patterns) {
+  Reduce(`|`, lapply(patterns, grepl, names), logical(length(names)))
+}
+
+# Returns the model's variables that `patterns` ask for and no optimizer trains, by name.
+untrained_weights <- function(graph, trainable, patterns) {
+  variables <- graph$get_collection("variables")
+  names <- names(variables) <- vapply(variables, tensor_name, "")
+  is_wanted <- ifelse(
+    vapply(variables, rank_of, 0L) == 0,
+    matches_any(names, setdiff(patterns, ".*")), matches_any(names, patterns)
+  )
+  variables[is_wanted & !names %in% trainable & !is_training_state(names)]
+}
+
+# Returns the names of the `variables` that the checkpoint can fill, and warns of the others.
+stored_among <- function(variables, source) {
+  fits <- vapply(variables, function(x) .Call(cpp_weights_can_fill, source$weights, x), NA)
+  if (!all(fits)) {
+    warn_user(c(
+      paste0(
+        "The checkpoint ", source$prefix, " has no values that fit ",
+        toString(sprintf("`%s`", names(variables)[!fits]), width = 400), "."
+      ),
+      i = "Each starts from its initial value, and a frozen layer keeps that."
+    ))
+  }
+  names(variables)[fits]
 }
 
 warn_of_reordered_levels <- function(source, blueprint) {

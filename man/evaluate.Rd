@@ -57,6 +57,9 @@ the batches' losses, so with \code{loss_reduction = "sum"} it grows with the bat
 
 
 The AUCs are \code{auc} and \code{auc_precision_recall}, each measured at 200 thresholds.
+
+Evaluating never changes the estimator. If a hook or the model function sets a variable, for
+example to use averaged weights, only this evaluation sees the new value.
 }
 \examples{
 model <- linear_classifier(column_numeric("wt", "drat"))

@@ -22,6 +22,9 @@ so a graph trains far faster.
 \code{\link[=minimize]{minimize()}} need no tape. \code{\link[=op_stop_gradient]{op_stop_gradient()}} drops that history, and so does
 assigning the tensor to a variable or reading it. Do one of these with a running
 total, or it holds every step in memory.
+\item R's functions that need numbers, such as \code{sd()} and \code{solve()}, read the tensor too. If their
+result may be part of what \code{\link[=gradients]{gradients()}} or \code{\link[=minimize]{minimize()}} then differentiates, you get a
+warning. There is none for a tensor that you read yourself, as in \code{sd(as.array(x))}.
 \item An op reads a variable as it is at that moment. A later assignment changes neither
 the result nor its gradients.
 \item \code{layer_dense(x, ...)} makes new weights on each call. To train a layer, make it once

@@ -19,6 +19,10 @@ Training saves checkpoints there, in TensorFlow's format, and writes event files
 folders \code{logs} and \code{eval}. An estimator that was given no \code{model_dir} has a temporary
 one of its own. See \code{vignette("checkpoints")}.
 }
+\details{
+Only one run at a time can train into a directory. If the directory is deleted and another run
+starts there, the first one stops with an error before it saves again.
+}
 \examples{
 model <- linear_regressor(column_numeric("wt"))
 train(model, input_fn(mpg ~ wt, data = mtcars))

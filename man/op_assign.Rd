@@ -31,6 +31,14 @@ Within one run every tensor is computed from the variables as they were, the
 operations then act in the order in which they were made, and a variable that
 is fetched shows its new value. In \link[=executing_eagerly]{eager mode} they act at once.
 }
+\details{
+So an assignment undoes any earlier write to its variable in the same run, such as that of
+\code{\link[=minimize]{minimize()}}. Two writes to one variable in a run give a warning, unless both only add or
+subtract. To clip weights after each step, assign them in a hook's \code{after_run}.
+
+In \code{\link[=evaluate]{evaluate()}} and \code{predict()} a write lasts until the call ends, and leaves the estimator as
+it was.
+}
 \examples{
 graph <- new_graph()
 with_graph(graph, {

@@ -133,6 +133,9 @@ A constant learning rate becomes the variable \code{"learning_rate"}, which a ho
 can fetch, or change for the rest of a run with \code{session$assign()}. A second optimizer's
 is \code{"learning_rate_1"}; in a wide and deep model, that is the linear part's.
 
+FTRL goes on from the weights as they are when its rate changes, and after a warm start or an
+assignment. At a rate of 0 nothing moves. In TensorFlow, half the rate halves the weights.
+
 When a gradient is sparse, as that of \code{\link[=op_gather]{op_gather()}} is, only the rows that were
 used move or decay. Adam alone moves every row, unless \code{lazy} is \code{TRUE}.
 }

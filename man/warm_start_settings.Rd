@@ -9,8 +9,8 @@ warm_start_settings(path, vars = ".*")
 \arguments{
 \item{path}{A string: a model directory or a checkpoint's prefix.}
 
-\item{vars}{A character vector of regular expressions. The trainable variables whose
-names match any are copied, and must be in the checkpoint with the same shape.}
+\item{vars}{A character vector of regular expressions. The variables whose names match any are
+copied. The trainable ones must be in the checkpoint with the same shape.}
 }
 \value{
 The settings.
@@ -20,6 +20,11 @@ Give this, or just a path, to an estimator as \code{warm_start_from}. It applies
 model that has not trained yet. The global step and the optimizer start afresh.
 }
 \details{
+Frozen layers and the statistics of batch normalization are copied too. Those that the
+checkpoint lacks, or has in another shape, keep their initial values, and a warning names them.
+A single number that is not trained, such as a counter or a setting, is copied only if a pattern
+other than \code{".*"} matches it.
+
 Weights are copied as they are. You get a warning if they were trained on levels in another
 order, or on another scale: \code{\link[=fit]{fit()}} standardises by its own data, and \code{\link[=train]{train()}} does not.
 }

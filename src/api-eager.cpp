@@ -35,6 +35,15 @@ SEXP cpp_as_operand(SEXP tensor, SEXP graph) {
   return r_tensor(as_graph(graph), as_graph(graph)->constant(eager_graph()->read(value)));
 }
 
-const EntryPoints kEagerEntries{ENTRY(cpp_eager_graph), ENTRY(cpp_eager_layer_graph),
+// The serial numbers of the nodes that a tensor is computed from, in order. Its own is the last.
+SEXP cpp_tensor_history(SEXP tensor) {
+  std::vector<double> serials;
+  for (const Node* node : dependencies({from_handle<TensorHandle>(tensor).value})) {
+    serials.push_back(static_cast<double>(node->serial));
+  }
+  return r_numbers(serials);
+}
+
+const EntryPoints kEagerEntries{ENTRY(cpp_eager_graph),     ENTRY(cpp_eager_layer_graph),
                                 ENTRY(cpp_tensor_is_eager), ENTRY(cpp_eager_value),
-                                ENTRY(cpp_as_operand)};
+                                ENTRY(cpp_as_operand),      ENTRY(cpp_tensor_history)};

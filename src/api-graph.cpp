@@ -22,6 +22,8 @@ SEXP cpp_graph_info(SEXP graph) {
       .finish();
 }
 
+bool cpp_graph_is_final(SEXP graph) { return as_graph(graph)->is_finalized(); }
+
 void cpp_graph_finalize(SEXP graph) { as_graph(graph)->set_finalized(true); }
 
 void cpp_graph_set_scope(SEXP graph, SEXP scope) { as_graph(graph)->set_scope(as_string(scope)); }
@@ -145,6 +147,7 @@ bool cpp_graph_is_same(SEXP graph, SEXP other) {
 
 const EntryPoints kGraphEntries{ENTRY(cpp_graph_new),
                                 ENTRY(cpp_graph_info),
+                                ENTRY(cpp_graph_is_final),
                                 ENTRY(cpp_graph_finalize),
                                 ENTRY(cpp_graph_set_scope),
                                 ENTRY(cpp_graph_reserve_name),

@@ -2,6 +2,7 @@
 
 #include "bridge/values/entry-points.h"
 #include "bridge/graphs/handles.h"
+#include "bridge/runs/directory-claims.h"
 #include "bridge/runs/hook-factory.h"
 #include "hooks/step_waiter.h"
 #include "io/checkpoint_directory.h"
@@ -15,7 +16,7 @@ namespace {
 
 struct LockHandle {
   static constexpr const char* kName = "lock";
-  std::unique_ptr<FileLock> lock;
+  std::shared_ptr<DirectoryClaim> lock;
 };
 
 CheckpointDirectory as_directory(SEXP path) { return {local_file_system(), as_string(path)}; }
@@ -29,7 +30,9 @@ bool cpp_handle_is_live(SEXP handle) {
   return TYPEOF(handle) == EXTPTRSXP && R_ExternalPtrAddr(handle) != nullptr;
 }
 
-SEXP cpp_directory_lock(SEXP path) { return make_handle(LockHandle{as_directory(path).lock()}); }
+SEXP cpp_directory_lock(SEXP path) {
+  return make_handle(LockHandle{claim_directory(as_string(path))});
+}
 
 void cpp_directory_unlock(SEXP lock) { from_handle<LockHandle>(lock).lock.reset(); }
 

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "bridge/values/entry-points.h"
+#include "bridge/graphs/handles.h"
 #include "bridge/runs/weights.h"
 #include "bridge/values/r-arrays.h"
 #include "bridge/values/r-calls.h"
@@ -28,6 +29,13 @@ void cpp_weights_copy(SEXP from, SEXP to, SEXP names) {
   const NamedTensors variables = as_weights(from).store->on_host();
   for (const std::string& name : as_strings(names))
     as_weights(to).store->insert(name, variables.at(name));
+}
+
+// Whether the weights have a value of the variable's name, dtype and shape.
+bool cpp_weights_can_fill(SEXP weights, SEXP variable) {
+  const Value& value = from_handle<TensorHandle>(variable).value;
+  const TensorType* stored = as_weights(weights).store->type_of(value.name());
+  return stored != nullptr && *stored == value.type();
 }
 
 void cpp_weights_check_same_model(SEXP weights, SEXP stored, SEXP prefix) {
@@ -89,4 +97,4 @@ const EntryPoints kWeightsEntries{
     ENTRY(cpp_weights_step),       ENTRY(cpp_weights_in_use),
     ENTRY(cpp_weights_are_finite), ENTRY(cpp_weights_are_resumable),
     ENTRY(cpp_weights_shapes),     ENTRY(cpp_weights_values),
-    ENTRY(cpp_weights_cache)};
+    ENTRY(cpp_weights_cache),      ENTRY(cpp_weights_can_fill)};

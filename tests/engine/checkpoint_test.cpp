@@ -146,5 +146,52 @@ TEST_F(CheckpointTest, AlwaysRestoresWhateverFails) {
   EXPECT_EQ(host.lines, Strings());
 }
 
+TEST_F(CheckpointTest, AddsToALongListAndTidiesIt) {
+  for (int step = 1; step <= 90; ++step) save(step, step, 70);
+  const std::string before = files.content(in_model("checkpoint"));
+  save(91, 91, 70);
+  EXPECT_EQ(files.content(in_model("checkpoint")),
+            before +
+                "all_model_checkpoint_paths: \"model.ckpt-91\"\n"
+                "model_checkpoint_path: \"model.ckpt-91\"\n");
+  const Strings kept = directory.prefixes();
+  ASSERT_EQ(kept.size(), 70U);
+  EXPECT_EQ(kept.front(), in_model("model.ckpt-22"));
+  EXPECT_EQ(restored_version(), 91);
+  EXPECT_EQ(files.list("").size(), 141U);
+
+  directory.tidy_list();
+  EXPECT_EQ(directory.prefixes(), kept);
+  EXPECT_EQ(files.content(in_model("checkpoint")).rfind("model_checkpoint_path: \"model.ckpt-91"),
+            0U);
+}
+
+TEST_F(CheckpointTest, TakesASparedCheckpointOffALongList) {
+  const auto is_spared = [](const std::string& name) { return name == "model.ckpt-10"; };
+  for (int step = 1; step <= 250; ++step) {
+    directory.save(text("model.ckpt-", step), weights(step), 70, is_spared);
+    ASSERT_EQ(directory.prefixes().size(), static_cast<size_t>(std::min(step, 70)));
+  }
+  EXPECT_TRUE(files.exists(in_model("model.ckpt-10.index")));
+}
+
+TEST_F(CheckpointTest, RestoresWhateverFailsOrIsCutShortInALongList) {
+  int step = 1;
+  for (; step <= 70; ++step) save(step, step, 70);
+  bool failed = true;
+  for (int64_t change = 0; failed; ++change, step += 2) {
+    failed = save_failing_at(change, Failure::kForever, step, step, 70);
+    files.lose_power();
+    ASSERT_TRUE(restored_version() == step || (failed && restored_version() == step - 1));
+    save(step + 1, step + 1, 70);
+    ASSERT_EQ(restored_version(), step + 1);
+  }
+  std::string& list = files.content(in_model("checkpoint"));
+  list.resize(list.size() - 4);
+  EXPECT_EQ(restored_version(), step - 2);
+  save(step, step, 70);
+  EXPECT_EQ(restored_version(), step);
+}
+
 }  // namespace
 }  // namespace tenterhook

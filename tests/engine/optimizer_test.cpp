@@ -5,6 +5,7 @@
 #include "cpu/cpu_device.h"
 #include "nn/layers.h"
 #include "nn/optimizer.h"
+#include "runtime/eager.h"
 #include "support/support.h"
 
 // The R tests compare each rule with TensorFlow's trajectories. These show that every instruction
@@ -97,6 +98,45 @@ TEST(Optimizer, CountsEachPenaltyOnce) {
         minimize(*graph, {{"sgd", {}}, 0.25}, added_by_hand ? graph->add(w, penalty) : w, {w});
     EXPECT_EQ(open_session(graph).run({step, w})[1].at(0), 2 - 0.25 * (1 + 2));
   }
+}
+
+TEST(Optimizer, FtrlKeepsItsWeightsAtAnotherRateOnEveryInstructionSet) {
+  for (const KernelTable* kernels : testable_kernels()) {
+    for (const double power : {-0.5, -0.3}) {
+      const auto graph = make_graph();
+      const TensorType type{DType::kFloat32, {kWidth}};
+      const Value w = graph->variable("w", graph->fill(type, 0), VariableRole::kTrainable);
+      const Value slope = graph->variable("slope", graph->fill(type, 3), VariableRole::kState);
+      const Recipe method{
+          "ftrl",
+          {{"learning_rate_power", power}, {"initial_accumulator_value", 0.1}, {"l1", 0.5}}};
+      const Value step = apply_gradients(*graph, {method, 1}, {w}, {slope});
+      Session session(graph, {make_cpu_device(*kernels, 1), nullptr, 1});
+      const double learned = session.run({step, w})[1].at(kWidth - 1);
+      session.assign(slope, Tensor::filled(type, 0));
+      for (const double rate : {0.01, 0.0, 5.0}) {
+        session.assign(graph->find("learning_rate"), Tensor::scalar(DType::kFloat32, rate));
+        EXPECT_NEAR(session.run({step, w})[1].at(kWidth - 1), learned, 1e-5) << kernels->name;
+      }
+    }
+  }
+}
+
+TEST(Initializer, CanBeInterruptedInASessionAndEagerly) {
+  const Recipe orthogonal{"orthogonal", {{"gain", 1.0}}};
+  const TensorType type{DType::kFloat32, {4, 6}};
+  FakeHost host;
+  host.interrupt_at = 0;
+  const auto graph = make_graph();
+  add_weight(*graph, "w", type, {orthogonal});
+  SessionOptions options{make_device(1), nullptr};
+  options.host = &host;
+  EXPECT_THROW(Session(graph, options), FakeHost::Interrupt);
+
+  EagerContext context{[] { return make_device(1); }, [] { return uint64_t{1}; }};
+  context.host = &host;
+  EagerGraph eager(standard_ops(), std::make_shared<EagerContext>(context));
+  EXPECT_THROW(add_weight(eager, "w", type, {orthogonal}), FakeHost::Interrupt);
 }
 
 }  // namespace

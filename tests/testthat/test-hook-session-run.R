@@ -134,7 +134,7 @@ test_that("begin may add to the graph, and later callbacks may not", {
   record <- recorder("double", begin = function() op_identity(2 * global_step(), name = "double"))
   train(cars_model(), cars_input(), hooks = record$hook)
   expect_equal(unlist(record$results()), c(0, 2, 4, 6))
-  late <- at_step(1, function(context) constant(1))
+  late <- at_step(1, function(context) global_step() + 1)
   expect_refused(train(cars_model(), cars_input(), hooks = late), "final")
 })
 

@@ -19,7 +19,7 @@ test_that("minimize() moves the statistics of the layers that its loss depends o
   session <- new_session(graph)
   session$run(loss)
   expect_close(moving(session), list(c(0, 0), c(1, 1)))
-  session$run(step)
+  expect_warning(session$run(step), "var_list")
   expect_close(moving(session), list(0.1 * colMeans(batch), 0.9 + 0.1 * batch_variance))
   expect_close(moving(session, "later"), list(c(0, 0), c(1, 1)))
 })

@@ -91,7 +91,7 @@ test_that("the model's `feed` gives each step its values", {
 test_that("only `setup_graph` may add to the graph, and an error names its event", {
   job <- line_trainer(list(
     callback(setup_graph = function(trainer) constant(3, name = "three")),
-    callback(trigger_step = function(trainer) constant(trainer$session$run("three")))
+    callback(trigger_step = function(trainer) global_step() + trainer$session$run("three"))
   ))
   error <- expect_refused(train(job), "final")
   expect_identical(

@@ -30,10 +30,12 @@ std::shared_ptr<Device> current_device() {
 }  // namespace
 
 const std::shared_ptr<EagerGraph>& eager_graph() {
-  static const auto graph = std::make_shared<EagerGraph>(
-      standard_ops(),
-      std::make_shared<EagerContext>(
-          EagerContext{current_device, [] { return static_cast<uint64_t>(ask_r("draw_seed")); }}));
+  static RHost host;
+  static const auto graph = [] {
+    EagerContext context{current_device, [] { return static_cast<uint64_t>(ask_r("draw_seed")); }};
+    context.host = &host;
+    return std::make_shared<EagerGraph>(standard_ops(), std::make_shared<EagerContext>(context));
+  }();
   return graph;
 }
 

@@ -8,6 +8,7 @@
 #include "hooks/metric_watchers.h"
 #include "hooks/profiler.h"
 #include "hooks/summary_saver.h"
+#include "bridge/runs/directory-claims.h"
 #include "bridge/values/r-arrays.h"
 #include "bridge/values/r-values.h"
 
@@ -15,7 +16,7 @@ namespace tenterhook {
 namespace {
 
 CheckpointDirectory directory_of(const HookArgs& args) {
-  return {local_file_system(), as_string(args["directory"])};
+  return claimed_directory(as_string(args["directory"]));
 }
 
 std::shared_ptr<EventWriter> writer_of(const HookArgs& args) {

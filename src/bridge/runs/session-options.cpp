@@ -25,8 +25,9 @@ DeviceSettings as_device_settings(SEXP settings) {
 }
 
 SessionOptions as_session_options(SEXP settings, const Workload& work) {
-  RHost host;
+  static RHost host;
   SessionOptions options{choose_device(as_device_settings(settings), work, host), nullptr};
+  options.host = &host;
   if (as_flag(field(settings, "log_device_placement"))) {
     options.log_placements = [](const Strings& lines) {
       RHost().log(LogLevel::kInfo, join(lines, "\n"));

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "hooks/same_model.h"
+#include "nn/optimizer.h"
 #include "nn/replication.h"
 
 namespace tenterhook {
@@ -34,11 +35,13 @@ void note_new_slots(const Graph& graph, const NamedTypes& stored, Host& host) {
 std::unique_ptr<MonitoredSession> open_session(ModelRun& run, Mode mode, Values fetches,
                                                Value loss) {
   run.session.may_create_variables = mode == Mode::kTrain;
+  run.session.may_change_variables = mode == Mode::kTrain;
   const NamedTypes stored = run.session.variables->types();
   if ((mode == Mode::kTrain || run.is_whole_model) && stored.count("global_step") > 0) {
     check_same_model(*run.graph, stored, kTrainedWeightsBelong);
     if (mode == Mode::kTrain) note_new_slots(*run.graph, stored, run.host);
   }
+  if (mode == Mode::kTrain) start_ftrl_from_stored_weights(fetches[0], *run.session.variables);
   for (const auto& [key, value] : run.spec.predictions) {
     if (!run.graph->lookup(key)) run.graph->alias(key, value);
   }

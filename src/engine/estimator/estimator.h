@@ -8,7 +8,7 @@
 #include "hooks/monitored_session.h"
 
 // The three verbs of an estimator, each a thin layer over MonitoredSession. The estimator's lasting
-// state is the VariableStore in the session options.
+// state is the VariableStore in the session options, which only training changes.
 
 namespace tenterhook {
 

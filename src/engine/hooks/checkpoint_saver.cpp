@@ -1,5 +1,7 @@
 #include "hooks/checkpoint_saver.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "hooks/monitored_session.h"
 #include "hooks/same_model.h"
@@ -26,8 +28,21 @@ void CheckpointSaverHook::after_create_session(RunContext& context) {
   save(context, true, !options_.start_is_saved);
 }
 
+Due CheckpointSaverHook::next_check(RunContext& /*context*/) {
+  Due due = timer_.next_due();
+  if (directory_.is_claimed()) due.time = std::min(due.time, next_renewal_time_);
+  return due;
+}
+
 // A run that is stopping is about to be saved as finished. Saved as resumable, it would go on.
 void CheckpointSaverHook::after_step(RunContext& context) {
+  constexpr double kSecondsBetweenRenewals = 1;
+  if (directory_.is_claimed()) {
+    const double now = context.host().now();
+    directory_.renew_claim();
+    next_renewal_time_ = now + kSecondsBetweenRenewals;
+    if (!timer_.next_due().has_come(context.steps_run(), now)) return;
+  }
   timer_.fire(context);
   if (context.stop_reason().empty() && save(context, true, true)) {
     context.request_stop("requested by a checkpoint listener");
@@ -41,6 +56,7 @@ void CheckpointSaverHook::after_end(RunContext& context) {
   } else if (context.session().variables().is_finite()) {
     write(context, false);
   }
+  directory_.tidy_list();
   for (const CheckpointListener& listener : options_.listeners) {
     if (listener.end) listener.end(step);
   }

@@ -29,6 +29,7 @@ struct Retention {
 
 /// Saves when a run starts, on a timer, and after every hook's end(). Saving is synchronous.
 /// Weights that are not finite are never saved, and another model's checkpoints never displaced.
+/// The run fails within about a second if another takes over its directory.
 class CheckpointSaverHook final : public BetweenStepsHook {
  public:
   struct Options {
@@ -46,7 +47,7 @@ class CheckpointSaverHook final : public BetweenStepsHook {
 
   void begin(RunSetup& setup) override;
   void after_create_session(RunContext& context) override;
-  Due next_check(RunContext& /*context*/) override { return timer_.next_due(); }
+  Due next_check(RunContext& context) override;
   void after_step(RunContext& context) override;
   void after_end(RunContext& context) override;
   void on_error(RunContext& context) override;
@@ -62,6 +63,7 @@ class CheckpointSaverHook final : public BetweenStepsHook {
   std::optional<int64_t> announced_step_;
   std::map<std::string, double> save_times_;
   double next_spared_time_ = 0;
+  double next_renewal_time_ = 0;
 };
 
 }  // namespace tenterhook

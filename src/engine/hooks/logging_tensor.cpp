@@ -1,7 +1,5 @@
 #include "hooks/logging_tensor.h"
 
-#include <array>
-#include <cstdio>
 #include <utility>
 
 #include "core/error.h"
@@ -52,9 +50,8 @@ void LoggingTensorHook::log(RunContext& context, const std::vector<Tensor>& valu
   for (size_t i = 0; i < values.size(); ++i) {
     parts.push_back(text(entries_[i].label, " = ", values[i]));
   }
-  std::array<char, 40> suffix{};
-  if (elapsed_) std::snprintf(suffix.data(), suffix.size(), " (%.3f sec)", *elapsed_);
-  context.host().log(LogLevel::kInfo, join(parts, ", ") + suffix.data());
+  const std::string suffix = elapsed_ ? text(" (", format_fixed(*elapsed_, 3), " sec)") : "";
+  context.host().log(LogLevel::kInfo, join(parts, ", ") + suffix);
 }
 
 }  // namespace tenterhook

@@ -78,6 +78,7 @@ class BestCheckpointHook final : public MetricWatcher {
         keep_(keep) {}
 
   void after_create_session(RunContext& context) override;
+  void after_end(RunContext& /*context*/) override { directory_.tidy_list(); }
   const char* stateful_kind() const override { return "best_checkpoint"; }
 
  private:

@@ -159,6 +159,7 @@ void MonitoredSession::start() {
   stop_reason_.clear();
   if (step_.replicas != nullptr && is_first) step_.replicas->join(*session_, step_.batch_blocks);
   reset_local_variables();
+  session_->refresh_own_copies();
   // Shuffles and dropout follow the global step, so a second train() does not repeat the first.
   first_random_counter_ = global_step();
   if (step_.memory != nullptr) resume();

@@ -6,8 +6,8 @@
 #include "io/tensor_bundle.h"
 
 // Checks that throw a checkpoint-mismatch error, which names the variable and both its types, if
-// stored variables are another model's. An optimizer's slots may come and go. `subject` starts the
-// message: "The checkpoint `path` belongs".
+// stored variables are another model's. An optimizer's slots may come and go, and so may a hook's
+// copies of the weights. `subject` starts the message: "The checkpoint `path` belongs".
 
 namespace tenterhook {
 

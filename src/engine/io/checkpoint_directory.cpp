@@ -4,9 +4,11 @@
 #include <charconv>
 #include <set>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
 
 #include "core/error.h"
+#include "io/bundle_format.h"
 #include "io/protobuf.h"
 
 namespace tenterhook {
@@ -14,7 +16,8 @@ namespace {
 
 constexpr const char* kListFile = "checkpoint";
 constexpr const char* kLockFile = ".lock";
-constexpr int64_t kMaxListBytes = int64_t{16} << 20;
+constexpr int64_t kMaxListBytes = int64_t{256} << 20;
+constexpr size_t kLongList = 64;
 constexpr std::string_view kNewestKey = "model_checkpoint_path";
 constexpr std::string_view kEachKey = "all_model_checkpoint_paths";
 
@@ -57,7 +60,37 @@ void move_to_end(std::vector<std::string>& names, const std::string& name) {
   names.push_back(name);
 }
 
+std::string list_line(std::string_view key, const std::string& name) {
+  return text(key, ": ", proto_quoted(name), "\n");
+}
+
 }  // namespace
+
+DirectoryClaim::DirectoryClaim(FileSystem& files, std::string path)
+    : files_(files), path_(std::move(path)) {
+  acquire();
+}
+
+void DirectoryClaim::acquire() {
+  files_.make_directory(path_);
+  std::unique_ptr<FileLock> held = files_.try_lock(join_path(path_, kLockFile));
+  if (!held) {
+    fail(ErrorCode::kUnavailable, "Another run is training into `", path_,
+         "`.\nWait for it to end, or give this model a `model_dir` of its own.");
+  }
+  lock_ = std::move(held);
+}
+
+void DirectoryClaim::renew() {
+  if (lock_->is_in_place()) return;
+  if (files_.exists(join_path(path_, kLockFile))) {
+    fail(
+        ErrorCode::kUnavailable, "Another run has taken over `", path_,
+        "`, which was deleted or moved while this one trained.\nThis run has stopped, so as not to "
+        "overwrite that run's checkpoints.\nGive each model a `model_dir` of its own.");
+  }
+  acquire();
+}
 
 std::string series_of(const std::string& name) {
   return step_in(name) ? name.substr(0, name.rfind('-')) : name;
@@ -80,7 +113,6 @@ std::vector<std::string> CheckpointDirectory::listed_names() const {
   if (!files_.exists(path)) return {};
   const std::string content = read_file(files_, path, kMaxListBytes);
   std::vector<std::string> listed;
-  std::set<std::string> seen;
   std::string newest;
   for (std::string_view rest = content; !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
@@ -89,13 +121,20 @@ std::vector<std::string> CheckpointDirectory::listed_names() const {
     const std::string name = name_in(line);
     if (name.empty() || key.find('#') != std::string_view::npos) continue;
     if (key.find(kEachKey) != std::string_view::npos) {
-      if (seen.insert(name).second) listed.push_back(name);
+      listed.push_back(name);
     } else if (key.find(kNewestKey) != std::string_view::npos) {
       newest = name;
     }
   }
-  if (!newest.empty()) move_to_end(listed, newest);
-  return listed;
+  if (!newest.empty()) listed.push_back(newest);
+  // A checkpoint that was saved again has the place of its last line.
+  std::vector<std::string> distinct;
+  std::unordered_set<std::string_view> seen;
+  for (auto name = listed.rbegin(); name != listed.rend(); ++name) {
+    if (seen.insert(*name).second) distinct.push_back(*name);
+  }
+  std::reverse(distinct.begin(), distinct.end());
+  return distinct;
 }
 
 std::vector<std::string> CheckpointDirectory::names_by_step() const {
@@ -111,17 +150,28 @@ std::vector<std::string> CheckpointDirectory::names_by_step() const {
   return sorted;
 }
 
-std::vector<std::string> CheckpointDirectory::names() const {
-  if (!files_.exists(path_)) return {};
-  const auto existing = [this](std::vector<std::string> all) {
-    const auto is_gone = [this](const std::string& name) {
-      return !bundle_exists(files_, join_path(path_, name));
-    };
-    all.erase(std::remove_if(all.begin(), all.end(), is_gone), all.end());
-    return all;
+void CheckpointDirectory::visit_newest_first(
+    const std::function<bool(const std::string&)>& visit) const {
+  const auto has_any = [&](const std::vector<std::string>& all) {
+    bool found = false;
+    for (auto name = all.rbegin(); name != all.rend(); ++name) {
+      if (!bundle_exists(files_, join_path(path_, *name))) continue;
+      found = true;
+      if (visit(*name)) break;
+    }
+    return found;
   };
-  const std::vector<std::string> listed = existing(listed_names());
-  return listed.empty() ? existing(names_by_step()) : listed;
+  if (files_.exists(path_) && !has_any(listed_names())) has_any(names_by_step());
+}
+
+std::vector<std::string> CheckpointDirectory::names() const {
+  std::vector<std::string> all;
+  visit_newest_first([&all](const std::string& name) {
+    all.push_back(name);
+    return false;
+  });
+  std::reverse(all.begin(), all.end());
+  return all;
 }
 
 std::vector<std::string> CheckpointDirectory::prefixes(const std::string& series) const {
@@ -157,15 +207,17 @@ std::optional<Checkpoint> CheckpointDirectory::restore(Host& host,
 void CheckpointDirectory::check_newest(
     const std::string& series,
     const std::function<void(const std::string&, const NamedTypes&)>& check) const {
-  const std::vector<std::string> all = prefixes(series);
-  for (auto prefix = all.rbegin(); prefix != all.rend(); ++prefix) {
-    if (step_in(*prefix) == 0) continue;
+  visit_newest_first([&](const std::string& name) {
+    if ((!series.empty() && series_of(name) != series) || step_in(name) == 0) return false;
+    const std::string prefix = join_path(path_, name);
     try {
-      return check(*prefix, read_bundle_types(files_, *prefix));
+      check(prefix, read_bundle_types(files_, prefix));
+      return true;
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kDataLoss) throw;
+      return false;
     }
-  }
+  });
 }
 
 // The index goes first, so that what a failure leaves is never taken for a checkpoint.
@@ -178,48 +230,112 @@ void CheckpointDirectory::remove_bundle(const std::string& name) const {
   }
 }
 
-void CheckpointDirectory::save(const std::string& name, const NamedTensors& tensors, size_t keep,
-                               const std::function<bool(const std::string&)>& is_spared) const {
-  require(!name.empty() && name.find_first_of("/\\") == std::string::npos,
-          "A checkpoint's name can't be empty or hold a slash.");
-  files_.make_directory(path_);
-  std::vector<std::string> all = names();
-  write_bundle(files_, join_path(path_, name), tensors);
-
-  move_to_end(all, name);
-  const auto is_in_series = [&name](const std::string& other) {
-    return series_of(other) == series_of(name);
-  };
-  auto left = static_cast<size_t>(std::count_if(all.begin(), all.end(), is_in_series));
-  std::vector<std::string> dropped;
-  std::string list = text(kNewestKey, ": ", proto_quoted(name), "\n");
-  for (const std::string& each : all) {
-    if (keep > 0 && is_in_series(each) && left-- > keep) {
-      dropped.push_back(each);
-    } else {
-      list += text(kEachKey, ": ", proto_quoted(each), "\n");
-    }
+// Only a bundle in several shards, or one that a failed save left, has files of other names.
+void CheckpointDirectory::remove_without_listing(const std::string& name) const {
+  const std::string prefix = join_path(path_, name);
+  const std::string index = bundle::index_path(prefix);
+  const std::string data = bundle::data_path(prefix);
+  if (!files_.exists(data) || files_.exists(data + bundle::kNew) ||
+      files_.exists(index + bundle::kNew)) {
+    return remove_bundle(name);
   }
+  for (const std::string& file : {index, data, prefix + ".meta"}) files_.remove(file);
+}
+
+void CheckpointDirectory::publish_list(const std::vector<std::string>& all) const {
+  std::string list = list_line(kNewestKey, all.back());
+  for (const std::string& name : all) list += list_line(kEachKey, name);
   publish_file(files_, join_path(path_, kListFile),
                [&list](WritableFile& file) { file.append(list); });
-  for (const std::string& old : dropped) {
-    if (!is_spared || !is_spared(old)) remove_bundle(old);
+}
+
+// A list that was deleted, or whose last line was cut short, is written anew.
+bool CheckpointDirectory::can_append(const std::string& name) const {
+  const std::string path = join_path(path_, kListFile);
+  if (!long_list_ || long_list_->appends_left == 0 || long_list_->series != series_of(name) ||
+      long_list_->members.count(name) > 0 || !files_.exists(path)) {
+    return false;
   }
+  const auto file = files_.open(path);
+  char last = 0;
+  if (file->size() > 0) file->read(file->size() - 1, 1, &last);
+  return last == '\n';
+}
+
+// If this is cut short, the list still names an earlier checkpoint as the newest.
+void CheckpointDirectory::append_to_list(const std::string& name) const {
+  const auto file = files_.extend(join_path(path_, kListFile));
+  file->append(list_line(kEachKey, name) + list_line(kNewestKey, name));
+  file->sync();
+}
+
+void CheckpointDirectory::save(const std::string& name, const NamedTensors& tensors, size_t keep,
+                               const std::function<bool(const std::string&)>& is_spared) {
+  require(!name.empty() && name.find_first_of("/\\") == std::string::npos,
+          "A checkpoint's name can't be empty or hold a slash.");
+  renew_claim();
+  files_.make_directory(path_);
+  const bool appends = can_append(name);
+  // After a failure, the next save starts from what the directory holds.
+  std::optional<LongList> known = std::exchange(long_list_, std::nullopt);
+  std::vector<std::string> all = appends ? Strings() : names();
+  write_bundle(files_, join_path(path_, name), tensors);
+
+  LongList list{series_of(name), {}, {}, all.size()};
+  if (appends && known) {
+    list = *std::move(known);
+    --list.appends_left;
+  }
+  move_to_end(all, name);
+  for (const std::string& each : all) {
+    if (series_of(each) != list.series) continue;
+    list.order.push_back(each);
+    list.members.insert(each);
+  }
+  std::set<std::string> dropped;
+  std::vector<std::string> to_remove;
+  for (; keep > 0 && list.order.size() > keep; list.order.pop_front()) {
+    const std::string& old = list.order.front();
+    list.members.erase(old);
+    dropped.insert(old);
+    if (!is_spared || !is_spared(old)) to_remove.push_back(old);
+  }
+
+  // A checkpoint that is spared stays on disk, so only a rewrite takes it off the list.
+  list.is_tidy = !appends || to_remove.size() < dropped.size();
+  if (list.is_tidy) {
+    if (appends) move_to_end(all = names(), name);
+    const auto is_dropped = [&dropped](const std::string& each) { return dropped.count(each) > 0; };
+    all.erase(std::remove_if(all.begin(), all.end(), is_dropped), all.end());
+    publish_list(all);
+  } else {
+    append_to_list(name);
+  }
+  const bool is_long = appends || all.size() + dropped.size() >= kLongList;
+  for (const std::string& old : to_remove) {
+    is_long ? remove_without_listing(old) : remove_bundle(old);
+  }
+  if (is_long) long_list_ = std::move(list);
+}
+
+void CheckpointDirectory::tidy_list() {
+  if (!long_list_ || long_list_->is_tidy) return;
+  renew_claim();
+  long_list_.reset();
+  if (const std::vector<std::string> all = names(); !all.empty()) publish_list(all);
 }
 
 std::optional<int64_t> CheckpointDirectory::latest_step() const {
-  const std::vector<std::string> all = names();
-  return all.empty() ? std::nullopt : step_in(all.back());
+  std::optional<int64_t> step;
+  visit_newest_first([&step](const std::string& name) {
+    step = step_in(name);
+    return true;
+  });
+  return step;
 }
 
-std::unique_ptr<FileLock> CheckpointDirectory::lock() const {
-  files_.make_directory(path_);
-  std::unique_ptr<FileLock> held = files_.try_lock(join_path(path_, kLockFile));
-  if (!held) {
-    fail(ErrorCode::kUnavailable, "Another run is training into `", path_,
-         "`.\nWait for it to end, or give this model a `model_dir` of its own.");
-  }
-  return held;
+void CheckpointDirectory::renew_claim() const {
+  if (const auto claim = claim_.lock()) claim->renew();
 }
 
 }  // namespace tenterhook

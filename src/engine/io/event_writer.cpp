@@ -1,11 +1,10 @@
 #include "io/event_writer.h"
 
-#include <array>
 #include <atomic>
-#include <cstdio>
 #include <utility>
 
 #include "core/platform.h"
+#include "core/text.h"
 #include "io/event_format.h"
 #include "io/records.h"
 
@@ -15,10 +14,10 @@ namespace {
 // TensorBoard reads a directory's files in the order of their names.
 std::string unique_file_name(double wall_time) {
   static std::atomic<int> made{0};
-  std::array<char, 80> name{};
-  std::snprintf(name.data(), name.size(), "events.out.tfevents.%017.6f.%d.%d", wall_time,
-                static_cast<int>(process_id()), made++);
-  return name.data();
+  constexpr size_t kTimeWidth = 17;
+  std::string time = format_fixed(wall_time, 6);
+  if (time.size() < kTimeWidth) time.insert(0, kTimeWidth - time.size(), '0');
+  return text("events.out.tfevents.", time, ".", process_id(), ".", made++);
 }
 
 }  // namespace

@@ -32,6 +32,8 @@ class WritableFile {
 class FileLock {
  public:
   virtual ~FileLock() = default;
+  /// False once the locked file was deleted or replaced, after which the lock keeps nobody out.
+  virtual bool is_in_place() const { return true; }
 };
 
 class FileSystem {

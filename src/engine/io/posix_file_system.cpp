@@ -113,6 +113,16 @@ class PosixFileLock final : public FileLock {
   // A file system that has no locks can't refuse anyone.
   bool acquire() { return ::flock(file_.number(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
+  // Any other failure, such as a network's, says nothing about the file.
+  bool is_in_place() const override {
+    struct stat held {};
+    struct stat named {};
+    if (::fstat(file_.number(), &held) != 0 || ::stat(file_.path().c_str(), &named) != 0) {
+      return errno != ENOENT && errno != ENOTDIR && errno != ESTALE;
+    }
+    return held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+  }
+
  private:
   Descriptor file_;
   pid_t owner_ = ::getpid();

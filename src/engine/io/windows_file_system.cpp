@@ -170,6 +170,23 @@ class WindowsFileLock final : public FileLock {
            GetLastError() != ERROR_LOCK_VIOLATION;
   }
 
+  // Any other failure, such as a network's, says nothing about the file.
+  bool is_in_place() const override {
+    try {
+      const Handle file(file_.path(), GENERIC_READ, OPEN_EXISTING);
+      BY_HANDLE_FILE_INFORMATION held{};
+      BY_HANDLE_FILE_INFORMATION named{};
+      if (GetFileInformationByHandle(file_.get(), &held) == 0 ||
+          GetFileInformationByHandle(file.get(), &named) == 0) {
+        return true;
+      }
+      return held.nFileIndexHigh == named.nFileIndexHigh &&
+             held.nFileIndexLow == named.nFileIndexLow;
+    } catch (const Error& error) {
+      return error.code() != ErrorCode::kNotFound;
+    }
+  }
+
  private:
   Handle file_;
   // Past the end, because a locked byte can't be read, as when the directory is copied.

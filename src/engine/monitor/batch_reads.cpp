@@ -72,7 +72,7 @@ std::vector<Tensor> run_on_batches(Session& session, const BatchReads& reads, co
   if (!load_batches(needed, session, host)) fail_at_end();
   try {
     return session.run(fetches, feeds);
-  } catch (const Error&) {
+  } catch (...) {
     return_batches(needed, host);
     throw;
   }

@@ -189,4 +189,22 @@ Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
   return graph.group(updates);
 }
 
+void start_ftrl_from_stored_weights(const Value& step, VariableStore& store) {
+  constexpr size_t kStride = 3;  // A variable, its summed squares and its linear term.
+  for (const Node* node : dependencies({step}, [](const Value& x) { return !x.is_operation(); })) {
+    if (!node->attrs.has("rule") || node->attrs.string("rule").rfind("Ftrl", 0) != 0) continue;
+    for (size_t i = 0; i < target_count(*node); i += kStride) {
+      const Value& weight = node->input(i);
+      const TensorType* stored = store.type_of(weight.name());
+      const std::string linear = node->input(i + 2).name();
+      if (stored == nullptr || !(*stored == weight.type()) || store.type_of(linear) != nullptr) {
+        continue;
+      }
+      // The rule fits any linear term but zero to its weight, so the weight itself will serve.
+      Tensor staging;
+      store.insert(linear, store.read(weight.name(), staging));
+    }
+  }
+}
+
 }  // namespace tenterhook

@@ -6,6 +6,7 @@
 
 #include "graph/graph.h"
 #include "nn/recipe.h"
+#include "runtime/variable_store.h"
 
 namespace tenterhook {
 
@@ -33,5 +34,9 @@ Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& va
 /// normalizations that `loss` depends on. It does not advance the global step; the loop does.
 Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
                const Values& variables);
+
+/// FTRL forgets most of a weight's initial value. Call this before `step` first runs, so that FTRL
+/// goes on from the weights in `store` that have no slots yet, such as those of a warm start.
+void start_ftrl_from_stored_weights(const Value& step, VariableStore& store);
 
 }  // namespace tenterhook

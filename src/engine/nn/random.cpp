@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "runtime/eager.h"
 
 namespace tenterhook {
 namespace {
@@ -49,10 +50,36 @@ Distribution distribution_of(const Recipe& initializer, const Shape& shape) {
           settings.number("mean")};
 }
 
+// A plan polls for interrupts between its kernels, but nothing does between eager ops.
+void poll_if_eager(Graph& graph) {
+  Host* host = graph.is_eager() ? static_cast<EagerGraph&>(graph).context().host : nullptr;
+  if (host != nullptr) host->check_interrupt();
+}
+
+// A kernel can't be interrupted, so a product that would take seconds is made in strips of columns.
+Value product_in_strips(Graph& graph, const Value& a, const Value& b, bool transpose_a,
+                        bool transpose_b) {
+  constexpr int64_t kMultiplicationsPerStrip = 20'000'000'000;
+  constexpr int64_t kGranule = 256;
+  const int axis = transpose_b ? 0 : 1;
+  const int64_t columns = b.shape()[axis];
+  const int64_t affordable = kMultiplicationsPerStrip / std::max<int64_t>(a.shape().elements(), 1);
+  const int64_t width = std::max(affordable / kGranule, int64_t{1}) * kGranule;
+  poll_if_eager(graph);
+  if (columns <= width) return graph.matmul(a, b, transpose_a, transpose_b);
+  Values strips;
+  for (int64_t first = 0; first < columns; first += width) {
+    const Value part = graph.slice(b, axis, first, std::min(width, columns - first));
+    strips.push_back(graph.matmul(a, part, transpose_a, transpose_b));
+    poll_if_eager(graph);
+  }
+  return graph.concat(strips, 1);
+}
+
 // The orthogonal factor of a matrix of normal draws is uniform over all such matrices. The
 // Newton-Schulz iteration finds it with products alone, so it runs on any device: each round takes
 // a singular value s in (0, 1] to 1.5 s - 0.5 s^3.
-Value orthogonal_factor(Builder& b, const Value& draws) {
+Value orthogonal_factor(Graph& b, const Value& draws) {
   constexpr double kMargin = 6;  // A singular value strays this far once in 10^8 matrices.
   constexpr int kRoundsToConverge = 7;
   const Shape& shape = draws.shape();
@@ -66,9 +93,12 @@ Value orthogonal_factor(Builder& b, const Value& draws) {
       static_cast<int>(std::log(largest / smallest) / std::log(1.5)) + kRoundsToConverge;
   Value x = b.div(b.reshape(draws, {rows, shape.back()}), largest);
   for (int round = 0; round < rounds; ++round) {
-    const Value cube = rows < shape.back() ? b.matmul(b.matmul(x, x, false, true), x)
-                                           : b.matmul(x, b.matmul(x, x, true, false));
+    const bool is_wide = rows < shape.back();
+    const Value gram = product_in_strips(b, x, x, !is_wide, is_wide);
+    const Value cube = product_in_strips(b, is_wide ? gram : x, is_wide ? x : gram, false, false);
     x = b.add(x, b.mul(b.sub(x, cube), 0.5));
+    // An eager value would otherwise keep every earlier round in memory.
+    if (b.is_eager()) x = b.op("StopGradient", {x});
   }
   return b.reshape(x, shape);
 }

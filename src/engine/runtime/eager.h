@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/host.h"
 #include "graph/graph.h"
 #include "runtime/device.h"
 
@@ -60,6 +61,8 @@ struct EagerContext {
   /// That of the loop that ran last.
   Value global_step = {};
   std::vector<std::weak_ptr<const Node>> variables = {};
+  /// If set, can interrupt an initializer between its ops.
+  Host* host = nullptr;
 };
 
 /// The Graph that runs each op as it is made. A value owns its result and its history, and every

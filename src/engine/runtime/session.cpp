@@ -1,6 +1,7 @@
 #include "runtime/session.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "core/convert.h"
@@ -24,6 +25,13 @@ void check_fits(const Value& target, const Tensor& value) {
           value.type(), ".");
 }
 
+// Additions lose nothing in any order, but the loop has its own for the global step.
+bool writes_clash(const Node& variable, const std::vector<const Node*>& writers) {
+  const auto adds = [](const Node* writer) { return writer->op.name == "AssignAdd"; };
+  return writers.size() > 1 &&
+         (variable.name == "global_step" || !std::all_of(writers.begin(), writers.end(), adds));
+}
+
 }  // namespace
 
 Session::Session(std::shared_ptr<Graph> graph, SessionOptions options)
@@ -39,7 +47,71 @@ Session::Session(std::shared_ptr<Graph> graph, SessionOptions options)
 }
 
 VariableStore& Session::store_of(const Node& variable) {
-  return variable.attrs.flag("local") ? *local_variables_ : *options_.variables;
+  const bool is_own = variable.attrs.flag("local") || own_copies_.count(variable.name) > 0;
+  return is_own ? *local_variables_ : *options_.variables;
+}
+
+void Session::make_writable(const Node& variable) {
+  if (options_.may_change_variables || &store_of(variable) != options_.variables.get()) return;
+  Tensor staging;
+  local_variables_->insert(variable.name,
+                           checked_store_of(variable.output()).read(variable.name, staging));
+  own_copies_.insert(variable.name);
+  // The plans so far are bound to the store's memory.
+  plans_.clear();
+  ++input_version_;
+}
+
+void Session::refresh_own_copies() {
+  for (const std::string& name : own_copies_) {
+    Tensor staging;
+    write(*local_variables_, name, options_.variables->read(name, staging));
+  }
+}
+
+void Session::prepare_writes(const Values& fetches) {
+  for (const Value& fetch : fetches) graph_->check_owns(fetch);
+  std::map<std::string, std::vector<const Node*>> writers;
+  std::vector<const Node*> written;
+  for (const Node* node : dependencies(fetches, [](const Value& x) { return !x.is_operation(); })) {
+    for (size_t i = 0; node->op.kind == OpKind::kUpdate && i < target_count(*node); ++i) {
+      const Node* variable = node->input(i).node.get();
+      std::vector<const Node*>& list = writers[variable->name];
+      if (list.empty()) written.push_back(variable);
+      list.push_back(node);
+    }
+  }
+  for (const Node* variable : written) {
+    make_writable(*variable);
+    const std::vector<const Node*>& list = writers.at(variable->name);
+    if (writes_clash(*variable, list)) warn_of_clash(*variable, list);
+  }
+}
+
+void Session::warn_of_clash(const Node& variable, const std::vector<const Node*>& writers) {
+  if (options_.host == nullptr || std::exchange(has_warned_of_clash_, true)) return;
+  Strings kinds;
+  bool assigns = false;
+  for (const Node* writer : writers) {
+    const std::string& op = writer->op.name;
+    assigns = assigns || op == "Assign";
+    kinds.emplace_back(op == "Assign"      ? "an assignment"
+                       : op == "AssignAdd" ? "an addition"
+                                           : "an optimizer");
+  }
+  const char* advice =
+      "Each write is computed from the values before the step, and their changes add up.\nIf each "
+      "optimizer should have its own variables, give it a `var_list`.";
+  if (assigns) {
+    advice =
+        "Each write is computed from the values before the step, so an assignment undoes the "
+        "writes "
+        "before it.\nRun the later write in a step of its own, such as in a hook's `after_run`.";
+  }
+  if (variable.name == "global_step") advice = "The loop advances the global step by itself.";
+  options_.host->log(LogLevel::kWarning,
+                     text("One step writes to `", variable.name, "` ", writers.size(),
+                          " times: by ", join(kinds, ", then by "), ".\n", advice));
 }
 
 // Before any is filled, so that an impossible model is refused at once.
@@ -75,7 +147,7 @@ void Session::initialize_new_variables() {
     }
     const std::shared_ptr<Plan> plan = compile({definition.initial_value}, 1, {}).plan;
     update_variables();
-    plan->run();
+    options_.host == nullptr ? plan->run() : plan->run_interruptibly(*options_.host);
     options_.device->wait();
     store.insert(variable.name, plan->result(0));
   }
@@ -132,6 +204,7 @@ const std::shared_ptr<Plan>& Session::plan_for(const Values& fetches, size_t ste
     plans_.splice(plans_.begin(), plans_, found);
   } else {
     initialize_new_variables();
+    prepare_writes(fetches);
     Strings placements;
     CachedPlan compiled =
         compile(fetches, step_fetches, feeds, options_.log_placements ? &placements : nullptr);
@@ -170,15 +243,19 @@ void Session::start(Plan& plan, Host* host, Trace* trace) {
     plan.run();
   }
   if (plan.has_updates()) {
-    options_.variables->mark_changed(*options_.device);
+    if (options_.may_change_variables) options_.variables->mark_changed(*options_.device);
     local_variables_->mark_changed(*options_.device);
   }
   if (options_.supply) ++input_version_;
 }
 
 std::vector<Tensor> Session::run(const Values& fetches, const Feeds& feeds) {
-  Plan& plan = *prepare(fetches, fetches.size(), feeds);
-  execute(plan);
+  // Polling would slow a small run, which is soon over anyway.
+  constexpr int64_t kInterruptibleBytes = int64_t{16} << 20;
+  // The plan is held, because a handler of the interrupt may use the session.
+  const std::shared_ptr<Plan> held = prepare(fetches, fetches.size(), feeds);
+  Plan& plan = *held;
+  execute(plan, plan.arena_bytes() < kInterruptibleBytes ? nullptr : options_.host);
   std::vector<Tensor> results;
   results.reserve(fetches.size());
   for (size_t i = 0; i < fetches.size(); ++i) {
@@ -225,12 +302,14 @@ void Session::write(VariableStore& store, const std::string& name, const Tensor&
 
 void Session::assign(const Value& variable, const Tensor& value) {
   initialize_new_variables();
-  VariableStore& store = checked_store_of(variable);
+  checked_store_of(variable);
   check_fits(variable, value);
-  write(store, variable.node->name, value);
+  make_writable(*variable.node);
+  write(store_of(*variable.node), variable.node->name, value);
 }
 
 void Session::restore(const NamedTensors& variables) {
+  require(options_.may_change_variables, "Only training can restore a model's variables.");
   for (const auto& [name, value] : variables) {
     const TensorType* type = options_.variables->type_of(name);
     if (type == nullptr || !(*type == value.type() || graph_->lookup(name))) {

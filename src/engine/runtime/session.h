@@ -34,6 +34,10 @@ struct SessionOptions {
   std::function<void(const Strings& placements)> log_placements = nullptr;
   /// Needed only if the graph is replicated.
   std::shared_ptr<Collective> collective = nullptr;
+  /// If false, the store is only read. The session takes its own copy of a variable that it writes.
+  bool may_change_variables = true;
+  /// If set, hears of writes that clash, and can interrupt initializers and large runs.
+  Host* host = nullptr;
 };
 
 /// Runs parts of a graph on a device. Compiles a plan for each set of fetches and input shapes, and
@@ -79,6 +83,9 @@ class Session : public std::enable_shared_from_this<Session> {
   /// Sets the variables that are not local. Those that the graph has must keep their types.
   void restore(const NamedTensors& variables);
 
+  /// Gives the session's own copies the store's values again. See `may_change_variables`.
+  void refresh_own_copies();
+
   uint64_t seed() const { return options_.seed; }
   void set_seed(uint64_t seed);
   /// Fixes the counter of random ops, which otherwise advances with each run.
@@ -110,6 +117,9 @@ class Session : public std::enable_shared_from_this<Session> {
   CachedPlan compile(const Values& fetches, size_t step_fetches, const Feeds& feeds,
                      Strings* placements = nullptr);
   void update_variables();
+  void prepare_writes(const Values& fetches);
+  void make_writable(const Node& variable);
+  void warn_of_clash(const Node& variable, const std::vector<const Node*>& writers);
   VariableStore& store_of(const Node& variable);
   VariableStore& checked_store_of(const Value& variable);
   void write(VariableStore& store, const std::string& name, const Tensor& value);
@@ -120,6 +130,9 @@ class Session : public std::enable_shared_from_this<Session> {
   std::shared_ptr<Graph> graph_;
   SessionOptions options_;
   std::shared_ptr<VariableStore> local_variables_ = std::make_shared<VariableStore>();
+  /// The store's variables that have a copy among the local ones, which is used in their place.
+  std::set<std::string> own_copies_;
+  bool has_warned_of_clash_ = false;
   std::set<std::string> logged_placements_;
   size_t initialized_variables_ = 0;
   Feeds attached_;

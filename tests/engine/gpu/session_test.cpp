@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "gpu/gpu_fixture.h"
+#include "nn/optimizer.h"
 #include "placement/probe.h"
 
 namespace tenterhook {
@@ -24,6 +25,45 @@ TEST_F(GpuSession, SharesItsVariablesWithOneOnTheCpu) {
   }
   EXPECT_EQ(gpu_bytes_in_use(), 0);
   EXPECT_EQ(on_cpu.read(w).values(), Numbers({8, 16}));
+}
+
+TEST_F(GpuSession, WritesToItsOwnCopyOfAVariableThatItMayNotChange) {
+  const auto graph = make_graph();
+  const Value w = graph->variable("w", graph->constant(floats({2}, {1, 2})), VariableRole::kState);
+  const Value doubling = graph->op("AssignAdd", {w, w});
+  const Value sum = graph->sum(w);
+  SessionOptions options{gpu(), std::make_shared<VariableStore>()};
+  Session owner(graph, options);
+  options.may_change_variables = false;
+  Session reader(graph, options);
+  owner.run({doubling});
+  EXPECT_EQ(reader.run({sum})[0].at(0), 6);
+  reader.run({doubling});
+  EXPECT_EQ(reader.run({sum})[0].at(0), 12);
+  EXPECT_EQ(owner.read(w).values(), Numbers({2, 4}));
+  owner.assign(w, floats({2}, {5, 5}));
+  reader.refresh_own_copies();
+  EXPECT_EQ(reader.run({sum})[0].at(0), 10);
+}
+
+TEST_F(GpuSession, KeepsFtrlWeightsAtAnotherRate) {
+  for (const bool is_sparse : {false, true}) {
+    const auto graph = make_graph();
+    const TensorType type{DType::kFloat32, {1, 3}};
+    const Value w = graph->variable("w", graph->fill(type, 0), VariableRole::kTrainable);
+    const Value slope = graph->variable("slope", graph->fill(type, 3), VariableRole::kState);
+    const Value ids = is_sparse ? graph->fill({DType::kInt32, {1}}, 0) : Value();
+    const Recipe method{"ftrl",
+                        {{"learning_rate_power", -0.5}, {"initial_accumulator_value", 16.0}}};
+    const Value step = apply_gradients(*graph, {method, 1}, {w}, {Gradient(slope, ids)});
+    Session session(graph, {gpu(), nullptr});
+    session.run({step});
+    session.assign(slope, Tensor::filled(type, 0));
+    for (const double rate : {0.01, 0.0, 5.0}) {
+      session.assign(graph->find("learning_rate"), Tensor::scalar(DType::kFloat32, rate));
+      EXPECT_NEAR(session.run({step, w})[1].at(2), -0.6, 1e-6);
+    }
+  }
 }
 
 TEST_F(GpuSession, UploadsMoreThanItsPinnedBuffersHold) {

@@ -55,8 +55,8 @@ TENTERHOOK_INLINE void update_run(const UpdateArgs& args, const Coefficients& co
     Real state[1 + kMaxSlots];
     TENTERHOOK_UNROLL
     for (int k = 0; k <= Rule::kSlots; ++k) state[k] = load(elements(args.targets[k]) + target + i);
-    state[0] *= shrink;
-    Rule::apply(coefficients, load(elements(args.gradient) + gradient + i), state[0], state + 1);
+    apply_rule(Rule(), coefficients, shrink, load(elements(args.gradient) + gradient + i), state[0],
+               state + 1);
     TENTERHOOK_UNROLL
     for (int k = 0; k <= Rule::kSlots; ++k) {
       store_some(elements(args.targets[k]) + target + i, state[k], args.count - i);

@@ -52,8 +52,7 @@ struct Updater {
       using Rule = decltype(chosen);
       T state[1 + kMaxSlots] = {};
       for (int k = 0; k <= Rule::kSlots; ++k) state[k] = piece.targets[k][at];
-      state[0] *= static_cast<T>(shrink.get());
-      Rule::apply(c, gradient, state[0], state + 1);
+      apply_rule(chosen, c, static_cast<T>(shrink.get()), gradient, state[0], state + 1);
       for (int k = 0; k <= Rule::kSlots; ++k) piece.targets[k][at] = state[k];
     });
   }

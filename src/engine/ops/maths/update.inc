@@ -120,10 +120,44 @@ struct Ftrl {
     slots[0] += square(grad);
     const Real after = root(c, slots[0]);
     slots[1] += grad + (constant(2) * c.l2_shrinkage - (after - before) / c.rate) * weight;
-    const Real curvature = (after + c.beta) / c.rate + constant(2) * c.l2;
-    weight = abs(slots[1]) <= c.l1 ? zero() : (sign(slots[1]) * c.l1 - slots[1]) / curvature;
+    weight = leader(c, slots[1], curvature(c, after));
+  }
+  static TENTERHOOK_INLINE Real curvature(const Coefficients& c, Real root_of_squares) {
+    return (root_of_squares + c.beta) / c.rate + constant(2) * c.l2;
+  }
+  /// The weight that a linear term stands for.
+  static TENTERHOOK_INLINE Real leader(const Coefficients& c, Real linear, Real curve) {
+    return abs(linear) <= c.l1 ? zero() : (sign(linear) * c.l1 - linear) / curve;
   }
 };
+
+/// One update of a weight, which weight decay first multiplies by `shrink`.
+template <typename Rule>
+TENTERHOOK_INLINE void apply_rule(Rule /*rule*/, const Coefficients& c, Real shrink, Real grad,
+                                  Real& weight, Real* slots) {
+  weight *= shrink;
+  Rule::apply(c, grad, weight, slots);
+}
+
+/// FTRL computes a weight afresh from its slots and the rate, so half the rate would halve the
+/// weight. If the slots no longer give the weight, the linear term is therefore first set to the
+/// value that does. That needs no record of the rate at which each row last moved, and changes no
+/// bit while the rate is constant. A linear term of zero has not started, and is left alone.
+template <bool AnyPower>
+TENTERHOOK_INLINE void apply_rule(Ftrl<AnyPower> /*rule*/, const Coefficients& c, Real shrink,
+                                  Real grad, Real& weight, Real* slots) {
+  using Rule = Ftrl<AnyPower>;
+  const Real curve = Rule::curvature(c, Rule::root(c, slots[0]));
+  const Real fitting = -(weight * curve + sign(weight) * c.l1);
+  const Real linear = Rule::leader(c, slots[1], curve) == weight ? slots[1] : fitting;
+  Real moved[] = {weight * shrink, slots[0], slots[1] == zero() ? slots[1] : linear};
+  Rule::apply(c, grad, moved[0], moved + 1);
+  // The rule divides by the rate, which a schedule may bring to zero. Nothing moves then.
+  const auto is_still = abs(c.rate) < constant(1e-20);
+  weight = is_still ? weight : moved[0];
+  slots[0] = is_still ? slots[0] : moved[1];
+  slots[1] = is_still ? slots[1] : moved[2];
+}
 
 using UpdateRules =
     TypeList<Sgd, Momentum<false>, Momentum<true>, Velocity<false>, Velocity<true>, Adagrad,
