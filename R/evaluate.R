@@ -11,7 +11,9 @@
 #' | More classes | `accuracy`, `average_loss` |
 #' | Custom | The spec's `eval_metric_ops` |
 #'
-#' The AUCs are `auc` and `auc_precision_recall`, each measured at 200 thresholds.
+#' `auc` is the chance that an event scores above a non-event, and `auc_precision_recall` is the
+#' average precision. Both are exact for up to 262,144 distinct scores, within 0.001 for more, and
+#' `NA` if the data has only one class.
 #'
 #' Evaluating never changes the estimator. If a hook or the model function sets a variable, for
 #' example to use averaged weights, only this evaluation sees the new value.
@@ -103,6 +105,7 @@ compute_metrics <- function(run, writer) {
   force(run)
   on.exit(close_input(run$input))
   metrics <- with_hooks(run, .Call(cpp_evaluate, run$verb))
+  for (name in run$spec$ranked_metrics) if (is.nan(metrics[[name]])) metrics[[name]] <- NA_real_
   if (!is.null(writer)) {
     step <- .Call(cpp_weights_step, run$weights)
     .Call(cpp_writer_add, writer, unlist(scalar_metrics(metrics)), step)

@@ -106,7 +106,7 @@ feature_to_write <- function(x, name) {
 frame_as_matrix <- function(x, name) {
   is_wide <- vapply(x, inherits, NA, "integer64")
   if (!any(is_wide)) return(as.matrix(x))
-  check_bit64(name)
+  check_class_is_loaded(x[[which(is_wide)[[1]]]], name)
   if (!all(vapply(x, function(part) is.numeric(part) && is.null(dim(part)), NA))) {
     abort_data("Column {.var {name}} mixes integer64 with values that are not single numbers.")
   }
@@ -116,7 +116,7 @@ frame_as_matrix <- function(x, name) {
 record_kind <- function(values, name) {
   if (is.factor(values) || is.character(values)) return("bytes")
   if (inherits(values, "integer64")) {
-    check_bit64(name)
+    check_class_is_loaded(values, name)
     return("integer64")
   }
   if (is.integer(values) || is.logical(values) || inherits(values, c("Date", "POSIXct"))) {

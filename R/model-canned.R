@@ -133,6 +133,7 @@ build_canned_spec <- function(model, batch, build) {
   parts <- build(model, resolved$tensors, targets)
   spec <- do.call(estimator_spec, c(batch$mode, parts[names(parts) != "driver"]))
   spec$driver <- parts$driver
+  spec$ranked_metrics <- intersect(names(parts$eval_metric_ops), c("auc", "auc_precision_recall"))
   spec
 }
 

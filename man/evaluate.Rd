@@ -56,7 +56,9 @@ the batches' losses, so with \code{loss_reduction = "sum"} it grows with the bat
 }
 
 
-The AUCs are \code{auc} and \code{auc_precision_recall}, each measured at 200 thresholds.
+\code{auc} is the chance that an event scores above a non-event, and \code{auc_precision_recall} is the
+average precision. Both are exact for up to 262,144 distinct scores, within 0.001 for more, and
+\code{NA} if the data has only one class.
 
 Evaluating never changes the estimator. If a hook or the model function sets a variable, for
 example to use averaged weights, only this evaluation sees the new value.

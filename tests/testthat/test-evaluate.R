@@ -21,20 +21,45 @@ test_that("a two-class model's metrics are what its predictions give", {
   y <- weighted_cars$am
   w <- weighted_cars$w
   losses <- -dbinom(y, 1, p, log = TRUE)
-  above <- outer(p, c(-1, 1:198 / 199, 2), ">")
-  found <- colSums(above * w * y)
-  recall <- found / sum(w * y)
-  area <- function(x, y) sum(-diff(x) * (y[-1] + y[-200]) / 2)
+  ordered <- outer(p, p, ">") + outer(p, p, "==") / 2
+  precisions <- vapply(p[w > 0], function(cut) weighted.mean(y, w * (p >= cut)), 0)
   expect_close(evaluate(model, input, simplify = FALSE), list(
     accuracy = weighted.mean((p > 0.5) == y, w),
     accuracy_baseline = max(weighted.mean(y, w), weighted.mean(1 - y, w)),
-    auc = area(colSums(above * w * (1 - y)) / sum(w * (1 - y)), recall),
-    auc_precision_recall = area(recall, (found + 1e-6) / (colSums(above * w) + 1e-6)),
+    auc = weighted.mean(ordered, outer(w * y, w * (1 - y))),
+    auc_precision_recall = weighted.mean(precisions, (w * y)[w > 0]),
     average_loss = weighted.mean(losses, w), "label/mean" = weighted.mean(y, w),
     loss = sum(w * losses) / 4, precision = weighted.mean(y, w * (p > 0.5)),
     "prediction/mean" = weighted.mean(p, w), recall = weighted.mean(p > 0.5, w * y),
     global_step = 4
   ))
+})
+
+test_that("the areas hold for rare events in any order, beyond the scores that are kept", {
+  set.seed(1)
+  model <- trained(linear_classifier(column_numeric("wt")), input_fn(am ~ wt, mtcars))
+  for (intercept in c(-9, 0)) {
+    data <- data.frame(wt = rnorm(7e5))
+    data$am <- rbinom(7e5, 1, plogis(intercept - data$wt))
+    score <- predictor(model, "logits")(data)[, 1]
+    sorted <- data$am[order(-score)]
+    events <- sum(sorted)
+    auc <- (mean(rank(score)[data$am == 1]) - (events + 1) / 2) / (7e5 - events)
+    precision <- mean((cumsum(sorted) / seq_along(sorted))[sorted == 1])
+    for (rows in list(seq_len(7e5), order(score), order(data$am))) {
+      metrics <- evaluate(model, input_fn(am ~ wt, data[rows, ], batch_size = 1e4, shuffle = FALSE))
+      expect_lt(abs(metrics$auc - auc), 2e-4)
+      expect_lt(abs(metrics$auc_precision_recall - precision), 2e-4)
+    }
+  }
+})
+
+test_that("the areas are NA with one class", {
+  model <- trained(linear_classifier(column_numeric("wt")), input_fn(am ~ wt, mtcars))
+  for (class in 0:1) {
+    metrics <- evaluate(model, input_fn(am ~ wt, mtcars[mtcars$am == class, ]))
+    expect_identical(c(metrics$auc, metrics$auc_precision_recall), c(NA_real_, NA_real_))
+  }
 })
 
 test_that("a many-class model's metrics are what its predictions give", {

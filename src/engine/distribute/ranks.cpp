@@ -166,6 +166,16 @@ double Ranks::common_time(double own_time) {
   return is_training_ ? group_.vote({Topic::kTime, 0, 0, own_time})[0].number : own_time;
 }
 
+std::vector<double> Ranks::join_numbers(const std::vector<double>& own) {
+  const std::string_view bytes(reinterpret_cast<const char*>(own.data()),
+                               own.size() * sizeof(double));
+  std::vector<double> all;
+  for (const std::string& each : group_.gather(bytes)) {
+    for (ByteReader reader(each); !reader.at_end();) all.push_back(reader.fixed<double>());
+  }
+  return all;
+}
+
 void Ranks::add_up(const Values& variables) {
   Session& session = replica_->session();
   for (const Value& variable : variables) {

@@ -14,7 +14,7 @@ namespace tenterhook {
 NamedTensors broadcast_tensors(Group& group, const NamedTensors& tensors, int root);
 
 /// One loop's place among those of a group, each with its own session and hooks. The group must be
-/// open. In training they take each step together; in evaluation they meet only in add_up().
+/// open. In training they take each step together; in evaluation they meet only at the end.
 class Ranks final : public Replicas {
  public:
   /// If the ranks `share_input`, `input` is the same on all and has the batches of all. Otherwise
@@ -34,6 +34,8 @@ class Ranks final : public Replicas {
 
   /// Replaces floating-point variables by their sums over the ranks.
   void add_up(const Values& variables);
+  /// Returns the numbers of all the ranks, in the ranks' order.
+  std::vector<double> join_numbers(const std::vector<double>& own);
 
   void join(Session& session, const Values& batch_blocks) override;
   std::string agree_on_step(const std::string& stop_reason) override;

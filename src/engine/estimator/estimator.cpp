@@ -100,6 +100,33 @@ Evaluation::Evaluation(ModelRun run, Ranks* ranks) : run_(std::move(run)), ranks
   loss_ = published_loss(graph, run_.spec.loss, Mode::kEvaluate);
   require(run_.spec.metrics.emplace("loss", mean_loss_metric(graph, loss_)).second,
           "A metric can't be called `loss`, which is the name of the mean loss.");
+  rankings_ = rankings_of(graph);
+}
+
+void Evaluation::run_batches(Values updates) {
+  if (!loop_) {
+    Values fetches{run_.graph->group(std::move(updates))};
+    for (const auto& ranking : rankings_) fetches.push_back(ranking->examples());
+    loop_ = open_session(run_, Mode::kEvaluate, fetches, loss_);
+  }
+  // With no callback, an accelerator may run ahead of the loop.
+  if (rankings_.empty()) return loop_->run();
+  for (const auto& ranking : rankings_) ranking->take();
+  loop_->run([this](const RunValues& values, int64_t /*rows*/) {
+    for (size_t i = 0; i < rankings_.size(); ++i) {
+      rankings_[i]->add(values[i + 1].data<double>(), values[i + 1].elements());
+    }
+  });
+}
+
+void Evaluation::finish_ranking(Ranking& ranking) {
+  if (ranks_ != nullptr) {
+    const std::vector<double> all = ranks_->join_numbers(ranking.take());
+    ranking.add(all.data(), all.size());
+  }
+  const Value& results = ranking.results();
+  loop_->session().assign(results,
+                          Tensor::from_values(DType::kFloat64, results.shape(), ranking.compute()));
 }
 
 NamedTensors Evaluation::compute() {
@@ -109,10 +136,10 @@ NamedTensors Evaluation::compute() {
     updates.push_back(entry.second.update);
     values.push_back(entry.second.value);
   }
-  if (!loop_) loop_ = open_session(run_, Mode::kEvaluate, {run_.graph->group(updates)}, loss_);
-  loop_->run();
+  run_batches(updates);
   const Values totals = run_.graph->collection(collections::kMetricTotals);
   if (ranks_ != nullptr) ranks_->add_up(totals);
+  for (const auto& ranking : rankings_) finish_ranking(*ranking);
   // The last total counts the batches.
   if (loop_->session().read(totals.back()).at(0) == 0) {
     fail(ErrorCode::kOutOfRange, "The evaluation stopped before its first batch.");

@@ -6,6 +6,7 @@
 #include "distribute/ranks.h"
 #include "estimator/model_spec.h"
 #include "hooks/monitored_session.h"
+#include "nn/ranking_metrics.h"
 
 // The three verbs of an estimator, each a thin layer over MonitoredSession. The estimator's lasting
 // state is the VariableStore in the session options, which only training changes.
@@ -51,9 +52,13 @@ class Evaluation {
   NamedTensors compute();
 
  private:
+  void run_batches(Values updates);
+  void finish_ranking(Ranking& ranking);
+
   ModelRun run_;
   Ranks* ranks_;
   Value loss_;
+  std::vector<std::unique_ptr<Ranking>> rankings_;
   std::unique_ptr<MonitoredSession> loop_;
 };
 

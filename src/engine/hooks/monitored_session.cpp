@@ -110,7 +110,7 @@ void MonitoredSession::run(const StepCallback& on_step) {
   try {
     start();
     if (step_.replicas != nullptr) {
-      while (step_with_replicas()) {
+      while (step_with_replicas(on_step)) {
       }
     } else if (session_->device()->accelerator() != nullptr && step_.source != nullptr &&
                !on_step) {
@@ -214,12 +214,12 @@ void MonitoredSession::step(const StepCallback& on_step) {
 }
 
 /// Returns false once any replica has a reason to stop.
-bool MonitoredSession::step_with_replicas() {
+bool MonitoredSession::step_with_replicas(const StepCallback& on_step) {
   pacer_.tick();
   if (stop_reason_.empty() && !load_batch()) request_stop(stop_reasons::kEndOfInput);
   stop_reason_ = step_.replicas->agree_on_step(stop_reason_);
   if (!stop_reason_.empty()) return false;
-  run_loaded_step(nullptr);
+  run_loaded_step(on_step);
   return true;
 }
 

@@ -107,7 +107,7 @@ class MonitoredSession final : public RunContext {
   void add_training_ops(Graph& graph);
   void choose_standing_fetches(bool has_loss);
   void step(const StepCallback& on_step);
-  bool step_with_replicas();
+  bool step_with_replicas(const StepCallback& on_step);
   void run_loaded_step(const StepCallback& on_step);
   bool run_and_wait(const StepCallback& on_step, bool hooks_are_due);
   void reset_local_variables();

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "nn/losses.h"
+#include "nn/ranking_metrics.h"
 #include "responses/kinds.h"
 
 namespace tenterhook {
@@ -42,7 +43,6 @@ class ClassResponse final : public Response {
 
   NamedMetrics metrics(Graph& graph, const Predictions& predictions,
                        const Targets& targets) const override {
-    constexpr int64_t kAucThresholds = 200;
     const std::map<std::string, Value> predicted(predictions.begin(), predictions.end());
     const Value& ids = predicted.at("class_ids");
     const Value& labels = targets.at("labels");
@@ -57,9 +57,10 @@ class ClassResponse final : public Response {
                                     rate.update};
     metrics["precision"] = precision_metric(graph, labels, ids, 0.5, weights);
     metrics["recall"] = recall_metric(graph, labels, ids, 0.5, weights);
-    metrics["auc"] = auc_metric(graph, labels, chances, Curve::kRoc, kAucThresholds, weights);
-    metrics["auc_precision_recall"] =
-        auc_metric(graph, labels, chances, Curve::kPrecisionRecall, kAucThresholds, weights);
+    // Logits keep the order of examples whose probabilities round to the same number.
+    const AreaMetrics areas = area_metrics(graph, labels, predicted.at("logits"), weights);
+    metrics["auc"] = areas.auc;
+    metrics["auc_precision_recall"] = areas.average_precision;
     return metrics;
   }
 
