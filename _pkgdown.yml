@@ -6,7 +6,7 @@ articles:
     contents: [tenterhook]
   - title: Models
     navbar: ~
-    contents: [columns, custom, networks, tidymodels, tfestimators]
+    contents: [families, columns, custom, networks, tidymodels, tfestimators]
   - title: Training
     navbar: Training
     contents: [hooks, checkpoints, sessions, scaling, gpu]
@@ -19,6 +19,7 @@ reference:
     contents:
       - dnn_classifier
       - boosted_trees_classifier
+      - families
       - estimator
       - estimator_spec
       - load_estimator
@@ -37,6 +38,7 @@ reference:
     contents:
       - training_history
       - coef.tenterhook_estimator
+      - model-generics
       - feature_importances
       - variable_names
 

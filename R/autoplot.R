@@ -16,14 +16,7 @@
 #' @name autoplot_methods
 #' @rawNamespace S3method(ggplot2::autoplot, tenterhook_estimator)
 autoplot.tenterhook_estimator <- function(object, ...) { # nolint: object_name_linter.
-  history <- training_history(object)
-  if (is.null(history)) {
-    abort_as("not_found", c(
-      "This model has no history to plot.",
-      i = "A model that was opened from its directory has one once it is trained on."
-    ))
-  }
-  autoplot.tenterhook_history(history, ...)
+  autoplot.tenterhook_history(history_to_plot(object), ...)
 }
 
 #' @rdname autoplot_methods

@@ -76,6 +76,7 @@ as_numbers <- function(x, name, pads = FALSE) {
     values <- as_numbers(spread$values, name)
     return(spread$arrange(values, if (!pads) NA else if (is.double(values)) 0 else -1L))
   }
+  if (is_sparse(x)) abort_data("A model function can't read a sparse matrix. Name its columns.")
   if (is.atomic(x) && length(x) == 0) return(`dim<-`(numeric(), dim(x)))
   if (!is.numeric(x) && !is.logical(x)) {
     abort_data("Column {.var {name}} must hold numbers, not {describe_contents(x)}.")

@@ -134,6 +134,7 @@ view_raw <- function(x, name, known, respells) {
 
 # The values as the ids of an identity column.
 view_identity <- function(x, name, known, view) {
+  if (is_sparse(x)) return(new_column(name, sparse_rows(x)$ids, "int32", "features"))
   if (!is.null(known) && !isTRUE(known$is_text)) check_same_kind(x, name, known)
   levels <- known$levels %||% levels(x)
   if (!is.null(levels)) x <- level_codes(x, levels, known$index)
@@ -155,7 +156,9 @@ view_identity <- function(x, name, known, view) {
 }
 
 # `partner` is a named list of the column of categories that the weights belong to, or is empty.
-view_weights <- function(x, name, partner) {
+# A sparse matrix is its own partner, and each of its columns has a `scale`.
+view_weights <- function(x, name, partner, scale) {
+  if (is_sparse(x)) return(new_column(name, sparse_rows(x, scale)$values, "float32", "features"))
   check_not_factor(x, name)
   # Once both are padded, a row with too few weights would look like one with weights of 0.
   counts <- if (is.list(x) && length(partner) > 0 && is.list(partner[[1]])) lengths(partner[[1]])

@@ -2,7 +2,7 @@
 # place, and every table, stream, predictor and export is read through it.
 
 # * `features` and `labels` say what kind of values each column held: see describe_feature(). The
-#   labels also have `names`, and what learn_levels() gives.
+#   labels also have their `keys` in the input, `names`, and what learn_levels() gives.
 # * `prototypes` give each feature's type and shape, from which an export makes its inputs.
 # * `terms` compute a formula's columns, and `term_settings` are the part of them that was learned.
 #   `term_sources` are their code as text, where a checkpoint can hold that.
@@ -26,7 +26,7 @@ learn_blueprint <- function(model, input, mode) {
   given <- if (mode != "infer") input$response
   labels <- if (length(given) > 0) {
     c(learn_levels(model$response, response_column(input)), list(
-      names = colnames(given[[1]]) %||% names(given), is_logical = is.logical(given[[1]]),
+      keys = names(given), names = colnames(given[[1]]) %||% names(given), is_logical = is.logical(given[[1]]),
       time_unit = if (length(given) == 1) time_unit_of(given[[1]])
     ))
   }
@@ -46,7 +46,9 @@ without_code <- function(blueprint) if (!is.null(blueprint)) replace(blueprint, 
 read_input <- function(model, input, blueprint, mode) {
   if (mode != "infer" && input$rows == 0) abort_data("The input has no rows.")
   check_has_columns(model)
+  check_offsets(model, input)
   input <- with_input_rows(input, with_learned_terms(input, blueprint$term_settings))
+  input <- with_sparse_columns(input, c(model$keys, model$weight_column$key))
   if (is_stream(input)) {
     keys <- if (!is.null(model$keys)) c(model$keys, model$weight_column$key)
     input <- survey_stream(
@@ -92,7 +94,7 @@ category_view <- function(column, source_of = identity) {
     raw = new_view(key, "raw"),
     weighted = new_view(
       key, "weights", partner = unlist(lapply(column$column[["key"]], source_of)),
-      must_be_complete = TRUE
+      must_be_complete = TRUE, scale = column[["scale"]]
     ),
     identity = new_view(
       key, "ids", num_buckets = as.double(column$num_buckets),
@@ -139,7 +141,7 @@ apply_blueprint <- function(blueprint, views, input) {
       words = view_known_words(x, key, view$type, known, respells),
       raw = view_raw(x, key, known, respells),
       ids = view_identity(x, key, known, view),
-      weights = view_weights(x, key, input$features[view$partner]),
+      weights = view_weights(x, key, input$features[view$partner], view$scale),
       case_weights = view_case_weights(x, key, view$dtype),
       labels = encode_labels(view$response, response_column(input), blueprint$labels)
     )

@@ -61,7 +61,7 @@ boosted_trees_classifier <- function(feature_columns = NULL, n_batches_per_layer
                                      l2_regularization = 0, tree_complexity = 0,
                                      min_node_weight = 0, config = NULL, row_sample = 1,
                                      column_sample = 1, loss_reduction = "sum_over_batch_size",
-                                     warm_start_from = NULL) {
+                                     warm_start_from = NULL, family = NULL) {
   check_suits_trees(config, warm_start_from)
   new_canned_estimator("boosted_trees", "classifier")
 }
@@ -75,7 +75,7 @@ boosted_trees_regressor <- function(feature_columns = NULL, n_batches_per_layer 
                                     tree_complexity = 0, min_node_weight = 0, config = NULL,
                                     row_sample = 1, column_sample = 1,
                                     loss_reduction = "sum_over_batch_size",
-                                    warm_start_from = NULL) {
+                                    warm_start_from = NULL, family = NULL) {
   check_suits_trees(config, warm_start_from)
   new_canned_estimator("boosted_trees", "regressor")
 }

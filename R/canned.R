@@ -1,7 +1,7 @@
 #' Linear models and neural networks
 #'
-#' The canned estimators, with TensorFlow 1's defaults and variable names. A regressor minimizes
-#' squared error and a classifier cross-entropy. A combined estimator, or wide and deep model, adds
+#' The canned estimators, with TensorFlow 1's defaults and variable names. With no `family`, a
+#' regressor minimizes squared error and a classifier cross-entropy. A combined estimator, or wide and deep model, adds
 #' the logits of a linear model to those of a network.
 #'
 #' A classifier's response is a factor, strings, logicals, or class ids from 0. Its `classes`
@@ -38,6 +38,7 @@
 #' @param regularizer A [regularizer][regularizer_l2] of every weight but the biases, or `NULL`. Its
 #'   penalty is added to the loss that each step minimizes, and not to any loss that is reported. A
 #'   step then moves every row of an embedding.
+#' @param family A [family][families] such as `poisson()`, or `NULL` for squared error or classes.
 #' @returns An estimator, for [train()], [evaluate()] and [predict()][predict.tenterhook_estimator].
 #' @examples
 #' model <- dnn_classifier(c(16, 8), column_numeric(names(iris)[1:4]), n_classes = 3)
@@ -60,7 +61,7 @@ dnn_classifier <- function(hidden_units, feature_columns = NULL, model_dir = NUL
                            weight_column = NULL, label_vocabulary = NULL, optimizer = "Adagrad",
                            activation_fn = "relu", dropout = NULL, input_layer_partitioner = NULL,
                            config = NULL, loss_reduction = "sum", warm_start_from = NULL,
-                           batch_norm = FALSE, regularizer = NULL) {
+                           batch_norm = FALSE, regularizer = NULL, family = NULL) {
   new_canned_estimator("dnn", "classifier")
 }
 
@@ -70,7 +71,7 @@ dnn_regressor <- function(hidden_units, feature_columns = NULL, model_dir = NULL
                           label_dimension = 1L, weight_column = NULL, optimizer = "Adagrad",
                           activation_fn = "relu", dropout = NULL, input_layer_partitioner = NULL,
                           config = NULL, loss_reduction = "sum", warm_start_from = NULL,
-                          batch_norm = FALSE, regularizer = NULL) {
+                          batch_norm = FALSE, regularizer = NULL, family = NULL) {
   new_canned_estimator("dnn", "regressor")
 }
 
@@ -79,7 +80,7 @@ dnn_regressor <- function(hidden_units, feature_columns = NULL, model_dir = NULL
 linear_classifier <- function(feature_columns = NULL, model_dir = NULL, n_classes = 2L,
                               weight_column = NULL, label_vocabulary = NULL, optimizer = "Ftrl",
                               config = NULL, partitioner = NULL, loss_reduction = "sum",
-                              warm_start_from = NULL, regularizer = NULL) {
+                              warm_start_from = NULL, regularizer = NULL, family = NULL) {
   new_canned_estimator("linear", "classifier")
 }
 
@@ -88,7 +89,7 @@ linear_classifier <- function(feature_columns = NULL, model_dir = NULL, n_classe
 linear_regressor <- function(feature_columns = NULL, model_dir = NULL, label_dimension = 1L,
                              weight_column = NULL, optimizer = "Ftrl", config = NULL,
                              partitioner = NULL, loss_reduction = "sum", warm_start_from = NULL,
-                             regularizer = NULL) {
+                             regularizer = NULL, family = NULL) {
   new_canned_estimator("linear", "regressor")
 }
 
@@ -102,7 +103,7 @@ dnn_linear_combined_classifier <- function(model_dir = NULL, linear_feature_colu
                                            label_vocabulary = NULL, input_layer_partitioner = NULL,
                                            config = NULL, loss_reduction = "sum",
                                            warm_start_from = NULL, batch_norm = FALSE,
-                                           regularizer = NULL) {
+                                           regularizer = NULL, family = NULL) {
   new_canned_estimator("dnn_linear_combined", "classifier")
 }
 
@@ -115,6 +116,6 @@ dnn_linear_combined_regressor <- function(model_dir = NULL, linear_feature_colum
                                           label_dimension = 1L, weight_column = NULL,
                                           input_layer_partitioner = NULL, config = NULL,
                                           loss_reduction = "sum", warm_start_from = NULL,
-                                          batch_norm = FALSE, regularizer = NULL) {
+                                          batch_norm = FALSE, regularizer = NULL, family = NULL) {
   new_canned_estimator("dnn_linear_combined", "regressor")
 }

@@ -28,6 +28,7 @@ load_checkpoint <- function(path, series = NULL, arg = caller_arg(path)) {
 adopt_checkpoint <- function(object, loaded) {
   state <- state_of(object)
   check_same_preprocessing(state$model, loaded)
+  state$model <- with_stored_meaning(state$model, loaded)
   vocabulary <- state$model$response$vocabulary
   stored <- loaded$blueprint$labels$levels
   if (!is.null(vocabulary) && !is.null(stored) && !identical(vocabulary, stored)) {
@@ -39,6 +40,27 @@ adopt_checkpoint <- function(object, loaded) {
   state$weights <- loaded$weights
   adopt_blueprint(state, loaded$blueprint)
   state$seed <- loaded$seed %||% state$seed %||% state$config$tf_random_seed %||% 0L
+}
+
+# Weights mean nothing under another family or without their offsets, which a model may not know of
+# until it sees its input.
+with_stored_meaning <- function(model, loaded) {
+  stored <- loaded$origin
+  if (is.null(model$origin) || is.null(stored)) return(model)
+  family_of <- function(origin) {
+    family <- origin$args$family %||% origin$implied
+    if (!is.null(family) && family$name != "gaussian") format(family)
+  }
+  implied <- if (is.null(model$origin$args$family)) model$origin$implied %||% stored$implied
+  adapted <- with_adaptation(model, list(offsets = model$offsets %||% stored$offsets, implied = implied))
+  if (!identical(family_of(adapted$origin), family_of(stored)) || !identical(adapted$offsets, stored$offsets)) {
+    abort_as("checkpoint_mismatch", c(
+      "The checkpoint {.path {loaded$prefix}} was trained with another family or other offsets.",
+      i = "Open the directory with {.fn load_estimator}."
+    ))
+  }
+  if (identical(isTRUE(stored$is_precise), isTRUE(model$origin$is_precise))) return(adapted)
+  canned_model(replace(adapted$origin, "is_precise", list(stored$is_precise)))
 }
 
 # The estimator keeps the code of its own terms, and takes any others from the stored blueprint.

@@ -5,13 +5,16 @@
 #' the layers and counts their parameters.
 #'
 #' Weights are named as `wt`, `scores[2]`, `colour=red`, `age=[18,40)` and, for a hash bucket,
-#' `city#12`. Every category has a weight, and none is left out as a baseline.
+#' `city#12`. Every category has a weight. In a model that `fit()` solved with no penalty, that of a
+#' factor's first level is 0, an aliased column's is `NA`, and `summary()` shows the coefficients
+#' with their standard errors. A Cox or an ordinal model has no intercept.
 #'
 #' @param object An estimator.
 #' @param ... Not used.
 #' @returns `coef()` returns a named vector or, with several outputs, a matrix with a column for
 #'   each; and `NULL` for a model with no linear part. `summary()` returns a list whose `layers` is
-#'   a tibble of each `layer`, its `shape` and its `parameters`, once the model is trained.
+#'   a tibble of each `layer`, its `shape` and its `parameters`, once the model is trained. For a
+#'   solved model, its `coefficients` are those of [tidy()][tidiers].
 #' @examples
 #' fitted <- fit(linear_regressor(), Sepal.Length ~ Petal.Length + Species, data = iris)
 #' coef(fitted)
@@ -29,9 +32,12 @@ summary.tenterhook_estimator <- function(object, ...) {
   check_dots_unused(...)
   load_newer_checkpoint(object)
   weights <- summarise_weights(state_of(object)$model, object)
+  own <- if (is.null(weights$coefficients) && trained_steps(object) > 0) response_parameters(object)
+  learned <- paste0(names(own), ": ", signif(as.double(own), 4), recycle0 = TRUE)
   structure(class = "tenterhook_estimator_summary", list(
-    description = c(format(object), weights$lines), layers = weights$layers,
-    parameters = sum(weights$layers$parameters)
+    description = c(format(object), weights$lines, learned), layers = weights$layers,
+    parameters = sum(weights$layers$parameters), coefficients = weights$coefficients,
+    notes = weights$notes
   ))
 }
 
@@ -47,7 +53,7 @@ summary.tenterhook_object <- function(object, ...) {
 is_training_state <- function(names) {
   # A slot's name goes on from its variable's, past at most a partition's.
   is_slot <- dirname(names) %in% names | dirname(dirname(names)) %in% names
-  is_slot | grepl("^(global_step$|beta[12]_power|training/|OptimizeLoss/)", names)
+  is_slot | grepl("^(global_step$|beta[12]_power|training/|OptimizeLoss/|fitted/)", names)
 }
 
 layer_table <- function(shapes) {
@@ -68,7 +74,8 @@ layer_table <- function(shapes) {
 #' @export
 print.tenterhook_estimator_summary <- function(x, ...) {
   cat(x$description, sep = "\n")
-  if (nrow(x$layers) == 0) return(invisible(x))
+  if (!is.null(x$coefficients)) print_coefficients(x$coefficients, x$notes)
+  if (nrow(x$layers) == 0 || !is.null(x$coefficients)) return(invisible(x))
   shown <- utils::head(x$layers, 40)
   scopes <- "^(dnn/input_from_feature_columns/input_layer|linear/linear_model)/"
   names <- sub(scopes, "", shown$layer)
@@ -82,4 +89,22 @@ print.tenterhook_estimator_summary <- function(x, ...) {
   if (nrow(x$layers) > nrow(shown)) cat("... and", nrow(x$layers) - nrow(shown), "more\n")
   cat("Total parameters: ", format_count(x$parameters), "\n", sep = "")
   invisible(x)
+}
+
+print_coefficients <- function(table, notes) {
+  shown <- utils::head(table, 100)
+  headings <- c(
+    estimate = "Estimate", std.error = "Std. Error", statistic = "Statistic", p.value = "p-value"
+  )
+  headings <- headings[names(headings) %in% names(shown)]
+  numbers <- as.matrix(shown[names(headings)])
+  dimnames(numbers) <- list(estimate_names(shown), headings)
+  cat("\n")
+  if (ncol(numbers) == 1) {
+    print(numbers, digits = 4)
+  } else {
+    stats::printCoefmat(numbers, signif.stars = FALSE, has.Pvalue = TRUE, na.print = "")
+  }
+  if (nrow(table) > nrow(shown)) cat("... and", format_count(nrow(table) - nrow(shown)), "more\n")
+  if (length(notes) > 0) cat("", strwrap(notes), sep = "\n")
 }

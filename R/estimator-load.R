@@ -2,8 +2,8 @@
 #'
 #' A canned estimator's checkpoints say how it was made, so its directory alone is enough. Nothing
 #' in a directory is R code, so give again any argument that held a function, and a custom
-#' estimator's `model_fn`. For the same reason, a formula's transformations are not there: use
-#' `saveRDS()` to keep those, or give the formula again in an [input_fn()].
+#' estimator's `model_fn`. A formula's terms are restored if they call only common functions; see
+#' [input_fn()].
 #'
 #' A directory that [fit()][fit.tenterhook_estimator] wrote needs this function, which restores the
 #' scaling of the data too. To open a directory that TensorFlow wrote, call the estimator's

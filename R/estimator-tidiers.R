@@ -6,10 +6,13 @@
 #' @param x A trained estimator or, for `tidy()`, a [history][training_history].
 #' @param new_data A data frame.
 #' @param ... Not used.
+#' @param conf.int A flag: whether to add confidence intervals, which need standard errors.
+#' @param conf.level A number between 0 and 1.
 #' @returns A tibble.
 #'
 #'   `tidy()` gives a linear model's [coefficients][coef.tenterhook_estimator] as `term` and
-#'   `estimate`, with the `output` if there are several; the [feature_importances()] of trees; and
+#'   `estimate`, with the `output` if there are several, and the `std.error`, `statistic` and
+#'   `p.value` [where they are valid][model-generics]; the [feature_importances()] of trees; and
 #'   the `layer`, `shape` and `parameters` of any other model. For a history it gives the `step`,
 #'   `set` (`"training"` or `"validation"`), `metric` and `value` of each record.
 #'
@@ -30,10 +33,13 @@
 #' @importFrom generics tidy glance augment
 #' @rawNamespace export(tidy, glance, augment)
 #' @export
-tidy.tenterhook_estimator <- function(x, ...) {
+tidy.tenterhook_estimator <- function(x, ..., conf.int = FALSE, conf.level = 0.95) { # nolint.
   check_dots_unused(...)
+  check_flag(conf.int)
+  check_number(conf.level, above = 0, below = 1)
   check_trained(x)
-  tidy_weights(state_of(x)$model, x)
+  if (conf.int) check_has_errors(x)
+  tidy_weights(state_of(x)$model, x, if (conf.int) conf.level)
 }
 
 #' @rdname tidiers

@@ -132,13 +132,24 @@ format.tenterhook_estimator <- function(x, ...) {
   saved <- if (!is.null(directory)) .Call(cpp_directory_step, directory)
   steps <- max(trained_steps(x), saved, na.rm = TRUE)
   c(
-    describe_model(state_of(x)$model),
+    describe_model(state_of(x)$model), describe_fit(state_of(x)$model, state_of(x)$blueprint),
     if (!is.null(directory)) paste("Model Directory:", directory),
     if (steps == 0) {
       "Model has not yet been trained."
     } else {
       paste0("Model has been trained for ", format_steps(steps), ".")
     }
+  )
+}
+
+describe_fit <- function(model, blueprint) {
+  fitted_on <- model$origin$fitted_on
+  states_family <- !is.null(model$origin$args$family %||% model$origin$implied)
+  c(
+    if (!is.null(fitted_on)) {
+      c(paste("Formula:", fitted_on$formula), paste("Rows:", format_count(fitted_on$rows)))
+    },
+    if (!is.null(fitted_on) || states_family) describe_response(model$response, blueprint$labels)
   )
 }
 

@@ -5,6 +5,11 @@
 # `readings`, which say how each column of the graph follows from an input. `example` is an input,
 # or NULL for one like that which the model was trained on.
 plan_export <- function(object, example = NULL) {
+  model <- state_of(object)$model
+  if (sparse_key %in% model$keys) {
+    abort_as("unavailable", "A model of a sparse matrix can't be exported. Use {.fn predictor}.")
+  }
+  if (isTRUE(model$is_precise)) object <- copy_estimator(object, model = for_serving(model))
   input <- example %||% new_input(prototype_features(object))
   input$response <- list()
   run <- prepare_run(object, input, "infer")
@@ -26,6 +31,12 @@ plan_export <- function(object, example = NULL) {
     response = engine_response(state_of(object)$model$response, run$blueprint$labels),
     inputs = inputs, readings = readings
   )
+}
+
+# A model that computes in float64 still takes and gives float32 wherever that is enough.
+for_serving <- function(model) {
+  model$response$is_precise <- FALSE
+  replace(model, "narrows_logits", TRUE)
 }
 
 # `columns` are the ways in which the graph sees the feature `x`.

@@ -16,7 +16,12 @@ choose_columns <- function(profiles, choose, ...) {
   Map(`[[<-`, columns, "name", names)
 }
 
-columns_for <- function(profile, key, embeds, drops_wild) {
+columns_for <- function(profile, key, embeds, drops_wild, is_solved) {
+  if (!is.null(profile$scales)) {
+    column <- sparse_column(profile$scales)
+    return(if (embeds) column_indicator(column) else column)
+  }
+  if (!is.null(profile$tally) && is_solved) return(factor_columns(profile, key))
   if (!is.null(profile$tally)) return(category_column(sum_tally(profile$tally), key, embeds))
   moments <- moments_of(profile, drops_wild)
   fields <- c(
@@ -39,10 +44,23 @@ columns_for <- function(profile, key, embeds, drops_wild) {
   list(column, do.call(new_feature_column, c("missing", paste0(key, " is missing"), fields)))
 }
 
-category_column <- function(counted, key, embeds, most = Inf) {
+# As in lm(), every level that occurs has a coefficient, in the factor's own order. Rows with no
+# level have one too, or else they would be taken for the baseline.
+factor_columns <- function(profile, key) {
+  counted <- sum_tally(profile$tally)
+  keeps_rare <- length(counted$words) <= 1000 && any(counted$counts > 1) && !profile$is_list
+  column <- category_column(counted, key, embeds = FALSE, keeps_rare = keeps_rare)
+  if (is.null(column) || profile$is_list) return(column)
+  words <- column$vocabulary
+  column$vocabulary <- words[order(match(words, category_text(as.character(profile$levels))))]
+  if (sum(counted$counts[counted$words %in% words]) == profile$rows) return(column)
+  list(column, new_feature_column("absence", paste0(key, " is missing"), column = column))
+}
+
+category_column <- function(counted, key, embeds, most = Inf, keeps_rare = FALSE) {
   most_indicators <- 16
   words <- if (length(counted$words) > 0) learn_vocabulary(counted)
-  if (length(words) > most_indicators) words <- intersect(words, counted$words[counted$counts > 1])
+  if (length(words) > most_indicators && !keeps_rare) words <- intersect(words, counted$words[counted$counts > 1])
   if (length(words) > most) {
     words <- words[sort(order(-counted$counts[match(words, counted$words)])[seq_len(most)])]
   }
@@ -61,6 +79,7 @@ category_column <- function(counted, key, embeds, most = Inf) {
 }
 
 tree_column_for <- function(profile, key) {
+  if (!is.null(profile$scales)) return(column_indicator(sparse_column(profile$scales)))
   if (!is.null(profile$tally)) {
     column <- category_column(sum_tally(profile$tally), key, embeds = FALSE, most = 65535)
     return(if (profile$is_list && !is.null(column)) column_indicator(column) else column)

@@ -2,28 +2,34 @@
 # small dataset becomes a table, and a large one is shuffled into temporary files.
 
 # The files last until `frame` exits.
-fitting_input <- function(model, formula, data, validation, config, seed, frame = parent.frame()) {
-  if (is.matrix(data)) data <- matrix_columns(data, "data")
-  is_usable <- is.list(data) || is_dataset(data)
-  check_that(data, is_usable, "a data frame, a list, a matrix or a dataset", "data")
-  first <- if (is_dataset(data)) data$.sample$data else as.list(data)
-  codes <- formula_codes(formula, first, with_response = TRUE)
+fitting_input <- function(model, table, validation, config, seed, frame = parent.frame()) {
+  formula <- table$formula
   key <- model$weight_column$key
+  data <- table_data(table, c(model$keys, key))
+  all_columns <- if (is_dataset(data)) data$.sample$data else as.list(data)
+  codes <- formula_codes(formula, all_columns, with_response = TRUE)
   read <- lapply(c(codes$features, codes$response), function(code) {
-    if (is.symbol(code)) as.character(code) else columns_read_by(code, first, environment(formula))
+    if (is.symbol(code)) return(as.character(code))
+    columns_read_by(code, all_columns, environment(formula))
   })
-  first <- select_columns(c(unlist(read, use.names = FALSE), key), first, "data")
+  read <- c(unlist(read, use.names = FALSE), setdiff(key, weights_key))
+  first <- select_columns(read, all_columns, "data")
   rows <- if (is_dataset(data)) {
-    gather_rows(data, names(first), key, validation, config, seed, frame)
+    gather_rows(data, names(first), key, table, validation, config, seed, frame)
   } else {
-    table_rows(first, key)
+    table_rows(first, key, table, all_columns)
   }
+  has_subset <- !rlang::quo_is_null(table$subset)
   if (rows$chunk$rows == 0) {
-    is_empty <- NROW(first[[1]]) == 0
-    abort_data(if (is_empty) "The input has no rows." else "Every row has a weight of 0.")
+    if (NROW(first[[1]]) == 0) abort_data("The input has no rows.")
+    abort_data(if (has_subset) "{.arg subset} leaves no row to learn from." else "Every row has a weight of 0.")
   }
-  parts <- formula_columns(formula, rows$chunk$data, codes = codes)
-  parts$features[key] <- rows$chunk$data[key]
+  chosen <- rows$chunk$data
+  # As in lm(), terms such as poly() learn from all the rows, before any subset is taken.
+  learns_from_all <- has_subset && !is_dataset(data)
+  parts <- formula_columns(formula, if (learns_from_all) first else chosen, codes = codes)
+  if (learns_from_all) parts <- parts_on_subset(parts, chosen)
+  parts$features[key] <- chosen[key]
   input <- new_input(parts$features, parts$response)
   input[c("terms", "variables")] <- parts[c("terms", "variables")]
   if (is.null(rows$spool)) return(replace(input, "places", list(if (!is.null(rows$dataset)) rows)))
@@ -31,13 +37,23 @@ fitting_input <- function(model, formula, data, validation, config, seed, frame 
   survey_stream(input, learns_levels = TRUE, has_classes = model$response$has_classes)
 }
 
+parts_on_subset <- function(parts, data) {
+  terms <- if (!is.null(parts$terms)) lapply(parts$terms, with_part_levels, data)
+  columns <- function(old) table_columns(as.character(names(old)), data, terms, "data", TRUE)
+  response <- lapply(columns(parts$response), function(x) if (is.factor(x)) droplevels(x) else x)
+  list(
+    features = columns(parts$features), response = response, terms = terms,
+    variables = data[names(parts$variables)]
+  )
+}
+
 # Returns a `chunk` of the rows, and a `dataset` that can name them if they have moved.
-table_rows <- function(data, key) {
+table_rows <- function(data, key, table, all_columns) {
   count <- common_rows(data)
   whole <- list(data = data, rows = count, files = seq_len(count), lines = seq_len(count))
-  chunk <- without_zero_weights(whole, key)
+  chunk <- without_zero_weights(chosen_rows(whole, table, all_columns), key)
   name_place <- function(file, line) paste("row", format(line, scientific = FALSE))
-  list(chunk = chunk, dataset = if (chunk$rows < count) list(.name_place = name_place))
+  list(chunk = chunk, dataset = if (!identical(chunk$lines, whole$lines)) list(.name_place = name_place))
 }
 
 without_zero_weights <- function(chunk, key) {
@@ -53,10 +69,11 @@ count_values <- function(chunk) {
 
 # Returns all the rows as one `chunk` if they are few. Otherwise the chunk is the first of the
 # shuffled `dataset`, whose files the `spool` lists.
-gather_rows <- function(dataset, columns, key, validation, config, seed, frame) {
+gather_rows <- function(dataset, columns, key, table, validation, config, seed, frame) {
+  others <- intersect(c(all.vars(table$weights), all.vars(table$subset)), names(dataset$.sample$data))
   read <- function(visit) {
-    each_chunk(dataset, columns, function(chunk) {
-      chunk <- without_zero_weights(chunk, key)
+    each_chunk(dataset, union(columns, others), function(chunk) {
+      chunk <- without_zero_weights(chosen_rows(chunk, table, is_whole = FALSE), key)
       if (chunk$rows > 0) visit(chunk)
       TRUE
     })

@@ -1,18 +1,12 @@
 # What fit() needs to know of its data. A column's profile is either a `tally` of its words and
 # whether it `is_list`, or the `lanes` of its numbers, the `shape` of a row and whether it
-# `is_complete`. Profiles of pieces add up, so that a stream gets the same as a table.
+# `is_complete`. That of a sparse matrix has its `scales`. Profiles of pieces add up, so that a stream gets the same as a table.
 
 # Returns the number of `rows`, the profiles of the `features` if the model has yet to get columns,
 # that of the `response` if it is to be standardised, and that of any `weights`.
 profile_input <- function(input, model) {
   keys <- if (identical(model$keys, character())) names(input$features)
-  keys <- as.character(setdiff(keys, model$weight_column$key))
-  scales <- model$response$is_standardised
-  values <- response_column(input)$values
-  if (scales && inherits(values, c("factor", "Surv"))) {
-    abort_data("A regressor needs a numeric response, but {.var {names(input$response)}} is a
-                {if (is.factor(values)) 'factor' else 'survival time'}.")
-  }
+  keys <- as.character(setdiff(keys, c(model$weight_column$key, model$offsets)))
   weight_key <- model$weight_column$key
   is_category <- as.logical(Map(function(x, key) {
     holds_labels(x) || holds_id_sets(x, key)
@@ -22,9 +16,10 @@ profile_input <- function(input, model) {
     profiles$features <<- Map(
       add_to_profile, profiles$features, piece$features[keys], keys, is_category
     )
-    if (scales) {
-      response <- response_column(piece)
-      profiles$response <<- add_to_profile(profiles$response, response$values, response$name, FALSE)
+    column <- response_column(piece)
+    labels <- labels_to_profile(model$response, column, offsets_in(piece, model$offsets))
+    if (!is.null(labels)) {
+      profiles$response <<- add_to_profile(profiles$response, labels, column$name, FALSE)
     }
     for (key in weight_key) {
       check_not_factor(piece$features[[key]], key)
@@ -34,6 +29,7 @@ profile_input <- function(input, model) {
   if (is_stream(input)) scan_stream(input, "choose columns and scales", add) else add(input)
   profiles$rows <- count_rows(input)
   names(profiles$features) <- keys
+  profiles$features <- lapply(profiles$features, c, list(rows = profiles$rows))
   profiles
 }
 
@@ -47,15 +43,15 @@ holds_id_sets <- function(x, key) {
 add_to_profile <- function(profile, x, name, is_category) {
   if (is_category) {
     tally <- add_to_tally(profile$tally, view_words(x, name, "any", respells = TRUE))
-    return(list(tally = tally, is_list = is.list(x) || NCOL(x) > 1))
+    is_list <- is.list(x) || NCOL(x) > 1
+    return(list(tally = tally, is_list = is_list, levels = profile$levels %||% levels(x)))
   }
+  if (is_sparse(x)) return(list(scales = sparse_scales(x)))
   if (is_list_column(x) && !is.null(profile)) attr(x, "width") <- profile$shape
   x <- as_numbers(x, name)
   shape <- as.integer(dim(x)[-1] %||% 1)
   if (length(shape) > 1) x <- aperm(x, c(1, length(dim(x)):2))
   lanes <- if (prod(shape) == 1) list(x) else asplit(matrix(x, NROW(x)), 2)
-  list(
-    shape = shape, lanes = Map(add_to_lane, profile$lanes %||% list(NULL), lanes),
-    is_complete = !isFALSE(profile$is_complete) && all(is.finite(x))
-  )
+  lanes <- Map(add_to_lane, profile$lanes %||% list(NULL), lanes)
+  list(shape = shape, lanes = lanes, is_complete = all(vapply(lanes, `[[`, NA, "is_complete")))
 }

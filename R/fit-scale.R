@@ -3,13 +3,10 @@
 # later.
 
 add_to_lane <- function(lane, values) {
-  kept <- 100
-  values <- c(lane$extremes, as.double(values[is.finite(values)]))
-  count <- length(values)
-  if (count <= 2 * kept) return(list(rest = lane$rest, extremes = values))
-  values <- sort.int(values, partial = c(kept, count - kept + 1))
-  rest <- join_moments(lane$rest, moments(values[(kept + 1):(count - kept)]))
-  list(rest = rest, extremes = values[c(1:kept, (count - kept + 1):count)])
+  if (!is.null(lane)) values <- c(lane$extremes, values)
+  own <- .Call(cpp_split_extremes, as.double(values), 100)
+  is_complete <- !isFALSE(lane$is_complete) && own$rest[[1]] + length(own$extremes) == length(values)
+  list(rest = join_moments(lane$rest, own$rest), extremes = own$extremes, is_complete = is_complete)
 }
 
 # Returns the count, the mean, and the root of the mean squared deviation, of numbers of any size.
@@ -80,7 +77,7 @@ moments_of <- function(profile, drops_wild = FALSE) {
 
 # float32 would lose the spread of a time in seconds, and can't square numbers of every size.
 needs_float64 <- function(moments) {
-  !is.null(moments) && (any(abs(moments$center) > 1e3 * moments$scale) || is_extreme(moments))
+  !is.null(moments$scale) && (any(abs(moments$center) > 1e3 * moments$scale) || is_extreme(moments))
 }
 
 is_extreme <- function(moments) any(abs(log10(moments$scale)) > 12)

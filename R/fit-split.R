@@ -1,10 +1,11 @@
 # Which rows fit() trains on, and which it validates on.
 
 # Returns the `training` input with its number of `rows`, and the `validation` one or NULL.
-split_for_validation <- function(model, input, validation, seed) {
+split_for_validation <- function(model, input, validation, seed, weights) {
   rows <- count_rows(input)
-  if (is.list(validation) || is_dataset(validation)) {
-    return(list(training = input, rows = rows, validation = given_validation(input, validation)))
+  if (is_table_like(validation)) {
+    validation <- given_validation(input, validation, weights)
+    return(list(training = input, rows = rows, validation = validation))
   }
   share <- validation_share(validation, rows)
   if (share == 0) return(list(training = input, rows = rows))
@@ -23,8 +24,21 @@ split_for_validation <- function(model, input, validation, seed) {
   )
 }
 
-given_validation <- function(input, data) {
-  table_input(data, names(input$features), names(input$response), input$terms, "validation")
+# The fit's `weights` apply to this data too, if its columns are all that they read.
+given_validation <- function(input, data, weights) {
+  keys <- setdiff(names(input$features), weights_key)
+  if (is_sparse(data) || sparse_key %in% keys) {
+    known <- list(features = lapply(input$features, describe_feature), terms = input$terms)
+    data <- sparse_table(data, c(keys, names(input$response)), known, "validation")
+  }
+  columns <- if (is_dataset(data)) data$.sample$data else as.list(data)
+  terms <- input$terms
+  if (length(all.vars(weights)) > 0 && all(all.vars(weights) %in% names(columns))) {
+    code <- call("(", rlang::quo_get_expr(weights))
+    terms[[weights_key]] <- new_term(code, columns, rlang::quo_get_env(weights))
+    keys <- c(keys, weights_key)
+  }
+  table_input(data, keys, names(input$response), terms, "validation")
 }
 
 validation_share <- function(validation, rows) {

@@ -18,16 +18,36 @@
 #'   `l2_regularization` and a `min_node_weight` of about one example; and 500 trees at most, or 100
 #'   with no validation.
 #'
-#' It holds out some rows, lowers the learning rate when their loss levels off, stops when that no
-#' longer helps, and keeps the best weights. It keeps files only if the estimator has a
+#' A linear model is solved exactly, as the next section says. For any other, it holds out some
+#' rows, lowers the learning rate when their loss levels off, stops when that no longer helps, and
+#' keeps the best weights. A network of counts, amounts or proportions then has its bias moved, so
+#' that it predicts the observed total. It keeps files only if the estimator has a
 #' `model_dir`, where it moves any earlier checkpoints into a folder `earlier-<n>`. Open that
 #' directory with [load_estimator()]: an estimator that scales its data otherwise refuses it.
 #'
+#' @section Exact linear fits:
+#' A linear model is solved to its optimum, in float64 and on all the rows, and so equals `lm()`,
+#' `glm()`, `coxph()`, `survreg()`, `polr()` or `rq()`. A step is one iteration, so hooks see it. It
+#' is trained like a network instead if you state an `optimizer`, a warm start, `epochs`,
+#' `batch_size`, `patience`, a `validation` other than 0, or a hook that follows an evaluation.
+#'
+#' * A factor's first level is its baseline. A column that the others explain gets `NA`, with a
+#'   warning. Unlike `lm()`, it keeps rows with missing predictors, as above.
+#' * A `regularizer` applies to the weights of the standardised features and response, and is added
+#'   to the mean loss. Every level then has a weight, and an L1 penalty gives exact zeros.
+#' * With no regularizer, if there is no finite optimum or there are over 1,000 coefficients,
+#'   held-out rows choose a ridge penalty, and a message says which.
+#' * A large dataset is read again for each iteration. Memory then follows the coefficients, and for
+#'   a Cox model the distinct times, but not the rows.
+#'
+#' See [model-generics] for standard errors, residuals and the like.
+#'
 #' @param object An estimator.
-#' @param formula A formula, as in [input_fn()]: with `.`, `-` and transformations, but no
-#'   interactions.
-#' @param data A data frame, a named list of columns, a matrix with column names, or a dataset such
-#'   as [csv_dataset()] makes. The order of a dataset's rows does not matter: up to four million
+#' @param formula A formula, as in [input_fn()]: with `.`, `-`, transformations, interactions and
+#'   offsets.
+#' @param data A data frame, a named list of columns, a matrix with column names, a sparse
+#'   matrix, whose `.` stays sparse, or a dataset such as [csv_dataset()] makes.
+#'   The order of a dataset's rows does not matter: up to four million
 #'   values are read into memory, and more are shuffled into files in [tempdir()], which needs room
 #'   for them.
 #' @param ... Not used.
@@ -40,6 +60,11 @@
 #' @param patience A whole number: after how many evaluations that are no better to stop, or
 #'   `NULL` for 12. There is one after each epoch or, for small data, after every 50 steps; for
 #'   trees, after every five trees.
+#' @param weights Numbers, at least 0: a weight for each row. As in `lm()`, they are looked up in
+#'   `data` first. They apply to this fit, and not to a later [evaluate()].
+#' @param subset Flags, or the numbers of rows: which rows to use. They are looked up likewise.
+#' @param x,y In place of `formula` and `data`: the predictors as a data frame, a matrix or a sparse
+#'   matrix, and the response as a vector, a factor, a matrix or a `Surv()`.
 #' @inheritParams train
 #' @returns A new, trained estimator.
 #' @examples
@@ -54,13 +79,23 @@
 #' @export
 fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, batch_size = NULL,
                                      validation = NULL, patience = NULL, hooks = NULL,
-                                     view_metrics = FALSE) {
+                                     view_metrics = FALSE, weights = NULL, subset = NULL, x = NULL,
+                                     y = NULL) {
   check_dots_unused(...)
-  check_that(formula, is_formula(formula, lhs = TRUE), "a formula with a response", "formula")
-  check_given(data)
+  table <- if (is.null(x) && is.null(y)) {
+    check_that(formula, is_formula(formula, lhs = TRUE), "a formula with a response", "formula")
+    check_given(data)
+    list(formula = formula, data = data)
+  } else {
+    if (!missing(formula) || !missing(data)) {
+      abort_argument("Give {.arg formula} and {.arg data}, or {.arg x} and {.arg y}, not both.")
+    }
+    table_of_xy(x, y)
+  }
+  table[c("weights", "subset")] <- list(rlang::enquo(weights), rlang::enquo(subset))
   check_count(epochs, allow_null = TRUE)
   check_size(batch_size, allow_null = TRUE)
-  if (!is.list(validation) && !is_dataset(validation)) {
+  if (!is.list(validation) && !is_dataset(validation) && !is_sparse(validation)) {
     check_number(validation, min = 0, below = 1, allow_null = TRUE)
   }
   check_count(patience, allow_null = TRUE)
@@ -70,37 +105,69 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
   }
   check_flag(view_metrics)
   hooks <- as_hook_list(hooks)
+  settings <- list(
+    epochs = epochs, batch_size = batch_size, validation = validation, patience = patience,
+    hooks = hooks, view_metrics = view_metrics
+  )
+  fitted <- fit_table(object, table, settings)
+  remember_fitting(fitted, c(table[c("formula", "data", "weights", "subset")], settings))
+  fitted
+}
+
+fit_table <- function(object, table, settings) {
   state <- state_of(object)
-  model <- without_choices(state$model)
+  model <- with_fit_weights(without_choices(state$model), table$weights)
+  is_solved <- can_be_solved(model) && is.null(state$warm_start) && suits_solver(settings)
+  validation <- if (is_solved) 0 else settings$validation
   # The seed is drawn only if rows are held out or shuffled on disk.
   delayedAssign("seed", fitting_seed(state$config))
-  whole <- fitting_input(model, formula, data, validation, state$config, seed)
+  whole <- fitting_input(model, table, validation, state$config, seed)
+  model <- with_fit_weights(adapted_model(without_choices(state$model), whole), table$weights)
+  check_offsets(model, whole)
   profiles <- with_input_rows(whole, profile_input(whole, model))
-  parts <- split_for_validation(model, whole, validation, seed)
-  described <- describe_fitting(whole, profiles, parts, state$config)
-  plan <- with_input_rows(whole, plan_fit(model, described, batch_size, epochs))
+  parts <- split_for_validation(model, whole, validation, seed, table$weights)
+  described <- describe_fitting(whole, profiles, parts, state$config, table, is_solved)
+  plan <- with_input_rows(whole, plan_fit(model, described, settings$batch_size, settings$epochs))
   fitted <- estimator_to_fit(object, plan$model, whole)
 
   input <- parts$training
   input[c("batch_size", "num_epochs")] <- plan[c("batch_size", "num_epochs")]
-  input$shuffle <- TRUE
+  input$shuffle <- !is_solved
+  hooks <- settings$hooks
   evaluation <- NULL
   if (described$is_validated) {
     evaluation <- eval_spec(as_input_fn(parts$validation), every_n_steps = plan$interval)$args
-    stopping <- stopping_hooks(plan$model, patience %||% 12)
+    stopping <- stopping_hooks(plan$model, settings$patience %||% 12)
     hooks <- c(hooks, lapply(stopping, with_traits, is_ours = TRUE))
   }
-  train_model(
-    fitted, as_input_fn(input), hooks, evaluation = evaluation, view_metrics = view_metrics
-  )
+  train <- function(hooks) {
+    train_model(
+      fitted, as_input_fn(input), hooks, evaluation = evaluation,
+      view_metrics = settings$view_metrics, all_rows = whole
+    )
+  }
+  if (is_solved) while_solving(fitted, train(hooks_of_rank(hooks, state$config))) else train(hooks)
   fitted
 }
 
+# Whether the user has asked for nothing that only training in batches has.
+suits_solver <- function(settings) {
+  follows_evaluation <- function(hook) !is.null(hook[["metric"]] %||% hook[["after_evaluate"]])
+  holds_none_out <- is.null(settings$validation) ||
+    (is.numeric(settings$validation) && settings$validation == 0)
+  is.null(c(settings$epochs, settings$batch_size, settings$patience)) && holds_none_out &&
+    !any(vapply(settings$hooks, follows_evaluation, NA))
+}
+
 # Returns what a model knows of the data when it plans its fit.
-describe_fitting <- function(input, profiles, parts, config) {
+describe_fitting <- function(input, profiles, parts, config, table, is_solved) {
   list(
-    input = input, profiles = profiles, training_rows = parts$rows,
-    is_validated = !is.null(parts$validation), replicas = count_replicas(config, job_of(config))
+    input = input, profiles = profiles, training_rows = parts$rows, is_solved = is_solved,
+    is_validated = !is.null(parts$validation), replicas = count_replicas(config, job_of(config)),
+    fitted_on = list(
+      formula = toString(deparse(table$formula, 500, nlines = 1), width = 200),
+      rows = profiles$rows, unnamed_columns = table$unnamed_columns
+    )
   )
 }
 

@@ -12,7 +12,7 @@ as_plain_columns <- function(columns) {
 as_plain_column <- function(x, name) {
   check_class_is_loaded(x, name)
   if (inherits(x, c("factor", "Date", "POSIXt", "difftime", "integer64", "Surv"))) return(x)
-  if (is_codes(x)) return(x)
+  if (is_codes(x) || is_sparse(x)) return(x)
   if (is.data.frame(x)) return(replace(x, TRUE, as_plain_columns(as.list(x))))
   if (is.list(x) && !inherits(x, "vctrs_rcrd")) return(x)
   has_values <- is.atomic(x) && (!isS4(x) || converts_whole(x))

@@ -21,8 +21,10 @@
 #'
 #' @section Formulas:
 #' Each term is a column, or a call such as `log(x)` that reads at least one column. `.` stands for
-#' the other columns, and `-` leaves one out. Interactions (`a:b`, `a * b`), offsets and `- 1` are
-#' errors: use `I(a * b)` or [column_crossed()].
+#' the other columns, and `-` leaves one out. `- 1` is an error.
+#'
+#' An interaction (`a:b`, `a * b`) is one numeric feature, under the name `a:b`, with the columns that
+#' `lm()` would make for it. A canned model adds each `offset()` to its linear predictor.
 #'
 #' A term that is a call of `scale()`, `poly()`, `ns()` or `bs()` keeps what it took from the
 #' model's first training input. Any other code is run anew on the rows at hand, so training warns
@@ -48,7 +50,7 @@
 #' @param features,response
 #'   <[`tidy-select`][tidyselect::language]> The columns to use. `response` may be
 #'   `NULL` for prediction, and several response columns become a matrix.
-#' @param data A data frame, list, matrix or dataset in which to find the formula's
+#' @param data A data frame, list, matrix, sparse matrix or dataset in which to find the formula's
 #'   variables.
 #' @param batch_size A whole number of rows.
 #' @param shuffle `TRUE`, `FALSE`, or `"auto"`, which shuffles for training and
@@ -116,6 +118,7 @@ input_fn.formula <- function(object, data, ...) {
   dataset <- if (is_dataset(data)) data
   if (!is.null(dataset)) data <- dataset$.sample$data
   if (is.matrix(data)) data <- matrix_columns(data, "data")
+  if (is_sparse(data)) data <- formula_table(object, data)
   check_that(data, is.list(data), "a data frame, a list, a matrix or a dataset", "data")
   codes <- substitute(list(...))
   drops_response <- "response" %in% names(codes)

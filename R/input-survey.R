@@ -32,25 +32,31 @@ survey_stream <- function(input, learns_levels, has_classes = FALSE, knows_respo
       (is_response & !knows_response & (has_classes | vapply(parts(input), is.character, NA)))
   )
   is_surveyed <- is_labelled | vapply(parts(input), is_list_column, NA)
-  if (!any(is_surveyed)) return(input)
+  labels_of <- function(input) if (learns_levels) interaction_labels(input)
+  if (!any(is_surveyed) && length(labels_of(input)) == 0) return(input)
 
   values_of <- function(input) {
-    lapply(parts(input)[is_surveyed], function(x) if (is.list(x)) lengths(x) else as.character(x))
+    values <- c(parts(input)[is_surveyed], labels_of(input))
+    lapply(values, function(x) if (is.list(x)) lengths(x) else as.character(x))
   }
   seen <- lapply(values_of(input), unique)
   first <- input$stream$chunk
   first$data <- first$data[stream_columns(input)]
   chunks <- list(first)
   purpose <- paste("see all of", toString(paste0("`", names(seen), "`"), width = 60))
-  total_rows <- scan_stream(input, purpose, function(window) {
+  unwarned <- function(code) suppressWarnings(code, "tenterhook_unknown_values")
+  total_rows <- unwarned(scan_stream(input, purpose, function(window) {
     values <- values_of(window)
     is_new <- Map(function(x, known) !duplicated(x) & !x %in% known, values, seen)
     seen <<- Map(function(known, x, new) c(known, x[new]), seen, values, is_new)
     check_few_values(seen)
     rows <- sort(unique((unlist(lapply(is_new, which)) - 1) %% window$rows + 1))
     if (length(rows) > 0) chunks[[length(chunks) + 1]] <<- chunk_rows(window$stream$chunk, rows)
-  })
-  input <- input_on(input, bind_chunks(chunks))
+  }))
+  chunk <- bind_chunks(chunks)
+  read <- intersect(names(input$terms), names(input$features)[learns_levels])
+  input$terms[read] <- lapply(input$terms[read], with_part_levels, chunk$data)
+  input <- input_on(input, chunk)
   input$stream[c("is_surveyed", "total_rows")] <- list(TRUE, total_rows)
   input
 }

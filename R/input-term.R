@@ -11,9 +11,28 @@ new_term <- function(code, data, env) {
     code = code, environment = captured_environment(code, columns, env %||% baseenv()),
     columns = columns, learned = c(
       list(time_units = unlist(lapply(read, time_unit_of)), kinds = kinds[lengths(kinds) > 0]),
-      learn_term_text(read)
+      learn_term_text(read), learn_event_code(code, read, env)
     )
   )
+}
+
+# Surv() takes 2 for an event if it sees one, and so would take 1 for an event in rows that have no 2.
+learn_event_code <- function(code, data, env) {
+  place <- event_place(code)
+  status <- if (!is.null(place)) tryCatch(eval(code[[place]], data, env), error = function(e) NULL)
+  if (is.numeric(status) && all(status %in% c(1, 2, NA)) && 2 %in% status) list(event_code = 2)
+}
+
+with_event_code <- function(code, event_code) {
+  if (is.null(event_code)) return(code)
+  place <- event_place(code)
+  code[[place]] <- as.call(list(`-`, code[[place]], event_code - 1))
+  code
+}
+
+event_place <- function(code) {
+  if (!is_call(code, "Surv", n = 2, ns = c("", "survival"))) return(NULL)
+  if (names2(code)[[2]] %in% c("event", "time2") || names2(code)[[3]] == "time") 2 else 3
 }
 
 # Returns an environment with only what `code` takes from `env`, apart from the names that are
@@ -44,6 +63,7 @@ captured_environment <- function(code, bound, env) {
 }
 
 fix_term <- function(term, value) {
+  if (!is.null(term$learned$parts)) return(term)
   written <- as.list(term$code)
   term$code <- stats::makepredictcall(value, term$code)
   is_added <- function(name) {
@@ -54,6 +74,7 @@ fix_term <- function(term, value) {
 }
 
 compute_term <- function(term, name, data) {
+  if (!is.null(term$learned$parts)) return(compute_interaction(term, name, data))
   columns <- select_columns(term$columns, data, "data")
   learned <- term$learned
   columns <- Map(function(x, key) {
@@ -61,7 +82,7 @@ compute_term <- function(term, name, data) {
     as_term_input(x, key, c(list(), learned$kinds[[key]], time_unit = unit))
   }, columns, names(columns))
   names(columns) <- term$columns
-  code <- term_with_code_numbers(term, columns)
+  code <- with_event_code(term_with_code_numbers(term, columns), learned$event_code)
   value <- tryCatch(eval(code, columns, term$environment), error = function(error) {
     abort_as("bad_data", "Can't compute {.code {name}}.", parent = error)
   })
@@ -86,7 +107,7 @@ as_term_input <- function(x, name, known) {
 # Warns of a term whose value in a row depends on the other rows, as that of `x - mean(x)` does.
 warn_of_unstable_terms <- function(input) {
   rows <- seq_len(min(20, input$rows %/% 2))
-  plain <- function(x) if (is.numeric(x)) as.double(x) else as.character(x)
+  plain <- function(x) if (is.numeric(x)) as.double(unclass(x)) else as.character(x)
   columns <- c(input$features, input$response)
   for (name in if (length(rows) > 0) intersect(names(input$terms), names(columns))) {
     term <- input$terms[[name]]

@@ -1,10 +1,10 @@
 # A model with a `linear` part, a `network`, or both, whose logits are added up.
 
-network_model <- function(family, args, origin, ...) {
+network_model <- function(kind, args, origin, ...) {
   check_inherits(
     args$regularizer, "tenterhook_regularizer", "a regularizer", TRUE, arg = "regularizer"
   )
-  prefixes <- switch(family,
+  prefixes <- switch(kind,
     linear = c(linear = ""), dnn = c(network = ""), c(linear = "linear_", network = "dnn_")
   )
   is_combined <- length(prefixes) == 2
@@ -28,7 +28,9 @@ network_model <- function(family, args, origin, ...) {
     "tenterhook_network_model", c(unclass(parts$network$columns), unclass(parts$linear$columns)),
     ..., origin = origin, linear = parts$linear, network = parts$network, prefixes = prefixes,
     is_combined = is_combined, regularizer = args$regularizer$settings,
-    title = switch(family, linear = "linear", dnn = "DNN", "wide and deep"),
+    is_precise = isTRUE(origin$is_precise),
+    bias = if (is.null(parts$linear)) "dnn/logits/bias" else "linear/linear_model/bias_weights",
+    title = switch(kind, linear = "linear", dnn = "DNN", "wide and deep"),
     stages = format_count(as.double(parts$network$hidden_units))
   )
 }
@@ -59,11 +61,21 @@ network_settings <- function(args, arg, momentum) {
 #' @rawNamespace S3method(build_spec, tenterhook_network_model, build_network_spec)
 build_network_spec <- function(model, batch, config) {
   build_canned_spec(model, batch, function(model, features, targets) {
+    if (isTRUE(model$is_precise)) model$columns <- lapply(model$columns, as_precise_column)
     is_deep <- seq_along(model$columns) <= length(model$network$columns)
     if (any(is_deep)) model$network$columns <- model$columns[is_deep]
     if (!all(is_deep)) model$linear$columns <- model$columns[!is_deep]
+    if (isTRUE(model$is_solved) && batch$mode == "train") {
+      return(.Call(cpp_solved_spec, current_graph(), model, features, targets))
+    }
     .Call(cpp_canned_spec, current_graph(), model, batch$mode, features, targets)
   })
+}
+
+# A normalizer keeps the dtype that it was written for.
+as_precise_column <- function(column) {
+  if (column$kind != "numeric" || !is.null(column$normalizer_fn)) return(column)
+  replace(column, c("dtype", "is_precise"), list("float64", TRUE))
 }
 
 #' @rawNamespace S3method(plan_fit, tenterhook_network_model, plan_network_fit)
@@ -75,12 +87,13 @@ plan_network_fit <- function(model, data, batch_size, epochs) {
   for (part in names(model$prefixes)) {
     arg <- function(name) paste0(model$prefixes[[part]], name)
     args[[arg("feature_columns")]] <- args[[arg("feature_columns")]] %||%
-      choose_columns(data$profiles$features, columns_for, part == "network", drops_wild)
+      choose_columns(data$profiles$features, columns_for, part == "network", drops_wild, data$is_solved)
     args[[arg("optimizer")]] <- args[[arg("optimizer")]] %||%
       optimizer_adam(if (is_linear(model)) 0.02 else 0.003, lazy = TRUE)
   }
   args$loss_reduction <- args$loss_reduction %||% "sum_over_batch_size"
-  plan_fit.default(with_choices(model, args, data), data, batch_size, epochs)
+  model <- with_choices(model, args, data)
+  if (data$is_solved) plan_solution(model, data) else plan_fit.default(model, data, batch_size, epochs)
 }
 
 is_linear <- function(model) is.null(model$network) && !model$is_combined
@@ -92,61 +105,4 @@ network_stopping_hooks <- function(model, patience) {
     list(hook_reduce_lr_on_plateau("average_loss", 0.3, ceiling(patience / 3), min_delta = 0))
   }
   c(slowing, NextMethod())
-}
-
-#' @rawNamespace S3method(tidy_weights, tenterhook_network_model, tidy_network)
-tidy_network <- function(model, object) {
-  if (!is_linear(model)) return(NextMethod())
-  weights <- as.matrix(coef(object))
-  tibble::as_tibble(drop_null(list(
-    output = if (ncol(weights) > 1) colnames(weights)[col(weights)],
-    term = rownames(weights)[row(weights)], estimate = as.vector(weights)
-  )))
-}
-
-#' @rawNamespace S3method(coefficients_of, tenterhook_network_model, linear_coefficients)
-linear_coefficients <- function(model, object) {
-  if (is.null(model$linear)) return(NULL)
-  names <- c("bias_weights", paste0(vapply(model$linear$columns, `[[`, "", "name"), "/weights"))
-  values <- variable_value(object, paste0("linear/linear_model/", names))
-  intercept <- as.vector(values[[1]])
-  blueprint <- state_of(object)$blueprint
-  weights <- Map(function(column, weights) {
-    if (!is.null(column[["center"]])) {
-      weights <- weights / column$scale
-      intercept <<- intercept - colSums(weights * column$center)
-    }
-    `rownames<-`(weights, weight_names(column, nrow(weights), blueprint))
-  }, unclass(model$linear$columns), unname(values[-1]))
-  weights <- rbind("(Intercept)" = intercept, do.call(rbind, weights))
-  scaling <- model$response$scaling
-  if (!is.null(scaling)) {
-    weights <- sweep(weights, 2, scaling$scale, `*`)
-    weights[1, ] <- weights[1, ] + scaling$center
-  }
-  if (ncol(weights) == 1) return(weights[, 1])
-  `colnames<-`(weights, output_names(model$response, blueprint$labels)[seq_len(ncol(weights))])
-}
-
-weight_names <- function(column, count, blueprint) {
-  numbered <- function(name, count) if (count == 1) name else paste0(name, "[", seq_len(count), "]")
-  hashed <- function(ids) paste0(column$name, "#", ids - 1L, recycle0 = TRUE)
-  switch(column$kind,
-    indicator = , weighted = weight_names(column$column, count, blueprint),
-    hash = , crossed = hashed(seq_len(count)),
-    vocabulary = {
-      words <- column$vocabulary %||% blueprint$vocabularies[[column$key]]
-      c(paste0(column$key, "=", words, recycle0 = TRUE), hashed(seq_len(count - length(words))))
-    },
-    identity = {
-      levels <- blueprint$features[[column$key]]$levels[seq_len(count)] %||% NA
-      paste0(column$key, "=", ifelse(rep_len(is.na(levels), count), seq_len(count) - 1L, levels))
-    },
-    bucketized = {
-      intervals <- paste0("[", c(-Inf, column$boundaries), ",", c(column$boundaries, Inf), ")")
-      sources <- numbered(column$column$key, count / length(intervals))
-      paste0(rep(sources, each = length(intervals)), "=", intervals)
-    },
-    numbered(column$name, count)
-  )
 }

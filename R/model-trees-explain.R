@@ -89,9 +89,14 @@ feature_contributions <- function(object, new_data) {
   })
   baseline <- columns[[length(columns)]] + (response$scaling$center %||% 0)
   labels <- output_names(response, state_of(object)$blueprint$labels)
+  offsets <- state_of(object)$model$offsets
+  if (length(offsets) > 0 && is_stream(input)) {
+    abort_argument("With an offset, {.arg new_data} must be a data frame.")
+  }
   place <- drop_null(list(
     .row = rep(seq_len(rows), each = outputs),
-    .output = if (outputs > 1) rep(labels[seq_len(outputs)], rows), .baseline = baseline
+    .output = if (outputs > 1) rep(labels[seq_len(outputs)], rows), .baseline = baseline,
+    .offset = if (length(offsets) > 0) rep(offsets_in(input, offsets), each = outputs)
   ))
   columns <- c(place, stats::setNames(columns[-length(columns)], tree_column_names(object)))
   tibble::new_tibble(stats::setNames(columns, make.unique(names(columns))), nrow = rows * outputs)

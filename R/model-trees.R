@@ -1,6 +1,6 @@
 # Boosted trees. They grow outside the graph, under a step driver that the engine makes.
 
-tree_model <- function(family, args, origin, ...) {
+tree_model <- function(kind, args, origin, ...) {
   check_size(args$n_batches_per_layer, arg = "n_batches_per_layer")
   check_size(args$n_trees, arg = "n_trees")
   check_count(args$max_depth, max = 20, arg = "max_depth")
@@ -23,7 +23,8 @@ tree_model <- function(family, args, origin, ...) {
 }
 
 check_tree_column <- function(column) {
-  if (any(c(column$kind, column[["column"]]$kind) %in% c("embedding", "weighted"))) {
+  is_sparse <- identical(column[["column"]][["key"]], sparse_key)
+  if (!is_sparse && any(c(column$kind, column[["column"]]$kind) %in% c("embedding", "weighted"))) {
     abort_argument(c(
       "Trees can't take the column {.var {column$name}}, which has weights.",
       i = "Give them the categorical column itself, or its {.fn column_indicator}."
@@ -78,7 +79,9 @@ plan_tree_fit <- function(model, data, batch_size, epochs) {
 
 # Of a forest, only the bias is in the graph.
 #' @rawNamespace S3method(variables_to_copy, tenterhook_tree_model, forest_variables)
-forest_variables <- function(model, chosen, stored) stored[startsWith(stored, "boosted_trees/")]
+forest_variables <- function(model, chosen, stored) {
+  stored[startsWith(stored, "boosted_trees/") | stored %in% chosen]
+}
 
 #' @rawNamespace S3method(explain_ending, tenterhook_tree_model, explain_few_trees)
 explain_few_trees <- function(model, object) {
@@ -102,7 +105,7 @@ summarise_forest <- function(model, object) {
 }
 
 #' @rawNamespace S3method(tidy_weights, tenterhook_tree_model, tidy_forest)
-tidy_forest <- function(model, object) feature_importances(object)
+tidy_forest <- function(model, object, level) feature_importances(object)
 
 check_not_tensorflow_trees <- function(loaded) {
   variables <- names(.Call(cpp_weights_shapes, loaded$weights))

@@ -6,11 +6,14 @@
 # * `origin` is from new_origin(), for a model that can be made again from plain arguments.
 # * `is_whole` is whether its graph has all its layers in every mode.
 # * `device` is the only device on which it can run, or NULL.
+# * `offsets` are the keys of the features that it adds to its linear predictor.
+# * `bias` names the variable that shifts its logits, if it has one.
 new_model <- function(class, ..., response = new_response(NULL), columns = list(), keys = NULL,
-                      weight_column = NULL, origin = NULL, is_whole = FALSE, device = NULL) {
+                      weight_column = NULL, origin = NULL, is_whole = FALSE, device = NULL,
+                      offsets = NULL, bias = NULL) {
   structure(class = c(class, "tenterhook_model"), list(
     response = response, columns = columns, keys = keys, weight_column = weight_column,
-    origin = origin, is_whole = is_whole, device = device, ...
+    origin = origin, is_whole = is_whole, device = device, offsets = offsets, bias = bias, ...
   ))
 }
 
@@ -21,6 +24,12 @@ value_views <- function(model, input, blueprint, mode) UseMethod("value_views")
 
 # Builds the model in the current graph, on the tensors of a `batch`, and returns its spec.
 build_spec <- function(model, batch, config) UseMethod("build_spec")
+
+# Returns the untrained model as it is for the formula and the response of an `input`.
+adapted_model <- function(model, input) UseMethod("adapted_model")
+
+# Whether fit() can solve the model to its optimum.
+can_be_solved <- function(model) UseMethod("can_be_solved")
 
 # Returns the blueprint for training on any part of `input`, all of which it checks.
 checked_blueprint <- function(model, object, input) UseMethod("checked_blueprint")
@@ -47,9 +56,16 @@ explain_ending <- function(model, object) UseMethod("explain_ending")
 # Returns the `layers`, any further `lines` of description, and the `size` that glance() reports.
 summarise_weights <- function(model, object) UseMethod("summarise_weights")
 
-tidy_weights <- function(model, object) UseMethod("tidy_weights")
+# `level` is that of any confidence intervals.
+tidy_weights <- function(model, object, level) UseMethod("tidy_weights")
 
 coefficients_of <- function(model, object) UseMethod("coefficients_of")
+
+#' @export
+adapted_model.default <- function(model, input) model
+
+#' @export
+can_be_solved.default <- function(model) FALSE
 
 #' @export
 plan_fit.default <- function(model, data, batch_size, epochs) {
@@ -94,7 +110,7 @@ summarise_weights.default <- function(model, object) {
 }
 
 #' @export
-tidy_weights.default <- function(model, object) summarise_weights(model, object)$layers
+tidy_weights.default <- function(model, object, level) summarise_weights(model, object)$layers
 
 #' @export
 coefficients_of.default <- function(model, object) NULL

@@ -12,7 +12,7 @@
 #'   negative = op_negative, abs = op_abs, sign = op_sign, square = op_square, sqrt = op_sqrt,
 #'   rsqrt = op_rsqrt, exp = op_exp, expm1 = op_expm1, log = op_log, log1p = op_log1p,
 #'   sin = op_sin, cos = op_cos, tan = op_tan, erf = op_erf, floor = op_floor, ceil = op_ceil,
-#'   round = op_round
+#'   round = op_round, lgamma = op_lgamma, digamma = op_digamma
 #' )
 #' round(t(sapply(ops, function(op) as.array(op(x)))), 3)
 #' @name op-maths
@@ -85,3 +85,11 @@ op_ceil <- function(x) unary_op("Ceil", x)
 #' @rdname op-maths
 #' @export
 op_round <- function(x) unary_op("Round", x)
+
+#' @rdname op-maths
+#' @export
+op_lgamma <- function(x) .Call(cpp_log_gamma, promote(list(x = x), "float32")[[1]], FALSE)
+
+#' @rdname op-maths
+#' @export
+op_digamma <- function(x) .Call(cpp_log_gamma, promote(list(x = x), "float32")[[1]], TRUE)

@@ -146,7 +146,7 @@ parsnip_task <- function(formula, data, weights) {
   if (!is.null(weights)) data[[name]] <- weights / mean(weights)
   list(
     data = data, weight_column = name, rows = nrow(data), predictors = length(columns$features),
-    response = response_for(columns$response[[1]])
+    response = canned_response(task_for(columns$response[[1]]), list(n_classes = 2, label_dimension = 1))
   )
 }
 

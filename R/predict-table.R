@@ -1,6 +1,6 @@
 # Predictions for a data frame, as tidymodels shapes them.
 
-predict_table <- function(object, data, type, hooks, as_iterable = FALSE) {
+predict_table <- function(object, data, type, hooks, as_iterable = FALSE, eval_time = NULL) {
   state <- state_of(object)
   response <- state$model$response
   if (!is.null(type)) {
@@ -14,7 +14,7 @@ predict_table <- function(object, data, type, hooks, as_iterable = FALSE) {
     columns <- if (is.null(type)) {
       stats::setNames(lapply(arrays, drop_single_column), paste0(".pred_", names(arrays)))
     } else {
-      name_predictions(response, unname(arrays), type, state$blueprint$labels)
+      derive_predictions(response, unname(arrays), type, object, eval_time)
     }
     tibble::new_tibble(columns, nrow = NROW(columns[[1]]))
   }
@@ -60,6 +60,8 @@ table_features <- function(object, data, arg = "new_data") {
   state <- state_of(object)
   check_has_columns(state$model)
   keys <- feature_keys(object)
+  data <- with_positional_names(data, state$model$origin$fitted_on$unnamed_columns, arg)
+  if (is_sparse(data) || sparse_key %in% keys) data <- sparse_table(data, keys, state$blueprint, arg)
   if (is.matrix(data)) {
     names <- colnames(data)
     is_whole <- has_one_plain_feature(object) && length(names) != 1 && !keys %in% names

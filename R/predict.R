@@ -10,16 +10,19 @@
 #'
 #' | Model | Keys |
 #' |---|---|
-#' | Regressor | `predictions` |
+#' | Regressor | `predictions`; with a link, also `logits` |
 #' | Two classes | `logits`, `logistic`, `probabilities`, `class_ids` (from 0), `classes` |
 #' | More classes | `logits`, `probabilities`, `class_ids`, `classes` |
+#' | Several labels | `logits`, `class_ids` (0 or 1), `probabilities` |
 #' | Custom | The names of the spec's `predictions` |
 #'
 #' @param object A trained estimator.
 #' @param input_fn A function from [input_fn()], a data frame or a dataset.
 #' @param new_data,newdata A data frame or a dataset, in place of `input_fn`.
 #' @param type For a data frame or a dataset, a string: a classifier's `"class"` or `"prob"`, or a
-#'   regressor's `"numeric"`. `NULL` takes the first.
+#'   regressor's `"numeric"`. `NULL` takes the first. `"link"` is the linear predictor, with any
+#'   offset. A survival model also has `"time"` and `"survival"`; see [families].
+#' @param eval_time For `type = "survival"`, numbers: the times at which to give each row's curve.
 #' @param checkpoint_path A string: a checkpoint's prefix, or a directory whose newest
 #'   checkpoint is used instead of the model's own weights, which stay as they are.
 #' @param predict_keys A character vector of the keys to return. The default is all
@@ -33,7 +36,8 @@
 #'   for one for each batch.
 #' @param ... Not used.
 #' @returns For a data frame, a tibble of `.pred_class`, of `.pred_<level>` or of `.pred`;
-#'   a custom estimator gives `.pred_<key>`. The model's formula computes the features.
+#'   of `.pred_link` or `.pred_time`; or for survival curves of `.pred`, with a tibble in each cell.
+#'   A custom estimator gives `.pred_<key>`. The model's formula computes the features.
 #'
 #'   For an input function, a tibble with a list column for each key, whose cells are arrays: use
 #'   `unlist()` or `do.call(rbind, ...)` on a column. With `simplify = FALSE`, a list
@@ -54,7 +58,7 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
                                                           "logistic", "logits", "probabilities"),
                                          hooks = NULL, as_iterable = FALSE, simplify = TRUE,
                                          yield_single_examples = TRUE, ..., type = NULL,
-                                         new_data = NULL, newdata = NULL) {
+                                         new_data = NULL, newdata = NULL, eval_time = NULL) {
   check_dots_unused(...)
   check_flag(as_iterable)
   check_flag(simplify)
@@ -68,10 +72,15 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
     abort_argument("For a data frame, only {.arg type} chooses the form of the predictions.")
   }
   if (!is_table && !is.null(type)) abort_argument("{.arg type} needs a data frame.")
+  if (identical(type, "survival")) {
+    check_that(eval_time, are_numbers(eval_time) && length(eval_time) > 0, "some times", "eval_time")
+  } else if (!is.null(eval_time)) {
+    abort_argument("{.arg eval_time} needs {.code type = \"survival\"}.")
+  }
   input <- if (!is_table) resolve_input(data[[1]], object, "input_fn")
   hooks <- wait_for_model(object, hooks)
   object <- at_checkpoint(object, checkpoint_path)
-  if (is_table) return(predict_table(object, data[[1]], type, hooks, as_iterable))
+  if (is_table) return(predict_table(object, data[[1]], type, hooks, as_iterable, eval_time))
 
   present <- function(arrays, rows) {
     as_cells(arrays, rows, if (!yield_single_examples) input$batch_size, simplify)
@@ -142,7 +151,7 @@ predict_all <- function(run) {
   with_hooks(run, .Call(cpp_predict, run$verb, takes_all = TRUE))
 }
 
-is_table_like <- function(x) is.list(x) || is.matrix(x) || is_dataset(x)
+is_table_like <- function(x) is.list(x) || is.matrix(x) || is_dataset(x) || is_sparse(x)
 
 first_rows <- function(x, count) if (NROW(x) == count) x else rows_of(x, seq_len(count))
 
@@ -153,7 +162,8 @@ choose_keys <- function(predict_keys, available, response) {
   is_lenient <- !is.null(response$keys)
   check_that(predict_keys, is.character(predict_keys), "a character vector", "predict_keys")
   unknown <- setdiff(predict_keys, c(available, if (is_lenient) standard_keys))
-  keys <- intersect(available, c(predict_keys, if (is_lenient) "predictions"))
+  keys <- intersect(available, predict_keys)
+  if (is_lenient && length(keys) == 0) keys <- intersect(available, "predictions")
   if (length(unknown) > 0) abort_no_prediction(unknown, available)
   if (length(keys) == 0) abort_no_prediction(predict_keys, available)
   keys

@@ -1,7 +1,26 @@
 # The response of a classifier: one of several classes, under cross-entropy.
 
-class_response <- function(n_classes = 2, label_vocabulary = NULL) {
-  check_count(n_classes, min = 2, max = 1e7)
+class_response <- function(family, args, ...) {
+  n_classes <- args$n_classes
+  check_count(n_classes, min = 2, max = if (family$name == "binomial") 2 else 1e7)
+  new_class_response(
+    NULL, args, ..., takes_offset = n_classes == 2,
+    keys = c("logits", if (n_classes == 2) "logistic", "probabilities", "class_ids", "classes"),
+    ranked_metrics = if (n_classes == 2) c("auc", "auc_precision_recall")
+  )
+}
+
+new_class_response <- function(class, args, ...) {
+  n_classes <- args$n_classes
+  new_response(
+    c(class, "tenterhook_classes"), ..., label = paste(n_classes, "classes"),
+    main_key = "probabilities", types = c(class = "class_ids", prob = "probabilities"),
+    has_classes = TRUE, inference = new_inference(2), n_classes = n_classes,
+    vocabulary = as_label_vocabulary(args$label_vocabulary, n_classes)
+  )
+}
+
+as_label_vocabulary <- function(label_vocabulary, n_classes) {
   if (is.list(label_vocabulary)) label_vocabulary <- unlist(label_vocabulary)
   check_that(
     label_vocabulary,
@@ -12,16 +31,14 @@ class_response <- function(n_classes = 2, label_vocabulary = NULL) {
     abort_argument("{.arg label_vocabulary} has {length(label_vocabulary)} label{?s}, but
                     {.arg n_classes} is {n_classes}.")
   }
-  new_response(
-    "tenterhook_classes", task = "classifier", label = paste(n_classes, "classes"),
-    keys = c("logits", if (n_classes == 2) "logistic", "probabilities", "class_ids", "classes"),
-    main_key = "probabilities", types = c(class = "class_ids", prob = "probabilities"),
-    has_classes = TRUE, n_classes = n_classes, vocabulary = unname(label_vocabulary)
-  )
+  unname(label_vocabulary)
 }
 
 #' @rawNamespace S3method(learn_levels, tenterhook_classes, learn_classes)
 learn_classes <- function(response, column) {
+  if (inherits(column$values, "Surv")) {
+    abort_data("The response {.var {column$name}} is a survival time, which needs a regressor.")
+  }
   levels <- response$vocabulary %||% levels(as_labels(column$values))
   is_ordered <- is.ordered(column$values) && identical(levels, levels(column$values))
   if (!is.character(column$values)) return(list(levels = levels, is_ordered = is_ordered))
@@ -83,6 +100,14 @@ classes_for_engine <- function(response, seen) {
 #' @rawNamespace S3method(with_label_arguments, tenterhook_classes, with_classes)
 with_classes <- function(response, args, column, scaling) {
   values <- column$values
+  if (NCOL(values) > 1 && !inherits(values, "Surv")) {
+    abort_data(c(
+      "A classifier needs one class for each row, but {.var {column$name}} has {NCOL(values)}
+       columns.",
+      i = "Use {.fn family_multi_label}, or a regressor with {.fn binomial} for counts."
+    ))
+  }
+  if (inherits(values, "Surv")) learn_classes(response, column)
   words <- if (is.factor(values)) {
     named_levels(values, column$name)
   } else if (is.character(values)) {
@@ -139,4 +164,18 @@ name_class_predictions <- function(response, columns, type, seen) {
 probability_columns <- function(response, object, data, predicted) {
   # Any warning of missing values has been given with the classes.
   suppressWarnings(stats::predict(object, data, type = "prob"), "tenterhook_warning")
+}
+
+#' @rawNamespace S3method(describe_response, tenterhook_classes, describe_classes)
+describe_classes <- function(response, seen) {
+  labels <- class_names(response, seen)[seq_len(response$n_classes)]
+  if (length(labels) > 2) return("Family: multinomial")
+  c("Family: binomial", paste0("Event: ", labels[[2]], " (against ", labels[[1]], ")"))
+}
+
+#' @rawNamespace S3method(observed_values, tenterhook_classes, observed_events)
+observed_events <- function(response, column, object) {
+  if (!"logistic" %in% response$keys) return(NULL)
+  events <- encode_labels(response, column, state_of(object)$blueprint$labels)$values
+  list(observed = as.double(events), model = stats::binomial())
 }

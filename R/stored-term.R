@@ -13,7 +13,7 @@ term_functions <- list(
     "paste", "paste0", "substr", "tolower", "toupper", "trimws", "nchar", "startsWith", "endsWith",
     "weekdays", "months", "quarters", "rowSums", "rowMeans"
   ),
-  stats = c("poly", "polym", "relevel", "plogis", "qlogis", "pnorm", "qnorm"),
+  stats = c("offset", "poly", "polym", "relevel", "plogis", "qlogis", "pnorm", "qnorm"),
   splines = c("ns", "bs"),
   survival = "Surv"
 )

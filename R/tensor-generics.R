@@ -3,7 +3,7 @@
 #' Tensors work with R's arithmetic, comparison and logical operators, with
 #' `abs()`, `sign()`, `sqrt()`, `exp()`, `expm1()`, `log()`, `log2()`, `log10()`,
 #' `log1p()`, `sin()`, `cos()`, `tan()`, `tanh()`, `floor()`, `ceiling()`,
-#' `round()`, `trunc()` and, for a vector, `cumsum()`, with
+#' `lgamma()`, `digamma()`, `round()`, `trunc()` and, for a vector, `cumsum()`, with
 #' `sum()`, `prod()`, `min()`, `max()`, `range()`,
 #' `any()`, `all()` and `mean()`, with `is.na()`, `is.nan()`, `is.finite()` and
 #' `is.infinite()`, and with `t()`, `aperm()`, `dim()` and `[`. For `%*%`, `ifelse()`, `pmax()`
@@ -218,6 +218,7 @@ Math.tenterhook_tensor <- function(x, ...) {
     log = op_log(x), log2 = op_log(x) / log(2), log10 = op_log(x) / log(10), log1p = op_log1p(x),
     sin = op_sin(x), cos = op_cos(x), tan = op_tan(x), tanh = op_tanh(x), floor = op_floor(x),
     ceiling = op_ceil(x), round = op_round(x), trunc = op_sign(x) * op_floor(op_abs(x)),
+    lgamma = op_lgamma(x), digamma = op_digamma(x),
     cumsum = if (length(dim(x)) > 1) abort_unsupported("cumsum", "op_cumsum") else op_cumsum(x),
     abort_unsupported(.Generic)
   )

@@ -49,15 +49,17 @@ train.tenterhook_estimator <- function(object, input_fn, steps = NULL, hooks = N
   )
 }
 
-# `evaluation` is the settings of an eval_spec(), or NULL.
+# `evaluation` is the settings of an eval_spec(), or NULL. fit() gives the input of its `all_rows`.
 train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL, listeners = list(),
-                        evaluation = NULL, view_metrics = FALSE) {
+                        evaluation = NULL, view_metrics = FALSE, all_rows = NULL) {
   check_given(input_fn)
   force(hooks)
   force(listeners)
   check_not_training(object)
   invisible(in_job(state_of(object)$config, "train", function(job) {
     input <- resolve_input(input_fn, object, "input_fn")
+    adapt_to_input(object, input)
+    hooks <- c(hooks, finishing_hooks(object, all_rows %||% input, !is.null(all_rows)))
     input <- shard_input(input, state_of(object)$config, job, "train")
     shows <- view_metrics && is_chief(state_of(object)$config)
     train_rank(object, input, hooks, steps, max_steps, listeners, evaluation, shows, job)
@@ -108,6 +110,12 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
   explain_short_run(state$history, steps)
   explain_ending(state$model, object)
   state$history
+}
+
+# Only the input tells a model of its offsets, or that its response is a survival time.
+adapt_to_input <- function(object, input) {
+  state <- state_of(object)
+  if (trained_steps(object) == 0) state$model <- adapted_model(state$model, input)
 }
 
 explain_short_run <- function(history, steps) {

@@ -55,7 +55,11 @@ warm_start <- function(run, state) {
   if (length(absent) > 0) {
     abort_as("checkpoint_mismatch", "The checkpoint {.path {source$prefix}} lacks {.var {absent}}.")
   }
-  chosen <- variables_to_copy(state$model, c(chosen, stored_among(untrained, source)), names(shapes))
+  for (variable in run$graph_object$get_collection("trainable_variables")) {
+    .Call(cpp_weights_convert, source$weights, variable)
+  }
+  chosen <- c(chosen, stored_among(untrained, source))
+  chosen <- variables_to_copy(state$model, chosen, names(shapes))
   warn_of_reordered_levels(source, run$blueprint)
   if (!identical(standardisation_of(state$model$origin), standardisation_of(source$origin))) {
     warn_user(paste(

@@ -23,7 +23,8 @@ boosted_trees_classifier(
   row_sample = 1,
   column_sample = 1,
   loss_reduction = "sum_over_batch_size",
-  warm_start_from = NULL
+  warm_start_from = NULL,
+  family = NULL
 )
 
 boosted_trees_regressor(
@@ -43,7 +44,8 @@ boosted_trees_regressor(
   row_sample = 1,
   column_sample = 1,
   loss_reduction = "sum_over_batch_size",
-  warm_start_from = NULL
+  warm_start_from = NULL,
+  family = NULL
 )
 }
 \arguments{
@@ -84,6 +86,8 @@ reported. The trees are the same either way.}
 
 \item{warm_start_from}{A path or \code{NULL}: a model directory or a checkpoint, with trees on the
 same columns. An untrained model takes them all, and adds its own up to \code{n_trees}.}
+
+\item{family}{A \link[=families]{family} such as \code{poisson()}, or \code{NULL} for squared error or classes.}
 
 \item{label_dimension}{A whole number: the columns of the response.}
 }

@@ -17,7 +17,8 @@
 \value{
 \code{coef()} returns a named vector or, with several outputs, a matrix with a column for
 each; and \code{NULL} for a model with no linear part. \code{summary()} returns a list whose \code{layers} is
-a tibble of each \code{layer}, its \code{shape} and its \code{parameters}, once the model is trained.
+a tibble of each \code{layer}, its \code{shape} and its \code{parameters}, once the model is trained. For a
+solved model, its \code{coefficients} are those of \link[=tidiers]{tidy()}.
 }
 \description{
 \code{coef()} gives the weights of a linear model, or of a combined model's linear part, on the scale
@@ -26,7 +27,9 @@ the layers and counts their parameters.
 }
 \details{
 Weights are named as \code{wt}, \code{scores[2]}, \code{colour=red}, \verb{age=[18,40)} and, for a hash bucket,
-\code{city#12}. Every category has a weight, and none is left out as a baseline.
+\code{city#12}. Every category has a weight. In a model that \code{fit()} solved with no penalty, that of a
+factor's first level is 0, an aliased column's is \code{NA}, and \code{summary()} shows the coefficients
+with their standard errors. A Cox or an ordinal model has no intercept.
 }
 \examples{
 fitted <- fit(linear_regressor(), Sepal.Length ~ Petal.Length + Species, data = iris)

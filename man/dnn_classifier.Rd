@@ -24,7 +24,8 @@ dnn_classifier(
   loss_reduction = "sum",
   warm_start_from = NULL,
   batch_norm = FALSE,
-  regularizer = NULL
+  regularizer = NULL,
+  family = NULL
 )
 
 dnn_regressor(
@@ -41,7 +42,8 @@ dnn_regressor(
   loss_reduction = "sum",
   warm_start_from = NULL,
   batch_norm = FALSE,
-  regularizer = NULL
+  regularizer = NULL,
+  family = NULL
 )
 
 linear_classifier(
@@ -55,7 +57,8 @@ linear_classifier(
   partitioner = NULL,
   loss_reduction = "sum",
   warm_start_from = NULL,
-  regularizer = NULL
+  regularizer = NULL,
+  family = NULL
 )
 
 linear_regressor(
@@ -68,7 +71,8 @@ linear_regressor(
   partitioner = NULL,
   loss_reduction = "sum",
   warm_start_from = NULL,
-  regularizer = NULL
+  regularizer = NULL,
+  family = NULL
 )
 
 dnn_linear_combined_classifier(
@@ -88,7 +92,8 @@ dnn_linear_combined_classifier(
   loss_reduction = "sum",
   warm_start_from = NULL,
   batch_norm = FALSE,
-  regularizer = NULL
+  regularizer = NULL,
+  family = NULL
 )
 
 dnn_linear_combined_regressor(
@@ -107,7 +112,8 @@ dnn_linear_combined_regressor(
   loss_reduction = "sum",
   warm_start_from = NULL,
   batch_norm = FALSE,
-  regularizer = NULL
+  regularizer = NULL,
+  family = NULL
 )
 }
 \arguments{
@@ -154,6 +160,8 @@ predictions need a few thousand steps of training to settle. Under \code{fit()} 
 penalty is added to the loss that each step minimizes, and not to any loss that is reported. A
 step then moves every row of an embedding.}
 
+\item{family}{A \link[=families]{family} such as \code{poisson()}, or \code{NULL} for squared error or classes.}
+
 \item{label_dimension}{A whole number: the columns of the response.}
 
 \item{partitioner, input_layer_partitioner}{These split variables over TensorFlow's parameter
@@ -163,8 +171,8 @@ servers. They have no effect here, and say so once if they are set.}
 An estimator, for \code{\link[=train]{train()}}, \code{\link[=evaluate]{evaluate()}} and \link[=predict.tenterhook_estimator]{predict()}.
 }
 \description{
-The canned estimators, with TensorFlow 1's defaults and variable names. A regressor minimizes
-squared error and a classifier cross-entropy. A combined estimator, or wide and deep model, adds
+The canned estimators, with TensorFlow 1's defaults and variable names. With no \code{family}, a
+regressor minimizes squared error and a classifier cross-entropy. A combined estimator, or wide and deep model, adds
 the logits of a linear model to those of a network.
 }
 \details{

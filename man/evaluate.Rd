@@ -23,7 +23,8 @@ evaluate(object, ...)
 
 \item{...}{Not used.}
 
-\item{input_fn}{A function from \code{\link[=input_fn]{input_fn()}}.}
+\item{input_fn}{A function from \code{\link[=input_fn]{input_fn()}}; or a data frame or a dataset, from which the model's
+own formula takes the features and the response.}
 
 \item{steps}{A whole number: the most batches to score. \code{NULL} scores the whole
 input.}
@@ -52,6 +53,7 @@ the batches' losses, so with \code{loss_reduction = "sum"} it grows with the bat
    Regressor \tab \code{average_loss}, \code{label/mean}, \code{prediction/mean} \cr
    Two classes \tab Those, \code{accuracy}, \code{accuracy_baseline}, \code{precision}, \code{recall}, and AUCs \cr
    More classes \tab \code{accuracy}, \code{average_loss} \cr
+   Another family \tab \code{average_loss}, and those that \link{families} lists \cr
    Custom \tab The spec's \code{eval_metric_ops} \cr
 }
 

@@ -15,17 +15,22 @@
   validation = NULL,
   patience = NULL,
   hooks = NULL,
-  view_metrics = FALSE
+  view_metrics = FALSE,
+  weights = NULL,
+  subset = NULL,
+  x = NULL,
+  y = NULL
 )
 }
 \arguments{
 \item{object}{An estimator.}
 
-\item{formula}{A formula, as in \code{\link[=input_fn]{input_fn()}}: with \code{.}, \code{-} and transformations, but no
-interactions.}
+\item{formula}{A formula, as in \code{\link[=input_fn]{input_fn()}}: with \code{.}, \code{-}, transformations, interactions and
+offsets.}
 
-\item{data}{A data frame, a named list of columns, a matrix with column names, or a dataset such
-as \code{\link[=csv_dataset]{csv_dataset()}} makes. The order of a dataset's rows does not matter: up to four million
+\item{data}{A data frame, a named list of columns, a matrix with column names, a sparse
+matrix, whose \code{.} stays sparse, or a dataset such as \code{\link[=csv_dataset]{csv_dataset()}} makes.
+The order of a dataset's rows does not matter: up to four million
 values are read into memory, and more are shuffled into files in \code{\link[=tempdir]{tempdir()}}, which needs room
 for them.}
 
@@ -49,6 +54,14 @@ trees, after every five trees.}
 added unless you give your own.}
 
 \item{view_metrics}{A flag: whether to plot the losses every second while training.}
+
+\item{weights}{Numbers, at least 0: a weight for each row. As in \code{lm()}, they are looked up in
+\code{data} first. They apply to this fit, and not to a later \code{\link[=evaluate]{evaluate()}}.}
+
+\item{subset}{Flags, or the numbers of rows: which rows to use. They are looked up likewise.}
+
+\item{x, y}{In place of \code{formula} and \code{data}: the predictors as a data frame, a matrix or a sparse
+matrix, and the response as a vector, a factor, a matrix or a \code{Surv()}.}
 }
 \value{
 A new, trained estimator.
@@ -75,11 +88,33 @@ dropped.
 with no validation.
 }
 
-It holds out some rows, lowers the learning rate when their loss levels off, stops when that no
-longer helps, and keeps the best weights. It keeps files only if the estimator has a
+A linear model is solved exactly, as the next section says. For any other, it holds out some
+rows, lowers the learning rate when their loss levels off, stops when that no longer helps, and
+keeps the best weights. A network of counts, amounts or proportions then has its bias moved, so
+that it predicts the observed total. It keeps files only if the estimator has a
 \code{model_dir}, where it moves any earlier checkpoints into a folder \verb{earlier-<n>}. Open that
 directory with \code{\link[=load_estimator]{load_estimator()}}: an estimator that scales its data otherwise refuses it.
 }
+\section{Exact linear fits}{
+
+A linear model is solved to its optimum, in float64 and on all the rows, and so equals \code{lm()},
+\code{glm()}, \code{coxph()}, \code{survreg()}, \code{polr()} or \code{rq()}. A step is one iteration, so hooks see it. It
+is trained like a network instead if you state an \code{optimizer}, a warm start, \code{epochs},
+\code{batch_size}, \code{patience}, a \code{validation} other than 0, or a hook that follows an evaluation.
+\itemize{
+\item A factor's first level is its baseline. A column that the others explain gets \code{NA}, with a
+warning. Unlike \code{lm()}, it keeps rows with missing predictors, as above.
+\item A \code{regularizer} applies to the weights of the standardised features and response, and is added
+to the mean loss. Every level then has a weight, and an L1 penalty gives exact zeros.
+\item With no regularizer, if there is no finite optimum or there are over 1,000 coefficients,
+held-out rows choose a ridge penalty, and a message says which.
+\item A large dataset is read again for each iteration. Memory then follows the coefficients, and for
+a Cox model the distinct times, but not the rows.
+}
+
+See \link{model-generics} for standard errors, residuals and the like.
+}
+
 \examples{
 set.seed(1)
 fitted <- fit(dnn_classifier(hidden_units = 16), Species ~ ., data = iris)

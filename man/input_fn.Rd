@@ -63,7 +63,7 @@ They have no effect here, and say so once if they are set.}
 \item{shuffle_buffer}{For a dataset, a whole number: how many rows are shuffled together. They
 are fewer if so many would take more than 256 MB.}
 
-\item{data}{A data frame, list, matrix or dataset in which to find the formula's
+\item{data}{A data frame, list, matrix, sparse matrix or dataset in which to find the formula's
 variables.}
 }
 \value{
@@ -93,8 +93,10 @@ repeats without end.
 \section{Formulas}{
 
 Each term is a column, or a call such as \code{log(x)} that reads at least one column. \code{.} stands for
-the other columns, and \code{-} leaves one out. Interactions (\code{a:b}, \code{a * b}), offsets and \code{- 1} are
-errors: use \code{I(a * b)} or \code{\link[=column_crossed]{column_crossed()}}.
+the other columns, and \code{-} leaves one out. \code{- 1} is an error.
+
+An interaction (\code{a:b}, \code{a * b}) is one numeric feature, under the name \code{a:b}, with the columns that
+\code{lm()} would make for it. A canned model adds each \code{offset()} to its linear predictor.
 
 A term that is a call of \code{scale()}, \code{poly()}, \code{ns()} or \code{bs()} keeps what it took from the
 model's first training input. Any other code is run anew on the rows at hand, so training warns

@@ -18,8 +18,8 @@ An estimator, with the newest intact checkpoint's weights.
 \description{
 A canned estimator's checkpoints say how it was made, so its directory alone is enough. Nothing
 in a directory is R code, so give again any argument that held a function, and a custom
-estimator's \code{model_fn}. For the same reason, a formula's transformations are not there: use
-\code{saveRDS()} to keep those, or give the formula again in an \code{\link[=input_fn]{input_fn()}}.
+estimator's \code{model_fn}. A formula's terms are restored if they call only common functions; see
+\code{\link[=input_fn]{input_fn()}}.
 }
 \details{
 A directory that \link[=fit.tenterhook_estimator]{fit()} wrote needs this function, which restores the

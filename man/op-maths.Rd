@@ -19,6 +19,8 @@
 \alias{op_floor}
 \alias{op_ceil}
 \alias{op_round}
+\alias{op_lgamma}
+\alias{op_digamma}
 \title{Element-wise maths on tensors}
 \usage{
 op_negative(x)
@@ -54,6 +56,10 @@ op_floor(x)
 op_ceil(x)
 
 op_round(x)
+
+op_lgamma(x)
+
+op_digamma(x)
 }
 \arguments{
 \item{x}{A tensor, or a numeric or logical value.}
@@ -72,7 +78,7 @@ ops <- list(
   negative = op_negative, abs = op_abs, sign = op_sign, square = op_square, sqrt = op_sqrt,
   rsqrt = op_rsqrt, exp = op_exp, expm1 = op_expm1, log = op_log, log1p = op_log1p,
   sin = op_sin, cos = op_cos, tan = op_tan, erf = op_erf, floor = op_floor, ceil = op_ceil,
-  round = op_round
+  round = op_round, lgamma = op_lgamma, digamma = op_digamma
 )
 round(t(sapply(ops, function(op) as.array(op(x)))), 3)
 }

@@ -17,7 +17,8 @@
   ...,
   type = NULL,
   new_data = NULL,
-  newdata = NULL
+  newdata = NULL,
+  eval_time = NULL
 )
 }
 \arguments{
@@ -45,13 +46,17 @@ for one for each batch.}
 \item{...}{Not used.}
 
 \item{type}{For a data frame or a dataset, a string: a classifier's \code{"class"} or \code{"prob"}, or a
-regressor's \code{"numeric"}. \code{NULL} takes the first.}
+regressor's \code{"numeric"}. \code{NULL} takes the first. \code{"link"} is the linear predictor, with any
+offset. A survival model also has \code{"time"} and \code{"survival"}; see \link{families}.}
 
 \item{new_data, newdata}{A data frame or a dataset, in place of \code{input_fn}.}
+
+\item{eval_time}{For \code{type = "survival"}, numbers: the times at which to give each row's curve.}
 }
 \value{
 For a data frame, a tibble of \code{.pred_class}, of \verb{.pred_<level>} or of \code{.pred};
-a custom estimator gives \verb{.pred_<key>}. The model's formula computes the features.
+of \code{.pred_link} or \code{.pred_time}; or for survival curves of \code{.pred}, with a tibble in each cell.
+A custom estimator gives \verb{.pred_<key>}. The model's formula computes the features.
 
 For an input function, a tibble with a list column for each key, whose cells are arrays: use
 \code{unlist()} or \code{do.call(rbind, ...)} on a column. With \code{simplify = FALSE}, a list
@@ -67,9 +72,10 @@ unless such values are to be expected: the column has hash buckets or a \code{de
 of its values were rare in training. So does an infinite value that is taken as missing. Random
 ops follow \code{\link[=set.seed]{set.seed()}}, unless the config has a \code{tf_random_seed}.\tabular{ll}{
    Model \tab Keys \cr
-   Regressor \tab \code{predictions} \cr
+   Regressor \tab \code{predictions}; with a link, also \code{logits} \cr
    Two classes \tab \code{logits}, \code{logistic}, \code{probabilities}, \code{class_ids} (from 0), \code{classes} \cr
    More classes \tab \code{logits}, \code{probabilities}, \code{class_ids}, \code{classes} \cr
+   Several labels \tab \code{logits}, \code{class_ids} (0 or 1), \code{probabilities} \cr
    Custom \tab The names of the spec's \code{predictions} \cr
 }
 }

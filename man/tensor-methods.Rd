@@ -22,7 +22,7 @@ dimension that is not known until the graph runs.
 Tensors work with R's arithmetic, comparison and logical operators, with
 \code{abs()}, \code{sign()}, \code{sqrt()}, \code{exp()}, \code{expm1()}, \code{log()}, \code{log2()}, \code{log10()},
 \code{log1p()}, \code{sin()}, \code{cos()}, \code{tan()}, \code{tanh()}, \code{floor()}, \code{ceiling()},
-\code{round()}, \code{trunc()} and, for a vector, \code{cumsum()}, with
+\code{lgamma()}, \code{digamma()}, \code{round()}, \code{trunc()} and, for a vector, \code{cumsum()}, with
 \code{sum()}, \code{prod()}, \code{min()}, \code{max()}, \code{range()},
 \code{any()}, \code{all()} and \code{mean()}, with \code{is.na()}, \code{is.nan()}, \code{is.finite()} and
 \code{is.infinite()}, and with \code{t()}, \code{aperm()}, \code{dim()} and \code{[}. For \code{\%*\%}, \code{ifelse()}, \code{pmax()}

@@ -11,7 +11,7 @@
 \alias{augment.tenterhook_estimator}
 \title{Tidy summaries of a model}
 \usage{
-\method{tidy}{tenterhook_estimator}(x, ...)
+\method{tidy}{tenterhook_estimator}(x, ..., conf.int = FALSE, conf.level = 0.95)
 
 \method{tidy}{tenterhook_history}(x, ...)
 
@@ -24,13 +24,18 @@
 
 \item{...}{Not used.}
 
+\item{conf.int}{A flag: whether to add confidence intervals, which need standard errors.}
+
+\item{conf.level}{A number between 0 and 1.}
+
 \item{new_data}{A data frame.}
 }
 \value{
 A tibble.
 
 \code{tidy()} gives a linear model's \link[=coef.tenterhook_estimator]{coefficients} as \code{term} and
-\code{estimate}, with the \code{output} if there are several; the \code{\link[=feature_importances]{feature_importances()}} of trees; and
+\code{estimate}, with the \code{output} if there are several, and the \code{std.error}, \code{statistic} and
+\code{p.value} \link[=model-generics]{where they are valid}; the \code{\link[=feature_importances]{feature_importances()}} of trees; and
 the \code{layer}, \code{shape} and \code{parameters} of any other model. For a history it gives the \code{step},
 \code{set} (\code{"training"} or \code{"validation"}), \code{metric} and \code{value} of each record.
 

@@ -5,6 +5,8 @@
 #include "bridge/values/r-arrays.h"
 #include "bridge/graphs/r-columns.h"
 #include "bridge/values/r-values.h"
+#include "bridge/values/r-calls.h"
+#include "linear/solver.h"
 #include "responses/kinds.h"
 #include "bridge/runs/run.h"
 #include "trees/forest_store.h"
@@ -20,21 +22,32 @@ Mode as_mode(SEXP mode) {
   return name == "eval" ? Mode::kEvaluate : Mode::kPredict;
 }
 
-Head as_head(SEXP model) {
+/// If it `is_expanded`, the response also serves trees or the solver in training.
+Head as_head(const GraphPtr& graph, SEXP model, bool is_expanded) {
+  SEXP response = field(model, "response");
+  const auto loss = [graph, function = field(response, "loss")](const Value& labels,
+                                                                const Value& logits) {
+    const RObject losses = r_call(function, {r_tensor(graph, labels), r_tensor(graph, logits)});
+    return as_value(*graph, losses);
+  };
+  const CustomLoss custom{loss, as_transform(graph, field(response, "inverse_link")),
+                          is_expanded ? graph.get() : nullptr};
   const bool sums = as_string(field(model, "loss_reduction")) == "sum";
-  return {make_response(as_recipe(field(model, "response"))),
-          sums ? LossReduction::kSum : LossReduction::kSumOverBatchSize};
+  return {make_response(as_recipe(response), custom),
+          sums ? LossReduction::kSum : LossReduction::kSumOverBatchSize,
+          is_set(field(model, "narrows_logits"))};
 }
 
-CannedModel as_canned_model(const GraphPtr& graph, SEXP model) {
-  CannedModel result{as_head(model),
+CannedModel as_canned_model(const GraphPtr& graph, SEXP model, bool is_solved) {
+  CannedModel result{as_head(graph, model, is_solved),
                      {},
                      {},
                      as_flag(field(model, "is_combined")),
                      as_regularizer(field(model, "regularizer"))};
   if (SEXP part = field(model, "linear"); !Rf_isNull(part)) {
     result.linear = {as_feature_columns(graph, field(part, "columns")),
-                     as_optimizer(field(part, "optimizer"))};
+                     as_optimizer(field(part, "optimizer")),
+                     is_set(field(model, "is_precise")) ? DType::kFloat64 : DType::kFloat32};
   }
   if (SEXP part = field(model, "network"); !Rf_isNull(part)) {
     result.network = {as_feature_columns(graph, field(part, "columns")),
@@ -71,10 +84,14 @@ TreeSettings as_tree_settings(SEXP trees) {
           number("column_sample")};
 }
 
+int threads_of(SEXP run) {
+  return static_cast<int>(as_integer(field(field(run, "device_settings"), "threads")));
+}
+
 /// A training run has the `driver_input` that R's with_driver_input() gives it.
 std::shared_ptr<StepDriver> tree_driver(SEXP run, const TreeGraph& parts,
                                         const TreeSettings& settings) {
-  const int threads = static_cast<int>(as_integer(field(field(run, "device_settings"), "threads")));
+  const int threads = threads_of(run);
   SEXP input = field(run, "driver_input");
   if (Rf_isNull(input)) return std::make_shared<TreeScorer>(parts, threads);
   const BatchHandle batch = as_batch(field(run, "batch_handles"));
@@ -108,11 +125,35 @@ RObject r_spec(const GraphPtr& graph, const ModelSpec& spec, SEXP driver = R_Nil
 SEXP cpp_canned_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP targets) {
   const GraphPtr& builder = as_graph(graph);
   return r_spec(
-      builder, build_canned_model(*builder, as_canned_model(builder, model), as_mode(mode),
+      builder, build_canned_model(*builder, as_canned_model(builder, model, false), as_mode(mode),
                                   as_features(*builder, features), as_features(*builder, targets)));
 }
 
-// Does the same for trees. With NULL for the `trained` weights, the spec has a `driver`.
+// Does the same for a linear model that the spec's `driver` is to solve.
+SEXP cpp_solved_spec(SEXP graph, SEXP model, SEXP features, SEXP targets) {
+  const GraphPtr& builder = as_graph(graph);
+  const CannedModel canned = as_canned_model(builder, model, true);
+  const SolvedSpec built = build_solved_model(*builder, canned, as_features(*builder, features),
+                                              as_features(*builder, targets));
+  const auto make = [parts = built.parts, penalty = canned.regularizer,
+                     reduction = canned.head.reduction](SEXP run) {
+    SEXP input = field(run, "driver_input");
+    const BatchHandle batch = as_batch(field(run, "batch_handles"));
+    LinearData data{as_source(batch.layout, input), batch.blocks, !Rf_isNull(field(input, "rows"))};
+    return std::make_shared<LinearSolver>(parts, std::move(data), penalty,
+                                          reduction == LossReduction::kSumOverBatchSize,
+                                          as_weights(field(run, "weights")).store, threads_of(run));
+  };
+  return r_spec(builder, built.spec, make_handle(DriverHandle{make}));
+}
+
+// A response's parameters as a user knows them.
+SEXP cpp_natural_parameters(SEXP response, SEXP parameters) {
+  const std::vector<double> values = as_tensor(parameters, DType::kFloat64).values();
+  return r_numbers(make_response(as_recipe(response))->natural_parameters(values));
+}
+
+// Builds boosted trees. With NULL for the `trained` weights, the spec has a `driver`.
 SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP targets, SEXP trained) {
   const GraphPtr& builder = as_graph(graph);
   std::vector<TreeColumn> columns;
@@ -120,9 +161,10 @@ SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP target
     columns.push_back(as_tree_column(builder, column));
   }
   const VariableStore* weights = Rf_isNull(trained) ? nullptr : as_weights(trained).store.get();
+  const Head head = as_head(builder, model, as_mode(mode) == Mode::kTrain);
   const TreeSpec built =
-      build_tree_model(*builder, as_head(model), columns, as_mode(mode),
-                       as_features(*builder, features), as_features(*builder, targets), weights);
+      build_tree_model(*builder, head, columns, as_mode(mode), as_features(*builder, features),
+                       as_features(*builder, targets), weights);
   if (weights != nullptr) return r_spec(builder, built.spec);
   const auto make = [parts = built.parts, settings = as_tree_settings(field(model, "settings"))](
                         SEXP run) { return tree_driver(run, parts, settings); };
@@ -153,5 +195,6 @@ SEXP cpp_trees_summary(SEXP weights) {
       .finish();
 }
 
-const EntryPoints kCannedEntries{ENTRY(cpp_canned_spec), ENTRY(cpp_tree_spec),
+const EntryPoints kCannedEntries{ENTRY(cpp_canned_spec), ENTRY(cpp_solved_spec),
+                                 ENTRY(cpp_natural_parameters), ENTRY(cpp_tree_spec),
                                  ENTRY(cpp_trees_summary)};

@@ -3,6 +3,7 @@
 #include "nn/losses.h"
 #include "nn/metrics.h"
 #include "nn/schedules.h"
+#include "nn/special_functions.h"
 #include "bridge/graphs/r-columns.h"
 #include "bridge/values/r-values.h"
 
@@ -38,6 +39,11 @@ SEXP cpp_weighted(SEXP losses, SEXP weights) {
   Graph& graph = *graph_of(losses);
   return r_tensor(graph_of(losses),
                   weighted(graph, as_value(graph, losses), as_value(graph, weights)));
+}
+
+SEXP cpp_log_gamma(SEXP x, bool takes_derivative) {
+  Graph& graph = *graph_of(x);
+  return r_tensor(graph_of(x), (takes_derivative ? digamma : log_gamma)(graph, as_value(graph, x)));
 }
 
 SEXP cpp_class_ids(SEXP labels, SEXP scores) {
@@ -83,6 +89,7 @@ SEXP cpp_minimize(SEXP optimizer, SEXP loss, SEXP variables) {
                                            as_values(graph, variables)));
 }
 
-const EntryPoints kNnEntries{ENTRY(cpp_weight), ENTRY(cpp_random),         ENTRY(cpp_input_layer),
-                             ENTRY(cpp_losses), ENTRY(cpp_weighted),       ENTRY(cpp_class_ids),
-                             ENTRY(cpp_metric), ENTRY(cpp_scheduled_rate), ENTRY(cpp_minimize)};
+const EntryPoints kNnEntries{ENTRY(cpp_weight),    ENTRY(cpp_random),   ENTRY(cpp_input_layer),
+                             ENTRY(cpp_losses),    ENTRY(cpp_weighted), ENTRY(cpp_class_ids),
+                             ENTRY(cpp_log_gamma), ENTRY(cpp_metric),   ENTRY(cpp_scheduled_rate),
+                             ENTRY(cpp_minimize)};

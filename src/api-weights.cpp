@@ -31,6 +31,23 @@ void cpp_weights_copy(SEXP from, SEXP to, SEXP names) {
     as_weights(to).store->insert(name, variables.at(name));
 }
 
+// Adds or replaces a variable that no graph has, as a float64 vector.
+void cpp_weights_insert(SEXP weights, SEXP name, SEXP values) {
+  as_weights(weights).store->insert(as_string(name), as_tensor(values, DType::kFloat64));
+}
+
+// Gives a stored variable of floating-point numbers the dtype that it has in a graph.
+void cpp_weights_convert(SEXP weights, SEXP variable) {
+  const Value& value = from_handle<TensorHandle>(variable).value;
+  VariableStore& store = *as_weights(weights).store;
+  const TensorType* stored = store.type_of(value.name());
+  if (stored == nullptr || stored->dtype == value.dtype()) return;
+  if (!is_float(stored->dtype) || !is_float(value.dtype())) return;
+  Tensor staging;
+  store.insert(value.name(), Tensor::from_values(value.dtype(), stored->shape,
+                                                 store.read(value.name(), staging).values()));
+}
+
 // Whether the weights have a value of the variable's name, dtype and shape.
 bool cpp_weights_can_fill(SEXP weights, SEXP variable) {
   const Value& value = from_handle<TensorHandle>(variable).value;
@@ -97,4 +114,5 @@ const EntryPoints kWeightsEntries{
     ENTRY(cpp_weights_step),       ENTRY(cpp_weights_in_use),
     ENTRY(cpp_weights_are_finite), ENTRY(cpp_weights_are_resumable),
     ENTRY(cpp_weights_shapes),     ENTRY(cpp_weights_values),
-    ENTRY(cpp_weights_cache),      ENTRY(cpp_weights_can_fill)};
+    ENTRY(cpp_weights_cache),      ENTRY(cpp_weights_can_fill),
+    ENTRY(cpp_weights_insert),     ENTRY(cpp_weights_convert)};

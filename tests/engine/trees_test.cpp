@@ -41,7 +41,7 @@ Examples draw_examples(int64_t rows, const Objective& objective, uint64_t round)
   for (int64_t row = 0; row < rows; ++row) {
     examples.features.insert(examples.features.end(), {below(6) == 0 ? kNaN : below(7) - 3,
                                                        below(9) / 4, below(kCategories + 1) - 1});
-    for (int64_t k = 0; k < objective.response->label_width(); ++k) {
+    for (int64_t k = 0; k < objective.response->traits().label_width; ++k) {
       examples.labels.push_back(objective.classes > 0 ? below(objective.classes)
                                                       : below(1000) / 100);
     }
@@ -73,7 +73,9 @@ std::vector<float> logits_of(const Forest& forest, const Examples& examples) {
 void grow_on_table(Forest& forest, const Examples& examples, const Objective& objective,
                    const TreeSettings& settings, int64_t layers, int threads = 1) {
   Splitter splitter(forest, *objective.response, settings, 1);
-  TableGrower grower({forest, splitter, *objective.response, threads}, examples);
+  Session session(make_graph(), {make_device(1), nullptr});
+  TreeLoss loss(*objective.response, false, session, {});
+  TableGrower grower({forest, splitter, loss, threads}, examples);
   for (int64_t i = 0; i < layers; ++i) grower.grow_layer(settings.learning_rate);
   EXPECT_EQ(grower.logits(), logits_of(forest, examples));
 }
@@ -82,7 +84,9 @@ void grow_on_batches(Forest& forest, const Examples& examples, const Objective& 
                      const TreeSettings& settings, int64_t layers) {
   Splitter splitter(forest, *objective.response, settings, 1);
   VariableStore store;
-  BatchGrower grower({forest, splitter, *objective.response, 1}, store);
+  Session session(make_graph(), {make_device(1), nullptr});
+  TreeLoss loss(*objective.response, false, session, {});
+  BatchGrower grower({forest, splitter, loss, 1}, store);
   for (int64_t i = 0; i < layers; ++i) {
     grower.add_batch(examples, logits_of(forest, examples).data(), i);
     grower.grow_layer(settings.learning_rate);
@@ -126,7 +130,7 @@ class BruteForce {
     for (const int64_t row : rows) {
       const Response& response = *objective_.response;
       response.differentiate(1, forest_.bias.data(),
-                             &examples_.labels[row * response.label_width()], own.data());
+                             &examples_.labels[row * response.traits().label_width], own.data());
       total += own[output] * (examples_.weights[row] / static_cast<double>(examples_.rows()));
     }
     return total;

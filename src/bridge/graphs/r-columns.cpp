@@ -26,6 +26,7 @@ NumericColumnOptions as_numeric_options(const GraphPtr& graph, SEXP column) {
   options.scale = numbers_in(column, "scale");
   options.lowest = numbers_in(column, "lowest");
   options.highest = numbers_in(column, "highest");
+  options.is_precise = is_set(field(column, "is_precise"));
   return options;
 }
 
@@ -86,6 +87,9 @@ FeatureColumnPtr as_feature_column(const GraphPtr& graph, SEXP column) {
   const std::string name = as_string(field(column, "name"));
   if (kind == "numeric") return numeric_column(as_numeric_options(graph, column));
   if (kind == "missing") return missing_column(name, as_numeric_options(graph, column));
+  if (kind == "absence") {
+    return absence_column(name, as_categorical_column(graph, field(column, "column")));
+  }
   if (kind != "indicator" && kind != "embedding") return as_categorical_column(graph, column);
   const CategoricalPtr inner = as_categorical_column(graph, field(column, "column"));
   return kind == "indicator" ? indicator_column(name, inner)

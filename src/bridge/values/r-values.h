@@ -26,6 +26,8 @@ std::string as_string(SEXP x);
 double as_number(SEXP x);
 int64_t as_integer(SEXP x);
 bool as_flag(SEXP x);
+/// The same for a flag that may be NULL, which is false.
+inline bool is_set(SEXP x) { return !Rf_isNull(x) && as_flag(x); }
 /// Points into a raw vector.
 std::string_view as_bytes(SEXP x);
 /// `NA` becomes kUnknown, which is -1.

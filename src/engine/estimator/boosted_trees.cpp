@@ -72,15 +72,16 @@ TreeSpec build_tree_model(Graph& graph, const Head& head, const std::vector<Tree
   parts.logits = trained != nullptr ? trained_logits(graph, parts, mode, *trained)
                                     : graph.placeholder({DType::kFloat32, {kUnknown, outputs}},
                                                         "boosted_trees/logits");
-  const ModelSpec spec = apply_head(graph, head, mode, parts.logits, targets).spec;
+  const auto [spec, objective, parameters] = apply_head(graph, head, mode, parts.logits, targets);
   if (mode != Mode::kTrain) return {spec, parts};
 
-  parts.labels = head.response->tree_labels(graph, targets);
-  const Value weights = find_target(targets, "weights");
-  parts.weights = weights ? graph.cast(weights, DType::kFloat32)
-                          : graph.fill_like(graph.slice(parts.labels, 1, 0, 1), 1);
-  require(parts.weights.shape().slice(1, parts.weights.rank()).elements() == 1,
-          "Trees take one weight for each example.");
+  parts.parameters = parameters;
+  parts.labels = head.response->standard_labels(graph, targets, DType::kFloat32);
+  parts.weights = example_weights(graph, targets, parts.labels);
+  if (const Value offsets = logit_offsets(graph, *head.response, targets, DType::kFloat32)) {
+    const Value for_each_output = graph.add(offsets, graph.fill({DType::kFloat32, {outputs}}, 0));
+    parts.labels = graph.concat({parts.labels, for_each_output}, 1);
+  }
   return {spec, parts};
 }
 

@@ -25,6 +25,12 @@ Value network_logits(Graph& graph, const NetworkPart& network, Mode mode, const 
   return dense(graph, x, "dnn/logits", {units});
 }
 
+LinearParts linear_parts(Graph& graph, const LinearPart& linear, const Features& features,
+                         int64_t units) {
+  const NameScope scope(graph, "linear/linear_model");
+  return linear_model(graph, features, linear.columns, units, linear.dtype);
+}
+
 Value with_penalty(Graph& graph, Value loss, const Regularizer& regularizer,
                    const Values& variables) {
   for (const Value& variable : variables) {
@@ -42,13 +48,12 @@ ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,
   const int64_t units = model.head.response->outputs();
   Value logits;
   if (model.network) logits = network_logits(graph, *model.network, mode, features, units);
-  const Values network_variables = graph.collection(collections::kTrainableVariables);
+  Values network_variables = graph.collection(collections::kTrainableVariables);
   if (model.linear) {
-    const NameScope scope(graph, "linear/linear_model");
-    const Value linear = linear_model(graph, features, model.linear->columns, units);
+    const Value linear = linear_parts(graph, *model.linear, features, units).logits;
     logits = logits ? graph.add(logits, linear) : linear;
   }
-  auto [spec, objective] = apply_head(graph, model.head, mode, logits, targets);
+  auto [spec, objective, parameters] = apply_head(graph, model.head, mode, logits, targets);
   if (mode != Mode::kTrain) return spec;
 
   Values linear_variables = graph.collection(collections::kTrainableVariables);
@@ -56,6 +61,7 @@ ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,
   linear_variables.erase(
       linear_variables.begin(),
       linear_variables.begin() + static_cast<ptrdiff_t>(network_variables.size()));
+  if (parameters && !model.linear) network_variables.push_back(parameters);
   Values updates;
   // TensorFlow 1 partitions the plain models' variables, which shows in the names of their slots.
   const auto train = [&, loss = objective](Optimizer optimizer, const char* slot_infix,
@@ -67,6 +73,32 @@ ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,
   if (model.linear) train(model.linear->optimizer, "/part_0/", linear_variables);
   spec.train_op = graph.group(updates);
   return spec;
+}
+
+SolvedSpec build_solved_model(Graph& graph, const CannedModel& model, const Features& features,
+                              const Targets& targets) {
+  constexpr DType kPrecise = DType::kFloat64;
+  const Response& response = *model.head.response;
+  LinearGraph parts{model.head.response,
+                    linear_parts(graph, model.linear.value(), features, response.outputs())};
+  auto [spec, objective, parameters] =
+      apply_head(graph, model.head, Mode::kPredict, parts.parts.logits, targets);
+  graph.alias("labels", targets.at("labels"));
+  parts.parameters = parameters;
+  parts.labels = response.standard_labels(graph, targets, kPrecise);
+  parts.weights = example_weights(graph, targets, parts.labels);
+  if (const Value offsets = logit_offsets(graph, response, targets, kPrecise)) {
+    parts.offsets = graph.add(offsets, graph.fill({kPrecise, {response.outputs()}}, 0));
+  }
+  parts.learning_rate =
+      graph.variable("learning_rate", graph.scalar(DType::kFloat32, 1), VariableRole::kLocal);
+  parts.loss = graph.variable("solver/loss", graph.scalar(kPrecise, 0), VariableRole::kLocal);
+  // Hooks see the mean over the outputs, in the response's own units, as under any optimizer.
+  const Value ones = graph.fill({kPrecise, {1, response.outputs()}}, 1);
+  const double terms = response.traits().is_coupled ? 1 : static_cast<double>(response.outputs());
+  const Value unit = graph.mean(graph.div(ones, response.standardized(graph, ones)));
+  spec.loss = graph.mul(graph.div(parts.loss, terms), unit);
+  return {spec, parts};
 }
 
 }  // namespace tenterhook

@@ -6,6 +6,7 @@
 
 #include "estimator/head.h"
 #include "features/feature_column.h"
+#include "linear/design.h"
 #include "nn/optimizer.h"
 
 // The model function of the canned estimators, with TensorFlow 1's variable names.
@@ -15,6 +16,8 @@ namespace tenterhook {
 struct LinearPart {
   FeatureColumns columns;
   Optimizer optimizer;
+  /// Only a model with no network can have float64.
+  DType dtype = DType::kFloat32;
 };
 
 struct NetworkPart {
@@ -40,5 +43,14 @@ struct CannedModel {
 
 ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,
                              const Features& features, const Targets& targets);
+
+struct SolvedSpec {
+  ModelSpec spec;
+  LinearGraph parts;
+};
+
+/// Builds a model that is linear, in float64, for a LinearSolver to train.
+SolvedSpec build_solved_model(Graph& graph, const CannedModel& model, const Features& features,
+                              const Targets& targets);
 
 }  // namespace tenterhook

@@ -67,6 +67,20 @@ class EmbeddingColumn final : public FeatureColumn {
   EmbeddingOptions options_;
 };
 
+class AbsenceColumn final : public FeatureColumn {
+ public:
+  AbsenceColumn(std::string name, CategoricalPtr column)
+      : FeatureColumn(std::move(name)), column_(std::move(column)) {}
+
+  Value dense(Graph& graph, const Features& features) const override {
+    const Value highest = graph.reduce("Max", column_->bag(graph, features).ids, {1}, true);
+    return graph.cast(graph.less(highest, 0), DType::kFloat32);
+  }
+
+ private:
+  CategoricalPtr column_;
+};
+
 /// A feature with a row for each example, whatever its shape there.
 Value matrix_of(Graph& graph, const Features& features, const std::string& key) {
   const Value& x = find_feature(features, key);
@@ -164,6 +178,10 @@ CategoricalPtr weighted_column(std::string name, CategoricalPtr column, std::str
 
 FeatureColumnPtr indicator_column(std::string name, CategoricalPtr column) {
   return std::make_shared<IndicatorColumn>(std::move(name), std::move(column));
+}
+
+FeatureColumnPtr absence_column(std::string name, CategoricalPtr column) {
+  return std::make_shared<AbsenceColumn>(std::move(name), std::move(column));
 }
 
 FeatureColumnPtr embedding_column(std::string name, CategoricalPtr column,

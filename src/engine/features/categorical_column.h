@@ -60,6 +60,9 @@ CategoricalPtr weighted_column(std::string name, CategoricalPtr column, std::str
 /// How often each id occurs, or the sum of its weights.
 FeatureColumnPtr indicator_column(std::string name, CategoricalPtr column);
 
+/// Is 1 for an example that has none of the ids, and 0 for any other.
+FeatureColumnPtr absence_column(std::string name, CategoricalPtr column);
+
 struct EmbeddingOptions {
   int64_t dimension;
   WeightOptions weights;

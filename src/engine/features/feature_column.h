@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "nn/bags.h"
 #include "nn/layers.h"
 
 namespace tenterhook {
@@ -26,7 +27,7 @@ class FeatureColumn {
   virtual ~FeatureColumn() = default;
 
   const std::string& name() const { return name_; }
-  /// The column as a float32 matrix with one row for each example.
+  /// The column as a matrix with one row for each example, in float32 unless it is precise.
   virtual Value dense(Graph& graph, const Features& features) const = 0;
   /// The ids that the matrix counts, if that is all it does; otherwise null.
   virtual const CategoricalColumn* categorical() const { return nullptr; }
@@ -55,6 +56,8 @@ struct NumericColumnOptions {
   /// `default_value`.
   std::vector<double> lowest = {};
   std::vector<double> highest = {};
+  /// Whether the result keeps the `dtype`, and does not become float32.
+  bool is_precise = false;
 };
 
 FeatureColumnPtr numeric_column(NumericColumnOptions options);
@@ -70,8 +73,27 @@ Values dense_matrices(Graph& graph, const Features& features, const FeatureColum
 /// The columns' matrices side by side, in the byte order of their names.
 Value input_layer(Graph& graph, const Features& features, FeatureColumns columns);
 
-/// The sum of each column times its own weights, plus a bias: a matrix of `units` columns. The
-/// variables, `<column>/weights` and `bias_weights` in the current scope, start at zero.
-Value linear_model(Graph& graph, const Features& features, FeatureColumns columns, int64_t units);
+/// One column's part of a linear model. A categorical one has a `bag`. The values of any other are
+/// in the dense matrix, from `first_column` on.
+struct LinearTerm {
+  Value variable;
+  Bag bag = {};
+  int64_t first_column = 0;
+};
+
+struct LinearParts {
+  Value logits;
+  Value bias;
+  /// It is empty if every column is categorical.
+  Value dense;
+  /// They are in the order in which the columns were given.
+  std::vector<LinearTerm> terms;
+};
+
+/// The logits are the sum of each column times its own weights, plus a bias: a matrix of `units`
+/// columns. The variables, `<column>/weights` and `bias_weights` in the current scope, start at
+/// zero.
+LinearParts linear_model(Graph& graph, const Features& features, const FeatureColumns& columns,
+                         int64_t units, DType dtype = DType::kFloat32);
 
 }  // namespace tenterhook

@@ -27,34 +27,46 @@ Value input_layer(Graph& graph, const Features& features, FeatureColumns columns
   return graph.concat(dense_matrices(graph, features, columns), 1);
 }
 
-Value linear_model(Graph& graph, const Features& features, FeatureColumns columns, int64_t units) {
-  sort_by_name(columns);
+LinearParts linear_model(Graph& graph, const Features& features, const FeatureColumns& columns,
+                         int64_t units, DType dtype) {
+  FeatureColumns sorted = columns;
+  sort_by_name(sorted);
   const auto zeros = [&](const std::string& name, const Shape& shape) {
-    return add_weight(graph, name, {DType::kFloat32, shape}, {zeros_initializer()});
+    return add_weight(graph, name, {dtype, shape}, {zeros_initializer()});
   };
   FeatureColumns dense;
-  std::copy_if(columns.begin(), columns.end(), std::back_inserter(dense),
+  std::copy_if(sorted.begin(), sorted.end(), std::back_inserter(dense),
                [](const auto& column) { return column->categorical() == nullptr; });
   Integers widths;
-  const Values matrices = dense_matrices(graph, features, dense, &widths);
+  Values matrices = dense_matrices(graph, features, dense, &widths);
+  for (Value& matrix : matrices) matrix = graph.cast(matrix, dtype);
+  std::map<const FeatureColumn*, LinearTerm> terms;
   Values weights;
-  Values terms;
-  for (const auto& column : columns) {
+  Values products;
+  int64_t width = 0;
+  for (const auto& column : sorted) {
     const std::string name = column->name() + "/weights";
+    LinearTerm& term = terms[column.get()];
     if (const CategoricalColumn* categorical = column->categorical()) {
-      const Value table = zeros(name, {categorical->buckets(), units});
-      terms.push_back(embed(graph, table, categorical->bag(graph, features)));
+      term = {zeros(name, {categorical->buckets(), units}), categorical->bag(graph, features)};
+      products.push_back(embed(graph, term.variable, term.bag));
     } else {
-      weights.push_back(zeros(name, {widths[weights.size()], units}));
+      term = {zeros(name, {widths[weights.size()], units}), {}, width};
+      width += widths[weights.size()];
+      weights.push_back(term.variable);
     }
   }
+  LinearParts parts;
   // One product for all the dense columns; their gradients are then views of one matrix.
   if (!matrices.empty()) {
-    terms.insert(terms.begin(), graph.matmul(graph.concat(matrices, 1), graph.concat(weights, 0)));
+    parts.dense = graph.concat(matrices, 1);
+    products.insert(products.begin(), graph.matmul(parts.dense, graph.concat(weights, 0)));
   }
-  Value total = graph.add(terms.front(), zeros("bias_weights", {units}));
-  for (size_t i = 1; i < terms.size(); ++i) total = graph.add(total, terms[i]);
-  return total;
+  parts.bias = zeros("bias_weights", {units});
+  parts.logits = graph.add(products.front(), parts.bias);
+  for (size_t i = 1; i < products.size(); ++i) parts.logits = graph.add(parts.logits, products[i]);
+  for (const auto& column : columns) parts.terms.push_back(terms.at(column.get()));
+  return parts;
 }
 
 }  // namespace tenterhook

@@ -34,8 +34,9 @@ Value find_numbers(Graph& graph, const Features& features, const std::string& ke
   return graph.reshape(x, Shape{kUnknown}.followed_by(shape));
 }
 
-Value as_matrix(Graph& graph, const Value& x, const Shape& shape) {
-  return graph.reshape(graph.cast(x, DType::kFloat32), {kUnknown, shape.elements()});
+Value as_matrix(Graph& graph, const Value& x, const NumericColumnOptions& options) {
+  return graph.reshape(graph.cast(x, options.is_precise ? options.dtype : DType::kFloat32),
+                       {kUnknown, options.shape.elements()});
 }
 
 class NumericColumn final : public FeatureColumn {
@@ -58,7 +59,7 @@ class NumericColumn final : public FeatureColumn {
     }
     if (!options_.center.empty()) x = graph.sub(x, constant(options_.center));
     if (!options_.scale.empty()) x = graph.div(x, constant(options_.scale));
-    return as_matrix(graph, x, options_.shape);
+    return as_matrix(graph, x, options_);
   }
 
   const NumericColumnOptions& options() const { return options_; }
@@ -74,22 +75,23 @@ class MissingColumn final : public FeatureColumn {
 
   Value dense(Graph& graph, const Features& features) const override {
     const Value x = find_numbers(graph, features, options_.key, options_.shape);
-    return as_matrix(graph, graph.op("LogicalNot", {is_present(graph, x, options_)}),
-                     options_.shape);
+    return as_matrix(graph, graph.op("LogicalNot", {is_present(graph, x, options_)}), options_);
   }
 
  private:
   NumericColumnOptions options_;
 };
 
-/// Returns the options of a column that fit() has standardised in float32, and otherwise null.
+/// Returns the options of a column that fit() has standardised in its result's dtype, or null.
 const NumericColumnOptions* standardized(const FeatureColumn& column, const Features& features) {
   const auto* numeric = dynamic_cast<const NumericColumn*>(&column);
   if (numeric == nullptr) return nullptr;
   const NumericColumnOptions& options = numeric->options();
-  const bool is_plain = options.dtype == DType::kFloat32 && !options.normalizer &&
-                        options.lowest.empty() &&
-                        find_feature(features, options.key).dtype() == DType::kFloat32;
+  const bool is_plain =
+      options.dtype == (options.is_precise ? DType::kFloat64 : DType::kFloat32) &&
+      !options.normalizer && options.lowest.empty() &&
+      is_float(find_feature(features, options.key).dtype()) &&
+      (options.is_precise || find_feature(features, options.key).dtype() == options.dtype);
   const auto count = static_cast<size_t>(options.shape.elements());
   return is_plain && options.default_value.size() == count && options.center.size() == count &&
                  options.scale.size() == count
@@ -121,7 +123,9 @@ Values dense_matrices(Graph& graph, const Features& features, const FeatureColum
       matrices.push_back(column->dense(graph, features));
     } else {
       const Value numbers = find_numbers(graph, features, own->key, own->shape);
-      neighbours.push_back(as_matrix(graph, numbers, own->shape));
+      neighbours.push_back(as_matrix(graph, numbers, *own));
+      joined.dtype = own->dtype;
+      joined.is_precise = own->is_precise;
       append(joined.default_value, own->default_value);
       append(joined.center, own->center);
       append(joined.scale, own->scale);

@@ -49,7 +49,7 @@ Value embed(Builder& b, const Value& table, const Bag& bag, Combiner combiner,
   if (max_norm) rows = shortened(b, rows, *max_norm);
   const bool is_plain_sum = combiner == Combiner::kSum || (!bag.weights && bag.ids.shape()[1] == 1);
   const Value weights = is_plain_sum ? bag.weights : normalized_weights(b, bag, combiner);
-  if (weights) rows = b.mul(rows, b.expand_dims(weights, 2));
+  if (weights) rows = b.mul(rows, b.expand_dims(b.cast(weights, rows.dtype()), 2));
   return b.reduce("Sum", rows, {1});
 }
 

@@ -6,11 +6,13 @@
 #include <utility>
 
 #include "nn/losses.h"
+#include "nn/risk_sets.h"
 
 namespace tenterhook {
 namespace {
 
 constexpr const char* kAreaCollection = "area_rankings";
+constexpr const char* kSurvivalCollection = "survival_rankings";
 constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
 
 /// Keeps the examples as groups of neighbouring scores, from the highest down.
@@ -103,6 +105,87 @@ class AreaRanking final : public Ranking {
   size_t room_ = size_t{1} << 18;
 };
 
+class SurvivalRanking final : public Ranking {
+ public:
+  using Ranking::Ranking;
+
+  void add(const double* values, size_t count) override {
+    values_.insert(values_.end(), values, values + count);
+  }
+  std::vector<double> take() override { return std::exchange(values_, {}); }
+
+  std::vector<double> compute() override {
+    std::vector<Subject> subjects;
+    for (size_t i = 0; i < values_.size(); i += 4) {
+      if (!std::isfinite(values_[i + 2])) return {kUndefined, kUndefined};
+      subjects.push_back({values_[i], values_[i + 1] != 0, values_[i + 2], values_[i + 3]});
+    }
+    return {concordance(subjects), partial_loss(subjects)};
+  }
+
+ private:
+  struct Subject {
+    double time;
+    bool is_event;
+    double score;
+    double weight;
+  };
+
+  // The subjects are met from the longest-lived on. A Fenwick tree sums their weights by score.
+  static double concordance(std::vector<Subject>& subjects) {
+    std::vector<double> scores;
+    scores.reserve(subjects.size());
+    for (const Subject& subject : subjects) scores.push_back(subject.score);
+    std::sort(scores.begin(), scores.end());
+    const auto fate = [](const Subject& each) { return std::pair(-each.time, each.is_event); };
+    std::sort(subjects.begin(), subjects.end(),
+              [&](const Subject& a, const Subject& b) { return fate(a) < fate(b); });
+    const auto place_of = [&](const Subject& each) -> size_t {
+      return std::lower_bound(scores.begin(), scores.end(), each.score) - scores.begin();
+    };
+    std::vector<double> tree(scores.size() + 1);
+    const auto weight_before = [&](size_t place) {
+      double sum = 0;
+      for (; place > 0; place &= place - 1) sum += tree[place];
+      return sum;
+    };
+    double pairs = 0;
+    double concordant = 0;
+    for (size_t i = 0, entered = 0; i < subjects.size(); ++i) {
+      if (!subjects[i].is_event) continue;
+      for (; fate(subjects[entered]) < fate(subjects[i]); ++entered) {
+        for (size_t at = place_of(subjects[entered]) + 1; at < tree.size(); at += at & (~at + 1)) {
+          tree[at] += subjects[entered].weight;
+        }
+      }
+      const size_t place = place_of(subjects[i]);
+      pairs += subjects[i].weight * weight_before(scores.size());
+      concordant += subjects[i].weight * (weight_before(place) + weight_before(place + 1)) / 2;
+    }
+    return pairs > 0 ? concordant / pairs : kUndefined;
+  }
+
+  static double partial_loss(const std::vector<Subject>& subjects) {
+    std::vector<double> times;
+    double highest = -std::numeric_limits<double>::max();
+    for (const Subject& each : subjects) {
+      if (each.is_event) times.push_back(each.time);
+      highest = std::max(highest, each.score);
+    }
+    RiskSets sets(std::move(times));
+    double loss = 0;
+    double total = 0;
+    for (const auto& [time, is_event, score, weight] : subjects) {
+      sets.add(sets.slot_of(time), is_event, weight, weight * std::exp(score - highest));
+      if (is_event) loss -= weight * (score - highest);
+      total += weight;
+    }
+    return total > 0 ? (loss + sets.finish()) / total : 0;
+  }
+
+  std::vector<double> values_;
+};
+
 /// Registers the `columns` of the examples in a collection, and returns a metric for each result.
 std::vector<Metric> declare_ranking(Graph& graph, const char* collection, Values columns,
                                     int64_t count) {
@@ -144,9 +227,18 @@ AreaMetrics area_metrics(Graph& graph, const Value& labels, const Value& scores,
   return {metrics[0], metrics[1]};
 }
 
+SurvivalMetrics survival_metrics(Graph& graph, const Value& times, const Value& events,
+                                 const Value& scores, const Value& weights) {
+  const Value masses = weighted(graph, graph.fill_like(times, 1), weights);
+  const std::vector<Metric> metrics =
+      declare_ranking(graph, kSurvivalCollection, {times, events, scores, masses}, 2);
+  return {metrics[0], metrics[1]};
+}
+
 std::vector<std::unique_ptr<Ranking>> rankings_of(Graph& graph) {
   std::vector<std::unique_ptr<Ranking>> rankings;
   find_rankings<AreaRanking>(graph, kAreaCollection, rankings);
+  find_rankings<SurvivalRanking>(graph, kSurvivalCollection, rankings);
   return rankings;
 }
 

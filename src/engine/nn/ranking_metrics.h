@@ -22,6 +22,18 @@ struct AreaMetrics {
 AreaMetrics area_metrics(Graph& graph, const Value& labels, const Value& scores,
                          const Value& weights);
 
+struct SurvivalMetrics {
+  /// Of the pairs in which one example is known to fail first, the share in which that one has the
+  /// higher score, with ties counted as half. It is NaN if there is no such pair.
+  Metric concordance;
+  /// Cox's loss for each example, with the scores as logits.
+  Metric partial_loss;
+};
+
+/// An event is 1, and a censored time 0. The evaluation keeps 32 bytes for each example.
+SurvivalMetrics survival_metrics(Graph& graph, const Value& times, const Value& events,
+                                 const Value& scores, const Value& weights);
+
 /// Gathers the examples of one evaluation.
 class Ranking {
  public:

@@ -1,3 +1,5 @@
+#include "ops/ranking.h"
+
 #include "ops/ops.h"
 #include "ops/rules.h"
 
@@ -16,6 +18,22 @@ Types infer_top_k(const Node& node) {
   return {type, {DType::kInt32, type.shape}};
 }
 
+// For each of the values, the sum of those whose float64 keys are in a `relation` to its own. No
+// key may be NaN.
+Types infer_ordered_sums(const Node& node) {
+  const TensorType& type = checked_input(node, 0, Accepts::kFloat);
+  check_input_type(node, 1, "keys", {DType::kFloat64, type.shape});
+  return {type};
+}
+
+Gradient ordered_sums_gradient(Builder& b, const Node& node, const Value& grad, size_t input) {
+  if (input != 0) return {};
+  constexpr Relation kConverses[] = {Relation::kAtMost, Relation::kAtLeast, Relation::kTied,
+                                     Relation::kTiedAfter, Relation::kTiedBefore};
+  const Relation converse = kConverses[node.attrs.integer("relation")];
+  return b.op("OrderedSums", {grad, node.input(1)}, {{"relation", static_cast<int>(converse)}});
+}
+
 }  // namespace
 
 void register_ranking_ops(OpRegistry& registry) {
@@ -24,6 +42,7 @@ void register_ranking_ops(OpRegistry& registry) {
         return b.op("TopKGrad", {grad, node.output(1), node.input(0)});
       });
   registry.add("TopKGrad", like_last_input);
+  registry.add("OrderedSums", infer_ordered_sums).gradient(ordered_sums_gradient);
 }
 
 }  // namespace tenterhook

@@ -1,3 +1,5 @@
+#include "responses/classes.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -15,24 +17,27 @@ Derivatives cross_entropy_derivatives(double chance, bool is_label) {
   return {chance - (is_label ? 1 : 0), std::max(chance * (1 - chance), kLeastChance)};
 }
 
-class ClassResponse final : public Response {
+ResponseTraits class_traits(const Strings& names) {
+  const bool is_binary = names.size() == 2;
+  ResponseTraits traits{is_binary ? 1 : static_cast<int64_t>(names.size())};
+  traits.is_coupled = traits.has_reference_output = !is_binary;
+  traits.longest_step = 10;
+  return traits;
+}
+
+class ClassResponse final : public NamedClassResponse {
  public:
-  explicit ClassResponse(const Attrs& settings) : names_(settings.strings("names")) {}
+  explicit ClassResponse(const Strings& names) : NamedClassResponse(class_traits(names), names) {}
 
-  int64_t outputs() const override { return is_binary() ? 1 : static_cast<int64_t>(names_.size()); }
-  int64_t label_width() const override { return 1; }
-
-  Predictions predictions(Graph& graph, const Value& logits) const override {
+  Predictions predictions(Graph& graph, const Value& logits,
+                          const Targets& /*targets*/) const override {
     Predictions predictions{{"logits", logits}};
     Value scores = logits;
     if (is_binary()) {
       predictions.emplace_back("logistic", graph.op("Sigmoid", {logits}));
       scores = graph.concat({graph.fill_like(logits, 0), logits}, 1);
     }
-    const Value ids = graph.expand_dims(graph.op("ArgMax", {scores}, {{"axis", 1}}), 1);
-    predictions.emplace_back("probabilities", graph.op("Softmax", {scores}));
-    predictions.emplace_back("class_ids", ids);
-    predictions.emplace_back("classes", graph.gather(class_names(graph), ids));
+    add_choice(graph, scores, graph.op("Softmax", {scores}), predictions);
     return predictions;
   }
 
@@ -64,19 +69,21 @@ class ClassResponse final : public Response {
     return metrics;
   }
 
-  ServingSignature signature(Builder& b, const Predictions& predictions) const override {
-    const Value scores = std::map(predictions.begin(), predictions.end()).at("probabilities");
-    return {"classify",
-            {{"classes", b.op("BroadcastLike", {class_names(b), scores})}, {"scores", scores}}};
-  }
-
-  Value tree_labels(Graph& graph, const Targets& targets) const override {
-    return graph.reshape_rest(graph.cast(targets.at("labels"), DType::kFloat32), 1, {1});
+  void expand(const LossPoints& points, Expansion& expansion) const override {
+    for (int64_t row = 0; row < points.rows; ++row) {
+      if (!is_binary()) {
+        expand_softmax(points.logits + row * outputs(), points.labels[row], row, expansion);
+        continue;
+      }
+      const Logistic event(points.logits[row]);
+      expansion.loss(row) = event.loss(points.labels[row]);
+      expansion.set(row, 0, event.derivatives(points.labels[row]));
+    }
   }
 
   std::vector<float> starting_logits(const std::vector<float>& labels,
                                      const std::vector<float>& weights) const override {
-    std::vector<double> shares(names_.size());
+    std::vector<double> shares(classes());
     double total = 0;
     for (size_t row = 0; row < weights.size(); ++row) {
       shares.at(static_cast<size_t>(labels[row])) += weights[row];
@@ -87,7 +94,7 @@ class ClassResponse final : public Response {
     return is_binary() ? std::vector{logits[1] - logits[0]} : logits;
   }
 
-  void differentiate(int64_t rows, const float* logits, const float* labels,
+  bool differentiate(int64_t rows, const float* logits, const float* labels,
                      Derivatives* derivatives) const override {
     const int64_t width = outputs();
     for (int64_t row = 0; row < rows; ++row, logits += width, derivatives += width) {
@@ -106,25 +113,49 @@ class ClassResponse final : public Response {
         derivatives[k] = cross_entropy_derivatives(derivatives[k].gradient / total, is_label);
       }
     }
-  }
-
-  // Where a classifier is sure and wrong, the Hessian is tiny and Newton's step is wild.
-  double leaf_value(double newton_step) const override {
-    constexpr double kLongestStep = 10;
-    return std::clamp(newton_step, -kLongestStep, kLongestStep);
+    return true;
   }
 
  private:
-  bool is_binary() const { return names_.size() == 2; }
-  Value class_names(Builder& b) const { return b.constant(Tensor::from_strings(names_)); }
+  bool is_binary() const { return outputs() == 1; }
 
-  Strings names_;
+  void expand_softmax(const double* logits, double label, int64_t row, Expansion& expansion) const {
+    const double largest = *std::max_element(logits, logits + outputs());
+    double* chances = &expansion.gradient(row, 0);
+    double total = 0;
+    for (int64_t k = 0; k < outputs(); ++k) total += chances[k] = std::exp(logits[k] - largest);
+    for (int64_t k = 0; k < outputs(); ++k) {
+      chances[k] /= total;
+      expansion.hessian(row, k, k) = chances[k] * (1 - chances[k]);
+      for (int64_t j = 0; j < k && !expansion.is_diagonal(); ++j) {
+        expansion.hessian(row, k, j) = -chances[k] * chances[j];
+      }
+    }
+    const auto own = static_cast<int64_t>(label);
+    expansion.loss(row) = std::log(total) + largest - logits[own];
+    chances[own] -= 1;
+  }
 };
 
 }  // namespace
 
+void NamedClassResponse::add_choice(Graph& graph, const Value& scores, const Value& probabilities,
+                                    Predictions& predictions) const {
+  const Value ids = graph.expand_dims(graph.op("ArgMax", {scores}, {{"axis", 1}}), 1);
+  predictions.emplace_back("probabilities", probabilities);
+  predictions.emplace_back("class_ids", ids);
+  predictions.emplace_back("classes",
+                           graph.gather(graph.constant(Tensor::from_strings(names_)), ids));
+}
+
+ServingSignature NamedClassResponse::signature(Builder& b, const Predictions& predictions) const {
+  const Value scores = std::map(predictions.begin(), predictions.end()).at("probabilities");
+  const Value names = b.constant(Tensor::from_strings(names_));
+  return {"classify", {{"classes", b.op("BroadcastLike", {names, scores})}, {"scores", scores}}};
+}
+
 ResponsePtr class_response(const Attrs& settings) {
-  return std::make_shared<ClassResponse>(settings);
+  return std::make_shared<ClassResponse>(settings.strings("names"));
 }
 
 }  // namespace tenterhook

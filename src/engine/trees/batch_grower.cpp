@@ -22,12 +22,16 @@ Derivatives* BatchGrower::histograms() {
 }
 
 void BatchGrower::add_batch(const Examples& batch, const float* logits, int64_t draw) {
-  const auto& [forest, splitter, response, threads] = context_;
+  const auto& [forest, splitter, loss, threads] = context_;
   const int64_t outputs = forest.outputs();
   const auto width = static_cast<int64_t>(forest.features.size());
   Derivatives* all = histograms();
   const bool has_root = forest.growth.layers > 0;
   const int64_t first_open = has_root ? forest.node_count() - forest.growth.open_nodes : 0;
+  const LabelledLogits examples{batch.rows(), logits, batch.labels.data(), batch.weights.data()};
+  std::vector<Derivatives> unweighted(batch.rows() * outputs);
+  loss.prepare(examples);
+  loss.differentiate(examples, 0, batch.rows(), unweighted.data());
   std::vector<Derivatives> derivatives(outputs);
   for (int64_t row = 0; row < batch.rows(); ++row) {
     const float* example = &batch.features[row * width];
@@ -35,10 +39,8 @@ void BatchGrower::add_batch(const Examples& batch, const float* logits, int64_t 
     for (int64_t layer = 0; layer < forest.growth.layers; ++layer)
       node = forest.next(node, example);
     if (node < first_open) continue;
-    response.differentiate(1, logits + row * outputs, &batch.labels[row * response.label_width()],
-                           derivatives.data());
     const double weight = splitter.sampled_weight(batch.weights[row], draw, row);
-    for (Derivatives& each : derivatives) each = each * weight;
+    for (int64_t k = 0; k < outputs; ++k) derivatives[k] = unweighted[row * outputs + k] * weight;
     Derivatives* histogram = all + (node - first_open) * splitter.histogram_size();
     for (const int32_t feature : splitter.sampled_features()) {
       Derivatives* sums = histogram + splitter.starts()[feature] +

@@ -26,9 +26,11 @@ struct TreeGraph {
   /// Each of these is a float32 matrix with a row for each example. The driver fills `logits`.
   Value examples = {};
   Value logits = {};
-  /// Only training has these two.
+  /// Only training has these two. The labels are those of LabelledLogits.
   Value labels = {};
   Value weights = {};
+  /// The response's variable, if it has one.
+  Value parameters = {};
 };
 
 struct TreeData {
@@ -57,7 +59,7 @@ class TreeTrainer final : public StepDriver {
 
  private:
   Examples read_examples(RunContext& context, bool wants_all) const;
-  Forest initialize_forest(const Examples& sample) const;
+  Forest initialize_forest(const Examples& sample);
   void append_batch(Session& session, const Feeds& feeds, Examples& to) const;
   void copy_table_logits(int64_t position, int64_t rows);
   void warn_if_outside_sample(Host& host);
@@ -71,6 +73,7 @@ class TreeTrainer final : public StepDriver {
   Value learning_rate_;
 
   Forest forest_;
+  std::unique_ptr<TreeLoss> loss_;
   std::unique_ptr<Splitter> splitter_;
   std::unique_ptr<TableGrower> table_grower_;
   std::unique_ptr<BatchGrower> batch_grower_;

@@ -5,6 +5,7 @@
 
 #include "runtime/variable_store.h"
 #include "trees/splits.h"
+#include "trees/tree_loss.h"
 
 // The two ways to grow a forest. Whatever a grower is given by reference must outlive it.
 
@@ -22,7 +23,7 @@ struct Examples {
 struct GrowerContext {
   Forest& forest;
   Splitter& splitter;
-  const Response& response;
+  TreeLoss& loss;
   int threads;
 };
 
@@ -35,6 +36,9 @@ class TableGrower {
 
   int64_t rows() const { return rows_; }
   const std::vector<float>& logits() const { return logits_; }
+  LabelledLogits examples() const {
+    return {rows_, logits_.data(), labels_.data(), weights_.data()};
+  }
   void grow_layer(double learning_rate);
 
  private:

@@ -197,7 +197,8 @@ void Splitter::add_node(const std::vector<Derivatives>& sums, int64_t rows, doub
   const Penalties penalties(settings_, rows);
   forest_.nodes.emplace_back();
   for (const Derivatives& each : sums) {
-    const double step = response_.leaf_value(penalties.value(each));
+    const double longest = response_.traits().longest_step;
+    const double step = std::clamp(penalties.value(each), -longest, longest);
     forest_.values.push_back(static_cast<float>(learning_rate * step));
   }
 }

@@ -74,7 +74,9 @@ void TableGrower::start_tree(int64_t root) {
 void TableGrower::compute_derivatives() {
   constexpr int64_t kRowsAtOnce = 256;
   const int64_t outputs = context_.forest.outputs();
-  const int64_t label_width = context_.response.label_width();
+  context_.loss.prepare(examples());
+  std::vector<Derivatives> all(context_.loss.needs_all_rows() ? rows_ * outputs : 0);
+  if (!all.empty()) context_.loss.differentiate(examples(), 0, rows_, all.data());
   const int64_t tree = context_.forest.growth.trees;
   std::vector<Derivatives> largest((rows_ + kRowsInATask - 1) / kRowsInATask);
   parallel_chunks(context_.threads, rows_, kRowsInATask, [&](int64_t first, int64_t count) {
@@ -83,14 +85,14 @@ void TableGrower::compute_derivatives() {
     std::vector<Derivatives> block(std::min(count, kRowsAtOnce) * outputs);
     for (int64_t row = first; row < first + count; ++row) {
       const int64_t place = (row - first) % kRowsAtOnce;
-      if (place == 0) {
-        context_.response.differentiate(std::min(kRowsAtOnce, first + count - row),
-                                        &logits_[row * outputs], &labels_[row * label_width],
-                                        block.data());
+      if (place == 0 && all.empty()) {
+        context_.loss.differentiate(examples(), row, std::min(kRowsAtOnce, first + count - row),
+                                    block.data());
       }
+      const Derivatives* unweighted = all.empty() ? &block[place * outputs] : &all[row * outputs];
       const double weight = context_.splitter.sampled_weight(weights_[row], tree, row);
       for (int64_t k = 0; k < outputs; ++k) {
-        const Derivatives own = block[place * outputs + k] * weight;
+        const Derivatives own = unweighted[k] * weight;
         const RowDerivatives kept{static_cast<float>(own.gradient),
                                   static_cast<float>(own.hessian)};
         derivatives_[row * outputs + k] = kept;

@@ -95,12 +95,12 @@ Examples TreeTrainer::read_examples(RunContext& context, bool wants_all) const {
   return examples;
 }
 
-Forest TreeTrainer::initialize_forest(const Examples& sample) const {
+Forest TreeTrainer::initialize_forest(const Examples& sample) {
   if (std::none_of(sample.weights.begin(), sample.weights.end(), [](float w) { return w > 0; })) {
     fail(ErrorCode::kBadData,
          "Every example has a weight of 0, so there is nothing to learn from.");
   }
-  Forest forest{parts_.features, parts_.response->starting_logits(sample.labels, sample.weights)};
+  Forest forest{parts_.features, loss_->start(sample.labels, sample.weights)};
   const auto width = static_cast<int64_t>(forest.features.size());
   const double share = static_cast<double>(kSampleRows) / static_cast<double>(sample.rows());
   const RandomStream random(0, random_key("tree bins"), 0);
@@ -119,6 +119,9 @@ Forest TreeTrainer::initialize_forest(const Examples& sample) const {
 }
 
 void TreeTrainer::start(RunContext& context) {
+  const bool has_offsets = parts_.labels.shape()[1] > parts_.response->traits().label_width;
+  loss_ = std::make_unique<TreeLoss>(*parts_.response, has_offsets, context.session(),
+                                     parts_.parameters);
   std::optional<Forest> stored = load_forest(*store_);
   const bool takes_table = data_.table_batch_size.has_value();
   Examples examples;
@@ -144,7 +147,7 @@ void TreeTrainer::start(RunContext& context) {
     forget_histograms(*store_);
   }
   save_forest(forest_, *store_);
-  const GrowerContext growing{forest_, *splitter_, *parts_.response, threads_};
+  const GrowerContext growing{forest_, *splitter_, *loss_, threads_};
   if (takes_table) {
     table_grower_ = std::make_unique<TableGrower>(growing, std::move(examples));
   } else {
@@ -192,6 +195,11 @@ void TreeTrainer::complete(RunContext& context) {
     const double rate = context.session().read(learning_rate_).at(0);
     table_grower_ ? table_grower_->grow_layer(rate) : batch_grower_->grow_layer(rate);
     if (walker_) walker_->add_new_trees(forest_);
+    if (forest_.growth.layers == 0) {
+      const LabelledLogits batch{batch_.rows(), logits_.data<float>(), batch_.labels.data(),
+                                 batch_.weights.data()};
+      loss_->update_parameters(table_grower_ ? table_grower_->examples() : batch, rate);
+    }
   }
   save_last_tree(forest_, *store_);
   stop_if_grown(context);

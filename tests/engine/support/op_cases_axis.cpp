@@ -2,7 +2,7 @@
 
 #include "support/op_cases.h"
 
-// Ops that work along one axis: Pad, Tile, CumSum and TopK.
+// Ops that work along one axis: Pad, Tile, CumSum, TopK and OrderedSums.
 
 namespace tenterhook {
 namespace {
@@ -84,9 +84,31 @@ void add_top_k(OpCases& cases, const InputSpec& input, int k, int output) {
                    }});
 }
 
+void add_ordered_sums(OpCases& cases, int relation) {
+  cases.push_back({text("OrderedSums ", relation),
+                   {{{11}}, {{11}, 0, 4, DType::kInt32}},
+                   [=](Graph& g, const Values& x) {
+                     return g.op("OrderedSums", {x[0], g.cast(x[1], DType::kFloat64)},
+                                 {{"relation", relation}});
+                   },
+                   [=](const Arrays& x) {
+                     return Array::generate({11}, [&](const Index& at) {
+                       double sum = 0;
+                       for (int64_t j = 0; j < 11; ++j) {
+                         const double gap = x[1]({j}) - x[1](at);
+                         const bool counts[] = {gap >= 0, gap <= 0, gap == 0, gap == 0 && j < at[0],
+                                                gap == 0 && j > at[0]};
+                         if (counts[relation]) sum += x[0]({j});
+                       }
+                       return sum;
+                     });
+                   }});
+}
+
 }  // namespace
 
 void add_axis_cases(OpCases& cases) {
+  for (int relation = 0; relation < 5; ++relation) add_ordered_sums(cases, relation);
   for (const Shape& shape : {Shape{2, 3, 4}, Shape{0, 2, 1}}) {
     for (int axis = 0; axis < 3; ++axis) {
       add_extensions(cases, shape, axis);

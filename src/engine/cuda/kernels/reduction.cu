@@ -4,6 +4,7 @@
 
 #include "cuda/kernels/fold.h"
 #include "cuda/kernels/kernels.h"
+#include "ops/ranking.h"
 
 namespace tenterhook::gpu {
 namespace {
@@ -182,6 +183,29 @@ struct TopKGradient {
   }
 };
 
+// Each element goes through all the others, which for one batch is cheaper than a sort.
+template <typename T>
+struct OrderedSums {
+  static void bind(const KernelArgs& args, KernelBuilder& build) {
+    const int64_t count = args.inputs[0].elements();
+    const auto relation = static_cast<Relation>(args.node.attrs.integer("relation"));
+    const T* values = args.inputs[0].data<T>();
+    const auto* keys = args.inputs[1].data<double>();
+    T* sums = args.outputs[0].data<T>();
+    build.elements(count, [=] TENTERHOOK_HOST_DEVICE(int64_t i) {
+      const int64_t end = relation == Relation::kTiedBefore ? i : count;
+      double sum = 0;
+      for (int64_t j = relation == Relation::kTiedAfter ? i + 1 : 0; j < end; ++j) {
+        const bool counts =
+            keys[j] == keys[i] ||
+            relation == (keys[j] > keys[i] ? Relation::kAtLeast : Relation::kAtMost);
+        if (counts) sum += values[j];
+      }
+      sums[i] = static_cast<T>(sum);
+    });
+  }
+};
+
 }  // namespace
 
 void register_reduction_kernels(KernelFactories& factories) {
@@ -192,6 +216,7 @@ void register_reduction_kernels(KernelFactories& factories) {
   factories["CumSum"] = for_dtypes<CumulativeSum>;
   factories["TopK"] = for_dtypes<TopK>;
   factories["TopKGrad"] = for_floats<TopKGradient>;
+  factories["OrderedSums"] = for_floats<OrderedSums>;
 }
 
 }  // namespace tenterhook::gpu

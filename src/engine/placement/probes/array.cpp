@@ -49,6 +49,14 @@ void add_reductions(Probes& probes) {
                       }});
   }
   add_unary(probes, "CumSum", {{"axis", 1}, {"reverse", false}, {"exclusive", true}});
+  probes.push_back({"OrderedSums", [](ProbeGraph& g) {
+                      const Value keys = g.cast(g.integers({70}, 0, 20), DType::kFloat64);
+                      Value sums = g.reals({70});
+                      for (const int relation : {0, 2, 3}) {
+                        sums = g.op("OrderedSums", {sums, keys}, {{"relation", relation}});
+                      }
+                      return g.with_gradients(sums);
+                    }});
   probes.push_back({"TopK", [](ProbeGraph& g) {
                       const Value top = g.op("TopK", {g.reals({9, 300})}, {{"k", 5}});
                       Values results = g.with_gradients(top);

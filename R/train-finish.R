@@ -1,0 +1,93 @@
+# What a run computes from all its rows once the weights are final. It does so in a hook, so that
+# the last checkpoint has the result.
+
+# Returns a list of at most one hook. Only a model that `is_fitted` gets its total corrected.
+finishing_hooks <- function(object, input, is_fitted) {
+  model <- state_of(object)$model
+  balances <- is_fitted && !is.null(model$response$mean_link) && !is.null(model$bias) &&
+    !isTRUE(model$is_solved)
+  step <- if (balances) balancing_step(object, input) else finishing_step(model$response, object, input)
+  if (is.null(step)) return(list())
+  end <- function(session) {
+    weights <- weights_of(object)
+    is_usable <- .Call(cpp_weights_step, weights) > 0 && .Call(cpp_weights_are_finite, weights)
+    if (is_usable) with_current_graph(NULL, step(session))
+  }
+  list(new_hook("session_run", end = end, is_ours = TRUE))
+}
+
+# Early stopping leaves a model's total a little off. Its bias is moved to make that right.
+balancing_step <- function(object, input) {
+  model <- state_of(object)$model
+  inverse <- stats::make.link(model$response$mean_link)$linkinv
+  function(session) {
+    sums <- sum_over_rows(object, input, function(link, column, weights) {
+      own <- observed_values(model$response, column, object)
+      weights <- weights * (own$trials %||% 1)
+      cbind(round(link, 3), weights, weights * as.vector(own$observed))
+    })
+    excess <- function(shift) sum(sums[, 2] * inverse(sums[, 1] + shift)) - sum(sums[, 3])
+    if (!isTRUE(excess(-3) < 0 && excess(3) > 0)) return(invisible())
+    shift <- stats::uniroot(excess, c(-3, 3), tol = 1e-7)$root
+    session$assign(model$bias, session$run(model$bias) + shift)
+  }
+}
+
+# `tabulate(link, column, weights)` gives a matrix for some rows of the input, from their linear
+# predictor, response and weights. Returns its other columns, summed for each value of the first.
+sum_over_rows <- function(object, input, tabulate) {
+  model <- state_of(object)$model
+  sums <- NULL
+  add <- function(piece) {
+    piece$stream <- NULL
+    piece$batch_size <- 8192
+    link <- suppressWarnings(
+      predict_arrays(object, piece, model$response$types[["link"]])$arrays[[1]], "tenterhook_warning"
+    )
+    rows <- rbind(sums, tabulate(as.vector(link), response_column(piece), weights_in(model, piece)))
+    rows <- rows[stats::complete.cases(rows), , drop = FALSE]
+    keys <- sort(unique(rows[, 1]))
+    sums <<- unname(cbind(keys, rowsum(rows[, -1, drop = FALSE], match(rows[, 1], keys))))
+  }
+  if (!is_stream(input)) {
+    add(input)
+    return(sums)
+  }
+  # A generator may have no end.
+  left <- if (length(input$stream$dataset$.paths) > 0) Inf else max(1e6, trained_steps(object) * input$batch_size)
+  each_chunk(input$stream$dataset, stream_columns(input), function(chunk) {
+    add(input_on(input, chunk))
+    (left <<- left - chunk$rows) > 0
+  })
+  sums
+}
+
+# Returns the weight of each row of a table, in the user's own scale.
+weights_in <- function(model, input) {
+  column <- model$weight_column
+  values <- if (!is.null(column)) input$features[[column$key]]
+  if (is.null(values)) return(rep(1, input$rows))
+  values <- as.double(as_numbers(values, column$key))
+  if (!is.null(column$default_value)) values[!is.finite(values)] <- column$default_value
+  if (is.null(column$normalizer_fn)) return(values)
+  with_current_graph(NULL, as.double(column$normalizer_fn(constant(matrix(values), column$dtype))))
+}
+
+# Keeps numbers among the weights, where they hold for as long as the model is not trained on.
+keep_fitted_values <- function(object, name, values) {
+  stamped <- array(c(trained_steps(object), values))
+  .Call(cpp_weights_insert, weights_of(object), paste0("fitted/", name), stamped)
+}
+
+fitted_values <- function(object, name) {
+  stamped <- stored_values(object, paste0("fitted/", name))
+  if (isTRUE(stamped[1] == trained_steps(object))) stamped[-1]
+}
+
+# Returns a variable as a plain vector, or NULL if there is none.
+stored_values <- function(object, name) {
+  weights <- weights_of(object)
+  if (name %in% names(.Call(cpp_weights_shapes, weights))) {
+    as.vector(.Call(cpp_weights_values, weights, name)[[1]])
+  }
+}
