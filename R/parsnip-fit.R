@@ -1,19 +1,21 @@
 #' Engines for parsnip
 #'
 #' While tenterhook is loaded, `parsnip::set_engine("tenterhook")` works for `mlp()`,
-#' `linear_reg()`, `logistic_reg()`, `multinom_reg()` and `boost_tree()`. parsnip calls these
+#' `linear_reg()`, `logistic_reg()`, `multinom_reg()`, `poisson_reg()`, `survival_reg()`,
+#' `proportional_hazards()` and `boost_tree()`, in each mode that the installed parsnip gives them.
+#' parsnip calls these
 #' functions, so their arguments are what a model and its `set_engine()` can take. Each prepares the
 #' data as [fit()][fit.tenterhook_estimator] does: factors and missing values need no recipe. See
 #' `vignette("tidymodels")`.
 #'
 #' A `penalty` is `penalty * (mixture * sum(abs(w)) + (1 - mixture) / 2 * sum(w^2))`, where `w` are
-#' the weights of the standardised predictors. It is added to the mean cross-entropy, or to half the
-#' mean squared error of the standardised outcome. Gradient descent brings the weights that a lasso
-#' would drop close to 0, and not exactly to it.
+#' the weights of the standardised predictors. It is added to the mean cross-entropy, to half the
+#' mean squared error of the standardised outcome, or to another [family's][families] mean loss. A
+#' linear model is solved exactly, unless it is given a `learn_rate`, `epochs` or a `batch_size`.
 #'
 #' @param formula A formula, as in [input_fn()]. A numeric outcome makes a regressor, and any other
 #'   a classifier.
-#' @param data A data frame.
+#' @param data A data frame. Its columns from the sparsevctrs package stay sparse.
 #' @param weights Numbers, at least 0: a case weight for each row. Only their ratios count. `NULL`
 #'   weights all alike.
 #' @param hidden_units Whole numbers: the width of each hidden layer.
@@ -38,6 +40,8 @@
 #' @param sample_size A number, above 0 and at most 1: the share of the rows for each tree.
 #' @param hooks A hook, a list of hooks, or `NULL`.
 #' @param config A [run_config()], or `NULL`.
+#' @param family A [family][families], or `NULL` for the one that the outcome suggests.
+#' @param distribution A string, as in [family_aft()], or `NULL`: the `dist` of `survival_reg()`.
 #' @returns A trained estimator, which `parsnip::extract_fit_engine()` gives back.
 #' @examplesIf requireNamespace("parsnip", quietly = TRUE)
 #' set.seed(1)
@@ -55,8 +59,8 @@
 tenterhook_mlp <- function(formula, data, weights = NULL, hidden_units = 32, penalty = 0,
                            mixture = 0, dropout = 0, activation = "relu", learn_rate = 0.003,
                            epochs = NULL, batch_size = NULL, validation = NULL, stop_iter = NULL,
-                           hooks = NULL, config = NULL) {
-  task <- parsnip_task(formula, data, weights)
+                           hooks = NULL, config = NULL, family = NULL) {
+  task <- parsnip_task(formula, data, weights, family)
   check_number(learn_rate, above = 0)
   check_number(validation, min = 0, below = 1, allow_null = TRUE)
   check_count(stop_iter, allow_null = TRUE)
@@ -67,10 +71,10 @@ tenterhook_mlp <- function(formula, data, weights = NULL, hidden_units = 32, pen
   model <- get(paste0("dnn_", task$response$task))(
     hidden_units, weight_column = task$weight_column, activation_fn = activation, dropout = dropout,
     optimizer = optimizer_adam(learn_rate, lazy = TRUE), config = config,
-    regularizer = elastic_net(penalty, mixture, task)
+    regularizer = elastic_net(penalty, mixture, task), family = family
   )
   fit(
-    model, formula, task$data, epochs = epochs, batch_size = batch_size, validation = validation,
+    model, task$formula, task$data, epochs = epochs, batch_size = batch_size, validation = validation,
     patience = stop_iter, hooks = hooks
   )
 }
@@ -79,23 +83,34 @@ tenterhook_mlp <- function(formula, data, weights = NULL, hidden_units = 32, pen
 #' @export
 tenterhook_linear <- function(formula, data, weights = NULL, penalty = 0, mixture = 0,
                               learn_rate = 0.05, epochs = NULL, batch_size = NULL, hooks = NULL,
-                              config = NULL) {
-  task <- parsnip_task(formula, data, weights)
+                              config = NULL, family = NULL, distribution = NULL) {
+  if (!is.null(distribution)) {
+    if (!identical(as_family(family) %||% family_aft(), family_aft())) {
+      abort_argument("Give {.arg family} or {.arg distribution}, not both.")
+    }
+    family <- family_aft(distribution)
+  }
+  task <- parsnip_task(formula, data, weights, family)
   check_number(learn_rate, above = 0)
   check_count(epochs, allow_null = TRUE)
   check_size(batch_size, allow_null = TRUE)
+  make <- function(...) {
+    get(paste0("linear_", task$response$task))(
+      ..., weight_column = task$weight_column, config = config, family = family,
+      regularizer = elastic_net(penalty, mixture, task)
+    )
+  }
+  if (missing(learn_rate) && is.null(c(epochs, batch_size))) {
+    return(fit(make(), task$formula, task$data, validation = 0, hooks = hooks))
+  }
   # The penalty is the only guard against overfitting, so train to the minimum: on every row, and
   # with a rate that ends at 0.
   batch_size <- min(batch_size %||% 512, task$rows)
   epochs <- epochs %||% max(10, ceiling(3000 * batch_size / task$rows))
   rate <- learning_rate_schedule_cosine_decay(learn_rate, ceiling(epochs * task$rows / batch_size))
-  model <- get(paste0("linear_", task$response$task))(
-    weight_column = task$weight_column, optimizer = optimizer_adam(rate, lazy = TRUE),
-    config = config, regularizer = elastic_net(penalty, mixture, task)
-  )
   fit(
-    model, formula, task$data, epochs = epochs, batch_size = batch_size, validation = 0,
-    hooks = hooks
+    make(optimizer = optimizer_adam(rate, lazy = TRUE)), task$formula, task$data, epochs = epochs,
+    batch_size = batch_size, validation = 0, hooks = hooks
   )
 }
 
@@ -104,8 +119,8 @@ tenterhook_linear <- function(formula, data, weights = NULL, penalty = 0, mixtur
 tenterhook_boost_tree <- function(formula, data, weights = NULL, trees = 100, tree_depth = 6,
                                   learn_rate = 0.1, mtry = NULL, min_n = 1, loss_reduction = 0,
                                   sample_size = 1, stop_iter = NULL, validation = NULL,
-                                  hooks = NULL, config = NULL) {
-  task <- parsnip_task(formula, data, weights)
+                                  hooks = NULL, config = NULL, family = NULL) {
+  task <- parsnip_task(formula, data, weights, family)
   check_size(trees)
   check_count(tree_depth, max = 20)
   check_number(learn_rate, above = 0, max = 1e6)
@@ -125,29 +140,49 @@ tenterhook_boost_tree <- function(formula, data, weights = NULL, trees = 100, tr
     weight_column = task$weight_column, n_trees = trees, max_depth = tree_depth,
     learning_rate = learn_rate, tree_complexity = loss_reduction * one_row,
     min_node_weight = min_n * one_row * (1 - 1e-6), row_sample = sample_size,
-    column_sample = min(1, mtry / task$predictors), config = config
+    column_sample = min(1, mtry / task$predictors), config = config, family = family
   )
   patience <- if (!is.null(stop_iter)) ceiling(stop_iter / 5)
-  fit(model, formula, task$data, validation = validation, patience = patience, hooks = hooks)
+  fit(model, task$formula, task$data, validation = validation, patience = patience, hooks = hooks)
 }
 
-# Returns the `data` with any `weight_column`, its `rows` and `predictors`, and its kind of
-# `response`.
-parsnip_task <- function(formula, data, weights) {
+# Returns the `formula` and the `data` with any `weight_column`, its `rows` and `predictors`, and its
+# kind of `response`.
+parsnip_task <- function(formula, data, weights, family) {
   check_that(formula, is_formula(formula, lhs = TRUE), "a formula with a response", "formula")
   check_that(data, is.data.frame(data), "a data frame", "data")
   if (nrow(data) == 0) abort_data("The input has no rows.")
-  columns <- formula_columns(formula, as.list(data), with_response = TRUE)
+  codes <- formula_codes(formula, as.list(data), with_response = TRUE)
+  labels <- formula_columns(formula, as.list(data), codes = list(response = codes$response))$response[[1]]
   is_valid <- are_numbers(weights) && length(weights) == nrow(data) && all(weights >= 0) &&
     any(weights > 0)
   what <- "a number of at least 0 for each row, and not all 0,"
   check_that(weights, is_valid, what, "weights", allow_null = TRUE)
   name <- if (!is.null(weights)) make.unique(c(names(data), "(weights)"))[[ncol(data) + 1]]
   if (!is.null(weights)) data[[name]] <- weights / mean(weights)
-  list(
-    data = data, weight_column = name, rows = nrow(data), predictors = length(columns$features),
-    response = canned_response(task_for(columns$response[[1]]), list(n_classes = 2, label_dimension = 1))
-  )
+  family <- as_family(family) %||% implied_family(labels)
+  task <- if (isTRUE(family$name %in% names(response_makers("regressor"))) && !is.factor(labels)) "regressor"
+  task <- task %||% if (is.null(family)) task_for(labels) else "classifier"
+  c(with_sparse_block(formula, data, codes$features), list(
+    weight_column = name, rows = nrow(data), predictors = length(codes$features),
+    response = canned_response(task, list(n_classes = 2, label_dimension = 1, family = family))
+  ))
+}
+
+# parsnip passes a sparse matrix on as a data frame of sparse columns. Those that are plain terms of
+# the formula become a sparse matrix again.
+with_sparse_block <- function(formula, data, features) {
+  is_packed <- function(code) {
+    x <- if (is.symbol(code)) data[[as.character(code)]]
+    sparsevctrs::is_sparse_numeric(x) && isTRUE(sparsevctrs::sparse_default(x) == 0)
+  }
+  packed <- if (isNamespaceLoaded("sparsevctrs")) vapply(features, is_packed, NA)
+  if (!any(packed) || any(vapply(features, is_call, NA, ":"))) {
+    return(list(formula = formula, data = data))
+  }
+  block <- sparsevctrs::coerce_to_sparse_matrix(data[vapply(features[packed], as.character, "")])
+  formula[[3]] <- Reduce(function(a, b) call("+", a, b), features[!packed], as.symbol(sparse_key))
+  list(formula = formula, data = replace(as.list(data), sparse_key, list(as_compressed(block))))
 }
 
 elastic_net <- function(penalty, mixture, task) {

@@ -1,5 +1,6 @@
 # The responses of a regressor that predicts how long it is until an event.
 
+# `link_direction` is 1 if a larger linear predictor means a longer time, and otherwise -1.
 new_survival_response <- function(class, args, ...) {
   new_number_response(
     c(class, "tenterhook_survival"), args, ..., ranked_metrics = "concordance",
@@ -9,10 +10,12 @@ new_survival_response <- function(class, args, ...) {
 }
 
 cox_response <- function(family, args, ...) {
-  new_survival_response("tenterhook_cox", args, ..., has_intercept = FALSE)
+  new_survival_response("tenterhook_cox", args, ..., has_intercept = FALSE, link_direction = -1)
 }
 
-aft_response <- function(family, args, ...) new_survival_response("tenterhook_aft", args, ...)
+aft_response <- function(family, args, ...) {
+  new_survival_response("tenterhook_aft", args, ..., link_direction = 1)
+}
 
 # Returns a matrix of the times, and of 1 for an event or 0 for a censored time.
 survival_labels <- function(response, column) {
@@ -72,8 +75,8 @@ survival_for_engine <- function(response, seen) {
 #' @rawNamespace S3method(name_parameters, tenterhook_aft, name_log_scale)
 name_log_scale <- function(response, values, intercept, seen) c("Log(scale)" = values)
 
-#' @rawNamespace S3method(augmenting_columns, tenterhook_survival, time_column)
-time_column <- function(response, object, data, predicted) {
+#' @rawNamespace S3method(augmenting_columns, tenterhook_survival, event_time_column)
+event_time_column <- function(response, object, data, predicted) {
   suppressWarnings(stats::predict(object, data, type = "time"), "tenterhook_warning")
 }
 

@@ -33,10 +33,9 @@ new_inference <- function(deviance_factor = NULL, has_dispersion = FALSE, unit =
   list(deviance_factor = deviance_factor, has_dispersion = has_dispersion, unit = unit)
 }
 
-# Returns the response of a canned constructor, given all its arguments. `...` are the `scaling`,
-# and whether it `is_precise`.
-canned_response <- function(task, args, ...) {
-  makers <- switch(task,
+# Returns the function that makes the response of each family, with the default first.
+response_makers <- function(task) {
+  switch(task,
     classifier = list(
       classes = class_response, binomial = class_response, ordinal = ordinal_response,
       multi_label = multi_label_response
@@ -49,6 +48,12 @@ canned_response <- function(task, args, ...) {
       custom = custom_response
     )
   )
+}
+
+# Returns the response of a canned constructor, given all its arguments. `...` are the `scaling`,
+# and whether it `is_precise`.
+canned_response <- function(task, args, ...) {
+  makers <- response_makers(task)
   family <- args$family %||% new_family(names(makers)[[1]])
   if (!isTRUE(family$name %in% names(makers))) {
     abort_argument("A {task} can't have the {.arg family} {format(family)}, which is for a

@@ -22,7 +22,8 @@ tenterhook_mlp(
   validation = NULL,
   stop_iter = NULL,
   hooks = NULL,
-  config = NULL
+  config = NULL,
+  family = NULL
 )
 
 tenterhook_linear(
@@ -35,7 +36,9 @@ tenterhook_linear(
   epochs = NULL,
   batch_size = NULL,
   hooks = NULL,
-  config = NULL
+  config = NULL,
+  family = NULL,
+  distribution = NULL
 )
 
 tenterhook_boost_tree(
@@ -52,14 +55,15 @@ tenterhook_boost_tree(
   stop_iter = NULL,
   validation = NULL,
   hooks = NULL,
-  config = NULL
+  config = NULL,
+  family = NULL
 )
 }
 \arguments{
 \item{formula}{A formula, as in \code{\link[=input_fn]{input_fn()}}. A numeric outcome makes a regressor, and any other
 a classifier.}
 
-\item{data}{A data frame.}
+\item{data}{A data frame. Its columns from the sparsevctrs package stay sparse.}
 
 \item{weights}{Numbers, at least 0: a case weight for each row. Only their ratios count. \code{NULL}
 weights all alike.}
@@ -90,6 +94,10 @@ stop. \code{NULL} is 12 for a network. Trees are evaluated five at a time.}
 
 \item{config}{A \code{\link[=run_config]{run_config()}}, or \code{NULL}.}
 
+\item{family}{A \link[=families]{family}, or \code{NULL} for the one that the outcome suggests.}
+
+\item{distribution}{A string, as in \code{\link[=family_aft]{family_aft()}}, or \code{NULL}: the \code{dist} of \code{survival_reg()}.}
+
 \item{trees, tree_depth}{Whole numbers: the most trees, and the most splits on the way to a leaf.}
 
 \item{mtry}{A whole number: how many of the predictors each tree is grown on. \code{NULL} takes all.}
@@ -107,16 +115,18 @@ A trained estimator, which \code{parsnip::extract_fit_engine()} gives back.
 }
 \description{
 While tenterhook is loaded, \code{parsnip::set_engine("tenterhook")} works for \code{mlp()},
-\code{linear_reg()}, \code{logistic_reg()}, \code{multinom_reg()} and \code{boost_tree()}. parsnip calls these
+\code{linear_reg()}, \code{logistic_reg()}, \code{multinom_reg()}, \code{poisson_reg()}, \code{survival_reg()},
+\code{proportional_hazards()} and \code{boost_tree()}, in each mode that the installed parsnip gives them.
+parsnip calls these
 functions, so their arguments are what a model and its \code{set_engine()} can take. Each prepares the
 data as \link[=fit.tenterhook_estimator]{fit()} does: factors and missing values need no recipe. See
 \code{vignette("tidymodels")}.
 }
 \details{
 A \code{penalty} is \code{penalty * (mixture * sum(abs(w)) + (1 - mixture) / 2 * sum(w^2))}, where \code{w} are
-the weights of the standardised predictors. It is added to the mean cross-entropy, or to half the
-mean squared error of the standardised outcome. Gradient descent brings the weights that a lasso
-would drop close to 0, and not exactly to it.
+the weights of the standardised predictors. It is added to the mean cross-entropy, to half the
+mean squared error of the standardised outcome, or to another \link[=families]{family's} mean loss. A
+linear model is solved exactly, unless it is given a \code{learn_rate}, \code{epochs} or a \code{batch_size}.
 }
 \examples{
 \dontshow{if (requireNamespace("parsnip", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -18,6 +18,11 @@ codetools::checkUsageEnv(
   suppressLocalUnused = FALSE, suppressPartialMatchArgs = FALSE, skipWith = TRUE
 )
 
+# All the files share one namespace, in which a later definition would replace an earlier one.
+code <- unlist(lapply(list.files("R", full.names = TRUE), function(file) as.list(parse(file))))
+defined <- as.character(lapply(Filter(function(x) rlang::is_call(x, "<-"), code), `[[`, 2))
+problems <- c(problems, sprintf("%s is defined twice", unique(defined[duplicated(defined)])))
+
 generated <- function(root) {
   files <- c("NAMESPACE", file.path("man", list.files(file.path(root, "man"), "Rd$")))
   paste(files, tools::md5sum(file.path(root, files)))

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 need_r
-need_r_packages jsonlite
+need_r_packages jsonlite survival
 need_tensorflow
 install_package "$build/library"
 

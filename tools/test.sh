@@ -5,7 +5,8 @@ cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 need_r
-need_r_packages bit64 callr data.table ggplot2 jsonlite Rcpp RSQLite testthat withr
+need_r_packages bit64 callr data.table ggplot2 jsonlite MASS Matrix quantreg Rcpp RSQLite \
+  survival testthat withr
 need_engine_tools
 
 say "Building the engine and its tests"

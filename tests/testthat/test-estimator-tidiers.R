@@ -10,7 +10,8 @@ test_that("tidy() gives coefficients, importances or layers", {
   expect_identical(tidy(trees), feature_importances(trees))
   expect_identical(tidy(trained(iris_model(), iris_input()))$parameters, c(40, 27))
   expect_refused(tidy(cars_model()), "no trained weights", "not_found")
-  expect_refused(tidy(linear, conf.int = TRUE), "Unknown argument")
+  expect_refused(tidy(linear, conf.int = TRUE), "has solved", "unavailable")
+  expect_refused(tidy(linear, exponentiate = TRUE), "Unknown argument")
 })
 
 test_that("glance() and tidy() report a run, with or without validation", {

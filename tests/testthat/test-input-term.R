@@ -46,7 +46,7 @@ test_that("stored code is not evaluated if it reaches beyond the list", {
 })
 
 test_that("terms that are not supported are refused", {
-  for (term in c("(1 | cyl)", "(wt | cyl)", "s(hp)", "strata(cyl)", "stats::offset(hp)")) {
+  for (term in c("(1 | cyl)", "(wt | cyl)", "s(hp)", "strata(cyl)")) {
     formula <- stats::as.formula(paste("mpg ~ wt +", term))
     expect_refused(input_fn(formula, data = mtcars), "can't have the term")
   }

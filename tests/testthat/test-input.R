@@ -150,7 +150,7 @@ test_that("bad selections and settings are named", {
   expect_refused(input_fn(mtcars, wt, mgp), "mgp", "not_found")
   expect_refused(input_fn(mpg ~ log(hpp), mtcars), "hpp", "not_found")
   expect_refused(input_fn(Species ~ log(Species), iris), "log(Species)", "bad_data")
-  expect_refused(input_fn(mpg ~ wt:hp, mtcars), "interactions")
+  expect_refused(input_fn(mpg ~ wt - 1, mtcars), "intercept")
   expect_refused(input_fn(mpg ~ 1, mtcars), "at least one")
   expect_refused(input_fn(mpg ~ wt), "`data`")
   expect_refused(input_fn(mpg ~ wt, mtcars, features = hp), "`features`")

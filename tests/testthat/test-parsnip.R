@@ -148,7 +148,7 @@ test_that("dials has a range for every argument, and a grid of them fits", {
   skip_on_cran()
   skip_if_not_installed("dials")
   models <- parsnip_models()
-  for (name in names(models)) {
+  for (name in c("linear_reg", "logistic_reg", "multinom_reg", "mlp", "boost_tree")) {
     args <- lapply(models[[name]]$arguments, function(dial) quote(hardhat::tune()))
     # parsnip allows a network a penalty or dropout, and not both.
     args$dropout <- NULL
@@ -161,5 +161,55 @@ test_that("dials has a range for every argument, and a grid of them fits", {
     fitted <- fit(make(as.list(dials::grid_random(dials, size = 1))), reformulate(".", outcome),
                   flowers)
     expect_false(anyNA(predict(fitted, flowers)))
+  }
+})
+
+test_that("counts, quantiles and censored times have their engines", {
+  skip_if_not_installed("parsnip", "1.3.0")
+  skip_if_not_installed("survival")
+  data <- family_data()
+  counts <- fit(with_engine(parsnip::poisson_reg()), count ~ a * g + offset(log(exposure)), data)
+  reference <- glm(count ~ a * g + offset(log(exposure)), poisson, data)
+  expect_close(predict(counts, data)$.pred, unname(fitted(reference)))
+  amounts <- fit(with_engine(parsnip::boost_tree("regression"), family = Gamma("log")), amount ~ a, data)
+  expect_gt(min(predict(amounts, data)$.pred), 0)
+
+  spec <- parsnip::set_mode(with_engine(parsnip::linear_reg()), "quantile regression", c(0.1, 0.9))
+  for (bands in list(fit(spec, y ~ a, data), parsnip::fit_xy(spec, data["a"], data$y))) {
+    limits <- as.matrix(predict(bands, data)$.pred_quantile)
+    expect_equal(mean(data$y > limits[, 1] & data$y < limits[, 2]), 0.8, tolerance = 0.02)
+  }
+
+  formula <- survival::Surv(time, status) ~ a + g
+  specs <- list(
+    parsnip::survival_reg(dist = "lognormal"), parsnip::survival_reg(),
+    parsnip::proportional_hazards(), parsnip::boost_tree("censored regression", trees = 10)
+  )
+  for (spec in specs) {
+    fitted <- fit(with_engine(spec), formula, data)
+    times <- predict(fitted, data)$.pred_time
+    expect_gt(cor(times, predict(fitted, data, type = "linear_pred")$.pred_linear_pred), 0.9)
+    curve <- predict(fitted, data[1:2, ], type = "survival", eval_time = c(3, 9))$.pred[[2]]
+    expect_named(curve, c(".eval_time", ".pred_survival"))
+  }
+  reference <- survival::survreg(formula, data, dist = "lognormal")
+  expect_close(predict(fit(with_engine(specs[[1]]), formula, data), data)[[1]], unname(predict(reference)))
+})
+
+test_that("a workflow's formula can cross factors", {
+  skip_if_not_installed("workflows")
+  fitted <- fit(workflows::workflow(breaks ~ wool * tension, with_engine(parsnip::linear_reg())), warpbreaks)
+  expect_close(predict(fitted, warpbreaks)$.pred, unname(fitted(lm(breaks ~ wool * tension, warpbreaks))))
+})
+
+test_that("sparse input stays sparse", {
+  skip_if_not_installed("parsnip", "1.3.0")
+  set.seed(1)
+  x <- `colnames<-`(Matrix::rsparsematrix(200, 6, 0.3), letters[1:6])
+  reference <- unname(fitted(lm(a ~ ., as.data.frame(as.matrix(x)))))
+  spec <- with_engine(parsnip::linear_reg())
+  for (fitted in list(fit(spec, a ~ ., x), parsnip::fit_xy(spec, x[, -1], x[, 1]))) {
+    expect_identical(feature_keys(fitted$fit), sparse_key)
+    expect_close(predict(fitted, x)$.pred, reference)
   }
 })

@@ -147,5 +147,28 @@ data <- list(
 train(zoo, input_fn(data, names(data), num_epochs = 5))
 write_case("ops", zoo, data)
 
+visits <- data.frame(age = stats::runif(rows, 20, 80), plan = pick(c("free", "plus", "pro")))
+visits$count <- stats::rpois(rows, visits$age / 20)
+families <- list(
+  gaussian = list(NULL, count ~ .), poisson = list(stats::poisson(), count ~ .),
+  negative_binomial = list(family_negative_binomial(), count ~ .),
+  binomial = list(stats::binomial(), cbind(count, 3) ~ .), huber = list(family_huber(), count ~ .),
+  quantile = list(family_quantile(c(0.2, 0.5, 0.8)), count ~ .),
+  cox = list(family_cox(), survival::Surv(count + 1, count < 5) ~ .),
+  aft = list(family_aft(), survival::Surv(count + 1, count < 5) ~ .),
+  custom = list(family_custom(function(y, f) exp(f) - y * f, exp), count ~ .),
+  ordinal = list(family_ordinal(), pmin(count, 3) ~ ., "classifier"),
+  multi_label = list(family_multi_label(), cbind(count > 1, count > 3) ~ ., "classifier"),
+  classes = list(NULL, pmin(count, 2) ~ ., "classifier")
+)
+for (name in names(families)) {
+  case <- c(families[[name]], "regressor")
+  for (kind in c("linear", "dnn", "boosted_trees")) {
+    arguments <- c(if (kind == "dnn") list(4), list(family = case[[1]]))
+    model <- fit(do.call(paste0(kind, "_", case[[3]]), arguments), case[[2]], data = visits)
+    write_case(paste0(kind, "_", name, "_family"), model, visits[c("age", "plan")])
+  }
+}
+
 source(system.file("examples", "fashion_cnn.R", package = "tenterhook"))
 write_case("cnn", cnn, lapply(fashion_input("t10k")(NULL)$features, function(x) x[1:200, ]))
