@@ -26,7 +26,8 @@ learn_blueprint <- function(model, input, mode) {
   given <- if (mode != "infer") input$response
   labels <- if (length(given) > 0) {
     c(learn_levels(model$response, response_column(input)), list(
-      keys = names(given), names = colnames(given[[1]]) %||% names(given), is_logical = is.logical(given[[1]]),
+      keys = names(given), names = colnames(given[[1]]) %||% names(given),
+      is_logical = is.logical(given[[1]]),
       time_unit = if (length(given) == 1) time_unit_of(given[[1]])
     ))
   }

@@ -1,8 +1,8 @@
 #' Linear models and neural networks
 #'
 #' The canned estimators, with TensorFlow 1's defaults and variable names. With no `family`, a
-#' regressor minimizes squared error and a classifier cross-entropy. A combined estimator, or wide and deep model, adds
-#' the logits of a linear model to those of a network.
+#' regressor minimizes squared error and a classifier cross-entropy. A combined estimator, or wide
+#' and deep model, adds the logits of a linear model to those of a network.
 #'
 #' A classifier's response is a factor, strings, logicals, or class ids from 0. Its `classes`
 #' prediction holds the words of `label_vocabulary` or of a character response, and otherwise the

@@ -52,8 +52,10 @@ with_stored_meaning <- function(model, loaded) {
     if (!is.null(family) && family$name != "gaussian") format(family)
   }
   implied <- if (is.null(model$origin$args$family)) model$origin$implied %||% stored$implied
-  adapted <- with_adaptation(model, list(offsets = model$offsets %||% stored$offsets, implied = implied))
-  if (!identical(family_of(adapted$origin), family_of(stored)) || !identical(adapted$offsets, stored$offsets)) {
+  offsets <- model$offsets %||% stored$offsets
+  adapted <- with_adaptation(model, list(offsets = offsets, implied = implied))
+  has_same_family <- identical(family_of(adapted$origin), family_of(stored))
+  if (!has_same_family || !identical(offsets, stored$offsets)) {
     abort_as("checkpoint_mismatch", c(
       "The checkpoint {.path {loaded$prefix}} was trained with another family or other offsets.",
       i = "Open the directory with {.fn load_estimator}."

@@ -3,10 +3,11 @@
 #' These work on a model from [fit()][fit.tenterhook_estimator] as they do on one from `lm()` or
 #' `glm()`. Each gives an error that says why, if it has no answer for a model.
 #'
-#' `vcov()`, `confint()` and `logLik()` need a linear model that was solved exactly, with no penalty,
-#' and whose family has a likelihood. The intervals are Wald's, as from `confint.default()`; they use
-#' the t distribution if the family has a dispersion. A baseline has a variance of 0, and an aliased
-#' column `NA`. The response's own parameters, such as cutpoints, come after the coefficients.
+#' `vcov()`, `confint()` and `logLik()` need a linear model that was solved exactly, with no
+#' penalty, and whose family has a likelihood. The intervals are Wald's, as from
+#' `confint.default()`; they use the t distribution if the family has a dispersion. A baseline has a
+#' variance of 0, and an aliased column `NA`. The response's own parameters, such as cutpoints, come
+#' after the coefficients.
 #'
 #' A model refers to its data frame for as long as the R session lasts, and never saves it. So
 #' `fitted()`, `residuals()` and `update()` refuse a model that was read from a file, trained on, or
@@ -105,7 +106,9 @@ residuals.tenterhook_estimator <- function(object, type = NULL, ...) {
   switch(type,
     response = errors,
     pearson = errors * sqrt(weights / own$model$variance(as.vector(means))),
-    deviance = sign(errors) * sqrt(pmax(own$model$dev.resids(observed, as.vector(means), weights), 0))
+    deviance = sign(errors) * sqrt(
+      pmax(own$model$dev.resids(observed, as.vector(means), weights), 0)
+    )
   )
 }
 
@@ -130,8 +133,11 @@ deviance.tenterhook_estimator <- function(object, ...) {
     abort_as("unavailable", "This model has no deviance. Use {.fn evaluate} for its loss.")
   }
   input <- fitted_rows(object, "deviance")
-  metrics <- evaluate(copy_estimator(object, model_dir = NULL), as_input_fn(input), simplify = FALSE)
-  mean <- metrics[["deviance"]] %||% (factor * metrics$average_loss * (model$response$dimension %||% 1))
+  metrics <- evaluate(
+    copy_estimator(object, model_dir = NULL), as_input_fn(input), simplify = FALSE
+  )
+  mean <- metrics[["deviance"]] %||%
+    (factor * metrics$average_loss * (model$response$dimension %||% 1))
   as.vector(mean) * sum(weights_in(model, input))
 }
 
@@ -156,27 +162,31 @@ logLik.tenterhook_estimator <- function(object, ...) {
   loss <- solved_loss(object, solution)
   value <- if (!is.null(loss)) log_likelihood(model$response, loss, rows)
   if (is.null(value)) abort_as("unavailable", "The family of this model has no log-likelihood.")
-  df <- sum(solution$is_free, length(response_parameters(object)), model$response$inference$has_dispersion)
+  df <- sum(
+    solution$is_free, length(response_parameters(object)), model$response$inference$has_dispersion
+  )
   structure(value, df = df, nobs = solution$rows, class = "logLik")
 }
 
 #' @rdname model-generics
 #' @export
-update.tenterhook_estimator <- function(object, formula. = NULL, ...) { # nolint: object_name_linter.
+update.tenterhook_estimator <- function(object, formula. = NULL, ...) { # nolint.
   check_that(formula., is_formula(formula.), "a formula", "formula.", allow_null = TRUE)
   arguments <- fitting_arguments(object, "update")
   changes <- rlang::enquos(...)
   check_named_list(changes, arg = "...")
-  is_lazy <- names(changes) %in% c("weights", "subset")
-  arguments[names(changes)] <- c(changes[is_lazy], lapply(changes[!is_lazy], rlang::eval_tidy))[names(changes)]
+  for (name in names(changes)) {
+    is_lazy <- name %in% c("weights", "subset")
+    arguments[name] <- list(if (is_lazy) changes[[name]] else rlang::eval_tidy(changes[[name]]))
+  }
   if (!is.null(formula.)) arguments$formula <- updated_formula(arguments$formula, formula.)
   rlang::inject(fit(object, !!!arguments))
 }
 
 updated_formula <- function(old, new) {
   fill <- function(code, side) do.call(substitute, list(code, list(. = side)))
-  sides <- list(if (length(new) == 3) fill(new[[2]], old[[2]]) else old[[2]], fill(new[[length(new)]], old[[3]]))
-  rlang::new_formula(sides[[1]], sides[[2]], environment(old))
+  left <- if (length(new) == 3) fill(new[[2]], old[[2]]) else old[[2]]
+  rlang::new_formula(left, fill(new[[length(new)]], old[[3]]), environment(old))
 }
 
 #' @rdname model-generics

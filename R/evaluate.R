@@ -20,8 +20,8 @@
 #' example to use averaged weights, only this evaluation sees the new value.
 #'
 #' @param object A trained estimator.
-#' @param input_fn A function from [input_fn()]; or a data frame or a dataset, from which the model's
-#'   own formula takes the features and the response.
+#' @param input_fn A function from [input_fn()]; or a data frame or a dataset, from which the
+#'   model's own formula takes the features and the response.
 #' @param steps A whole number: the most batches to score. `NULL` scores the whole
 #'   input.
 #' @param checkpoint_path A string: a checkpoint's prefix, or a directory whose newest
@@ -54,7 +54,9 @@ evaluate.tenterhook_estimator <- function(object, input_fn, steps = NULL, checkp
   check_flag(simplify)
   hooks <- as_hook_list(hooks)
   check_given(input_fn)
-  if (is_table_like(input_fn)) input_fn <- as_input_fn(evaluation_input(object, input_fn, checkpoint_path))
+  if (is_table_like(input_fn)) {
+    input_fn <- as_input_fn(evaluation_input(object, input_fn, checkpoint_path))
+  }
   metrics <- in_job(state_of(object)$config, "evaluate", may_be_alone = TRUE, function(job) {
     input <- resolve_input(input_fn, object, "input_fn")
     evaluate_rank(object, input, steps, checkpoint_path, name, hooks, job)
@@ -70,7 +72,9 @@ evaluation_input <- function(object, data, checkpoint_path) {
   if (is.null(response)) {
     abort_argument("This model does not know its response's name, so give an {.fn input_fn}.")
   }
-  keys <- c(feature_keys(list(estimator = state)), setdiff(state$model$weight_column$key, weights_key))
+  keys <- c(
+    feature_keys(list(estimator = state)), setdiff(state$model$weight_column$key, weights_key)
+  )
   if (is_sparse(data) || sparse_key %in% keys) {
     data <- sparse_table(data, c(keys, response), state$blueprint, "input_fn")
   }

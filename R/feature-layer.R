@@ -79,7 +79,9 @@ features_matrix <- function(features) {
     return(if (missing(i)) features_matrix(x)[, ...] else features_matrix(x)[i, ...])
   }
   if (missing(i)) return(x)
-  if (is_tensor(i)) abort_argument("A tensor can't choose among the features. Use `x[i, ]` for rows.")
+  if (is_tensor(i)) {
+    abort_argument("A tensor can't choose among the features. Use `x[i, ]` for rows.")
+  }
   if (is.character(i)) {
     i <- as_utf8(i)
     check_has_features(i, names(x))

@@ -60,7 +60,9 @@ factor_columns <- function(profile, key) {
 category_column <- function(counted, key, embeds, most = Inf, keeps_rare = FALSE) {
   most_indicators <- 16
   words <- if (length(counted$words) > 0) learn_vocabulary(counted)
-  if (length(words) > most_indicators && !keeps_rare) words <- intersect(words, counted$words[counted$counts > 1])
+  if (length(words) > most_indicators && !keeps_rare) {
+    words <- intersect(words, counted$words[counted$counts > 1])
+  }
   if (length(words) > most) {
     words <- words[sort(order(-counted$counts[match(words, counted$words)])[seq_len(most)])]
   }

@@ -22,7 +22,8 @@ fitting_input <- function(model, table, validation, config, seed, frame = parent
   has_subset <- !rlang::quo_is_null(table$subset)
   if (rows$chunk$rows == 0) {
     if (NROW(first[[1]]) == 0) abort_data("The input has no rows.")
-    abort_data(if (has_subset) "{.arg subset} leaves no row to learn from." else "Every row has a weight of 0.")
+    if (has_subset) abort_data("{.arg subset} leaves no row to learn from.")
+    abort_data("Every row has a weight of 0.")
   }
   chosen <- rows$chunk$data
   # As in lm(), terms such as poly() learn from all the rows, before any subset is taken.
@@ -53,7 +54,10 @@ table_rows <- function(data, key, table, all_columns) {
   whole <- list(data = data, rows = count, files = seq_len(count), lines = seq_len(count))
   chunk <- without_zero_weights(chosen_rows(whole, table, all_columns), key)
   name_place <- function(file, line) paste("row", format(line, scientific = FALSE))
-  list(chunk = chunk, dataset = if (!identical(chunk$lines, whole$lines)) list(.name_place = name_place))
+  list(
+    chunk = chunk,
+    dataset = if (!identical(chunk$lines, whole$lines)) list(.name_place = name_place)
+  )
 }
 
 without_zero_weights <- function(chunk, key) {
@@ -70,7 +74,9 @@ count_values <- function(chunk) {
 # Returns all the rows as one `chunk` if they are few. Otherwise the chunk is the first of the
 # shuffled `dataset`, whose files the `spool` lists.
 gather_rows <- function(dataset, columns, key, table, validation, config, seed, frame) {
-  others <- intersect(c(all.vars(table$weights), all.vars(table$subset)), names(dataset$.sample$data))
+  others <- intersect(
+    c(all.vars(table$weights), all.vars(table$subset)), names(dataset$.sample$data)
+  )
   read <- function(visit) {
     each_chunk(dataset, union(columns, others), function(chunk) {
       chunk <- without_zero_weights(chosen_rows(chunk, table, is_whole = FALSE), key)

@@ -1,6 +1,7 @@
 # What fit() needs to know of its data. A column's profile is either a `tally` of its words and
 # whether it `is_list`, or the `lanes` of its numbers, the `shape` of a row and whether it
-# `is_complete`. That of a sparse matrix has its `scales`. Profiles of pieces add up, so that a stream gets the same as a table.
+# `is_complete`. That of a sparse matrix has its `scales`. Profiles of pieces add up, so that a
+# stream gets the same as a table.
 
 # Returns the number of `rows`, the profiles of the `features` if the model has yet to get columns,
 # that of the `response` if it is to be standardised, and that of any `weights`.

@@ -24,9 +24,13 @@ table_data <- function(table, also = NULL) {
   data <- table$data
   if (is.matrix(data)) return(matrix_columns(data, "data"))
   if (is_sparse(data)) {
-    return(formula_table(table$formula, data, c(also, all.vars(table$weights), all.vars(table$subset))))
+    return(
+      formula_table(table$formula, data, c(also, all.vars(table$weights), all.vars(table$subset)))
+    )
   }
-  check_that(data, is.list(data) || is_dataset(data), "a data frame, a list, a matrix or a dataset", "data")
+  check_that(
+    data, is.list(data) || is_dataset(data), "a data frame, a list, a matrix or a dataset", "data"
+  )
   data
 }
 
@@ -100,5 +104,7 @@ fitted_rows <- function(object, generic) {
   read <- unlist(lapply(c(keys, response), function(key) terms[[key]]$columns %||% key))
   columns <- data[intersect(names(data), read)]
   chunk <- chosen_rows(list(data = columns, rows = common_rows(columns)), table, data)
-  suppressWarnings(table_input(chunk$data, keys, response, terms, "data"), "tenterhook_unknown_values")
+  suppressWarnings(
+    table_input(chunk$data, keys, response, terms, "data"), "tenterhook_unknown_values"
+  )
 }

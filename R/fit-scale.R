@@ -5,7 +5,8 @@
 add_to_lane <- function(lane, values) {
   if (!is.null(lane)) values <- c(lane$extremes, values)
   own <- .Call(cpp_split_extremes, as.double(values), 100)
-  is_complete <- !isFALSE(lane$is_complete) && own$rest[[1]] + length(own$extremes) == length(values)
+  finite <- own$rest[[1]] + length(own$extremes)
+  is_complete <- !isFALSE(lane$is_complete) && finite == length(values)
   list(rest = join_moments(lane$rest, own$rest), extremes = own$extremes, is_complete = is_complete)
 }
 

@@ -20,8 +20,8 @@
 #'
 #' A linear model is solved exactly, as the next section says. For any other, it holds out some
 #' rows, lowers the learning rate when their loss levels off, stops when that no longer helps, and
-#' keeps the best weights. A network of counts, amounts or proportions then has its bias moved, so
-#' that it predicts the observed total. It keeps files only if the estimator has a
+#' keeps the best weights. A network that predicts one mean then has its bias moved, so that it
+#' predicts the observed total. It keeps files only if the estimator has a
 #' `model_dir`, where it moves any earlier checkpoints into a folder `earlier-<n>`. Open that
 #' directory with [load_estimator()]: an estimator that scales its data otherwise refuses it.
 #'
@@ -29,7 +29,8 @@
 #' A linear model is solved to its optimum, in float64 and on all the rows, and so equals `lm()`,
 #' `glm()`, `coxph()`, `survreg()`, `polr()` or `rq()`. A step is one iteration, so hooks see it. It
 #' is trained like a network instead if you state an `optimizer`, a warm start, `epochs`,
-#' `batch_size`, `patience`, a `validation` other than 0, or a hook that follows an evaluation.
+#' `batch_size`, `patience`, a `validation` other than 0, an embedding, or a hook that follows an
+#' evaluation.
 #'
 #' * A factor's first level is its baseline. A column that the others explain gets `NA`, with a
 #'   warning. Unlike `lm()`, it keeps rows with missing predictors, as above.

@@ -23,8 +23,8 @@
 #' Each term is a column, or a call such as `log(x)` that reads at least one column. `.` stands for
 #' the other columns, and `-` leaves one out. `- 1` is an error.
 #'
-#' An interaction (`a:b`, `a * b`) is one numeric feature, under the name `a:b`, with the columns that
-#' `lm()` would make for it. A canned model adds each `offset()` to its linear predictor.
+#' An interaction (`a:b`, `a * b`) is one numeric feature, under the name `a:b`, with the columns
+#' that `lm()` would make for it. A canned model adds each `offset()` to its linear predictor.
 #'
 #' A term that is a call of `scale()`, `poly()`, `ns()` or `bs()` keeps what it took from the
 #' model's first training input. Any other code is run anew on the rows at hand, so training warns

@@ -21,8 +21,8 @@ formula_columns <- function(formula, data, with_response,
   )
 }
 
-# Returns the code of each of the `features` and of any `response`, named by its text. `margins` says
-# of each part of an interaction whether all its levels get a column.
+# Returns the code of each of the `features` and of any `response`, named by its text. `margins`
+# says of each part of an interaction whether all its levels get a column.
 formula_codes <- function(formula, data, with_response) {
   summands <- summands_of(formula[[length(formula)]])
   others <- setdiff(names(data), c(".", if (length(formula) == 3) all.vars(formula[[2]])))
@@ -42,7 +42,10 @@ formula_codes <- function(formula, data, with_response) {
     stats::setNames(codes, as_utf8(vapply(codes, label, "")))
   }
   response <- if (with_response) list(formula[[2]]) else list()
-  list(features = name_codes(features), response = name_codes(response), margins = attr(features, "margins"))
+  list(
+    features = name_codes(features), response = name_codes(response),
+    margins = attr(features, "margins")
+  )
 }
 
 # A loop takes a long sum apart, where terms() would run out of stack.
@@ -98,7 +101,8 @@ crosses_dot <- function(code, data) {
   }
   if (!any(vapply(summands_of(code), crosses, NA))) return(FALSE)
   if (length(data) > 200 || sparse_key %in% names(data)) {
-    abort_as("resource_exhausted", "In an interaction, {.code .} can stand for at most 200 columns, and none of a sparse matrix.")
+    abort_as("resource_exhausted", "In an interaction, {.code .} can stand for at most 200
+                                    columns, and none of a sparse matrix.")
   }
   TRUE
 }
@@ -111,7 +115,9 @@ check_offsets_are_added <- function(code, is_added = TRUE) {
     }
     if (!is_call(part, c("(", "-", ":", "*", "^", "/", "%in%"))) next
     keeps_first <- is_added && (is_call(part, "(") || is_call(part, "-", n = 2))
-    Map(check_offsets_are_added, as.list(part)[-1], c(keeps_first, FALSE)[seq_len(length(part) - 1)])
+    Map(
+      check_offsets_are_added, as.list(part)[-1], c(keeps_first, FALSE)[seq_len(length(part) - 1)]
+    )
   }
 }
 

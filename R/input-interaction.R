@@ -26,7 +26,9 @@ part_values <- function(term, data) {
   names(codes) <- vapply(codes, part_label, "")
   as_plain_columns(Map(function(code, name, part) {
     if (is.call(code)) code[names(part$learned$arguments)] <- part$learned$arguments
-    own <- list(code = code, environment = term$environment, columns = part$columns, learned = part$learned)
+    own <- list(
+      code = code, environment = term$environment, columns = part$columns, learned = part$learned
+    )
     compute_term(own, name, data)
   }, codes, names(codes), term$learned$parts))
 }
@@ -45,7 +47,9 @@ with_part_levels <- function(term, data) {
 compute_interaction <- function(term, name, data) {
   values <- part_values(term, data)
   parts <- term$learned$parts
-  widths <- mapply(function(part, x) if (is.null(part$levels)) NCOL(x) else length(part$levels), parts, values)
+  widths <- mapply(
+    function(part, x) if (is.null(part$levels)) NCOL(x) else length(part$levels), parts, values
+  )
   if (prod(widths) > 1e5 || prod(widths) * NROW(values[[1]]) > 5e8) {
     abort_as("resource_exhausted", c(
       "{.code {name}} would have {format_count(prod(widths))} columns, which is too many.",

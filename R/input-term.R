@@ -16,7 +16,8 @@ new_term <- function(code, data, env) {
   )
 }
 
-# Surv() takes 2 for an event if it sees one, and so would take 1 for an event in rows that have no 2.
+# Surv() takes 2 for an event if it sees one, and so would take 1 for an event in rows that have no
+# 2.
 learn_event_code <- function(code, data, env) {
   place <- event_place(code)
   status <- if (!is.null(place)) tryCatch(eval(code[[place]], data, env), error = function(e) NULL)

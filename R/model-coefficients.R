@@ -23,8 +23,8 @@ coefficient_matrix <- function(model, object) {
   `dimnames<-`(weights, list(terms$name, outputs[seq_len(ncol(weights))]))
 }
 
-# Returns the `name`, `center` and `scale` of each row of that matrix, and whether it `marks_missing`
-# values.
+# Returns the `name`, `center` and `scale` of each row of that matrix, and whether it
+# `marks_missing` values.
 coefficient_terms <- function(model, object) {
   columns <- unclass(model$linear$columns)
   shapes <- .Call(cpp_weights_shapes, weights_of(object))
@@ -56,7 +56,9 @@ intercept_of <- function(object) {
 
 # Returns the response's own parameters as a named list, which is empty if it learns none.
 response_parameters <- function(object) {
-  as.list(natural_parameters(object, stored_values(object, "head/parameters"), intercept_of(object)))
+  as.list(
+    natural_parameters(object, stored_values(object, "head/parameters"), intercept_of(object))
+  )
 }
 
 natural_parameters <- function(object, values, intercept) {

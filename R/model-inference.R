@@ -6,7 +6,9 @@ reason_for_no_errors <- function(object) {
   solution <- solution_of(object)
   if (is.null(solution)) return("Only a linear model that `fit()` has solved has standard errors.")
   if (!solution$has_converged) return("The solver did not reach the optimum.")
-  if (solution$is_penalized) return("A penalty biases the estimates, so they have no standard errors.")
+  if (solution$is_penalized) {
+    return("A penalty biases the estimates, so they have no standard errors.")
+  }
   if (is.null(model$response$inference) || is.null(stored_values(object, "fitted/covariance"))) {
     return(paste0("The family ", format(model$response$family), " gives no standard errors."))
   }
@@ -75,7 +77,9 @@ parameter_slopes <- function(object, raw) {
   if (is.null(raw)) return(NULL)
   natural <- function(x) natural_parameters(object, x[-1], x[[1]])
   steps <- diag(1e-5, length(raw) + 1)
-  slopes <- apply(steps, 2, function(step) (natural(c(0, raw) + step) - natural(c(0, raw) - step)) / 2e-5)
+  slopes <- apply(
+    steps, 2, function(step) (natural(c(0, raw) + step) - natural(c(0, raw) - step)) / 2e-5
+  )
   matrix(slopes, length(raw))
 }
 

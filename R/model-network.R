@@ -87,13 +87,19 @@ plan_network_fit <- function(model, data, batch_size, epochs) {
   for (part in names(model$prefixes)) {
     arg <- function(name) paste0(model$prefixes[[part]], name)
     args[[arg("feature_columns")]] <- args[[arg("feature_columns")]] %||%
-      choose_columns(data$profiles$features, columns_for, part == "network", drops_wild, data$is_solved)
+      choose_columns(
+        data$profiles$features, columns_for, part == "network", drops_wild, data$is_solved
+      )
     args[[arg("optimizer")]] <- args[[arg("optimizer")]] %||%
       optimizer_adam(if (is_linear(model)) 0.02 else 0.003, lazy = TRUE)
   }
   args$loss_reduction <- args$loss_reduction %||% "sum_over_batch_size"
   model <- with_choices(model, args, data)
-  if (data$is_solved) plan_solution(model, data) else plan_fit.default(model, data, batch_size, epochs)
+  if (data$is_solved) {
+    plan_solution(model, data)
+  } else {
+    plan_fit.default(model, data, batch_size, epochs)
+  }
 }
 
 is_linear <- function(model) is.null(model$network) && !model$is_combined

@@ -1,7 +1,13 @@
-# A linear model that fit() solves to its optimum. The engine's linear/solver.h lists what it leaves.
+# A linear model that fit() solves to its optimum. The engine's linear/solver.h lists what it
+# leaves.
 
 #' @rawNamespace S3method(can_be_solved, tenterhook_network_model, linear_can_be_solved)
-linear_can_be_solved <- function(model) is_linear(model) && is.null(model$origin$args$optimizer)
+linear_can_be_solved <- function(model) {
+  # An embedding makes the logits a product of weights.
+  has_embedding <- any(vapply(model$columns, `[[`, "", "kind") == "embedding")
+  is_linear(model) && is.null(model$origin$args$optimizer) && !has_embedding &&
+    prod(model$weight_column$shape) == 1
+}
 
 # The solver reads the rows itself. The run's own batches only give hooks some rows to look at.
 plan_solution <- function(model, data) {
@@ -13,8 +19,11 @@ plan_solution <- function(model, data) {
 with_solver_input <- function(model, run) {
   if (!isTRUE(model$is_solved)) return(run)
   width <- sum(vapply(run$columns, function(column) prod(column$shape), 0))
+  # Each row of a block has a Hessian among the classes.
+  width <- width + (model$response$n_classes %||% 0)^2 / 2
   input <- run$source
-  input[c("batch_size", "shuffle", "num_epochs")] <- list(max(16, min(1024, 2e6 %/% width)), FALSE, 1)
+  block_rows <- max(16, min(1024, 2e6 %/% width))
+  input[c("batch_size", "shuffle", "num_epochs")] <- list(block_rows, FALSE, 1)
   run$driver_input <- table_of(input, run$columns, run$blueprint, run$mode)
   run
 }
@@ -61,7 +70,8 @@ explain_solution <- function(model, object) {
     names <- coefficient_terms(model, object)$name
     aliased <- unique(rep_len(names, length(solution$is_aliased))[solution$is_aliased])
     warn_user(cli::format_inline(
-      "The other columns already explain {.var {aliased}}, so {?its/their} coefficient{?s} {?is/are} `NA`."
+      "The other columns already explain {.var {aliased}}, ",
+      "so {?its/their} coefficient{?s} {?is/are} `NA`."
     ))
   }
   if (isTRUE(solution$ridge_reason > 0)) inform_user("{describe_ridge(solution)}")

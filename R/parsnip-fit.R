@@ -74,7 +74,8 @@ tenterhook_mlp <- function(formula, data, weights = NULL, hidden_units = 32, pen
     regularizer = elastic_net(penalty, mixture, task), family = family
   )
   fit(
-    model, task$formula, task$data, epochs = epochs, batch_size = batch_size, validation = validation,
+    model, task$formula, task$data, epochs = epochs, batch_size = batch_size,
+    validation = validation,
     patience = stop_iter, hooks = hooks
   )
 }
@@ -146,14 +147,14 @@ tenterhook_boost_tree <- function(formula, data, weights = NULL, trees = 100, tr
   fit(model, task$formula, task$data, validation = validation, patience = patience, hooks = hooks)
 }
 
-# Returns the `formula` and the `data` with any `weight_column`, its `rows` and `predictors`, and its
-# kind of `response`.
+# Returns the `formula` and the `data` with any `weight_column`, its `rows` and `predictors`, and
+# its kind of `response`.
 parsnip_task <- function(formula, data, weights, family) {
   check_that(formula, is_formula(formula, lhs = TRUE), "a formula with a response", "formula")
   check_that(data, is.data.frame(data), "a data frame", "data")
   if (nrow(data) == 0) abort_data("The input has no rows.")
   codes <- formula_codes(formula, as.list(data), with_response = TRUE)
-  labels <- formula_columns(formula, as.list(data), codes = list(response = codes$response))$response[[1]]
+  labels <- formula_columns(formula, as.list(data), codes = codes["response"])$response[[1]]
   is_valid <- are_numbers(weights) && length(weights) == nrow(data) && all(weights >= 0) &&
     any(weights > 0)
   what <- "a number of at least 0 for each row, and not all 0,"
@@ -161,8 +162,8 @@ parsnip_task <- function(formula, data, weights, family) {
   name <- if (!is.null(weights)) make.unique(c(names(data), "(weights)"))[[ncol(data) + 1]]
   if (!is.null(weights)) data[[name]] <- weights / mean(weights)
   family <- as_family(family) %||% implied_family(labels)
-  task <- if (isTRUE(family$name %in% names(response_makers("regressor"))) && !is.factor(labels)) "regressor"
-  task <- task %||% if (is.null(family)) task_for(labels) else "classifier"
+  suits_regressor <- is.null(family) || family$name %in% names(response_makers("regressor"))
+  task <- if (suits_regressor) task_for(labels) else "classifier"
   c(with_sparse_block(formula, data, codes$features), list(
     weight_column = name, rows = nrow(data), predictors = length(codes$features),
     response = canned_response(task, list(n_classes = 2, label_dimension = 1, family = family))

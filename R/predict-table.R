@@ -61,7 +61,9 @@ table_features <- function(object, data, arg = "new_data") {
   check_has_columns(state$model)
   keys <- feature_keys(object)
   data <- with_positional_names(data, state$model$origin$fitted_on$unnamed_columns, arg)
-  if (is_sparse(data) || sparse_key %in% keys) data <- sparse_table(data, keys, state$blueprint, arg)
+  if (is_sparse(data) || sparse_key %in% keys) {
+    data <- sparse_table(data, keys, state$blueprint, arg)
+  }
   if (is.matrix(data)) {
     names <- colnames(data)
     is_whole <- has_one_plain_feature(object) && length(names) != 1 && !keys %in% names

@@ -73,7 +73,9 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
   }
   if (!is_table && !is.null(type)) abort_argument("{.arg type} needs a data frame.")
   if (identical(type, "survival")) {
-    check_that(eval_time, are_numbers(eval_time) && length(eval_time) > 0, "some times", "eval_time")
+    check_that(
+      eval_time, are_numbers(eval_time) && length(eval_time) > 0, "some times", "eval_time"
+    )
   } else if (!is.null(eval_time)) {
     abort_argument("{.arg eval_time} needs {.code type = \"survival\"}.")
   }

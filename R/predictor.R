@@ -93,8 +93,8 @@ suits_prepared <- function(prepared, input) {
 kinds_of <- function(input) lapply(input$features, function(x) list(prototype_of(x), class(x)))
 
 name_matrix <- function(object, x) {
-  is_positional <- !is.null(state_of(object)$model$origin$fitted_on$unnamed_columns)
-  if (!is.matrix(x) || !is.null(colnames(x)) || computes_features(object) || is_positional) return(x)
+  x <- with_positional_names(x, state_of(object)$model$origin$fitted_on$unnamed_columns, "x")
+  if (!is.matrix(x) || !is.null(colnames(x)) || computes_features(object)) return(x)
   keys <- feature_keys(object)
   if (length(keys) < 2) return(x)
   widths <- stats::setNames(rep(1, length(keys)), keys)

@@ -18,6 +18,7 @@ numeric_response <- function(family, args, ..., scaling = NULL) {
   new_number_response(
     "tenterhook_gaussian", args, ..., dimension = args$label_dimension, keys = "predictions",
     link_key = "predictions", scaling = scaling, curvature = 2,
+    mean_link = if (isTRUE(args$label_dimension == 1)) "identity",
     inference = new_inference(1, has_dispersion = TRUE, unit = (scaling$scale %||% 1)^2)
   )
 }

@@ -134,9 +134,9 @@ survival_curves.tenterhook_cox <- function(response, object) {
   }
   times <- baseline[c(TRUE, FALSE)]
   hazards <- c(0, baseline[c(FALSE, TRUE)])
-  mean_time <- function(link) {
-    min(times[[1]], 0) + sum(diff(c(min(times[[1]], 0), times)) * exp(-exp(link + log(hazards[seq_along(times)]))))
-  }
+  start <- min(times[[1]], 0)
+  log_hazards <- log(hazards[seq_along(times)])
+  mean_time <- function(link) start + sum(diff(c(start, times)) * exp(-exp(link + log_hazards)))
   list(
     survival = function(time, link) exp(-exp(link + log(hazards[findInterval(time, times) + 1]))),
     time = function(link) smooth_values(mean_time, link)

@@ -27,8 +27,9 @@ new_response <- function(class, ..., task = NULL, label = NULL, keys = NULL, mai
   ))
 }
 
-# The solver's summed loss is in some `unit`, and the deviance is that sum times a `deviance_factor`.
-# Standard errors take their scale from the residuals if the response `has_dispersion`.
+# The solver's summed loss is in some `unit`, and the deviance is that sum times a
+# `deviance_factor`. Standard errors take their scale from the residuals if the response
+# `has_dispersion`.
 new_inference <- function(deviance_factor = NULL, has_dispersion = FALSE, unit = 1) {
   list(deviance_factor = deviance_factor, has_dispersion = has_dispersion, unit = unit)
 }
@@ -166,7 +167,9 @@ split_prediction.default <- function(response, x, type) {
 #' @export
 name_predictions.default <- function(response, columns, type, seen) {
   suffixes <- if (length(columns) > 1) paste0("_", output_names(response, seen)[seq_along(columns)])
-  stats::setNames(lapply(columns, as.double), paste0(".pred", if (type == "link") "_link", suffixes))
+  stats::setNames(
+    lapply(columns, as.double), paste0(".pred", if (type == "link") "_link", suffixes)
+  )
 }
 
 #' @export

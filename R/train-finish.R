@@ -6,7 +6,8 @@ finishing_hooks <- function(object, input, is_fitted) {
   model <- state_of(object)$model
   balances <- is_fitted && !is.null(model$response$mean_link) && !is.null(model$bias) &&
     !isTRUE(model$is_solved)
-  step <- if (balances) balancing_step(object, input) else finishing_step(model$response, object, input)
+  step <- if (balances) balancing_step(object, input)
+  step <- step %||% finishing_step(model$response, object, input)
   if (is.null(step)) return(list())
   end <- function(session) {
     weights <- weights_of(object)
@@ -19,16 +20,23 @@ finishing_hooks <- function(object, input, is_fitted) {
 # Early stopping leaves a model's total a little off. Its bias is moved to make that right.
 balancing_step <- function(object, input) {
   model <- state_of(object)$model
-  inverse <- stats::make.link(model$response$mean_link)$linkinv
+  link_name <- model$response$mean_link
+  inverse <- stats::make.link(link_name)$linkinv
   function(session) {
+    # Rows with nearly the same linear predictor are pooled. Under the identity link, all can be.
     sums <- sum_over_rows(object, input, function(link, column, weights) {
       own <- observed_values(model$response, column, object)
       weights <- weights * (own$trials %||% 1)
-      cbind(round(link, 3), weights, weights * as.vector(own$observed))
+      pool <- if (link_name == "identity") 0 else round(link, 2)
+      cbind(pool, weights, weights * link, weights * as.vector(own$observed))
     })
-    excess <- function(shift) sum(sums[, 2] * inverse(sums[, 1] + shift)) - sum(sums[, 3])
+    sums <- sums[sums[, 2] > 0, , drop = FALSE]
+    scale <- model$response$scaling$scale %||% 1
+    excess <- function(shift) {
+      sum(sums[, 2] * inverse(sums[, 3] / sums[, 2] + shift * scale) - sums[, 4]) / scale
+    }
     if (!isTRUE(excess(-3) < 0 && excess(3) > 0)) return(invisible())
-    shift <- stats::uniroot(excess, c(-3, 3), tol = 1e-7)$root
+    shift <- stats::uniroot(excess, c(-3, 3), tol = 1e-8)$root
     session$assign(model$bias, session$run(model$bias) + shift)
   }
 }
@@ -41,9 +49,8 @@ sum_over_rows <- function(object, input, tabulate) {
   add <- function(piece) {
     piece$stream <- NULL
     piece$batch_size <- 8192
-    link <- suppressWarnings(
-      predict_arrays(object, piece, model$response$types[["link"]])$arrays[[1]], "tenterhook_warning"
-    )
+    key <- model$response$types[["link"]]
+    link <- suppressWarnings(predict_arrays(object, piece, key)$arrays[[1]], "tenterhook_warning")
     rows <- rbind(sums, tabulate(as.vector(link), response_column(piece), weights_in(model, piece)))
     rows <- rows[stats::complete.cases(rows), , drop = FALSE]
     keys <- sort(unique(rows[, 1]))
@@ -54,7 +61,8 @@ sum_over_rows <- function(object, input, tabulate) {
     return(sums)
   }
   # A generator may have no end.
-  left <- if (length(input$stream$dataset$.paths) > 0) Inf else max(1e6, trained_steps(object) * input$batch_size)
+  has_files <- length(input$stream$dataset$.paths) > 0
+  left <- if (has_files) Inf else max(1e6, trained_steps(object) * input$batch_size)
   each_chunk(input$stream$dataset, stream_columns(input), function(chunk) {
     add(input_on(input, chunk))
     (left <<- left - chunk$rows) > 0

@@ -1,5 +1,5 @@
-# Logistic regression on 500,000 rows of 40 numbers and a factor of 26 levels, beside glm(). Each fit
-# runs in a process of its own, on one thread. Usage: Rscript bench/linear.R
+# Logistic regression on 500,000 rows of 40 numbers and a factor of 26 levels, beside glm(). Each
+# fit runs in a process of its own, on one thread. Usage: Rscript bench/linear.R
 
 fits <- list(
   tenterhook = function(data) tenterhook::fit(tenterhook::linear_classifier(), y ~ ., data = data),

@@ -172,8 +172,8 @@ An estimator, for \code{\link[=train]{train()}}, \code{\link[=evaluate]{evaluate
 }
 \description{
 The canned estimators, with TensorFlow 1's defaults and variable names. With no \code{family}, a
-regressor minimizes squared error and a classifier cross-entropy. A combined estimator, or wide and deep model, adds
-the logits of a linear model to those of a network.
+regressor minimizes squared error and a classifier cross-entropy. A combined estimator, or wide
+and deep model, adds the logits of a linear model to those of a network.
 }
 \details{
 A classifier's response is a factor, strings, logicals, or class ids from 0. Its \code{classes}

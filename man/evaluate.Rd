@@ -23,8 +23,8 @@ evaluate(object, ...)
 
 \item{...}{Not used.}
 
-\item{input_fn}{A function from \code{\link[=input_fn]{input_fn()}}; or a data frame or a dataset, from which the model's
-own formula takes the features and the response.}
+\item{input_fn}{A function from \code{\link[=input_fn]{input_fn()}}; or a data frame or a dataset, from which the
+model's own formula takes the features and the response.}
 
 \item{steps}{A whole number: the most batches to score. \code{NULL} scores the whole
 input.}

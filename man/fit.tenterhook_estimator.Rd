@@ -90,8 +90,8 @@ with no validation.
 
 A linear model is solved exactly, as the next section says. For any other, it holds out some
 rows, lowers the learning rate when their loss levels off, stops when that no longer helps, and
-keeps the best weights. A network of counts, amounts or proportions then has its bias moved, so
-that it predicts the observed total. It keeps files only if the estimator has a
+keeps the best weights. A network that predicts one mean then has its bias moved, so that it
+predicts the observed total. It keeps files only if the estimator has a
 \code{model_dir}, where it moves any earlier checkpoints into a folder \verb{earlier-<n>}. Open that
 directory with \code{\link[=load_estimator]{load_estimator()}}: an estimator that scales its data otherwise refuses it.
 }
@@ -100,7 +100,8 @@ directory with \code{\link[=load_estimator]{load_estimator()}}: an estimator tha
 A linear model is solved to its optimum, in float64 and on all the rows, and so equals \code{lm()},
 \code{glm()}, \code{coxph()}, \code{survreg()}, \code{polr()} or \code{rq()}. A step is one iteration, so hooks see it. It
 is trained like a network instead if you state an \code{optimizer}, a warm start, \code{epochs},
-\code{batch_size}, \code{patience}, a \code{validation} other than 0, or a hook that follows an evaluation.
+\code{batch_size}, \code{patience}, a \code{validation} other than 0, an embedding, or a hook that follows an
+evaluation.
 \itemize{
 \item A factor's first level is its baseline. A column that the others explain gets \code{NA}, with a
 warning. Unlike \code{lm()}, it keeps rows with missing predictors, as above.

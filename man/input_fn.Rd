@@ -95,8 +95,8 @@ repeats without end.
 Each term is a column, or a call such as \code{log(x)} that reads at least one column. \code{.} stands for
 the other columns, and \code{-} leaves one out. \code{- 1} is an error.
 
-An interaction (\code{a:b}, \code{a * b}) is one numeric feature, under the name \code{a:b}, with the columns that
-\code{lm()} would make for it. A canned model adds each \code{offset()} to its linear predictor.
+An interaction (\code{a:b}, \code{a * b}) is one numeric feature, under the name \code{a:b}, with the columns
+that \code{lm()} would make for it. A canned model adds each \code{offset()} to its linear predictor.
 
 A term that is a call of \code{scale()}, \code{poly()}, \code{ns()} or \code{bs()} keeps what it took from the
 model's first training input. Any other code is run anew on the rows at hand, so training warns

@@ -58,10 +58,11 @@ These work on a model from \link[=fit.tenterhook_estimator]{fit()} as they do on
 \code{glm()}. Each gives an error that says why, if it has no answer for a model.
 }
 \details{
-\code{vcov()}, \code{confint()} and \code{logLik()} need a linear model that was solved exactly, with no penalty,
-and whose family has a likelihood. The intervals are Wald's, as from \code{confint.default()}; they use
-the t distribution if the family has a dispersion. A baseline has a variance of 0, and an aliased
-column \code{NA}. The response's own parameters, such as cutpoints, come after the coefficients.
+\code{vcov()}, \code{confint()} and \code{logLik()} need a linear model that was solved exactly, with no
+penalty, and whose family has a likelihood. The intervals are Wald's, as from
+\code{confint.default()}; they use the t distribution if the family has a dispersion. A baseline has a
+variance of 0, and an aliased column \code{NA}. The response's own parameters, such as cutpoints, come
+after the coefficients.
 
 A model refers to its data frame for as long as the R session lasts, and never saves it. So
 \code{fitted()}, \code{residuals()} and \code{update()} refuse a model that was read from a file, trained on, or

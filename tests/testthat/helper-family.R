@@ -3,7 +3,8 @@
 family_data <- function(n = 400, seed = 1) {
   withr::local_seed(seed)
   data <- data.frame(
-    a = rnorm(n, 50, 10), b = runif(n), g = factor(sample(c("z", "m", "k"), n, TRUE), c("z", "m", "k")),
+    a = rnorm(n, 50, 10), b = runif(n),
+    g = factor(sample(c("z", "m", "k"), n, TRUE), c("z", "m", "k")),
     w = sample(1:3, n, TRUE), exposure = runif(n, 0.5, 2)
   )
   link <- 0.04 * (data$a - 50) + data$b - 0.5 * (data$g == "m")

@@ -9,7 +9,9 @@ count_graphs <- function(code) {
 }
 
 test_that("fit() builds one graph to train and one to validate, however long it runs", {
-  for (model in list(dnn_classifier(8), linear_classifier(optimizer = "Adam"), boosted_trees_classifier())) {
+  for (model in list(
+    dnn_classifier(8), linear_classifier(optimizer = "Adam"), boosted_trees_classifier()
+  )) {
     expect_identical(count_graphs(fitted <- fit(model, Species ~ ., iris)), 2)
     expect_gt(nrow(training_history(fitted)$evaluations), 10)
   }

@@ -37,7 +37,9 @@ test_that("each of glm()'s families equals glm()", {
     expect_like(model, reference)
     expect_equal(deviance(model), deviance(reference))
     expect_equal(predict(model, data)$.pred, unname(fitted(reference)), tolerance = 1e-6)
-    expect_equal(predict(model, data, type = "link")[[1]], unname(predict(reference)), tolerance = 1e-6)
+    expect_equal(
+      predict(model, data, type = "link")[[1]], unname(predict(reference)), tolerance = 1e-6
+    )
     for (type in c("deviance", "pearson", "response")) {
       expect_equal(residuals(model, type), unname(residuals(reference, type)), tolerance = 1e-6)
     }
@@ -52,7 +54,9 @@ test_that("each of glm()'s families equals glm()", {
 test_that("a Tweedie fit equals glm() with that variance", {
   family <- quasi("log", "mu")
   family$variance <- function(mu) mu^1.4
-  family$dev.resids <- function(y, mu, wt) 2 * wt * (y^0.6 / -0.24 + y * mu^-0.4 / 0.4 + mu^0.6 / 0.6)
+  family$dev.resids <- function(y, mu, wt) {
+    2 * wt * (y^0.6 / -0.24 + y * mu^-0.4 / 0.4 + mu^0.6 / 0.6)
+  }
   reference <- glm(count ~ a + g, family, data, control = tight)
   model <- solve_for(count ~ a + g, data, family_tweedie(1.4))
   expect_like(model, reference)
@@ -61,7 +65,9 @@ test_that("a Tweedie fit equals glm() with that variance", {
 
 test_that("classifiers equal glm(), multinom() and polr()", {
   skip_if_not_installed("MASS")
-  classify <- function(formula, ...) quietly(fit(linear_classifier(...), formula, data = data, weights = w))
+  classify <- function(formula, ...) {
+    quietly(fit(linear_classifier(...), formula, data = data, weights = w))
+  }
   model <- classify(event ~ a + g + offset(b))
   reference <- glm(event ~ a + g + offset(b), binomial, data, weights = w, control = tight)
   expect_like(model, reference)
@@ -73,7 +79,9 @@ test_that("classifiers equal glm(), multinom() and polr()", {
   expect_equal(coef(both)[, "other"], coef(other), tolerance = 1e-6)
 
   model <- classify(grade ~ I(a / 10) + g, family = family_ordinal())
-  reference <- MASS::polr(grade ~ I(a / 10) + g, data, w, Hess = TRUE, control = list(reltol = 1e-15))
+  reference <- MASS::polr(
+    grade ~ I(a / 10) + g, data, w, Hess = TRUE, control = list(reltol = 1e-15)
+  )
   expect_estimates(model, c(coef(reference), reference$zeta), sqrt(diag(vcov(reference))), 1e-5)
   expect_equal(AIC(model), AIC(reference))
   expect_equal(unname(fitted(model)), unname(fitted(reference)), tolerance = 1e-5)
@@ -96,7 +104,9 @@ test_that("a negative binomial fit equals glm.nb()", {
   expect_estimates(
     model, c(coef(reference), reference$theta), c(sqrt(diag(vcov(reference))), reference$SE.theta)
   )
-  expect_equal(c(AIC(model), deviance(model)), c(AIC(reference), deviance(reference)), tolerance = 1e-6)
+  expect_equal(
+    c(AIC(model), deviance(model)), c(AIC(reference), deviance(reference)), tolerance = 1e-6
+  )
   fixed <- glm(formula, MASS::negative.binomial(2), data, control = tight)
   expect_estimates(solve_for(formula, data, family_negative_binomial(2)), coef(fixed))
   even <- solve_for(successes ~ a, data, family_negative_binomial())
@@ -115,7 +125,8 @@ test_that("survival fits equal coxph() and survreg()", {
   curves <- survival::survfit(plain, data[1:3, ])
   ours <- predict(model, data[1:3, ], type = "survival", eval_time = c(0, 5, 12.5))$.pred
   expect_equal(
-    sapply(ours, `[[`, ".pred_survival"), unname(summary(curves, c(0, 5, 12.5))$surv), tolerance = 1e-6
+    sapply(ours, `[[`, ".pred_survival"), unname(summary(curves, c(0, 5, 12.5))$surv),
+    tolerance = 1e-6
   )
   means <- summary(curves, rmean = max(data$time))$table[, "rmean"]
   expect_equal(predict(model, data, type = "time")[[1]][1:3], unname(means), tolerance = 1e-6)
@@ -126,10 +137,14 @@ test_that("survival fits equal coxph() and survreg()", {
     scale <- if (distribution != "exponential") log(reference$scale)
     expect_estimates(model, c(coef(reference), scale), sqrt(diag(vcov(reference))))
     expect_equal(AIC(model), AIC(reference))
-    expect_equal(predict(model, data, type = "time")[[1]], unname(predict(reference)), tolerance = 1e-6)
+    expect_equal(
+      predict(model, data, type = "time")[[1]], unname(predict(reference)), tolerance = 1e-6
+    )
     expect_equal(
       predict(model, data[1, ], type = "survival", eval_time = 9)$.pred[[1]]$.pred_survival,
-      1 - survival::psurvreg(9, reference$linear.predictors[[1]], reference$scale, distribution)[[1]],
+      1 - survival::psurvreg(
+        9, reference$linear.predictors[[1]], reference$scale, distribution
+      )[[1]],
       tolerance = 1e-6
     )
   }
@@ -144,7 +159,10 @@ test_that("quantile fits reach rq()'s loss", {
     observed <- data[[all.vars(formula)[[1]]]]
     errors <- observed - as.matrix(predict(model, data, type = "link"))
     reference <- suppressWarnings(quantreg::rq(formula, levels, data, weights = w))
-    expect_equal(unname(losses_of(errors)), unname(losses_of(observed - predict(reference, data))), tolerance = 1e-6)
+    expect_equal(
+      unname(losses_of(errors)), unname(losses_of(observed - predict(reference, data))),
+      tolerance = 1e-6
+    )
     expect_identical(training_history(model)$stop_reason, "converged")
   }
   expect_refused(vcov(model), "gives no standard errors", "unavailable")
@@ -166,7 +184,8 @@ test_that("aliased columns are named, and missing values get a coefficient", {
   data$twice <- 2 * data$a + 1
   data$h <- ifelse(data$g == "k", "in", "out")
   expect_warning(
-    model <- solve_for(y ~ a + twice + g + h, data), "`twice` and `h=out`", class = "tenterhook_warning"
+    model <- solve_for(y ~ a + twice + g + h, data), "`twice` and `h=out`",
+    class = "tenterhook_warning"
   )
   reference <- lm(y ~ a + twice + g + h, data)
   expect_like(model, reference)
@@ -210,10 +229,15 @@ test_that("penalties meet their conditions for an optimum, and L1 gives exact ze
 
 test_that("conjugate gradients solve the coupled responses as the Hessian does", {
   skip_if_not_installed("survival")
-  for (case in family_cases()[c("cox", "ordinal", "negative_binomial", "weibull")]) {
+  cases <- family_cases()[c("cox", "ordinal", "negative_binomial", "weibull")]
+  for (case in c(cases, list(replace(cases$ordinal, "family", list(NULL))))) {
     links <- lapply(c(3, 5000), function(buckets) {
-      columns <- list(column_numeric("b"), column_categorical_with_identity("g", num_buckets = buckets))
-      model <- case_model(case, "linear", feature_columns = columns, regularizer = regularizer_l2(0.01))
+      columns <- list(
+        column_numeric("b"), column_categorical_with_identity("g", num_buckets = buckets)
+      )
+      model <- case_model(
+        case, "linear", feature_columns = columns, regularizer = regularizer_l2(0.01)
+      )
       predict(fit(model, case_formula(case, "b + g"), data = data), data, type = "link")
     })
     expect_equal(links[[1]], links[[2]], tolerance = 1e-5)
@@ -238,7 +262,10 @@ test_that("a stream, and any number of threads, give the table's solution", {
     )
     expect_identical(coef(threaded), coef(table))
   }
-  expect_equal(predict(stream, many[1:3, ], type = "time"), predict(table, many[1:3, ], type = "time"), tolerance = 1e-6)
+  expect_equal(
+    predict(stream, many[1:3, ], type = "time"), predict(table, many[1:3, ], type = "time"),
+    tolerance = 1e-6
+  )
   expect_refused(fitted(stream), "fitted on a table", "unavailable")
 })
 
@@ -260,6 +287,8 @@ test_that("what the user states about training is honoured", {
   expect_true(is_solved(validation = 0))
   expect_false(is_solved(linear_regressor(optimizer = "Adam")))
   expect_false(is_solved(epochs = 2))
+  bins <- column_embedding(column_bucketized(column_numeric("a"), c(45, 55)), 2)
+  expect_false(is_solved(linear_regressor(bins)))
   expect_false(is_solved(batch_size = 64))
   expect_false(is_solved(patience = 2))
   expect_false(is_solved(validation = 0.2))
@@ -269,7 +298,9 @@ test_that("what the user states about training is honoured", {
 test_that("a solved model can be stored, trained on and used for a warm start", {
   directory <- withr::local_tempdir()
   formula <- count ~ poly(a, 2) * g + offset(log(exposure))
-  model <- quietly(fit(linear_regressor(model_dir = directory, family = poisson()), formula, data = data))
+  model <- quietly(
+    fit(linear_regressor(model_dir = directory, family = poisson()), formula, data = data)
+  )
   for (copy in list(unserialize(serialize(model, NULL)), load_estimator(directory))) {
     expect_identical(tidy(copy), tidy(model))
     expect_identical(predict(copy, data[1, ]), predict(model, data[1, ]))
@@ -279,7 +310,9 @@ test_that("a solved model can be stored, trained on and used for a warm start", 
   plain <- withr::local_tempdir()
   solved <- quietly(fit(linear_regressor(model_dir = plain), y ~ a, data = data))
   warm <- linear_regressor(optimizer = optimizer_sgd(0), warm_start_from = plain)
-  expect_equal(coef(quietly(fit(warm, y ~ a, data = data, epochs = 1))), coef(solved), tolerance = 1e-5)
+  expect_equal(
+    coef(quietly(fit(warm, y ~ a, data = data, epochs = 1))), coef(solved), tolerance = 1e-5
+  )
   quietly(train(model, input_fn(formula, data = data)))
   expect_refused(vcov(model), "has solved", "unavailable")
 })
@@ -287,9 +320,13 @@ test_that("a solved model can be stored, trained on and used for a warm start", 
 test_that("update(), print(), summary() and plot() serve a solved model", {
   model <- solve_for(count ~ a + g, data, poisson(), weights = w)
   updated <- update(model, . ~ . - g + b, subset = a > 45)
-  expect_like(updated, glm(count ~ a + b, poisson, data, weights = w, subset = a > 45, control = tight))
+  expect_like(
+    updated, glm(count ~ a + b, poisson, data, weights = w, subset = a > 45, control = tight)
+  )
   expect_snapshot(summary(model))
-  expect_snapshot(quietly(fit(linear_classifier(), factor(am, labels = c("no", "yes")) ~ wt, data = mtcars)))
+  expect_snapshot(
+    quietly(fit(linear_classifier(), factor(am, labels = c("no", "yes")) ~ wt, data = mtcars))
+  )
   withr::local_pdf(NULL)
   expect_invisible(plot(model))
   expect_identical(graphics::par("usr")[[4]] > 4, TRUE)

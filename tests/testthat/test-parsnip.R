@@ -171,7 +171,9 @@ test_that("counts, quantiles and censored times have their engines", {
   counts <- fit(with_engine(parsnip::poisson_reg()), count ~ a * g + offset(log(exposure)), data)
   reference <- glm(count ~ a * g + offset(log(exposure)), poisson, data)
   expect_close(predict(counts, data)$.pred, unname(fitted(reference)))
-  amounts <- fit(with_engine(parsnip::boost_tree("regression"), family = Gamma("log")), amount ~ a, data)
+  amounts <- fit(
+    with_engine(parsnip::boost_tree("regression"), family = Gamma("log")), amount ~ a, data
+  )
   expect_gt(min(predict(amounts, data)$.pred), 0)
 
   spec <- parsnip::set_mode(with_engine(parsnip::linear_reg()), "quantile regression", c(0.1, 0.9))
@@ -193,13 +195,19 @@ test_that("counts, quantiles and censored times have their engines", {
     expect_named(curve, c(".eval_time", ".pred_survival"))
   }
   reference <- survival::survreg(formula, data, dist = "lognormal")
-  expect_close(predict(fit(with_engine(specs[[1]]), formula, data), data)[[1]], unname(predict(reference)))
+  expect_close(
+    predict(fit(with_engine(specs[[1]]), formula, data), data)[[1]], unname(predict(reference))
+  )
 })
 
 test_that("a workflow's formula can cross factors", {
   skip_if_not_installed("workflows")
-  fitted <- fit(workflows::workflow(breaks ~ wool * tension, with_engine(parsnip::linear_reg())), warpbreaks)
-  expect_close(predict(fitted, warpbreaks)$.pred, unname(fitted(lm(breaks ~ wool * tension, warpbreaks))))
+  fitted <- fit(
+    workflows::workflow(breaks ~ wool * tension, with_engine(parsnip::linear_reg())), warpbreaks
+  )
+  expect_close(
+    predict(fitted, warpbreaks)$.pred, unname(fitted(lm(breaks ~ wool * tension, warpbreaks)))
+  )
 })
 
 test_that("sparse input stays sparse", {

@@ -73,7 +73,9 @@ test_that("what a hook sets in an evaluation or a prediction lasts only for that
       expect_identical(variable_value(model), before)
     }),
     session_run_hook(
-      begin = function() zero <<- Map(op_assign, trainable_variables(), list(matrix(0, 2), array(2))),
+      begin = function() zero <<- Map(
+        op_assign, trainable_variables(), list(matrix(0, 2), array(2))
+      ),
       after_create_session = function(session, coord) session$run(zero)
     )
   )
@@ -101,7 +103,9 @@ test_that("validation changes no weight, and each one starts from the live weigh
   }
   plain <- trained(line_model(config = run_config(tf_random_seed = 1)), cars_input(3))
   bias <- variable_value(plain, "dense/bias")[[1]]
-  for (hooks in list(NULL, at_start(function(session) session$assign("dense/kernel", matrix(9, 2))))) {
+  for (hooks in list(
+    NULL, at_start(function(session) session$assign("dense/kernel", matrix(9, 2)))
+  )) {
     model <- line_model(metrics = nudging, config = run_config(tf_random_seed = 1))
     history <- train_and_evaluate(
       model, train_spec(cars_input(3)), eval_spec(cars_input(), hooks = hooks, every_n_steps = 4)

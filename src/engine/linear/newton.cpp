@@ -9,7 +9,7 @@
 namespace tenterhook {
 namespace {
 
-constexpr int kMostIterations = 300;
+constexpr int kMostIterations = 600;
 
 double inner(const Point& a, const Point& b) {
   return dot_product(a.data(), b.data(), static_cast<int64_t>(a.size()));
@@ -213,7 +213,7 @@ Newton::Status Newton::iterate() {
   last_gain_ = gain;
 
   const double value = std::abs(value_of(point_, sums_));
-  const double finest = std::max(std::sqrt(problem_.tolerance) * 0.1 * value, 1e-13);
+  const double finest = std::max(std::sqrt(problem_.tolerance) * value, 1e-13);
   if (smoothing_ > finest && gain < 0.02 * smoothing_) {
     smoothing_ /= 5;
     move_to(point_);

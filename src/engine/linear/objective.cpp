@@ -20,7 +20,9 @@ class RowObjective final : public Objective {
     design().for_each_block(!traits().needs_all_rows, [&](const DesignBlock& block, int64_t lane) {
       PassSums& sums = lanes[lane];
       Expansion& expansion = expansions_[lane];
-      sums.rows += expand(block, point, request, request.detail == Detail::kHessian, expansion);
+      const std::vector<double> logits = logits_of(block, point, true);
+      sums.rows += expand(block, points_of(block, logits, point, request), request,
+                          request.detail == Detail::kHessian, expansion);
       double loss = 0;
       for (int64_t row = 0; row < block.rows; ++row) loss += expansion.loss(row);
       sums.loss += loss;
@@ -55,26 +57,10 @@ class RowObjective final : public Objective {
   Point curve_along(const Point& point, const Point& direction,
                     const PassRequest& request) override {
     std::array<Point, Design::kLanes> lanes;
-    const int64_t outputs = traits().outputs;
     design().for_each_block(!traits().needs_all_rows, [&](const DesignBlock& block, int64_t lane) {
-      Expansion& expansion = expansions_[lane];
-      expand(block, point, request, true, expansion);
-      const int64_t count = expansion.size();
-      const std::vector<double> moves = logits_of(block, direction, false);
-      std::vector<double> factors(block.rows * count);
-      for (int64_t row = 0; row < block.rows; ++row) {
-        const auto move = [&](int64_t i) {
-          return i < outputs ? moves[row * outputs + i] : direction[place_of(i)];
-        };
-        for (int64_t i = 0; i < count; ++i) {
-          for (int64_t j = expansion.is_diagonal() ? i : 0; j <= i; ++j) {
-            factors[row * count + i] += expansion.hessian(row, i, j) * move(j);
-            if (j < i) factors[row * count + j] += expansion.hessian(row, i, j) * move(i);
-          }
-        }
-      }
       lanes[lane].resize(size());
-      add_back(block, factors.data(), lanes[lane]);
+      add_back(block, curve_rows(block, point, direction, request, expansions_[lane]).data(),
+               lanes[lane]);
     });
     for (int64_t lane = 1; lane < Design::kLanes; ++lane) add_vector(lanes[0], lanes[lane]);
     return std::move(lanes[0]);
@@ -87,23 +73,67 @@ class RowObjective final : public Objective {
     return variable < outputs ? variable * columns() : first_parameter() + variable - outputs;
   }
 
+  LossPoints points_of(const DesignBlock& block, const std::vector<double>& logits,
+                       const Point& point, const PassRequest& request) const {
+    return {block.rows,
+            logits.data(),
+            block.labels.data(),
+            block.weights.data(),
+            point.data() + first_parameter(),
+            request.curvature,
+            &design().session(),
+            request.smoothing};
+  }
+
+  static double weight_of(const DesignBlock& block, int64_t row, const PassRequest& request) {
+    return request.rows.takes(block.first_row + row) ? block.weights[row] : 0;
+  }
+
   /// Leaves the weighted expansion of a block, and returns how many of its rows count.
-  double expand(const DesignBlock& block, const Point& point, const PassRequest& request,
+  double expand(const DesignBlock& block, const LossPoints& points, const PassRequest& request,
                 bool wants_couplings, Expansion& expansion) const {
-    const std::vector<double> logits = logits_of(block, point, true);
     expansion.reset(block.rows, traits().outputs + traits().parameters,
                     !wants_couplings || !traits().is_coupled);
-    response().expand({block.rows, logits.data(), block.labels.data(), block.weights.data(),
-                       point.data() + first_parameter(), request.curvature, &design().session(),
-                       request.smoothing},
-                      expansion);
+    response().expand(points, expansion);
     double count = 0;
     for (int64_t row = 0; row < block.rows; ++row) {
-      const double weight = request.rows.takes(block.first_row + row) ? block.weights[row] : 0;
+      const double weight = weight_of(block, row, request);
       expansion.weigh(row, weight);
       count += weight > 0 ? 1 : 0;
     }
     return count;
+  }
+
+  /// Each row's weighted Hessian, times what a `direction` does to its logits and the parameters.
+  std::vector<double> curve_rows(const DesignBlock& block, const Point& point,
+                                 const Point& direction, const PassRequest& request,
+                                 Expansion& expansion) const {
+    const int64_t outputs = traits().outputs;
+    const int64_t count = outputs + traits().parameters;
+    const std::vector<double> logits = logits_of(block, point, true);
+    const std::vector<double> moves = logits_of(block, direction, false);
+    const LossPoints points = points_of(block, logits, point, request);
+    std::vector<double> factors(block.rows * count);
+    if (response().curve_along(points, moves.data(), factors.data())) {
+      for (int64_t row = 0; row < block.rows; ++row) {
+        const double weight = weight_of(block, row, request);
+        for (int64_t i = 0; i < count; ++i) factors[row * count + i] *= weight;
+      }
+      return factors;
+    }
+    expand(block, points, request, true, expansion);
+    for (int64_t row = 0; row < block.rows; ++row) {
+      const auto move = [&](int64_t i) {
+        return i < outputs ? moves[row * outputs + i] : direction[place_of(i)];
+      };
+      for (int64_t i = 0; i < count; ++i) {
+        for (int64_t j = expansion.is_diagonal() ? i : 0; j <= i; ++j) {
+          factors[row * count + i] += expansion.hessian(row, i, j) * move(j);
+          if (j < i) factors[row * count + j] += expansion.hessian(row, i, j) * move(i);
+        }
+      }
+    }
+    return factors;
   }
 
   /// Takes derivatives by each row's logits and parameters back to those by the point.

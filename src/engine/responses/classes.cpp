@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "nn/losses.h"
 #include "nn/ranking_metrics.h"
@@ -81,6 +82,16 @@ class ClassResponse final : public NamedClassResponse {
     }
   }
 
+  bool curve_along(const LossPoints& points, const double* moves, double* products) const override {
+    for (int64_t first = 0; first < points.rows * outputs() && !is_binary(); first += outputs()) {
+      double* chances = products + first;
+      softmax(points.logits + first, chances);
+      const double mean = std::inner_product(chances, chances + outputs(), moves + first, 0.0);
+      for (int64_t k = 0; k < outputs(); ++k) chances[k] *= moves[first + k] - mean;
+    }
+    return !is_binary();
+  }
+
   std::vector<float> starting_logits(const std::vector<float>& labels,
                                      const std::vector<float>& weights) const override {
     std::vector<double> shares(classes());
@@ -119,20 +130,26 @@ class ClassResponse final : public NamedClassResponse {
  private:
   bool is_binary() const { return outputs() == 1; }
 
-  void expand_softmax(const double* logits, double label, int64_t row, Expansion& expansion) const {
+  /// Returns the logarithm of the sum of the logits' exponentials.
+  double softmax(const double* logits, double* chances) const {
     const double largest = *std::max_element(logits, logits + outputs());
-    double* chances = &expansion.gradient(row, 0);
     double total = 0;
     for (int64_t k = 0; k < outputs(); ++k) total += chances[k] = std::exp(logits[k] - largest);
+    for (int64_t k = 0; k < outputs(); ++k) chances[k] /= total;
+    return std::log(total) + largest;
+  }
+
+  void expand_softmax(const double* logits, double label, int64_t row, Expansion& expansion) const {
+    double* chances = &expansion.gradient(row, 0);
+    const double log_total = softmax(logits, chances);
     for (int64_t k = 0; k < outputs(); ++k) {
-      chances[k] /= total;
       expansion.hessian(row, k, k) = chances[k] * (1 - chances[k]);
       for (int64_t j = 0; j < k && !expansion.is_diagonal(); ++j) {
         expansion.hessian(row, k, j) = -chances[k] * chances[j];
       }
     }
     const auto own = static_cast<int64_t>(label);
-    expansion.loss(row) = std::log(total) + largest - logits[own];
+    expansion.loss(row) = log_total - logits[own];
     chances[own] -= 1;
   }
 };

@@ -92,6 +92,13 @@ class Response {
   /// Writes each example's unweighted, standardized loss with its derivatives.
   virtual void expand(const LossPoints& points, Expansion& expansion) const = 0;
 
+  /// Writes each example's unweighted Hessian times its `moves` of the logits, if there is a
+  /// shorter way to that than expand(). Otherwise returns false.
+  virtual bool curve_along(const LossPoints& /*points*/, const double* /*moves*/,
+                           double* /*products*/) const {
+    return false;
+  }
+
   // A response may give trees a shorter way than expand(), for use when there is no offset.
 
   /// The constant logits with the least loss, or none. Some weight must be above 0.
