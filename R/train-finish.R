@@ -1,11 +1,10 @@
 # What a run computes from all its rows once the weights are final. It does so in a hook, so that
 # the last checkpoint has the result.
 
-# Returns a list of at most one hook. Only a model that `is_fitted` gets its total corrected.
+# Returns a list of at most one hook. Only a network that `is_fitted` gets its total corrected.
 finishing_hooks <- function(object, input, is_fitted) {
   model <- state_of(object)$model
-  balances <- is_fitted && !is.null(model$response$mean_link) && !is.null(model$bias) &&
-    !isTRUE(model$is_solved)
+  balances <- is_fitted && !is.null(model$response$mean_link) && !is.null(model$network)
   step <- if (balances) balancing_step(object, input)
   step <- step %||% finishing_step(model$response, object, input)
   if (is.null(step)) return(list())
@@ -17,7 +16,7 @@ finishing_hooks <- function(object, input, is_fitted) {
   list(new_hook("session_run", end = end, is_ours = TRUE))
 }
 
-# Early stopping leaves a model's total a little off. Its bias is moved to make that right.
+# Early stopping leaves a network's total a little off. Its bias is moved to make that right.
 balancing_step <- function(object, input) {
   model <- state_of(object)$model
   link_name <- model$response$mean_link
