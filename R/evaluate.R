@@ -72,9 +72,8 @@ evaluation_input <- function(object, data, checkpoint_path) {
   if (is.null(response)) {
     abort_argument("This model does not know its response's name, so give an {.fn input_fn}.")
   }
-  keys <- c(
-    feature_keys(list(estimator = state)), setdiff(state$model$weight_column$key, weights_key)
-  )
+  weights <- if (!has_fit_weights(state$model)) state$model$weight_column$key
+  keys <- c(feature_keys(list(estimator = state)), weights)
   if (is_sparse(data) || sparse_key %in% keys) {
     data <- sparse_table(data, c(keys, response), state$blueprint, "input_fn")
   }

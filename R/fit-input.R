@@ -12,7 +12,7 @@ fitting_input <- function(model, table, validation, config, seed, frame = parent
     if (is.symbol(code)) return(as.character(code))
     columns_read_by(code, all_columns, environment(formula))
   })
-  read <- c(unlist(read, use.names = FALSE), setdiff(key, weights_key))
+  read <- c(unlist(read, use.names = FALSE), if (rlang::quo_is_null(table$weights)) key)
   first <- select_columns(read, all_columns, "data")
   rows <- if (is_dataset(data)) {
     gather_rows(data, names(first), key, table, validation, config, seed, frame)

@@ -45,6 +45,8 @@ with_fit_weights <- function(model, weights) {
   replace(model, "weight_column", list(as_weight_column(weights_key)))
 }
 
+has_fit_weights <- function(model) "weight_column" %in% model$origin$chosen
+
 evaluate_in_rows <- function(quosure, data, arg) {
   used <- as.list(data)[names(data) %in% all.vars(quosure)]
   tryCatch(rlang::eval_tidy(quosure, used), error = function(error) {

@@ -26,7 +26,7 @@ split_for_validation <- function(model, input, validation, seed, weights) {
 
 # The fit's `weights` apply to this data too, if its columns are all that they read.
 given_validation <- function(input, data, weights) {
-  keys <- setdiff(names(input$features), weights_key)
+  keys <- setdiff(names(input$features), if (!rlang::quo_is_null(weights)) weights_key)
   if (is_sparse(data) || sparse_key %in% keys) {
     known <- list(features = lapply(input$features, describe_feature), terms = input$terms)
     data <- sparse_table(data, c(keys, names(input$response)), known, "validation")

@@ -128,7 +128,7 @@ canned_views <- function(model, input, blueprint, mode) {
   if (mode == "infer") return(views)
   weights <- model$weight_column
   # The `weights` that fit() was given belong to its own rows.
-  if (identical(weights$key, weights_key) && is.null(input$features[[weights_key]])) weights <- NULL
+  if (has_fit_weights(model) && is.null(input$features[[weights_key]])) weights <- NULL
   check_has_features(weights$key, names(input$features))
   c(views, drop_null(list(
     labels = label_view(model$response),

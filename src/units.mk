@@ -25,7 +25,7 @@ $(foreach unit,$(UNIT_OBJECTS:units/%.o=%),$(eval units/$(unit).o: $(call source
 # A unit is rewritten, and so compiled again, only when its list of sources has changed.
 $(UNIT_OBJECTS:.o=.cpp): units/%.cpp: always
 	@mkdir -p units
-	@printf '#include "../%s"\n' $(call sources_of,$*) >$@.new
+	@printf '#include "../%s"\n' unit-prelude.h $(call sources_of,$*) >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 clean:

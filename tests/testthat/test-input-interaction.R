@@ -28,6 +28,14 @@ test_that("a subset keeps the bases of all the rows, as in lm()", {
   expect_refused(solve_for(y ~ a, data, weights = -w), "negative in row 1", "bad_data")
 })
 
+test_that("a model frame's own column of weights can be a weight_column", {
+  frame <- model.frame(y ~ a, data, weights = w)
+  model <- fit(linear_regressor(weight_column = "(weights)"), y ~ a, data = frame)
+  expect_like(model, lm(y ~ a, data, weights = w))
+  expect_equal(evaluate(model, frame)$average_loss, deviance(model) / sum(data$w))
+  expect_refused(evaluate(model, data), "(weights)", "not_found")
+})
+
 test_that("an unknown level in an interaction gives one warning", {
   new <- data.frame(a = 1, g = "new")
   for (formula in list(y ~ a * g, y ~ a:g)) {

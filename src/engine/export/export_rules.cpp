@@ -11,10 +11,10 @@
 namespace tenterhook {
 namespace {
 
-using Expansion = Values (*)(Builder& b, const Node& node);
+using ExpansionRule = Values (*)(Builder& b, const Node& node);
 using Formula = Value (*)(Builder& b, const Value& x);
 
-Rule by(Expansion expand) {
+Rule by(ExpansionRule expand) {
   return [expand](GraphWriter& w, const Node& node, const Strings& /*in*/) {
     return w.write(expand(w.builder(), node));
   };
