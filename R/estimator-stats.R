@@ -10,8 +10,8 @@
 #' after the coefficients.
 #'
 #' A model refers to its data frame for as long as the R session lasts, and never saves it. So
-#' `fitted()`, `residuals()` and `update()` refuse a model that was read from a file, trained on, or
-#' fitted on a dataset; use [augment()][tidiers] or `fit()` then.
+#' `fitted()`, `residuals()`, `weights()`, `formula()` and `update()` refuse a model that was read
+#' from a file, trained on, or fitted on a dataset; use [augment()][tidiers] or `fit()` then.
 #'
 #' @param object,x A trained estimator.
 #' @param parm Names or positions of coefficients. By default, all.
@@ -28,13 +28,16 @@
 #' @examples
 #' model <- fit(linear_regressor(family = poisson()), breaks ~ wool + tension, data = warpbreaks)
 #' confint(model)
-#' c(deviance(model), logLik(model), nobs(model))
+#' c(deviance(model), logLik(model), nobs(model), df.residual(model), sigma(model))
+#' formula(model)
+#' weights(model)
 #' head(cbind(fitted(model), residuals(model)))
 #' AIC(model, update(model, . ~ . + wool:tension))
 #' sqrt(diag(vcov(model)))
 #' plot(model)
 #' @name model-generics
-#' @importFrom stats confint deviance fitted logLik nobs residuals update vcov
+#' @importFrom stats confint deviance df.residual fitted formula logLik nobs residuals sigma
+#' @importFrom stats update vcov weights
 #' @export
 vcov.tenterhook_estimator <- function(object, ...) {
   check_dots_unused(...)
@@ -66,6 +69,44 @@ nobs.tenterhook_estimator <- function(object, ...) {
   do.call(check_dots_unused, list(...)[setdiff(...names(), "use.fallback")])
   state_of(object)$model$origin$fitted_on$rows %||%
     abort_as("unavailable", "Only a canned model from {.fn fit} knows its number of rows.")
+}
+
+#' @rdname model-generics
+#' @export
+df.residual.tenterhook_estimator <- function(object, ...) {
+  check_dots_unused(...)
+  solution <- plain_solution(object)
+  solution$rows - sum(solution$is_free) / NCOL(stats::coef(object))
+}
+
+plain_solution <- function(object) {
+  check_trained(object)
+  solution <- solution_of(object)
+  if (isTRUE(solution$has_converged) && !solution$is_penalized) return(solution)
+  abort_as("unavailable", "Only a linear model that {.fn fit} has solved with no penalty has known
+                           degrees of freedom.")
+}
+
+#' @rdname model-generics
+#' @export
+sigma.tenterhook_estimator <- function(object, ...) {
+  check_dots_unused(...)
+  if (NCOL(stats::coef(object)) > 1) abort_as("unavailable", "This model has several outputs.")
+  sqrt(deviance(object) / df.residual(object))
+}
+
+#' @rdname model-generics
+#' @export
+formula.tenterhook_estimator <- function(x, ...) {
+  check_dots_unused(...)
+  fitting_arguments(x, "formula")$formula
+}
+
+#' @rdname model-generics
+#' @export
+weights.tenterhook_estimator <- function(object, ...) {
+  check_dots_unused(...)
+  weights_in(state_of(object)$model, fitted_rows(object, "weights"))
 }
 
 #' @rdname model-generics
@@ -145,13 +186,8 @@ deviance.tenterhook_estimator <- function(object, ...) {
 #' @export
 logLik.tenterhook_estimator <- function(object, ...) {
   check_dots_unused(...)
-  check_trained(object)
+  solution <- plain_solution(object)
   model <- state_of(object)$model
-  solution <- solution_of(object)
-  if (!isTRUE(solution$has_converged) || solution$is_penalized) {
-    abort_as("unavailable", "Only a linear model that {.fn fit} has solved with no penalty has a
-                             log-likelihood with known degrees of freedom.")
-  }
   rows <- list2env(list(count = solution$rows, is_weighted = !is.null(model$weight_column)))
   delayedAssign("input", fitted_rows(object, "logLik"))
   delayedAssign("column", response_column(input), assign.env = rows)
@@ -173,6 +209,7 @@ logLik.tenterhook_estimator <- function(object, ...) {
 update.tenterhook_estimator <- function(object, formula. = NULL, ...) { # nolint.
   check_that(formula., is_formula(formula.), "a formula", "formula.", allow_null = TRUE)
   arguments <- fitting_arguments(object, "update")
+  arguments[c("values", "unnamed_columns")] <- NULL
   changes <- rlang::enquos(...)
   check_named_list(changes, arg = "...")
   for (name in names(changes)) {

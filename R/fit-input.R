@@ -17,7 +17,7 @@ fitting_input <- function(model, table, validation, config, seed, frame = parent
   rows <- if (is_dataset(data)) {
     gather_rows(data, names(first), key, table, validation, config, seed, frame)
   } else {
-    table_rows(first, key, table, all_columns)
+    table_rows(first, key, table)
   }
   has_subset <- !rlang::quo_is_null(table$subset)
   if (rows$chunk$rows == 0) {
@@ -49,10 +49,10 @@ parts_on_subset <- function(parts, data) {
 }
 
 # Returns a `chunk` of the rows, and a `dataset` that can name them if they have moved.
-table_rows <- function(data, key, table, all_columns) {
+table_rows <- function(data, key, table) {
   count <- common_rows(data)
   whole <- list(data = data, rows = count, files = seq_len(count), lines = seq_len(count))
-  chunk <- without_zero_weights(chosen_rows(whole, table, all_columns), key)
+  chunk <- without_zero_weights(chosen_rows(whole, table), key)
   name_place <- function(file, line) paste("row", format(line, scientific = FALSE))
   list(
     chunk = chunk,
@@ -79,7 +79,7 @@ gather_rows <- function(dataset, columns, key, table, validation, config, seed, 
   )
   read <- function(visit) {
     each_chunk(dataset, union(columns, others), function(chunk) {
-      chunk <- without_zero_weights(chosen_rows(chunk, table, is_whole = FALSE), key)
+      chunk <- without_zero_weights(chosen_rows(chunk, table), key)
       if (chunk$rows > 0) visit(chunk)
       TRUE
     })

@@ -54,17 +54,34 @@ evaluate_in_rows <- function(quosure, data, arg) {
   })
 }
 
+# Returns the `weights` and the `subset` of a table, for the rows of some `data`.
+row_values <- function(table, data) {
+  list(
+    weights = evaluate_in_rows(table$weights, data, "weights"),
+    subset = evaluate_in_rows(table$subset, data, "subset")
+  )
+}
+
+# Unless the data is a dataset, those two are computed once, since they may be random or change
+# later.
+with_row_values <- function(table) {
+  is_plain <- rlang::quo_is_null(table$weights) && rlang::quo_is_null(table$subset)
+  if (!is_plain && !is_dataset(table$data)) table$values <- row_values(table, table_data(table))
+  table
+}
+
 # Returns a chunk with the table's weights among its columns, and with only the rows of its subset.
-# `data` has any columns that those two read.
-chosen_rows <- function(chunk, table, data = chunk$data, is_whole = TRUE) {
+chosen_rows <- function(chunk, table) {
+  is_whole <- !is_dataset(table$data)
+  values <- if (is_whole) table$values else row_values(table, chunk$data)
   if (!rlang::quo_is_null(table$weights)) {
-    weights <- evaluate_in_rows(table$weights, data, "weights") %||% rep(1, chunk$rows)
+    weights <- values$weights %||% rep(1, chunk$rows)
     weights <- as_plain_columns(list(weights = weights))[[1]]
     is_valid <- (is.numeric(weights) || is.logical(weights)) && length(weights) == chunk$rows
     check_that(weights, is_valid, "a number for each row", "weights")
     chunk$data[[weights_key]] <- as.double(weights)
   }
-  subset <- evaluate_in_rows(table$subset, data, "subset")
+  subset <- values$subset
   if (is.null(subset)) return(chunk)
   is_flags <- is.logical(subset) && length(subset) == chunk$rows
   is_places <- is_whole && are_whole(subset) && all(abs(subset) <= chunk$rows) &&
@@ -105,7 +122,7 @@ fitted_rows <- function(object, generic) {
   terms <- state$blueprint$terms
   read <- unlist(lapply(c(keys, response), function(key) terms[[key]]$columns %||% key))
   columns <- data[intersect(names(data), read)]
-  chunk <- chosen_rows(list(data = columns, rows = common_rows(columns)), table, data)
+  chunk <- chosen_rows(list(data = columns, rows = common_rows(columns)), table)
   suppressWarnings(
     table_input(chunk$data, keys, response, terms, "data"), "tenterhook_unknown_values"
   )

@@ -110,8 +110,9 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
     epochs = epochs, batch_size = batch_size, validation = validation, patience = patience,
     hooks = hooks, view_metrics = view_metrics
   )
+  table <- with_row_values(table)
   fitted <- fit_table(object, table, settings)
-  remember_fitting(fitted, c(table[c("formula", "data", "weights", "subset")], settings))
+  remember_fitting(fitted, c(table, settings))
   fitted
 }
 

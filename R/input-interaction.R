@@ -1,7 +1,8 @@
 # A formula's interactions. Each is a term whose value is the matrix that model.matrix() would give
 # with treatment contrasts. What it `learned` has its `parts`: for each, the `columns` that it reads
-# and what it `learned` as a term; any `levels`; whether it `is_full` and has a column for every
-# level; and whether it `is_alone`, with no term of its own that would warn of unknown levels.
+# and what it `learned` as a term; any `levels` or `centers`; whether it `is_full` and has a column
+# for every level; and whether it `is_alone`, with no term of its own that would warn of unknown
+# levels.
 
 interaction_parts <- function(code) {
   if (is_call(code, ":", n = 2)) c(interaction_parts(code[[2]]), code[[3]]) else list(code)
@@ -33,14 +34,19 @@ part_values <- function(term, data) {
   }, codes, names(codes), term$learned$parts))
 }
 
-# Returns a term with the levels that occur in `data`, if it is an interaction.
+# Returns a term with the levels and the means that its parts have in `data`, if it is an
+# interaction.
 with_part_levels <- function(term, data) {
   if (is.null(term$learned$parts)) return(term)
-  term$learned$parts <- Map(function(part, x) {
+  values <- part_values(term, data)
+  term$learned$parts <- Map(function(part, x, name) {
     if (is.logical(x)) x <- factor(x, c(FALSE, TRUE))
     levels <- if (is.factor(x) || is.character(x)) levels(droplevels(as_labels(without_codes(x))))
-    replace(part, "levels", list(levels))
-  }, term$learned$parts, part_values(term, data))
+    centers <- if (is.null(levels) && !part$is_alone) {
+      apply(part_numbers(x, name), 2, function(lane) moments(lane[is.finite(lane)])[[2]])
+    }
+    replace(part, c("levels", "centers"), list(levels, centers))
+  }, term$learned$parts, values, names(values))
   term
 }
 
@@ -60,17 +66,29 @@ compute_interaction <- function(term, name, data) {
     first <- rep(seq_len(ncol(a)), ncol(b))
     second <- rep(seq_len(ncol(b)), each = ncol(a))
     names <- paste0(colnames(a)[first], ":", colnames(b)[second])
-    `colnames<-`(a[, first, drop = FALSE] * b[, second, drop = FALSE], names)
+    a <- a[, first, drop = FALSE]
+    b <- b[, second, drop = FALSE]
+    products <- a * b
+    if (anyNA(products)) products[which(a == 0 | b == 0)] <- 0
+    `colnames<-`(products, names)
   }, Map(part_matrix, parts, values, names(values)))
   if (identical(colnames(product), name)) as.vector(product) else product
 }
 
-# A row whose category is missing or unknown has 0 in every column.
+part_numbers <- function(x, name) {
+  x <- as_numbers(x, name)
+  matrix(as.double(x), NROW(x), NCOL(x))
+}
+
+# A row whose category is missing or unknown has 0 in every column. A missing number takes the mean
+# if the part has a term of its own, which then refuses the row or marks it.
 part_matrix <- function(part, x, name) {
   levels <- part$levels
   if (is.null(levels)) {
     check_same_kind(x, name, list())
-    x <- matrix(as.double(as_numbers(x, name)), NROW(x))
+    x <- part_numbers(x, name)
+    absent <- if (!is.null(part$centers)) which(!is.finite(x))
+    x[absent] <- as.double(part$centers)[(absent - 1) %/% nrow(x) + 1]
     return(`colnames<-`(x, if (ncol(x) == 1) name else paste0(name, "[", seq_len(ncol(x)), "]")))
   }
   codes <- level_codes(if (is.logical(x)) as.character(x) else x, levels) + 1L

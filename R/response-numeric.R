@@ -50,7 +50,7 @@ number_column <- function(column, takes_factor = TRUE) {
   } else if (inherits(values, "Surv")) {
     "is a survival time, which needs `family_cox()` or `family_aft()`"
   } else if (is.factor(values) && !takes_factor) {
-    "is a factor"
+    "is a factor, which needs a classifier"
   }
   if (is.null(what)) return(column)
   abort_data("A regressor needs a numeric response, but {.var {column$name}} {what}.")

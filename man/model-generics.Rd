@@ -5,6 +5,10 @@
 \alias{vcov.tenterhook_estimator}
 \alias{confint.tenterhook_estimator}
 \alias{nobs.tenterhook_estimator}
+\alias{df.residual.tenterhook_estimator}
+\alias{sigma.tenterhook_estimator}
+\alias{formula.tenterhook_estimator}
+\alias{weights.tenterhook_estimator}
 \alias{fitted.tenterhook_estimator}
 \alias{residuals.tenterhook_estimator}
 \alias{deviance.tenterhook_estimator}
@@ -18,6 +22,14 @@
 \method{confint}{tenterhook_estimator}(object, parm, level = 0.95, ...)
 
 \method{nobs}{tenterhook_estimator}(object, ...)
+
+\method{df.residual}{tenterhook_estimator}(object, ...)
+
+\method{sigma}{tenterhook_estimator}(object, ...)
+
+\method{formula}{tenterhook_estimator}(x, ...)
+
+\method{weights}{tenterhook_estimator}(object, ...)
 
 \method{fitted}{tenterhook_estimator}(object, ...)
 
@@ -65,13 +77,15 @@ variance of 0, and an aliased column \code{NA}. The response's own parameters, s
 after the coefficients.
 
 A model refers to its data frame for as long as the R session lasts, and never saves it. So
-\code{fitted()}, \code{residuals()} and \code{update()} refuse a model that was read from a file, trained on, or
-fitted on a dataset; use \link[=tidiers]{augment()} or \code{fit()} then.
+\code{fitted()}, \code{residuals()}, \code{weights()}, \code{formula()} and \code{update()} refuse a model that was read
+from a file, trained on, or fitted on a dataset; use \link[=tidiers]{augment()} or \code{fit()} then.
 }
 \examples{
 model <- fit(linear_regressor(family = poisson()), breaks ~ wool + tension, data = warpbreaks)
 confint(model)
-c(deviance(model), logLik(model), nobs(model))
+c(deviance(model), logLik(model), nobs(model), df.residual(model), sigma(model))
+formula(model)
+weights(model)
 head(cbind(fitted(model), residuals(model)))
 AIC(model, update(model, . ~ . + wool:tension))
 sqrt(diag(vcov(model)))

@@ -36,6 +36,13 @@ test_that("a model frame's own column of weights can be a weight_column", {
   expect_refused(evaluate(model, data), "(weights)", "not_found")
 })
 
+test_that("a missing number counts as its mean in an interaction too, and no rows give none", {
+  model <- solve_for(y ~ a * g, data)
+  at <- function(a) predict(model, data.frame(a = a, g = c("z", "k")))
+  expect_equal(at(NA), at(mean(data$a)))
+  expect_identical(predict(model, data[0, ])$.pred, numeric())
+})
+
 test_that("an unknown level in an interaction gives one warning", {
   new <- data.frame(a = 1, g = "new")
   for (formula in list(y ~ a * g, y ~ a:g)) {

@@ -13,7 +13,18 @@ test_that("a linear fit equals lm(), with weights, a subset and an offset", {
   expect_equal(residuals(model), unname(residuals(reference)))
   expect_equal(c(deviance(model), nobs(model)), c(deviance(reference), nobs(reference)))
   expect_equal(c(AIC(model), BIC(model)), c(AIC(reference), BIC(reference)))
+  for (generic in list(sigma, df.residual, weights)) expect_equal(
+    generic(model), generic(reference)
+  )
+  expect_identical(stats::formula(model), formula)
   expect_identical(training_history(model)$stop_reason, "converged")
+})
+
+test_that("a random subset, and weights that change later, are those of the fit", {
+  own <- data$w
+  model <- solve_for(y ~ a, data, weights = own, subset = sample(400, 100))
+  own <- rev(own)
+  expect_equal(sum(weights(model) * residuals(model)^2), deviance(model))
 })
 
 test_that("a badly conditioned fit, and one of several responses, equal lm()", {

@@ -22,7 +22,10 @@ std::vector<T> table_by_code(const Dictionary& words, T padding, T missing, cons
 Vocabulary::Vocabulary(const Attrs& look_up)
     : words_(look_up.tensor("vocabulary").type().dictionary),
       hash_buckets_(look_up.integer("hash_buckets")),
-      default_id_(static_cast<int32_t>(look_up.integer("default_id"))) {}
+      default_id_(static_cast<int32_t>(look_up.integer("default_id"))) {
+  // The first search builds the index, and a step must not allocate.
+  find_word(words_, "");
+}
 
 std::vector<int32_t> Vocabulary::ids_by_code(const Dictionary& words) const {
   return table_by_code(words, kAbsentId, unlisted_id(kMissingText),
