@@ -25,6 +25,10 @@ encode_column <- function(x, name, known, dtype = NULL, group = "features", resp
     codes <- level_codes(x, levels, known$index)
     return(new_column(name, codes, dtype %||% "int32", group, levels = levels))
   }
+  encode_number_column(x, name, known, dtype, group)
+}
+
+encode_number_column <- function(x, name, known, dtype, group) {
   if (isTRUE(known$is_int64) && is.null(dtype)) {
     if (!inherits(x, "integer64")) x <- as_numbers(x, name)
     column <- new_column(name, x, "int64", group)

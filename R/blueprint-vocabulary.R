@@ -81,13 +81,13 @@ vocabularies_of <- function(leaves, blueprint) {
 
 # Returns the column's own vocabulary, or else the one that was `learned` for it.
 vocabulary_of <- function(column, learned, respells) {
-  key <- column$key
   words <- column$vocabulary %||% learned %||% abort_argument(c(
-    "Column {.var {key}} needs a {.arg vocabulary_list}.",
+    "Column {.var {column$key}} needs a {.arg vocabulary_list}.",
     i = "Only an estimator that trains on the column can learn one."
   ))
   if (isTRUE(column$default_value >= length(words))) {
-    abort_argument("The {.arg default_value} of {.var {key}} is past its {length(words)} values.")
+    abort_argument("The {.arg default_value} of {.var {column$key}} is past its {length(words)}
+                    values.")
   }
   if (respells) respell(words) else words
 }

@@ -103,15 +103,21 @@ time_column <- function(field, cells, name_place) {
   }
   bad <- words[is.na(seconds) & !is.na(words)]
   if (length(bad) > 0) {
-    expected <- time_types[[field$type]]
-    if (!is.null(field$format)) expected <- paste("a date in the format", field$format)
     abort_data(c(
       "Column {.var {field$name}} has {.val {toString(bad[[1]], width = 40)}} in
-       {name_place(match(bad[[1]], cells))}, which is not {expected}.",
+       {name_place(match(bad[[1]], cells))}, which is not {describe_time_field(field)}.",
       i = "Mend it, list it in {.arg na}, or give the column another type or format in
            {.arg col_types}."
     ))
   }
   seconds <- seconds[match(cells, words)]
   if (field$type == "Date") .Date(seconds / 86400) else .POSIXct(seconds, "UTC")
+}
+
+describe_time_field <- function(field) {
+  if (is.null(field$format)) {
+    time_types[[field$type]]
+  } else {
+    paste("a date in the format", field$format)
+  }
 }

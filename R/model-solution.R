@@ -68,11 +68,7 @@ explain_solution <- function(model, object) {
   solution <- solution_of(object)
   if (any(solution$is_aliased)) {
     names <- coefficient_terms(model, object)$name
-    aliased <- unique(rep_len(names, length(solution$is_aliased))[solution$is_aliased])
-    warn_user(cli::format_inline(
-      "The other columns already explain {.var {aliased}}, ",
-      "so {?its/their} coefficient{?s} {?is/are} `NA`."
-    ))
+    warn_of_aliased(unique(rep_len(names, length(solution$is_aliased))[solution$is_aliased]))
   }
   if (isTRUE(solution$ridge_reason > 0)) inform_user("{describe_ridge(solution)}")
   if (state_of(object)$history$stop_reason == "no progress") {
@@ -81,6 +77,13 @@ explain_solution <- function(model, object) {
       i = "A `regularizer` can make the problem easier."
     ))
   }
+}
+
+warn_of_aliased <- function(names) {
+  warn_user(cli::format_inline(
+    "The other columns already explain {.var {names}}, ",
+    "so {?its/their} coefficient{?s} {?is/are} `NA`."
+  ))
 }
 
 describe_ridge <- function(solution) {

@@ -192,9 +192,9 @@ response_column <- function(input) {
 check_label_range <- function(response, column, is_outside, what) {
   row <- first_bad_row(`dim<-`(is_outside, dim(column$values)))
   if (is.na(row)) return(invisible())
-  value <- unclass(column$values)[which(is_outside)[[1]]]
   abort_data(c(
-    "The response {.var {column$name}} has {.val {value}} in {name_row(row)}.",
+    "The response {.var {column$name}} has
+     {.val {unclass(column$values)[which(is_outside)[[1]]]}} in {name_row(row)}.",
     i = "The family {format(response$family)} needs {what}."
   ))
 }

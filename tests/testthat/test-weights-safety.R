@@ -73,9 +73,9 @@ test_that("what a hook sets in an evaluation or a prediction lasts only for that
       expect_identical(variable_value(model), before)
     }),
     session_run_hook(
-      begin = function() zero <<- Map(
-        op_assign, trainable_variables(), list(matrix(0, 2), array(2))
-      ),
+      begin = function() {
+        zero <<- Map(op_assign, trainable_variables(), list(matrix(0, 2), array(2)))
+      },
       after_create_session = function(session, coord) session$run(zero)
     )
   )

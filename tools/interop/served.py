@@ -53,7 +53,8 @@ def check_saved_model(folder: Path, case: dict[str, Any]) -> float:
         return gap
     records = next(iter(tf.data.TFRecordDataset(str(folder / "rows.tfrecord")).batch(10_000)))
     served = model.signatures["serving_default"](inputs=records)
-    theirs, ours = ("scores", "probabilities") if "scores" in served else ("outputs", "predictions")
+    theirs = "scores" if "scores" in served else "outputs"
+    ours = "probabilities" if "probabilities" in expected else "predictions"
     return max(gap, largest_gap({ours: served[theirs].numpy()}, {ours: expected[ours]}))
 
 
