@@ -37,9 +37,9 @@ with_vocabularies <- function(blueprint, leaves, seen, input, mode, trained) {
 # Returns the words of the training data that a vocabulary leaves out, or TRUE if new words are to
 # be expected: the data is then like ids, most of which are rare.
 expected_words <- function(counted, vocabulary) {
+  if (length(counted$words) > 16 && stats::median(counted$counts) <= 2) return(TRUE)
   others <- counted$words[!counted$words %in% vocabulary]
-  are_rare <- length(counted$words) > 16 && stats::median(counted$counts) <= 2
-  if (are_rare || length(others) > max(1000, length(vocabulary))) TRUE else others
+  if (length(others) > max(1000, length(vocabulary))) TRUE else others
 }
 
 # Gives each of the encoded `columns` an index of the words that are `listed` for it, if any other
@@ -94,7 +94,9 @@ vocabulary_of <- function(column, learned, respells) {
 
 warn_of_no_match <- function(counted, vocabulary) {
   words <- counted$words
-  if (length(words) == 0 || any(words %in% vocabulary)) return(invisible())
+  if (length(words) == 0 || any(vocabulary == words[[1]]) || any(words %in% vocabulary)) {
+    return(invisible())
+  }
   warn_user(c(
     cli::format_inline("No value of {.var {counted$name}} is in its vocabulary."),
     i = cli::format_inline(
@@ -136,7 +138,13 @@ sum_tally <- function(tally) {
   words <- gather("words")
   total <- tally$parts[[1]]
   total$words <- unique(words)
-  total$counts <- as.vector(rowsum(as.double(gather("counts")), match(words, total$words)))
+  counts <- as.double(gather("counts"))
+  if (length(words) > length(total$words)) {
+    # rowsum() would make a name for each word.
+    places <- match(words, total$words)
+    counts <- diff(c(0, cumsum(counts[order(places)])[cumsum(tabulate(places))]))
+  }
+  total$counts <- counts
   total$holds_integers <- any(gather("holds_integers"))
   most <- 1e7
   if (length(total$words) > most) {
