@@ -44,6 +44,14 @@ SEXP cpp_tensor_history(SEXP tensor) {
   return r_numbers(serials);
 }
 
-const EntryPoints kEagerEntries{ENTRY(cpp_eager_graph),     ENTRY(cpp_eager_layer_graph),
-                                ENTRY(cpp_tensor_is_eager), ENTRY(cpp_eager_value),
-                                ENTRY(cpp_as_operand),      ENTRY(cpp_tensor_history)};
+// An optimizer's variable for an eager variable, or NULL.
+SEXP cpp_eager_slot(SEXP variable, SEXP suffix) {
+  const auto& slots = as_value(*eager_graph(), variable).node->eager->slots;
+  const auto found = slots.find(as_string(suffix));
+  return r_tensor(eager_graph(), found == slots.end() ? Value() : found->second);
+}
+
+const EntryPoints kEagerEntries{ENTRY(cpp_eager_slot),        ENTRY(cpp_eager_graph),
+                                ENTRY(cpp_eager_layer_graph), ENTRY(cpp_tensor_is_eager),
+                                ENTRY(cpp_eager_value),       ENTRY(cpp_as_operand),
+                                ENTRY(cpp_tensor_history)};

@@ -10,6 +10,7 @@
 #include "bridge/values/r-values.h"
 #include "responses/kinds.h"
 #include "bridge/runs/weights.h"
+#include "io/tensor_bundle.h"
 
 using namespace tenterhook;
 
@@ -59,11 +60,27 @@ void write_whole(SEXP path, const std::string& bytes) {
 
 }  // namespace
 
-void cpp_write_saved_model(SEXP plan, SEXP path, bool as_text) {
+// Each of the `signatures` has `keys`, which give the position of a prediction for each of its
+// outputs.
+void cpp_write_saved_model(SEXP plan, SEXP signatures, SEXP path, SEXP variables_prefix,
+                           bool as_text) {
   SEXP recipe = field(plan, "response");
   const ResponsePtr response = Rf_isNull(recipe) ? nullptr : make_response(as_recipe(recipe));
-  const ProtoWriter model = saved_model_of(as_served_model(plan), response.get());
-  write_whole(path, as_text ? model.text() : model.encoded());
+  const ServedModel served = as_served_model(plan);
+  std::vector<ExportedSignature> wanted;
+  for (SEXP signature : as_elements(signatures)) {
+    const Strings keys = names_of(field(signature, "keys"));
+    Predictions outputs;
+    for (const int64_t position : as_integers(field(signature, "keys"))) {
+      outputs.emplace_back(keys[outputs.size()], served.outputs.at(position - 1).second);
+    }
+    wanted.push_back({as_string(field(signature, "name")), as_string(field(signature, "method")),
+                      outputs, as_flag(field(signature, "parses_examples"))});
+  }
+  const SavedModel model = saved_model_of(served, wanted, response.get());
+  write_whole(path, as_text ? model.message.text() : model.message.encoded());
+  if (!model.variables.empty())
+    write_bundle(local_file_system(), as_string(variables_prefix), model.variables);
 }
 
 void cpp_write_onnx(SEXP plan, SEXP path, SEXP description) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <climits>
 #include <vector>
 
 #include "bridge/values/entry-points.h"
@@ -9,6 +10,7 @@
 #include "bridge/values/r-calls.h"
 #include "bridge/values/r-values.h"
 #include "bridge/runs/weights.h"
+#include "io/array_files.h"
 
 using namespace tenterhook;
 
@@ -100,7 +102,45 @@ SEXP cpp_read_npy(SEXP path) {
   return r_stored_array(read_npy(local_file_system(), as_string(path)));
 }
 
-const EntryPoints kFilesEntries{ENTRY(cpp_list_checkpoints), ENTRY(cpp_checkpoint_files),
-                                ENTRY(cpp_read_checkpoint),  ENTRY(cpp_load_checkpoint),
-                                ENTRY(cpp_read_events),      ENTRY(cpp_write_npy),
-                                ENTRY(cpp_read_npy)};
+// The `values`, `ranks` and `metadata` of a .npz or a safetensors file.
+SEXP cpp_read_arrays(SEXP path, bool is_npz) {
+  const ArrayFile content =
+      (is_npz ? read_npz : read_safetensors)(local_file_system(), as_string(path));
+  RList values;
+  RList ranks;
+  RList metadata;
+  for (const auto& [name, tensor] : content.arrays) {
+    for (const int64_t dim : tensor.shape()) {
+      if (dim <= INT_MAX || tensor.shape().rank() == 1) continue;
+      fail(ErrorCode::kResourceExhausted, "In `", as_string(path), "`, `", name,
+           "` has a dimension that is too large for R.");
+    }
+    values.add(name, r_stored_array(tensor));
+    ranks.add(r_number(tensor.shape().rank()));
+  }
+  for (const auto& [key, value] : content.metadata) metadata.add(key, r_string(value));
+  return RList()
+      .add("values", values.finish())
+      .add("ranks", ranks.finish())
+      .add("metadata", metadata.finish())
+      .finish();
+}
+
+void cpp_write_arrays(SEXP arrays, SEXP dtypes, SEXP metadata, SEXP path, bool is_npz) {
+  ArrayFile content;
+  const Strings names = names_of(arrays);
+  const Strings types = as_strings(dtypes);
+  for (SEXP array : as_elements(arrays)) {
+    const size_t i = content.arrays.size();
+    content.arrays.emplace_back(names[i], as_tensor(array, parse_dtype(types[i])));
+  }
+  const Strings keys = names_of(metadata);
+  for (const std::string& value : as_strings(metadata))
+    content.metadata.emplace_back(keys[content.metadata.size()], value);
+  (is_npz ? write_npz : write_safetensors)(local_file_system(), as_string(path), content);
+}
+
+const EntryPoints kFilesEntries{
+    ENTRY(cpp_read_arrays),      ENTRY(cpp_write_arrays),    ENTRY(cpp_list_checkpoints),
+    ENTRY(cpp_checkpoint_files), ENTRY(cpp_read_checkpoint), ENTRY(cpp_load_checkpoint),
+    ENTRY(cpp_read_events),      ENTRY(cpp_write_npy),       ENTRY(cpp_read_npy)};

@@ -126,6 +126,10 @@ SEXP cpp_trainable_variables_of(SEXP tensor) {
   return r_tensors(graph, graph->trainable_variables_of(as_value(*graph, tensor)));
 }
 
+SEXP cpp_constant_value(SEXP tensor) {
+  return r_array(from_handle<TensorHandle>(tensor).value.node->attrs.tensor("value"));
+}
+
 SEXP cpp_tensor_graph(SEXP tensor) { return make_handle(GraphHandle{graph_of(tensor)}); }
 
 // The `name` and `op`, and unless it is an operation the `dtype` and `shape`.
@@ -159,6 +163,7 @@ const EntryPoints kGraphEntries{ENTRY(cpp_graph_new),
                                 ENTRY(cpp_graph_global_step),
                                 ENTRY(cpp_graph_initializer),
                                 ENTRY(cpp_constant),
+                                ENTRY(cpp_constant_value),
                                 ENTRY(cpp_string_constant),
                                 ENTRY(cpp_placeholder),
                                 ENTRY(cpp_variable),

@@ -55,7 +55,8 @@ SEXP cpp_convolution(SEXP home, SEXP x, SEXP scope, SEXP layer) {
   const ConvolutionOptions options{
       as_integer(field(layer, "filters")),       as_integers(field(layer, "kernel_size")),
       as_attrs(field(layer, "window")),          as_transform(graph, field(layer, "activation")),
-      as_weight_options(field(layer, "kernel")), as_optional_weight(field(layer, "bias"))};
+      as_weight_options(field(layer, "kernel")), as_optional_weight(field(layer, "bias")),
+      as_integer(field(layer, "groups")),        as_flag(field(layer, "is_transposed"))};
   return r_tensor(graph, convolution(*graph, as_value(*graph, x), as_string(scope), options));
 }
 

@@ -9,6 +9,7 @@
 #include "io/summary.h"
 #include "bridge/values/r-arrays.h"
 #include "bridge/values/r-values.h"
+#include "io/protobuf.h"
 
 using namespace tenterhook;
 
@@ -67,11 +68,35 @@ void cpp_writer_add(SEXP writer, SEXP summary, SEXP step) {
   as_writer(writer).add_summary(host, as_integer(step), encoded);
 }
 
+// `trace` has a `node`, an `op`, and a `start` and a `length` in microseconds, for each kernel.
+void cpp_writer_add_trace(SEXP writer, SEXP trace, SEXP tag, SEXP step) {
+  enum NodeField { kName = 1, kStart, kOpEnd = 4, kEnd, kLabel = 8 };
+  enum { kStepStats = 1, kDeviceStats = 1, kDevice = 1, kNodeStats };
+  const Strings nodes = as_strings(field(trace, "node"));
+  const Strings ops = as_strings(field(trace, "op"));
+  const Integers starts = as_integers(field(trace, "start"));
+  const Integers lengths = as_integers(field(trace, "length"));
+  ProtoWriter device;
+  device.bytes(kDevice, "/job:localhost/replica:0/task:0/device:CPU:0");
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    device.message(kNodeStats, ProtoWriter()
+                                   .bytes(kName, nodes[i])
+                                   .integer(kStart, starts.at(i))
+                                   .integer(kOpEnd, lengths.at(i))
+                                   .integer(kEnd, lengths.at(i))
+                                   .bytes(kLabel, text(nodes[i], " = ", ops.at(i), "()")));
+  }
+  RHost host;
+  as_writer(writer).add_run_metadata(
+      host, as_integer(step), as_string(tag),
+      ProtoWriter().message(kStepStats, ProtoWriter().message(kDeviceStats, device)).encoded());
+}
+
 void cpp_writer_flush(SEXP writer, bool close) {
   close ? as_writer(writer).close() : as_writer(writer).flush();
 }
 
-const EntryPoints kModelDirEntries{ENTRY(cpp_handle_is_live),   ENTRY(cpp_directory_lock),
-                                   ENTRY(cpp_directory_unlock), ENTRY(cpp_directory_step),
-                                   ENTRY(cpp_directory_wait),   ENTRY(cpp_writer_new),
-                                   ENTRY(cpp_writer_add),       ENTRY(cpp_writer_flush)};
+const EntryPoints kModelDirEntries{
+    ENTRY(cpp_handle_is_live), ENTRY(cpp_directory_lock),   ENTRY(cpp_directory_unlock),
+    ENTRY(cpp_directory_step), ENTRY(cpp_directory_wait),   ENTRY(cpp_writer_new),
+    ENTRY(cpp_writer_add),     ENTRY(cpp_writer_add_trace), ENTRY(cpp_writer_flush)};

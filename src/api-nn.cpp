@@ -15,9 +15,17 @@ SEXP cpp_weight(SEXP graph, SEXP name, SEXP dtype, SEXP shape, SEXP options) {
                   add_weight(*as_graph(graph), as_string(name), type, as_weight_options(options)));
 }
 
-SEXP cpp_random(SEXP graph, SEXP op, SEXP settings) {
-  return r_tensor(as_graph(graph),
-                  draw(*as_graph(graph), as_string(op), "random", as_attrs(settings)));
+// The draws have the shape of `like`, unless that is NULL.
+SEXP cpp_random(SEXP graph, SEXP op, SEXP settings, SEXP like) {
+  Graph& builder = *as_graph(graph);
+  return r_tensor(as_graph(graph), draw(builder, as_string(op), "random", as_attrs(settings),
+                                        as_value(builder, like)));
+}
+
+void cpp_constrain(SEXP variable, SEXP function) {
+  Graph& graph = *graph_of(variable);
+  const Value value = as_value(graph, variable);
+  graph.set_constraint(value, as_constraint(function, value.type()));
 }
 
 SEXP cpp_input_layer(SEXP graph, SEXP scope, SEXP features, SEXP columns) {
@@ -89,7 +97,19 @@ SEXP cpp_minimize(SEXP optimizer, SEXP loss, SEXP variables) {
                                            as_values(graph, variables)));
 }
 
-const EntryPoints kNnEntries{ENTRY(cpp_weight),    ENTRY(cpp_random),   ENTRY(cpp_input_layer),
-                             ENTRY(cpp_losses),    ENTRY(cpp_weighted), ENTRY(cpp_class_ids),
-                             ENTRY(cpp_log_gamma), ENTRY(cpp_metric),   ENTRY(cpp_scheduled_rate),
-                             ENTRY(cpp_minimize)};
+// An element of `given` is NULL where a variable has no gradient.
+SEXP cpp_apply_gradients(SEXP graph, SEXP optimizer, SEXP given, SEXP variables) {
+  Graph& builder = *as_graph(graph);
+  std::vector<Gradient> found;
+  Values behind;
+  for (SEXP gradient : as_elements(given)) {
+    if (found.emplace_back(as_value(builder, gradient))) behind.push_back(found.back().values);
+  }
+  return r_tensor(as_graph(graph), take_step(builder, as_optimizer(optimizer),
+                                             as_values(builder, variables), found, behind));
+}
+
+const EntryPoints kNnEntries{ENTRY(cpp_constrain), ENTRY(cpp_apply_gradients), ENTRY(cpp_weight),
+                             ENTRY(cpp_random),    ENTRY(cpp_input_layer),     ENTRY(cpp_losses),
+                             ENTRY(cpp_weighted),  ENTRY(cpp_class_ids),       ENTRY(cpp_log_gamma),
+                             ENTRY(cpp_metric),    ENTRY(cpp_scheduled_rate),  ENTRY(cpp_minimize)};

@@ -8,6 +8,7 @@
 #include "bridge/values/r-values.h"
 #include "estimator/estimator.h"
 #include "hooks/same_model.h"
+#include "engine.h"
 
 using namespace tenterhook;
 
@@ -96,6 +97,38 @@ SEXP cpp_weights_values(SEXP weights, SEXP names) {
   return values.finish();
 }
 
+// Gives variables the values of R's arrays, in the `dtypes` or else in those that they have. Either
+// all change or none. One that exists keeps its memory, to which a trainer's session may be bound.
+void cpp_weights_set(SEXP weights, SEXP arrays, SEXP dtypes) {
+  VariableStore& store = *as_weights(weights).store;
+  const Strings names = names_of(arrays);
+  const Strings types = Rf_isNull(dtypes) ? Strings() : as_strings(dtypes);
+  const NamedTypes stored = store.types();
+  std::vector<Tensor> values;
+  for (SEXP array : as_elements(arrays)) {
+    const std::string& name = names[values.size()];
+    try {
+      values.push_back(as_tensor(
+          array, types.empty() ? stored.at(name).dtype : parse_dtype(types[values.size()])));
+    } catch (const Error& error) {
+      fail(error.code(), "Can't set `", name, "`.\n", error.what());
+    }
+    require(values.back().is_finite(), "The values for `", name, "` are too large for ",
+            values.back().dtype(), ".");
+  }
+  const std::shared_ptr<Device> host = make_device(1);
+  store.update(*host);
+  for (size_t i = 0; i < names.size(); ++i) {
+    const TensorType* type = store.type_of(names[i]);
+    if (type != nullptr && *type == values[i].type()) {
+      host->upload(values[i], store.memory_on(*host, names[i]));
+    } else {
+      store.insert(names[i], values[i]);
+    }
+  }
+  store.mark_changed(*host);
+}
+
 // An environment that lasts until the weights change, and is not saved with them.
 SEXP cpp_weights_cache(SEXP weights) {
   WeightsHandle& handle = as_weights(weights);
@@ -115,4 +148,5 @@ const EntryPoints kWeightsEntries{
     ENTRY(cpp_weights_are_finite), ENTRY(cpp_weights_are_resumable),
     ENTRY(cpp_weights_shapes),     ENTRY(cpp_weights_values),
     ENTRY(cpp_weights_cache),      ENTRY(cpp_weights_can_fill),
-    ENTRY(cpp_weights_insert),     ENTRY(cpp_weights_convert)};
+    ENTRY(cpp_weights_insert),     ENTRY(cpp_weights_convert),
+    ENTRY(cpp_weights_set)};

@@ -24,10 +24,13 @@ const OpRegistry& standard_ops() {
     register_arithmetic_ops(ops);
     register_categorical_ops(ops);
     register_collective_ops(ops);
+    register_control_flow_ops(ops);
     register_convolution_ops(ops);
     register_ctc_ops(ops);
+    register_dimension_ops(ops);
     register_extension_ops(ops);
     register_indexing_ops(ops);
+    register_linear_algebra_ops(ops);
     register_logic_ops(ops);
     register_loss_ops(ops);
     register_matmul_ops(ops);

@@ -15,6 +15,7 @@
 #include "streams/example_reader.h"
 #include "support/memory_file_system.h"
 #include "support/support.h"
+#include "io/array_files.h"
 
 // Any damage must give a result or an engine error. These count for most under the sanitizers.
 
@@ -89,6 +90,28 @@ TEST(FileMutation, OfAnIndexEntryIsRefusedCleanly) {
         read_bundle(files, in_model("model.ckpt-547"));
       });
   EXPECT_GT(refusals, kRounds / 2);
+}
+
+TEST(FileMutation, OfNamedArraysIsRefusedCleanly) {
+  const ArrayFile content{
+      {{"w\"\n", floats({2, 3}, {1, 2, 3, 4, 5, 6})}, {"flag", Tensor::scalar(DType::kBool, 1)}},
+      {{"format", "pt"}}};
+  const std::string path = in_model("arrays");
+  for (const bool is_npz : {false, true}) {
+    MemoryFileSystem intact;
+    intact.make_directory(MemoryFileSystem::kDirectory);
+    (is_npz ? write_npz : write_safetensors)(intact, path, content);
+    const auto read = is_npz ? read_npz : read_safetensors;
+    EXPECT_EQ(read(intact, path).arrays.at(0).first, content.arrays[0].first);
+    const uint64_t refusals = count_refusals(intact, [&](MemoryFileSystem& files, uint64_t round) {
+      mutate(files.content(path), round);
+      const ArrayFile found = read(files, path);
+      // Only .npz has checksums.
+      if (is_npz && !found.arrays.empty())
+        EXPECT_EQ(found.arrays[0].second.values(), content.arrays[0].second.values());
+    });
+    EXPECT_GT(refusals, kRounds / 2);
+  }
 }
 
 TEST(FileMutation, OfAnEventFileIsRefusedCleanly) {

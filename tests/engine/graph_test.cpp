@@ -101,9 +101,9 @@ TEST(Autodiff, GivesSecondDerivativesOrSaysThatItCannot) {
   const auto derive = [&](const Value& y) { return gradients(*graph, y, {x})[0].values; };
   const Value curvature = derive(derive(graph->mul(graph->mul(x, x), x)));
   EXPECT_EQ(open_session(graph).run({curvature})[0].at(0), 12);
-  EXPECT_ERROR(kInvalidArgument, "no gradient", derive(derive(graph->op("Tanh", {x}))));
-  EXPECT_ERROR(kInvalidArgument, "no second derivative",
-               derive(derive(graph->binary("SquaredError", 1, x))));
+  const Value error = graph->binary("SquaredError", 1, graph->mul(x, x));
+  EXPECT_EQ(open_session(graph).run({derive(derive(derive(error)))})[0].at(0), 48);
+  EXPECT_ERROR(kInvalidArgument, "no second derivative", derive(error.node->output(1)));
 }
 
 }  // namespace

@@ -94,6 +94,64 @@ TEST(OpCases, GradientsMatchFiniteDifferences) {
   }
 }
 
+/// A function of the gradients of a case's squared result, and its own gradients.
+Values second_order_fetches(const BuiltCase& built, const Feeds& feeds) {
+  Graph& g = *built.graph;
+  Values inputs;
+  for (const size_t i : built.differentiated) inputs.push_back(feeds[i].target);
+  const auto gradients_of = [&](const Value& y) {
+    Values dense;
+    for (const Gradient& found : gradients(g, y, inputs)) {
+      dense.push_back(found ? to_dense(g, found, inputs[dense.size()])
+                            : g.fill_like(inputs[dense.size()], 0));
+    }
+    return dense;
+  };
+  Value penalty = g.scalar(DType::kFloat64, 0);
+  for (const Value& first :
+       gradients_of(g.add(built.objective, g.mean(g.op("Square", {built.fetches[0]}))))) {
+    penalty = g.add(penalty, g.sum(g.op("Sqrt", {g.add(g.op("Square", {first}), 1)})));
+  }
+  Values fetches = gradients_of(penalty);
+  fetches.push_back(penalty);
+  return fetches;
+}
+
+TEST(OpCases, GradientsOfGradientsMatchFiniteDifferences) {
+  constexpr double kStep = 1e-6;
+  constexpr int64_t kLargest = 600;
+  constexpr size_t kProbes = 6;
+  for (const OpCase& op_case : op_cases()) {
+    SCOPED_TRACE(describe(op_case));
+    const BuiltCase built(op_case, DType::kFloat64);
+    Arrays inputs = draw_inputs(op_case);
+    if (!built.objective || inputs[0].shape.elements() > kLargest) continue;
+    if (op_case.name.rfind("Ctc", 0) == 0) {
+      EXPECT_THROW(second_order_fetches(built, built.feeds(inputs)), Error);
+      continue;
+    }
+    const Values fetches = second_order_fetches(built, built.feeds(inputs));
+    Session session = built.session(baseline_kernels());
+    const auto analytic = session.run(fetches, built.feeds(inputs));
+    for (size_t k = 0; k < built.differentiated.size(); ++k) {
+      Numbers& values = inputs[built.differentiated[k]].values;
+      for (size_t i = 0; i < values.size(); i += 1 + values.size() / kProbes) {
+        const double original = values[i];
+        const auto penalty_at = [&](double value) {
+          values[i] = value;
+          return session.run({fetches.back()}, built.feeds(inputs))[0].at(0);
+        };
+        const double slope =
+            (penalty_at(original + kStep) - penalty_at(original - kStep)) / (2 * kStep);
+        values[i] = original;
+        EXPECT_NEAR(analytic[k].at(static_cast<int64_t>(i)), slope,
+                    1e-5 * std::max(1.0, std::abs(slope)))
+            << "input " << built.differentiated[k] << ", element " << i;
+      }
+    }
+  }
+}
+
 TEST(OpCases, ResultsAreTheSameOnAnyNumberOfThreads) {
   constexpr int64_t kSmallestShared = 2000;
   for (const OpCase& op_case : op_cases()) {
@@ -173,7 +231,7 @@ TEST(Ops, EachHasAKernelOrIsLoweredAway) {
   for (const OpDef* op : standard_ops().all()) {
     if (op->kind == OpKind::kSource || op->kind == OpKind::kGroup) continue;
     if (op->kind == OpKind::kCollective) continue;  // A Collective binds these.
-    EXPECT_TRUE(device->has_kernel(*op) || op->lower) << op->name;
+    EXPECT_TRUE(device->has_kernel(*op) || op->lower || op->runs_subgraphs) << op->name;
   }
 }
 

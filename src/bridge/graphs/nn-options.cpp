@@ -1,6 +1,10 @@
 #include "bridge/graphs/nn-options.h"
 
 #include "bridge/values/r-values.h"
+#include "bridge/graphs/handles.h"
+#include "bridge/values/r-calls.h"
+#include "engine.h"
+#include "graph/subgraph.h"
 
 namespace tenterhook {
 
@@ -9,9 +13,28 @@ Regularizer as_regularizer(SEXP settings) {
   return {penalty.number("l1", 0), penalty.number("l2", 0)};
 }
 
+SubgraphPtr as_constraint(SEXP function, const TensorType& type) {
+  const GraphPtr graph = make_graph();
+  const Value weight = graph->placeholder(type, "weight");
+  const Value result = as_transform(graph, function)(*graph, weight);
+  require(result.type() == type, "A constraint must keep its variable ", type, ", but makes it ",
+          result.type(), ".");
+  const Closure closure = close_over(*graph, {weight, {weight}, {{result}}});
+  require(closure.captured.empty(),
+          "A constraint can't read other variables or draw random numbers.");
+  return closure.functions[0];
+}
+
 WeightOptions as_weight_options(SEXP options) {
-  return {as_recipe(field(options, "initializer")), as_regularizer(field(options, "regularizer")),
-          as_flag(field(options, "trainable"))};
+  WeightOptions result{as_recipe(field(options, "initializer")),
+                       as_regularizer(field(options, "regularizer")),
+                       as_flag(field(options, "trainable"))};
+  if (SEXP function = field(options, "constraint"); !Rf_isNull(function)) {
+    result.constraint = [function](const TensorType& type) {
+      return as_constraint(function, type);
+    };
+  }
+  return result;
 }
 
 std::optional<WeightOptions> as_optional_weight(SEXP options) {

@@ -8,6 +8,7 @@
 #include "bridge/graphs/handles.h"
 #include "bridge/values/r-arrays.h"
 #include "bridge/values/r-values.h"
+#include "data/whole_batches.h"
 
 namespace tenterhook {
 namespace {
@@ -61,11 +62,10 @@ BatchLayout as_layout(SEXP columns) {
   return BatchLayout(std::move(declared));
 }
 
-std::unique_ptr<Source> as_source(const BatchLayout& layout, SEXP table) {
-  const Batching batching{
-      as_integer(field(table, "batch_size")),
-      as_optional_integer(field(table, "num_epochs")).value_or(Batching::kEndless),
-      as_flag(field(table, "shuffle")), as_flag(field(table, "separates_epochs"))};
+namespace {
+
+std::unique_ptr<Source> as_all_batches(const BatchLayout& layout, SEXP table,
+                                       const Batching& batching) {
   SEXP stream = field(table, "stream");
   if (Rf_isNull(stream)) {
     const int64_t rows = as_integer(field(table, "rows"));
@@ -79,6 +79,18 @@ std::unique_ptr<Source> as_source(const BatchLayout& layout, SEXP table) {
       layout, std::make_unique<RWindowReader>(stream),
       StreamOptions{batching, as_integer(field(stream, "shuffle_rows")),
                     as_flag(field(stream, "has_fixed_length")), fingerprint});
+}
+
+}  // namespace
+
+std::unique_ptr<Source> as_source(const BatchLayout& layout, SEXP table) {
+  const Batching batching{
+      as_integer(field(table, "batch_size")),
+      as_optional_integer(field(table, "num_epochs")).value_or(Batching::kEndless),
+      as_flag(field(table, "shuffle")), as_flag(field(table, "separates_epochs"))};
+  std::unique_ptr<Source> source = as_all_batches(layout, table, batching);
+  if (!as_flag(field(table, "drop_remainder"))) return source;
+  return whole_batches(std::move(source), batching);
 }
 
 BatchHandle as_batch(SEXP handles) {

@@ -18,6 +18,7 @@ const KernelFactories& factories() {
     register_convolution_kernels(made);
     register_ctc_kernels(made);
     register_indexing_kernels(made);
+    register_linear_algebra_kernels(made);
     register_logic_kernels(made);
     register_loss_kernels(made);
     register_matmul_kernels(made);

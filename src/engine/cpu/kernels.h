@@ -78,6 +78,7 @@ void register_categorical_kernels(KernelFactories& factories);
 void register_convolution_kernels(KernelFactories& factories);
 void register_ctc_kernels(KernelFactories& factories);
 void register_indexing_kernels(KernelFactories& factories);
+void register_linear_algebra_kernels(KernelFactories& factories);
 void register_logic_kernels(KernelFactories& factories);
 void register_loss_kernels(KernelFactories& factories);
 void register_matmul_kernels(KernelFactories& factories);

@@ -17,6 +17,7 @@ const KernelFactories& factories() {
     register_ctc_kernels(made);
     register_elementwise_kernels(made);
     register_indexing_kernels(made);
+    register_linear_algebra_kernels(made);
     register_logic_kernels(made);
     register_matmul_kernels(made);
     register_movement_kernels(made);
@@ -87,6 +88,13 @@ class GpuDevice final : public Accelerator {
     if (!staging || !(staging.type() == tensor.type())) staging = Tensor(tensor.type());
     context_->download(staging.raw(), checked(tensor), tensor.bytes());
     return staging;
+  }
+
+  void copy_within(const Tensor& from, const Tensor& to) override {
+    if (to.bytes() == 0) return;
+    KernelBuilder build = builder({});
+    copy(build, checked(to), checked(from), to.bytes());
+    build.finish()();
   }
 
   void wait() override { context_->wait(); }

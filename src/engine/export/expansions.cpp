@@ -9,6 +9,7 @@
 #include "ops/rules.h"
 #include "ops/window.h"
 #include "trees/forest_ops.h"
+#include "graph/subgraph.h"
 
 namespace tenterhook::expansions {
 namespace {
@@ -33,8 +34,8 @@ Window window_of(const Node& node) {
   const Shape& input = node.input(0).shape();
   require(input.slice(1, input.rank()).is_known(), "Can't export `", node.name,
           "`, whose input has an unknown size.");
-  return node.op.name == "Conv" ? convolution_window(input, node.input(1).shape(), node.attrs)
-                                : Window(input, node.attrs.integers("sizes"), node.attrs);
+  return !node.attrs.has("sizes") ? convolution_window(input, node.input(1).shape(), node.attrs)
+                                  : Window(input, node.attrs.integers("sizes"), node.attrs);
 }
 
 /// With zeros between its taps along one axis.
@@ -149,66 +150,82 @@ Values masked_softmax(Builder& b, const Node& node) {
   return {b.where(is_seen, b.op("Softmax", {b.where(is_seen, scores, kUnseenScore)}), 0)};
 }
 
-Values normalization(Builder& b, const Node& node) {
-  const Value& x = node.input(0);
-  const bool is_of_layer = node.op.name == "LayerNorm";
-  Integers axes(x.rank() - 1);
-  std::iota(axes.begin(), axes.end(), 0);
-  if (is_of_layer) axes = {x.rank() - 1};
-  const Value mean = b.reduce("Mean", x, axes, is_of_layer);
-  const Value centered = b.sub(x, mean);
-  const Value variance = b.reduce("Mean", b.op("Square", {centered}), axes, is_of_layer);
-  const Value scaled =
-      b.div(centered, b.op("Sqrt", {b.add(variance, node.attrs.number("epsilon"))}));
-  const Value result = b.add(b.mul(scaled, node.input(1)), node.input(2));
-  return is_of_layer ? Values{result} : Values{result, mean, variance};
+Values composite(Builder& b, const Node& node) {
+  return node.op.compose(b, node.inputs, node.attrs);
 }
 
-// Step by step, since a sequence's length is part of its type.
-Values recurrent(Builder& b, const Node& node) {
-  const Value& products = node.input(0);
-  const int64_t time = products.shape()[1];
-  const int64_t units = node.input(1).shape()[0];
-  require(time > 0, "Can't export `", node.name, "`, whose sequences have no fixed length.");
-  const bool is_gru = node.attrs.string("cell") == "gru";
-  const auto block = [&](const Value& x, int64_t number) {
-    return b.slice(x, 1, number * units, units);
-  };
-  const auto at = [&](int64_t step) {
-    return b.reshape_rest(b.slice(products, 1, step, 1), 1, {kUnknown});
-  };
-  Value state = node.attrs.flag("has_state")
-                    ? node.input(3)
-                    : b.fill_like(b.slice(at(0), 1, 0, node.types[1].shape[1]), 0);
-  Values outputs(time);
-  for (int64_t i = 0; i < time; ++i) {
-    const int64_t step = node.attrs.flag("reverse") ? time - 1 - i : i;
-    const Value x = at(step);
-    const Value h = b.add(b.matmul(block(state, 0), node.input(1)), node.input(2));
-    const auto gate = [&](int64_t number, const char* activation) {
-      return b.op(activation, {b.add(block(x, number), block(h, number))});
-    };
-    Value next;
-    if (is_gru) {
-      const Value candidate =
-          b.op("Tanh", {b.add(block(x, 2), b.mul(gate(1, "Sigmoid"), block(h, 2)))});
-      next = b.add(candidate, b.mul(gate(0, "Sigmoid"), b.sub(state, candidate)));
-    } else {
-      const Value carry = b.add(b.mul(gate(1, "Sigmoid"), block(state, 1)),
-                                b.mul(gate(0, "Sigmoid"), gate(2, "Tanh")));
-      next = b.concat({b.mul(gate(3, "Sigmoid"), b.op("Tanh", {carry})), carry}, 1);
+// Round by round, since a sequence's length is part of its type.
+Values scan(Builder& b, const Node& node) {
+  const int64_t carries = node.attrs.integer("carries");
+  const int64_t changing = carries + node.attrs.integer("sequences");
+  const int64_t length = node.input(carries).shape()[0];
+  require(length > 0, "Can't export the op Scan",
+          node.name.empty() ? "" : text(", at `", node.name, "`"),
+          ", whose sequences have no fixed length.");
+  Values arguments = node.inputs;
+  std::vector<Values> rows(node.types.size() - carries, Values(length));
+  for (int64_t round = 0; round < length; ++round) {
+    const int64_t row = node.attrs.flag("reverse") ? length - 1 - round : round;
+    for (int64_t i = carries; i < changing; ++i) {
+      arguments[i] = b.gather(node.input(i), b.scalar(DType::kInt32, static_cast<double>(row)));
     }
-    Value output = block(next, 0);
-    if (node.attrs.flag("has_lengths")) {
-      const Value is_within =
-          b.expand_dims(b.less(static_cast<double>(step), node.inputs.back()), 1);
-      output = b.where(is_within, output, 0);
-      next = b.where(is_within, next, state);
-    }
-    outputs[step] = b.expand_dims(output, 1);
-    state = next;
+    const Values results = node.attrs.subgraph("body").call(b, arguments);
+    std::copy_n(results.begin(), carries, arguments.begin());
+    for (size_t i = 0; i < rows.size(); ++i) rows[i][row] = b.expand_dims(results[carries + i], 0);
   }
-  return {b.concat(outputs, 1), state};
+  arguments.resize(carries);
+  for (const Values& output : rows) arguments.push_back(b.concat(output, 0));
+  return arguments;
+}
+
+// Both branches are computed.
+Values cond(Builder& b, const Node& node) {
+  const Values arguments(node.inputs.begin() + 1, node.inputs.end());
+  Values chosen = node.attrs.subgraph("yes").call(b, arguments);
+  const Values other = node.attrs.subgraph("no").call(b, arguments);
+  for (size_t i = 0; i < chosen.size(); ++i)
+    chosen[i] = b.where(node.input(0), chosen[i], other[i]);
+  return chosen;
+}
+
+// The transpose is itself a convolution: of the gradient, spread out between zeros, with the kernel
+// turned over.
+Values conv_input_gradient(Builder& b, const Node& node) {
+  const Window window = window_of(node);
+  const int rank = window.spatial_rank;
+  Value x = node.input(2);
+  Value kernel = node.input(1);
+  Integers order;
+  for (int i = 0; i < rank; ++i) {
+    const WindowAxis& axis = window.axes[kWindowAxes - rank + i];
+    Numbers sources;
+    for (int64_t at = axis.before - axis.extent() + 1; at < axis.before + axis.input; ++at) {
+      const int64_t source = at >= 0 && at % axis.stride == 0 && at / axis.stride < axis.output
+                                 ? at / axis.stride
+                                 : -1;
+      sources.push_back(static_cast<double>(source));
+    }
+    x = b.op("Gather", {x, vector_of(b, DType::kInt32, sources)},
+             {{"axis", i + 1}, {"skips_negative", true}});
+    kernel = b.gather(
+        kernel, b.sub(static_cast<double>(axis.size - 1), range(b, DType::kInt32, axis.size)), i);
+    order.push_back(i);
+  }
+  order.insert(order.end(), {rank + 1, rank});
+  Attrs settings = node.attrs;
+  settings.set({"strides", Integers(rank, 1)}).set({"padding", std::string("valid")});
+  return {b.op("Conv", {x, b.transpose(kernel, order)}, settings)};
+}
+
+// Near zero, the rounding of `u` cancels out of the quotient of `u - 1` and its logarithm.
+Values precise_near_zero(Builder& b, const Node& node) {
+  const Value& x = node.input(0);
+  const bool is_log = node.op.name == "Log1p";
+  const Value u = is_log ? b.add(x, 1) : b.op("Exp", {x});
+  const Value plain = is_log ? b.op("Log", {u}) : b.sub(u, 1);
+  const Value rounded_x = is_log ? b.sub(u, 1) : b.op("Log", {u});
+  const Value corrected = b.where(b.binary("Equal", u, 1), x, b.mul(plain, b.div(x, rounded_x)));
+  return {b.where(b.less(b.op("Abs", {x}), 0.5), corrected, plain)};
 }
 
 bool is_plain_window(const Node& node) {

@@ -9,14 +9,18 @@
 namespace tenterhook::expansions {
 
 Values bucketize(Builder& b, const Node& node);
+Values composite(Builder& b, const Node& node);
+Values cond(Builder& b, const Node& node);
+Values conv_input_gradient(Builder& b, const Node& node);
 Values count_ids(Builder& b, const Node& node);
 Values floor_div(Builder& b, const Node& node);
 Values forest_logits(Builder& b, const Node& node);
 Values gather_or_zeros(Builder& b, const Node& node);
 Values masked_softmax(Builder& b, const Node& node);
-Values normalization(Builder& b, const Node& node);
 Values one_hot(Builder& b, const Node& node);
-Values recurrent(Builder& b, const Node& node);
+/// For Log1p and Expm1.
+Values precise_near_zero(Builder& b, const Node& node);
+Values scan(Builder& b, const Node& node);
 
 /// Whether a convolution or a pooling has two or three dimensions, stated sizes, and neither
 /// padding nor dilation. If not, plain_window() makes it so.

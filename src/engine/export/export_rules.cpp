@@ -107,7 +107,7 @@ Registry<ExportRule> make_rules() {
   rules["ArgMin"] = on_numbers({tf_rules::arg_extremum, onnx_rules::arg_extremum});
   rules["AveragePool"] = window(tf_rules::pool);
   rules["BatchMatMul"] = product;
-  rules["BatchNorm"] = both(by(x::normalization));
+  rules["BatchNorm"] = both(by(x::composite));
   rules["BroadcastLike"] = broadcast;
   rules["BroadcastTo"] = broadcast;
   rules["Bucketize"] = both(by(x::bucketize));
@@ -116,21 +116,26 @@ Registry<ExportRule> make_rules() {
   rules["Ceil"] = same("Ceil");
   rules["Concat"] = either([](N node) { return node.inputs.size() == 1; }, both(pass_on),
                            {tf_rules::concat, onnx_rules::concat});
+  rules["Cond"] = both(by(x::cond));
   rules["Constant"] = both([](GraphWriter& w, N node, const Strings&) {
-    return Strings{w.constant(node.attrs.tensor("value"))};
+    const Tensor& value = node.attrs.tensor("value");
+    return Strings{node.attrs.flag("is_weight") ? w.weight(node.name, value) : w.constant(value)};
   });
   rules["Conv"] = window(tf_rules::convolution);
+  rules["ConvInputGrad"] = both(by(x::conv_input_gradient));
   rules["Cos"] = same("Cos");
   rules["CountIds"] = both(by(x::count_ids));
   rules["Cross"] = {tf_rules::cross, onnx_rules::refuse_hash};
   rules["CumSum"] = {tf_rules::cumulative_sum, onnx_rules::cumulative_sum};
+  rules["CustomGradient"] = both(pass_on);
+  rules["Derivative"] = both(pass_on);
   rules["Div"] = {tf("RealDiv"), onnx("Div")};
   rules["Elu"] = same("Elu");
   rules["Equal"] = same("Equal");
   rules["Erf"] = same("Erf");
   rules["Exp"] = same("Exp");
   rules["ExpandDims"] = reshape;
-  rules["Expm1"] = {tf("Expm1"), by([](B b, V v) { return b.sub(b.op("Exp", {v}), 1); })};
+  rules["Expm1"] = {tf("Expm1"), by(x::precise_near_zero)};
   rules["Floor"] = same("Floor");
   rules["FloorDiv"] = {tf("FloorDiv"), by(x::floor_div)};
   rules["FloorMod"] = {tf("FloorMod"), by([](B b, N node) {
@@ -148,11 +153,11 @@ Registry<ExportRule> make_rules() {
     return b.less(b.op("Abs", {as_float(b, v)}), std::numeric_limits<double>::infinity());
   }));
   rules["IsNan"] = both(by([](B b, V v) { return b.binary("NotEqual", v, v); }));
-  rules["LayerNorm"] = both(by(x::normalization));
+  rules["LayerNorm"] = both(by(x::composite));
   rules["Less"] = on_numbers(same("Less"));
   rules["LessEqual"] = on_numbers({tf("LessEqual"), onnx("LessOrEqual")});
   rules["Log"] = same("Log");
-  rules["Log1p"] = {tf("Log1p"), by([](B b, V v) { return b.op("Log", {b.add(v, 1)}); })};
+  rules["Log1p"] = {tf("Log1p"), by(x::precise_near_zero)};
   rules["LogSoftmax"] = same("LogSoftmax");
   rules["LogicalAnd"] = {tf("LogicalAnd"), onnx("And")};
   rules["LogicalNot"] = {tf("LogicalNot"), onnx("Not")};
@@ -177,7 +182,7 @@ Registry<ExportRule> make_rules() {
   rules["Prod"] = reduction("Prod", "ReduceProd");
   // So that the refusal names the op that draws from it.
   rules["RandomState"] = both([](GraphWriter&, N, const Strings&) { return Strings(1); });
-  rules["Recurrent"] = both(by(x::recurrent));
+  rules["Recurrent"] = both(by(x::composite));
   rules["Relu"] = same("Relu");
   rules["Relu6"] = both(by([](B b, V v) { return b.binary("Minimum", b.op("Relu", {v}), 6); }));
   rules["Reshape"] = reshape;
@@ -185,6 +190,7 @@ Registry<ExportRule> make_rules() {
   rules["ReshapeRest"] = reshape;
   rules["Round"] = same("Round");
   rules["Rsqrt"] = {tf("Rsqrt"), by([](B b, V v) { return b.div(1, b.op("Sqrt", {v})); })};
+  rules["Scan"] = both(by(x::scan));
   rules["Selu"] = same("Selu");
   rules["Sigmoid"] = same("Sigmoid");
   rules["Sign"] = same("Sign");
@@ -211,6 +217,7 @@ Registry<ExportRule> make_rules() {
   rules["TopK"] = {tf_rules::top_k, onnx_rules::top_k};
   rules["Transpose"] = {tf_rules::transpose, onnx_rules::transpose};
   rules["Where"] = on_numbers({tf("SelectV2"), onnx("Where")});
+  rules["ZerosOfShape"] = {tf_rules::zeros_of_shape, onnx_rules::zeros_of_shape};
   return rules;
 }
 
@@ -231,6 +238,17 @@ Integers target_shape(const Node& node) {
   require(std::count(shape.begin(), shape.end(), kUnknown) <= 1, "Can't export the op ",
           node.op.name, ", at `", node.name, "`, whose result has the shape ", shape, ".");
   return shape.to_vector();
+}
+
+bool takes_shape_of_input(const Node& node) {
+  const Shape& shape = node.types[0].shape;
+  return node.op.name == "ReshapeLike" && std::count(shape.begin(), shape.end(), kUnknown) > 1;
+}
+
+Value ranked_count(Builder& b, const Node& node, DType dtype) {
+  const int64_t count = node.types[0].shape.back();
+  if (count != kUnknown) return b.scalar(dtype, static_cast<double>(count));
+  return b.op("Size", {node.input(0)}, {{"axes", -1}, {"dtype", dtype}});
 }
 
 Integers along_axis(const Node& node, int64_t own, int64_t others) {

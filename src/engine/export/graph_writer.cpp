@@ -5,6 +5,24 @@
 
 namespace tenterhook {
 
+namespace {
+
+// ONNX allows float64 in all of these, but ONNX Runtime 1.24 has no kernels for it.
+void check_onnx_runtime_has(const Node& node) {
+  if (node.inputs.empty() || node.input(0).is_operation() ||
+      node.input(0).dtype() != DType::kFloat64)
+    return;
+  for (const char* name : {"AveragePool", "Conv", "ConvInputGrad", "Cos", "Elu", "Erf", "Gelu",
+                           "Selu", "Softplus", "Tan"}) {
+    if (node.op.name != name) continue;
+    fail(ErrorCode::kUnavailable, "Can't export the op ", name, ", at `", node.name,
+         "`, to ONNX in float64, which ONNX Runtime would refuse.\nCast its input to float32, or "
+         "export a SavedModel.");
+  }
+}
+
+}  // namespace
+
 TENTERHOOK_DEFINE_COPIES(Setting);
 
 std::string GraphWriter::op(std::string_view type, const Strings& inputs,
@@ -30,6 +48,7 @@ Strings GraphWriter::write(const Values& values) {
            "`, to ", format_ == ExportFormat::kOnnx ? "ONNX" : "a SavedModel",
            ".\nLeave it out of the model's predictions, and compute it after serving.");
     }
+    if (format_ == ExportFormat::kOnnx) check_onnx_runtime_has(*node);
     const ExportRule& rules = export_rules().at(node->op.name);
     const Rule& rule = format_ == ExportFormat::kOnnx ? rules.onnx : rules.saved_model;
     const Strings outputs = rule(*this, *node, names_of(node->inputs));

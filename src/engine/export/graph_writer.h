@@ -54,6 +54,10 @@ class GraphWriter {
                                    std::initializer_list<std::string_view> inputs,
                                    std::initializer_list<Setting> settings = {});
   virtual std::string constant(const Tensor& value) = 0;
+  /// A variable of the model, which a format may keep apart from its graph.
+  virtual std::string weight(const std::string& /*name*/, const Tensor& value) {
+    return constant(value);
+  }
   /// Axes, sizes and the like, in the integer type that the format has for them.
   std::string indices(const Integers& values, const Shape& shape);
   std::string indices(const Integers& values) {

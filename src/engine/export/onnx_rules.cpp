@@ -109,7 +109,8 @@ Strings refuse_hash(GraphWriter& /*w*/, const Node& node, const Strings& /*in*/)
 }
 
 Strings reshape(GraphWriter& w, const Node& node, const Strings& in) {
-  return {w.op("Reshape", {in[0], w.indices(target_shape(node))})};
+  if (!takes_shape_of_input(node)) return {w.op("Reshape", {in[0], w.indices(target_shape(node))})};
+  return {w.op("Reshape", {in[0], w.op("Shape", {in[1]})}, {{"allowzero", true}})};
 }
 
 Strings slice(GraphWriter& w, const Node& node, const Strings& in) {
@@ -123,12 +124,19 @@ Strings tile(GraphWriter& w, const Node& node, const Strings& in) {
 }
 
 Strings top_k(GraphWriter& w, const Node& node, const Strings& in) {
-  const Strings found = w.emit("TopK", {in[0], w.indices({node.attrs.integer("k")})}, {}, 2);
+  Builder& b = w.builder();
+  const Strings found = w.emit(
+      "TopK", {in[0], w.write({b.expand_dims(ranked_count(b, node, DType::kInt64), 0)})[0]}, {}, 2);
   return {found[0], as_int32(w, found[1])};
 }
 
 Strings transpose(GraphWriter& w, const Node& node, const Strings& in) {
   return {w.op("Transpose", in, {{"perm", node.attrs.integers("order")}})};
+}
+
+Strings zeros_of_shape(GraphWriter& w, const Node& node, const Strings& in) {
+  return {w.op("Expand", {w.constant(Tensor::scalar(node.types[0].dtype, 0)),
+                          w.op("Cast", in, {{"to", DType::kInt64}})})};
 }
 
 // ONNX has the channels first, and a kernel's filters before those.

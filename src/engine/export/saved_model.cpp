@@ -65,6 +65,18 @@ class TensorFlowWriter final : public GraphWriter {
     return op("Const", {}, {{"dtype", value.dtype()}, {"value", value}});
   }
 
+  std::string weight(const std::string& name, const Tensor& value) override {
+    const Setting dtype{"dtype", value.dtype()};
+    const std::string handle =
+        op("VarHandleOp", {},
+           {dtype, {"shape", value.shape()}, {"shared_name", text("model/", name)}});
+    variables_.emplace(name, value);
+    return resources_.emplace_back(Resource{name, handle, op("ReadVariableOp", {handle}, {dtype})})
+        .value;
+  }
+
+  const NamedTensors& variables() const { return variables_; }
+
   std::string placeholder(const TensorType& type) {
     return op("Placeholder", {}, {{"dtype", type.dtype}, {"shape", type.shape}});
   }
@@ -72,6 +84,7 @@ class TensorFlowWriter final : public GraphWriter {
   /// Adds the graph to a MetaGraphDef, with the op that loaders run first.
   void finish(ProtoWriter& meta_graph) {
     constexpr int64_t kVersionOfTensorFlow215 = 1645;
+    if (!resources_.empty()) add_saver(meta_graph);
     const std::string main_op = emit("NoOp", initializers, {}, 0).front();
     graph_.message({4, "versions"},
                    ProtoWriter().integer({1, "producer"}, kVersionOfTensorFlow215));
@@ -81,8 +94,63 @@ class TensorFlowWriter final : public GraphWriter {
   }
 
  private:
+  struct Resource {
+    std::string name;
+    std::string handle;
+    std::string value;
+  };
+
+  /// Adds the ops with which a loader restores the variables, and lists the variables for it.
+  void add_saver(ProtoWriter& meta_graph) {
+    Strings names;
+    std::vector<DType> dtypes;
+    for (const Resource& resource : resources_) {
+      names.push_back(resource.name);
+      dtypes.push_back(variables_.at(resource.name).dtype());
+    }
+    const Tensor prefix = Tensor::from_strings({"model"});
+    const std::string file =
+        op("PlaceholderWithDefault", {constant(prefix.view(prefix.type().with_shape({})))},
+           {{"dtype", DType::kString}, {"shape", Shape()}});
+    Strings operands{file, constant(Tensor::from_strings(names)),
+                     constant(Tensor::from_strings(Strings(names.size())))};
+    const Strings restored =
+        emit("RestoreV2", operands, {{"dtypes", dtypes}}, static_cast<int>(names.size()));
+    Strings assignments;
+    ProtoWriter definitions;
+    for (size_t i = 0; i < resources_.size(); ++i) {
+      const Resource& resource = resources_[i];
+      const std::string assignment =
+          emit("AssignVariableOp", {resource.handle, restored[i]}, {{"dtype", dtypes[i]}}, 0)
+              .front();
+      assignments.push_back("^" + assignment);
+      operands.push_back(resource.value);
+      enum { kVariableName = 1, kInitializerName, kSnapshotName, kIsResource = 5 };
+      definitions.bytes({1, "value"}, ProtoWriter()
+                                          .bytes(kVariableName, resource.handle)
+                                          .bytes(kInitializerName, assignment)
+                                          .bytes(kSnapshotName, resource.value)
+                                          .integer(kIsResource, 1)
+                                          .encoded());
+    }
+    const std::string save = emit("SaveV2", operands, {{"dtypes", dtypes}}, 0).front();
+    constexpr int64_t kBundleFormat = 2;
+    meta_graph
+        .message({3, "saver_def"},
+                 ProtoWriter()
+                     .bytes({1, "filename_tensor_name"}, file)
+                     .bytes({2, "save_tensor_name"},
+                            op("Identity", {file, "^" + save}, {{"T", DType::kString}}))
+                     .bytes({3, "restore_op_name"}, emit("NoOp", assignments, {}, 0).front())
+                     .integer({7, "version"}, kBundleFormat))
+        .entry({4, "collection_def"}, "variables",
+               ProtoWriter().message({2, "bytes_list"}, definitions));
+  }
+
   ProtoWriter graph_;
   int64_t nodes_ = 0;
+  std::vector<Resource> resources_;
+  NamedTensors variables_;
 };
 
 ProtoWriter tensor_info(const std::string& name, const TensorType& type) {
@@ -101,14 +169,15 @@ void add_outputs(ProtoWriter& signature, TensorFlowWriter& w, const Predictions&
   signature.bytes({3, "method_name"}, text("tensorflow/serving/", method));
 }
 
-ProtoWriter raw_signature(TensorFlowWriter& w, const ServedModel& model) {
+/// The start of a signature that takes the raw inputs.
+ProtoWriter raw_inputs(TensorFlowWriter& w, const ServedModel& model) {
   ProtoWriter signature;
   for (const ServedInput& input : model.inputs) {
     const std::string name = w.placeholder(input.placeholder.type());
     w.give(input.placeholder, name);
     signature.entry({1, "inputs"}, input.name, tensor_info(name, input.placeholder.type()));
   }
-  add_outputs(signature, w, model.outputs, "predict");
+
   return signature;
 }
 
@@ -176,34 +245,42 @@ void parse_examples(TensorFlowWriter& w, const std::string& examples,
   }
 }
 
-ProtoWriter example_signature(TensorFlowWriter& w, const ServedModel& model,
-                              const Response& response) {
+/// The start of a signature that takes serialized examples. What `w` writes from now on reads
+/// those.
+ProtoWriter example_inputs(TensorFlowWriter& w, const ServedModel& model) {
   const TensorType type{DType::kString, {kUnknown}};
   const std::string examples = w.placeholder(type);
   w.start_again();
   parse_examples(w, examples, model.inputs);
-  ProtoWriter signature;
-  signature.entry({1, "inputs"}, "inputs", tensor_info(examples, type));
-  const ServingSignature served = response.signature(w.builder(), model.outputs);
-  add_outputs(signature, w, served.outputs, served.method);
-  return signature;
+  return ProtoWriter().entry({1, "inputs"}, "inputs", tensor_info(examples, type));
 }
 
 }  // namespace
 
-ProtoWriter saved_model_of(const ServedModel& model, const Response* response) {
+SavedModel saved_model_of(const ServedModel& model,
+                          const std::vector<ExportedSignature>& signatures,
+                          const Response* response) {
   TensorFlowWriter writer(model.ops);
-  const ProtoWriter raw = raw_signature(writer, model);
-  const ProtoWriter standard =
-      response != nullptr ? example_signature(writer, model, *response) : raw;
   ProtoWriter meta_graph;
   meta_graph.message({1, "meta_info_def"}, ProtoWriter().bytes({4, "tags"}, "serve"));
+  for (const bool parses : {false, true}) {
+    std::optional<ProtoWriter> inputs;
+    for (const ExportedSignature& wanted : signatures) {
+      if (wanted.parses_examples != parses) continue;
+      if (!inputs) inputs = parses ? example_inputs(writer, model) : raw_inputs(writer, model);
+      const ServingSignature served = wanted.method.empty()
+                                          ? response->signature(writer.builder(), wanted.outputs)
+                                          : ServingSignature{wanted.method, wanted.outputs};
+      ProtoWriter signature = *inputs;
+      add_outputs(signature, writer, served.outputs, served.method);
+      meta_graph.entry({5, "signature_def"}, wanted.name, signature);
+    }
+  }
   writer.finish(meta_graph);
-  meta_graph.entry({5, "signature_def"}, "predict", raw)
-      .entry({5, "signature_def"}, "serving_default", standard);
-  return ProtoWriter()
-      .integer({1, "saved_model_schema_version"}, 1)
-      .message({2, "meta_graphs"}, std::move(meta_graph));
+  return {ProtoWriter()
+              .integer({1, "saved_model_schema_version"}, 1)
+              .message({2, "meta_graphs"}, meta_graph),
+          writer.variables()};
 }
 
 }  // namespace tenterhook

@@ -58,7 +58,9 @@ ServedModel serve(const OpRegistry& ops, const Predictions& predictions,
     require(node.op.name != "Placeholder", "Can't export the placeholder `", node.name,
             "`, which is not one of the model's features.");
     if (node.op.name != "Variable") return {};
-    return {builder.constant(value_of(node.output()))};
+    const Tensor value = value_of(node.output());
+    return {builder.source("Constant", value.type(), node.name,
+                           {{"value", value}, {"is_weight", true}})};
   };
   const Values served = rewrite(values_of(predictions), builder, freeze, columns);
   Predictions outputs = predictions;

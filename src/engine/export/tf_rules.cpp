@@ -179,7 +179,10 @@ Rule reduction(const char* type) {
 }
 
 Strings reshape(GraphWriter& w, const Node& node, const Strings& in) {
-  return {w.op("Reshape", {in[0], w.indices(target_shape(node))}, {type_of(node)})};
+  const std::string shape = takes_shape_of_input(node)
+                                ? w.op("Shape", {in[1]}, {{"T", node.input(1).dtype()}})
+                                : w.indices(target_shape(node));
+  return {w.op("Reshape", {in[0], shape}, {type_of(node)})};
 }
 
 Strings slice(GraphWriter& w, const Node& node, const Strings& in) {
@@ -195,7 +198,16 @@ Strings tile(GraphWriter& w, const Node& node, const Strings& in) {
 }
 
 Strings top_k(GraphWriter& w, const Node& node, const Strings& in) {
-  return w.emit("TopKV2", {in[0], w.index(node.attrs.integer("k"))}, {type_of(node)}, 2);
+  return w.emit("TopKV2", {in[0], w.write({ranked_count(w.builder(), node, DType::kInt32)})[0]},
+                {type_of(node)}, 2);
+}
+
+Strings zeros_of_shape(GraphWriter& w, const Node& node, const Strings& in) {
+  const DType dtype = node.types[0].dtype;
+  return {w.op("Fill",
+               {cast_to(w, in[0], node.input(0).dtype(), DType::kInt32),
+                w.constant(Tensor::scalar(dtype, 0))},
+               {{"T", dtype}})};
 }
 
 Strings transpose(GraphWriter& w, const Node& node, const Strings& in) {

@@ -36,6 +36,10 @@ void append_value(std::string& signature, const Tensor& tensor) {
   }
 }
 
+void append_value(std::string& signature, const SubgraphPtr& subgraph) {
+  signature += text("@", reinterpret_cast<uintptr_t>(subgraph.get()));
+}
+
 }  // namespace
 
 TENTERHOOK_DEFINE_COPIES(Attr);
@@ -50,6 +54,7 @@ Attr::Attr(std::string_view key, int integer) : Attr(key, Integers{integer}) {}
 Attr::Attr(std::string_view key, const Shape& shape) : Attr(key, shape.to_vector()) {}
 Attr::Attr(std::string_view key, std::string string) : Attr(key, Strings{std::move(string)}) {}
 Attr::Attr(std::string_view key, DType dtype) : Attr(key, to_string(dtype)) {}
+Attr::Attr(std::string_view key, SubgraphPtr subgraph) : name(key), value(std::move(subgraph)) {}
 
 const Attr* Attrs::find(std::string_view name) const {
   for (const Attr& attr : attrs_) {
@@ -82,6 +87,7 @@ Attrs& Attrs::set(Attr attr) {
 const Integers& Attrs::integers(std::string_view name) const { return get<Integers>(name); }
 const Strings& Attrs::strings(std::string_view name) const { return get<Strings>(name); }
 const Tensor& Attrs::tensor(std::string_view name) const { return get<Tensor>(name); }
+const Subgraph& Attrs::subgraph(std::string_view name) const { return *get<SubgraphPtr>(name); }
 double Attrs::number(std::string_view name) const { return get<double>(name); }
 
 double Attrs::number(std::string_view name, double fallback) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -11,6 +12,9 @@
 #include "core/text.h"
 
 namespace tenterhook {
+
+struct Subgraph;
+using SubgraphPtr = std::shared_ptr<const Subgraph>;
 
 /// One named setting. Single integers, flags and shapes are stored as Integers; single strings
 /// and dtypes as Strings.
@@ -24,10 +28,11 @@ struct Attr {
   [[gnu::noinline]] Attr(std::string_view key, const Shape& shape);
   [[gnu::noinline]] Attr(std::string_view key, std::string string);
   [[gnu::noinline]] Attr(std::string_view key, DType dtype);
+  [[gnu::noinline]] Attr(std::string_view key, SubgraphPtr subgraph);
   TENTERHOOK_DECLARE_COPIES(Attr);
 
   std::string name;
-  std::variant<Integers, Strings, double, Tensor> value;
+  std::variant<Integers, Strings, double, Tensor, SubgraphPtr> value;
 };
 
 /// The settings of a node that are fixed when it is built. Asking for one that is absent or of
@@ -45,6 +50,7 @@ class Attrs {
   const Integers& integers(std::string_view name) const;
   const Strings& strings(std::string_view name) const;
   const Tensor& tensor(std::string_view name) const;
+  const Subgraph& subgraph(std::string_view name) const;
   double number(std::string_view name) const;
   double number(std::string_view name, double fallback) const;
   int64_t integer(std::string_view name) const { return integers(name).at(0); }

@@ -148,6 +148,11 @@ Values Graph::penalties(const Values& /*variables*/) {
   return collection(collections::kRegularizationLosses);
 }
 
+SubgraphPtr Graph::constraint_of(const Value& variable) const {
+  const auto entry = constraints_.find(variable);
+  return entry == constraints_.end() ? nullptr : entry->second;
+}
+
 void Graph::check_open() const {
   require(!finalized_,
           "The graph is final and can't be changed.\nA hook can add to it only in `begin`, and a "

@@ -106,6 +106,13 @@ class Graph : public Builder {
   /// The penalties that apply when `variables` are trained: here, all the graph's.
   virtual Values penalties(const Values& variables);
 
+  /// Has optimizers replace a variable by `constraint` of it after each update.
+  virtual void set_constraint(const Value& variable, const SubgraphPtr& constraint) {
+    constraints_[variable] = constraint;
+  }
+  /// Null for a variable with none.
+  virtual SubgraphPtr constraint_of(const Value& variable) const;
+
   /// Empty unless several replicas will run the graph. See nn/replication.h.
   const std::optional<Replication>& replication() const { return replication_; }
   void set_replication(Replication replication) { replication_ = std::move(replication); }
@@ -127,6 +134,7 @@ class Graph : public Builder {
   std::unordered_map<std::string, int> next_suffix_;
   std::map<std::string, Values> collections_;
   std::vector<VariableDef> variables_;
+  std::unordered_map<Value, SubgraphPtr, ValueHash> constraints_;
   Value global_step_;
   Value random_state_;
   std::optional<Replication> replication_;

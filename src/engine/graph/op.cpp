@@ -19,6 +19,11 @@ OpDef& OpDef::no_gradient() {
   return gradient([](Builder&, const Node&, const Value&, size_t) { return Gradient(); });
 }
 
+OpDef& OpDef::composite(Composite rule) {
+  compose = rule;
+  return *this;
+}
+
 OpDef& OpDef::lowering(Lowering rule) {
   lower = std::move(rule);
   return *this;

@@ -41,7 +41,13 @@ using GradientRule =
 
 /// Builds the gradients with respect to all inputs at once, for an op whose backward pass is one
 /// kernel. `grads` has an entry for each output that carries a gradient, empty if it got none.
-using JointGradientRule = std::function<Values(Builder& b, const Node& node, const Values& grads)>;
+/// `is_wanted` says which inputs need a gradient.
+using JointGradientRule = std::function<Values(Builder& b, const Node& node, const Values& grads,
+                                               const std::vector<bool>& is_wanted)>;
+
+/// Builds an op's outputs from ordinary ops, with some dimensions unknown. It may round otherwise
+/// than the op's kernel does.
+using Composite = Values (*)(Builder& b, const Values& inputs, const Attrs& settings);
 
 /// Gives a simpler equivalent of a one-output node whose shapes are all known, or an empty Value
 /// to keep the node. The equivalent must have the same bits.
@@ -75,6 +81,9 @@ struct OpDef {
   OpDef& joint_gradient(JointGradientRule rule, int outputs = 1);
   /// Declares that the output does not vary, or must not be seen to vary, with the inputs.
   OpDef& no_gradient();
+  /// For an op whose fused gradient can't itself be differentiated. Higher derivatives are those of
+  /// the composite.
+  OpDef& composite(Composite rule);
   OpDef& lowering(Lowering rule);
   OpDef& view(ViewRule rule);
 
@@ -89,6 +98,9 @@ struct OpDef {
   GradientRule differentiate;
   JointGradientRule differentiate_jointly;
   int differentiable_outputs = 1;
+  Composite compose = nullptr;
+  /// Whether runtime/control_flow.h runs the op, in place of a device.
+  bool runs_subgraphs = false;
   Lowering lower;
   ViewRule view_offset;
   /// Only for an op of a layer above the devices, which is not in the registry.

@@ -51,6 +51,13 @@ void EventWriter::add_graph(Host& host, std::string_view graph) {
   add(host, 0, event_format::kGraph, graph);
 }
 
+void EventWriter::add_run_metadata(Host& host, int64_t step, std::string_view tag,
+                                   std::string_view metadata) {
+  enum { kTag = 1, kRunMetadata };
+  add(host, step, event_format::kTaggedRunMetadata,
+      ProtoWriter().bytes(kTag, tag).bytes(kRunMetadata, metadata).encoded());
+}
+
 void EventWriter::add_restart(Host& host, int64_t step) {
   enum { kStatus = 1, kStart = 1 };
   add(host, step, event_format::kSessionLog, ProtoWriter().integer(kStatus, kStart).encoded());

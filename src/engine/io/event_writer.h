@@ -22,6 +22,8 @@ class EventWriter {
   void add_summary(Host& host, int64_t step, std::string_view summary);
   /// `graph` is an encoded GraphDef message.
   void add_graph(Host& host, std::string_view graph);
+  /// `metadata` is an encoded RunMetadata message.
+  void add_run_metadata(Host& host, int64_t step, std::string_view tag, std::string_view metadata);
   /// Tells TensorBoard to drop what an earlier run wrote from `step` on, which a crash undid.
   void add_restart(Host& host, int64_t step);
 

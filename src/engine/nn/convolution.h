@@ -15,9 +15,14 @@ struct ConvolutionOptions {
   Transform activation = nullptr;
   WeightOptions kernel{glorot_uniform_initializer()};
   std::optional<WeightOptions> bias = WeightOptions{zeros_initializer()};
+  /// The channels and the filters fall into this many groups, each of which sees only its own.
+  int64_t groups = 1;
+  /// Whether the layer is the transpose of a convolution from its output to its input.
+  bool is_transposed = false;
 };
 
-/// Its variables are `kernel`, of shape (kernel_size..., channels, filters), and `bias`.
+/// Its variables are `kernel`, of shape (kernel_size..., channels / groups, filters), and `bias`.
+/// A transposed layer's kernel has the shape (kernel_size..., filters, channels).
 Value convolution(Graph& graph, const Value& x, const std::string& scope,
                   const ConvolutionOptions& options);
 

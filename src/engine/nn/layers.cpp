@@ -31,8 +31,10 @@ Value add_weight(Graph& graph, const std::string& name, const TensorType& type,
                  const WeightOptions& options) {
   Value initial = initial_value(graph, options.initializer, type, name);
   if (options.adjust_initial) initial = options.adjust_initial(graph, initial);
+  const SubgraphPtr constraint = options.constraint ? options.constraint(type) : nullptr;
   Value weight = graph.variable(
       name, initial, options.trainable ? VariableRole::kTrainable : VariableRole::kState);
+  if (constraint) graph.set_constraint(weight, constraint);
   graph.add_penalty(weight, [strengths = options.regularizer](Builder& b, const Value& w) {
     return strengths.terms(b, w);
   });

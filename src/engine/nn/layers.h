@@ -30,6 +30,8 @@ struct WeightOptions {
   bool trainable = true;
   /// Applied to what the initializer gives.
   Transform adjust_initial = nullptr;
+  /// If set, gives the constraint for a variable of some type. See Graph::set_constraint().
+  std::function<SubgraphPtr(const TensorType& type)> constraint = nullptr;
 };
 
 /// Adds a variable in the current scope, and its penalty to the regularization losses.

@@ -73,10 +73,10 @@ Value batch_normalization(Graph& graph, const Value& x, const std::string& scope
   });
 }
 
-Values moving_statistic_updates(const Graph& graph, const Value& value) {
+Values moving_statistic_updates(const Graph& graph, const Values& values) {
   if (graph.is_eager()) return {};
   std::unordered_set<int64_t> used;
-  for (const Node* node : dependencies({value})) {
+  for (const Node* node : dependencies(values)) {
     if (node->op.name == "BatchNorm") used.insert(static_cast<int64_t>(node->serial));
   }
   Values updates;

@@ -27,8 +27,8 @@ struct MovingStatistics {
 Value batch_normalization(Graph& graph, const Value& x, const std::string& scope,
                           const NormalizationOptions& options, const MovingStatistics& moving);
 
-/// The updates of those batch normalizations that `value` depends on.
-Values moving_statistic_updates(const Graph& graph, const Value& value);
+/// The updates of those batch normalizations that `values` depend on.
+Values moving_statistic_updates(const Graph& graph, const Values& values);
 
 /// Standardizes along `axis`.
 Value layer_normalization(Graph& graph, const Value& x, const std::string& scope,

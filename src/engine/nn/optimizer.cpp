@@ -11,6 +11,7 @@
 #include "nn/schedules.h"
 #include "nn/update_rules.h"
 #include "runtime/eager.h"
+#include "graph/subgraph.h"
 
 namespace tenterhook {
 namespace {
@@ -18,11 +19,18 @@ namespace {
 struct Trained {
   Value variable;
   Gradient gradient;  ///< If sparse, its ids are distinct.
+  /// Under accumulation, the flag of the steps that only gather the gradient.
+  Value skips = {};
 };
+
+double accumulation_steps(const Attrs& settings) {
+  return settings.number("gradient_accumulation_steps", 1);
+}
 
 std::vector<Trained> with_gradients(Graph& graph, const Recipe& method, const Values& variables,
                                     const std::vector<Gradient>& gradients) {
-  const bool moves_all_rows = method.kind == "adam" && !method.settings.flag("lazy");
+  const bool moves_all_rows = (method.kind == "adam" && !method.settings.flag("lazy")) ||
+                              accumulation_steps(method.settings) > 1;
   std::vector<Trained> trained;
   std::unordered_set<Value, ValueHash> seen;
   for (size_t i = 0; i < variables.size(); ++i) {
@@ -70,6 +78,79 @@ void clip_gradients(Builder& b, const Attrs& settings, std::vector<Trained>& tra
 
 // An eager update has no graph to keep its state, so the variable that it moves, `owner`, does.
 // In a graph, `owner` is empty.
+
+/// Returns how many steps came before this one, and adds the update that counts it.
+Value count_steps(Graph& graph, const Value& owner, const char* name, Values& updates) {
+  const Value counter =
+      graph.slot(owner, text(owner ? "/" : "training/", name), {DType::kInt64, {}}, 0);
+  Value earlier = graph.op("Identity", {counter});
+  updates.push_back(graph.op("AssignAdd", {counter, graph.scalar(DType::kInt64, 1)}));
+  return earlier;
+}
+
+/// Replaces each gradient by the mean of those that were gathered since the last update.
+void accumulate_gradients(Graph& graph, const Optimizer& optimizer, std::vector<Trained>& trained,
+                          Values& updates) {
+  const double steps = accumulation_steps(optimizer.method.settings);
+  Value skips;
+  for (Trained& entry : trained) {
+    if (!skips || graph.is_eager()) {
+      const Value earlier = count_steps(graph, graph.is_eager() ? entry.variable : Value(),
+                                        "accumulated_steps", updates);
+      skips = graph.less(graph.binary("FloorMod", earlier, steps), steps - 1);
+    }
+    const Value slot =
+        graph.slot(entry.variable, optimizer.slot_infix + "accumulated", entry.variable.type(), 0);
+    const Value sum = graph.add(slot, entry.gradient.values);
+    updates.push_back(graph.op("Assign", {slot, graph.where(skips, sum, 0)}));
+    entry.gradient = graph.div(sum, steps);
+    entry.skips = skips;
+  }
+}
+
+/// Adds the update that applies constraints to the moved variables, and then moves their averages.
+void revise_weights(Graph& graph, const Optimizer& optimizer, const std::vector<Trained>& trained,
+                    const Value& owner, Values& updates) {
+  const Attrs& settings = optimizer.method.settings;
+  const bool averages = settings.has("ema_momentum");
+  Values inputs;
+  std::vector<SubgraphPtr> constraints;
+  for (const Trained& entry : trained) {
+    if (!averages && !graph.constraint_of(entry.variable)) continue;
+    constraints.push_back(graph.constraint_of(entry.variable));
+    inputs.push_back(entry.variable);
+    if (averages)
+      inputs.push_back(graph.slot(entry.variable, "/average", entry.variable.type(), 0));
+  }
+  if (inputs.empty()) return;
+  const auto targets = static_cast<int64_t>(inputs.size());
+  const Value skips = trained[0].skips ? trained[0].skips : graph.scalar(DType::kBool, 0);
+  inputs.push_back(skips);
+  if (averages) {
+    // An average starts from the weights after the first update.
+    const Value is_early = graph.less(count_steps(graph, owner, "averaged_steps", updates),
+                                      accumulation_steps(settings));
+    const Value momentum =
+        graph.where(skips, 1, graph.scalar(DType::kFloat64, settings.number("ema_momentum")));
+    inputs.push_back(graph.where(is_early, 0, momentum));
+  }
+  const auto body = [&](Builder& b, const Values& x) {
+    Values revised;
+    for (const SubgraphPtr& constraint : constraints) {
+      Value weight = x[revised.size()];
+      if (constraint) weight = b.where(x[targets], weight, constraint->call(b, {weight})[0]);
+      revised.push_back(weight);
+      if (!averages) continue;
+      const Value lag = b.sub(x[revised.size()], weight);
+      revised.push_back(b.add(weight, b.mul(lag, b.cast(x.back(), weight.dtype()))));
+    }
+    return revised;
+  };
+  updates.push_back(graph.op(
+      "Revise", inputs,
+      {{"targets", targets}, {"body", make_subgraph(graph.registry(), types_of(inputs), body)}}));
+}
+
 Value learning_rate_of(Graph& graph, const Optimizer& optimizer, const Value& owner) {
   Value rate = optimizer.computed_rate;
   if (rate) {
@@ -80,7 +161,10 @@ Value learning_rate_of(Graph& graph, const Optimizer& optimizer, const Value& ow
   } else {
     const Value step =
         owner ? graph.slot(owner, "/updates", {DType::kInt64, {}}, 0) : graph.global_step();
-    rate = scheduled_rate(graph, *optimizer.schedule, step);
+    // A schedule counts updates, of which the global step has several under accumulation.
+    const double steps = owner ? 1 : accumulation_steps(optimizer.method.settings);
+    rate = scheduled_rate(graph, *optimizer.schedule,
+                          steps == 1 ? step : graph.binary("FloorDiv", step, steps));
     if (owner) graph.op("AssignAdd", {step, graph.scalar(DType::kInt64, 1)});
   }
   graph.alias(graph.reserve_name("learning_rate"), rate);
@@ -89,12 +173,13 @@ Value learning_rate_of(Graph& graph, const Optimizer& optimizer, const Value& ow
 
 /// Adam's rate, corrected for moments that start at zero. Adds the updates of the powers.
 Value correct_bias(Graph& graph, const Attrs& settings, const Value& rate, const Value& owner,
-                   Values& updates) {
+                   const Value& skips, Values& updates) {
   const auto one_minus_power = [&](const char* name, double beta) {
     const Value power =
         graph.slot(owner, text(owner ? "/" : "", name), {DType::kFloat32, {}}, beta);
     Value complement = graph.sub(1, power);
-    updates.push_back(graph.op("Assign", {power, graph.mul(power, beta)}));
+    const Value next = graph.mul(power, beta);
+    updates.push_back(graph.op("Assign", {power, skips ? graph.where(skips, power, next) : next}));
     return complement;
   };
   const Value first = one_minus_power("beta1_power", settings.number("beta_1"));
@@ -108,23 +193,26 @@ struct UpdateInputs {
   Values gradients;
 };
 
-Value update(Graph& graph, const Optimizer& optimizer, const std::vector<Trained>& trained,
-             const Value& owner) {
+void move_weights(Graph& graph, const Optimizer& optimizer, const std::vector<Trained>& trained,
+                  const Value& owner, Values& updates) {
+  const Value skips = owner ? Value() : trained[0].skips;
   const Attrs& settings = optimizer.method.settings;
   const UpdateRule rule = update_rule_of(optimizer.method);
-  Values updates;
   Value rate = learning_rate_of(graph, optimizer, owner);
   const double decay = settings.number("weight_decay", 0);
   const Value shrink = decay == 0
                            ? graph.scalar(DType::kFloat64, 1)
                            : graph.sub(1, graph.mul(graph.cast(rate, DType::kFloat64), decay));
-  if (optimizer.method.kind == "adam") rate = correct_bias(graph, settings, rate, owner, updates);
+  if (optimizer.method.kind == "adam")
+    rate = correct_bias(graph, settings, rate, owner, skips, updates);
 
   const auto add_update = [&](const char* op_name, const UpdateInputs& parts) {
     Values inputs = parts.targets;
     inputs.insert(inputs.end(), parts.gradients.begin(), parts.gradients.end());
+    if (skips) inputs.push_back(skips);
     inputs.insert(inputs.end(), {rate, shrink});
     Attrs attrs = rule.settings;
+    if (skips) attrs.set({"is_skippable", true});
     attrs.set({"rule", rule.name})
         .set({"slots", static_cast<int64_t>(rule.slots.size())})
         .set({"targets", static_cast<int64_t>(parts.targets.size())});
@@ -132,7 +220,9 @@ Value update(Graph& graph, const Optimizer& optimizer, const std::vector<Trained
   };
 
   std::map<DType, UpdateInputs> dense;
-  for (const auto& [variable, gradient] : trained) {
+  for (const Trained& entry : trained) {
+    const Value& variable = entry.variable;
+    const Gradient& gradient = entry.gradient;
     UpdateInputs sparse;
     UpdateInputs& parts = gradient.ids ? sparse : dense[variable.dtype()];
     parts.targets.push_back(variable);
@@ -146,7 +236,6 @@ Value update(Graph& graph, const Optimizer& optimizer, const std::vector<Trained
     add_update("ApplySparse", parts);
   }
   for (const auto& entry : dense) add_update("ApplyDense", entry.second);
-  return graph.group(updates);
 }
 
 }  // namespace
@@ -156,10 +245,30 @@ Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& va
   const NameScope root(graph, "");
   std::vector<Trained> trained = with_gradients(
       graph, optimizer.method, variables, averaged_over_replicas(graph, gradients, variables));
+  Values updates;
+  if (accumulation_steps(optimizer.method.settings) > 1)
+    accumulate_gradients(graph, optimizer, trained, updates);
   clip_gradients(graph, optimizer.method.settings, trained);
-  if (!graph.is_eager()) return update(graph, optimizer, trained, {});
-  for (const Trained& entry : trained) update(graph, optimizer, {entry}, entry.variable);
+  if (!graph.is_eager()) {
+    move_weights(graph, optimizer, trained, {}, updates);
+    revise_weights(graph, optimizer, trained, {}, updates);
+    return graph.group(updates);
+  }
+  for (const Trained& entry : trained) {
+    const bool skips = entry.skips && static_cast<EagerGraph&>(graph).read(entry.skips).at(0) != 0;
+    if (!skips) move_weights(graph, optimizer, {entry}, entry.variable, updates);
+    revise_weights(graph, optimizer, {entry}, entry.variable, updates);
+  }
   return graph.group({});
+}
+
+Value take_step(Graph& graph, const Optimizer& optimizer, const Values& variables,
+                const std::vector<Gradient>& gradients, const Values& behind) {
+  Value step = apply_gradients(graph, optimizer, variables, gradients);
+  Values updates = moving_statistic_updates(graph, behind);
+  if (updates.empty()) return step;
+  updates.push_back(step);
+  return graph.group(updates);
 }
 
 Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
@@ -181,12 +290,8 @@ Value minimize(Graph& graph, const Optimizer& optimizer, const Value& loss,
     objective = graph.add(objective, graph.cast(graph.sum(penalty), loss.dtype()));
   }
   const NameScope scope(graph, "gradients");
-  Value step = apply_gradients(graph, optimizer, variables,
-                               gradients_over_replicas(graph, objective, variables));
-  Values updates = moving_statistic_updates(graph, loss);
-  if (updates.empty()) return step;
-  updates.push_back(step);
-  return graph.group(updates);
+  return take_step(graph, optimizer, variables,
+                   gradients_over_replicas(graph, objective, variables), {loss});
 }
 
 void start_ftrl_from_stored_weights(const Value& step, VariableStore& store) {

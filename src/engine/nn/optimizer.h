@@ -12,7 +12,8 @@ namespace tenterhook {
 
 struct Optimizer {
   /// See update_rules.h. Every kind also takes `weight_decay` and one of `clipvalue`, `clipnorm`
-  /// and `global_clipnorm`.
+  /// and `global_clipnorm`. With `gradient_accumulation_steps`, it applies the mean of that many
+  /// gradients at once. With `ema_momentum`, each variable has a slot `average` that follows it.
   Recipe method;
   /// Used if there is no schedule. It becomes the local variable `learning_rate`, which hooks can
   /// assign to.
@@ -28,6 +29,11 @@ struct Optimizer {
 /// sparse gradient moves only its own rows, except under an Adam that is not `lazy`.
 Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& variables,
                       const std::vector<Gradient>& gradients);
+
+/// Like apply_gradients(), and also moves the statistics of the batch normalizations that `behind`
+/// are computed from.
+Value take_step(Graph& graph, const Optimizer& optimizer, const Values& variables,
+                const std::vector<Gradient>& gradients, const Values& behind);
 
 /// Builds one step of descent on `loss` plus those regularization losses that it does not already
 /// include, which a `tf1` method leaves to the caller. It also moves the statistics of the batch

@@ -8,9 +8,31 @@ namespace {
 
 enum class GradientReads { kInput, kOutput };
 
+/// The derivative of an activation's slope with respect to `seen`, the value that its gradient
+/// reads. Empty where that is zero.
+Value slope_of_slope(Builder& b, const std::string& name, const Value& seen) {
+  constexpr double kNormalDensityAtZero = 0.3989422804014327;
+  if (name == "Elu" || name == "Selu") return b.cast(b.binary("LessEqual", seen, 0), seen.dtype());
+  if (name == "Tanh") return b.mul(seen, -2);
+  if (name == "Sigmoid") return b.sub(1, b.mul(seen, 2));
+  if (name == "Softplus") return b.op("Exp", {b.op("Neg", {seen})});
+  if (name == "Gelu") {
+    const Value square = b.op("Square", {seen});
+    return b.mul(b.mul(b.op("Exp", {b.mul(square, -0.5)}), kNormalDensityAtZero), b.sub(2, square));
+  }
+  if (name != "Swish") return {};
+  const Value gate = b.op("Sigmoid", {seen});
+  return b.op("SigmoidGrad", {b.add(b.mul(seen, b.sub(1, b.mul(gate, 2))), 2), gate});
+}
+
 /// Adds an activation and the `<name>Grad` op that its gradient uses.
 void add_activation(OpRegistry& registry, const std::string& name, GradientReads reads) {
-  registry.add(name + "Grad", binary_rule(Accepts::kFloat), OpKind::kElementwise);
+  registry.add(name + "Grad", binary_rule(Accepts::kFloat), OpKind::kElementwise)
+      .gradient([name](Builder& b, const Node& node, const Value& grad, size_t input) {
+        if (input == 0) return b.op(node.op.name, {grad, node.input(1)});
+        const Value curvature = slope_of_slope(b, name, node.input(1));
+        return curvature ? b.mul(b.mul(grad, node.input(0)), curvature) : Value();
+      });
   registry.add(name, unary_rule(Accepts::kFloat), OpKind::kElementwise)
       .gradient([reads](Builder& b, const Node& node, const Value& grad, size_t) {
         const Value seen = reads == GradientReads::kInput ? node.input(0) : node.output();
@@ -69,7 +91,15 @@ void register_activation_ops(OpRegistry& registry) {
       .gradient([](Builder& b, const Node& node, const Value& grad, size_t input) {
         return input == 0 ? b.op("SoftmaxGrad", {grad, node.output()}, node.attrs) : Value();
       });
-  registry.add("SoftmaxGrad", type_of_input(1));
+  registry.add("SoftmaxGrad", type_of_input(1))
+      .gradient([](Builder& b, const Node& node, const Value& grad, size_t input) {
+        const Value& first = node.input(0);
+        const Value& y = node.input(1);
+        if (input == 0) return b.op("SoftmaxGrad", {grad, y}, node.attrs);
+        const Value direct = b.mul(grad, b.sub(first, row_sums(b, b.mul(first, y))));
+        return b.mul(b.sub(direct, b.mul(first, row_sums(b, b.mul(grad, y)))),
+                     node.attrs.number("scale"));
+      });
 }
 
 }  // namespace tenterhook

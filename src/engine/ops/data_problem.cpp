@@ -31,6 +31,13 @@ std::string describe(const DataProblem& problem, const std::string& table) {
       return text("The label ", row, " needs ", problem.value, " time steps, but its sequence has ",
                   problem.limit,
                   ".\nA label takes a step for each class, and one more for each repeat.");
+    case Kind::kNotPositiveDefinite:
+      return text("A matrix has no Cholesky factor: its first ", problem.value + 1,
+                  " row(s) are not positive definite.\nAdd a small number to its diagonal, or use "
+                  "float64.");
+    case Kind::kSingular:
+      return text("A system can't be solved: its matrix is singular, at column ", problem.value + 1,
+                  ".");
     default:
       return text("Can't divide the integer ", problem.value, " by zero.");
   }

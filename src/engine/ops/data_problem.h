@@ -16,6 +16,8 @@ struct DataProblem {
     kCtcClass,
     kCtcLabelTooLong,
     kDivisionByZero,
+    kNotPositiveDefinite,
+    kSingular,
   };
 
   constexpr explicit operator bool() const { return kind != Kind::kNone; }

@@ -65,13 +65,23 @@ Gradient extension_gradient(Builder& b, const Node& node, const Value& grad, siz
   return b.op(node.op.name + "Grad", {grad, node.input(0)}, node.attrs);
 }
 
+Gradient extension_second_gradient(Builder& b, const Node& node, const Value& grad, size_t input) {
+  if (input != 0) return {};
+  return b.op(node.op.name == "PadGrad" ? "Pad" : "Tile", {grad},
+              Attrs(node.attrs).set({"value", 0.0}));
+}
+
 }  // namespace
 
 void register_extension_ops(OpRegistry& registry) {
   registry.add("Pad", infer_pad).lowering(lower_pad).gradient(extension_gradient);
-  registry.add("PadGrad", like_last_input).lowering(lower_pad_gradient);
+  registry.add("PadGrad", like_last_input)
+      .lowering(lower_pad_gradient)
+      .gradient(extension_second_gradient);
   registry.add("Tile", infer_tile).lowering(lower_tile).gradient(extension_gradient);
-  registry.add("TileGrad", like_last_input).lowering(lower_tile_gradient);
+  registry.add("TileGrad", like_last_input)
+      .lowering(lower_tile_gradient)
+      .gradient(extension_second_gradient);
 }
 
 }  // namespace tenterhook

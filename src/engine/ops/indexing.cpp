@@ -38,6 +38,12 @@ Types infer_scatter_add(const Node& node) {
   return {slices.with_shape(shape)};
 }
 
+Gradient scatter_add_gradient(Builder& b, const Node& node, const Value& grad, size_t input) {
+  if (input != 0) return {};
+  return b.op("Gather", {grad, node.input(1)},
+              {{"axis", node.attrs.integer("axis")}, {"skips_negative", true}});
+}
+
 Value lower_scatter_add_like(Builder& b, const Node& node) {
   return b.op("ScatterAdd", {node.input(0), node.input(1)},
               {{"axis", node.attrs.integer("axis")}, {"shape", node.types[0].shape}});
@@ -66,7 +72,9 @@ Types infer_one_hot(const Node& node) {
 void register_indexing_ops(OpRegistry& registry) {
   registry.add("Gather", infer_gather).gradient(gather_gradient);
   registry.add("ScatterAdd", infer_scatter_add);
-  registry.add("ScatterAddLike", like_last_input).lowering(lower_scatter_add_like);
+  registry.add("ScatterAddLike", like_last_input)
+      .lowering(lower_scatter_add_like)
+      .gradient(scatter_add_gradient);
   registry.add("SumRepeatedRows", infer_sum_repeated_rows);
   registry.add("OneHot", infer_one_hot);
 }

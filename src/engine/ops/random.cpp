@@ -11,7 +11,8 @@ namespace {
 Types infer_random(const Node& node) {
   const DType dtype = node.attrs.dtype("dtype");
   require(is_float(dtype), node.op.name, " makes floating-point numbers, not ", dtype, ".");
-  require(node.input(0).is("RandomState"), node.op.name, " needs the random state.");
+  require(node.input(0).type() == TensorType(DType::kInt64, {2}), node.op.name,
+          " needs the random state.");
   if (node.inputs.size() > 1) return {{dtype, node.input(1).shape()}};
   const Shape shape = node.attrs.shape("shape");
   require(shape.is_known(), node.op.name, " needs known dimensions, not ", shape, ".");

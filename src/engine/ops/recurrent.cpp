@@ -2,6 +2,7 @@
 
 #include "ops/ops.h"
 #include "ops/rules.h"
+#include "graph/subgraph.h"
 
 namespace tenterhook {
 namespace {
@@ -39,7 +40,8 @@ Types infer_recurrent_gradient(const Node& node) {
   return {products, node.input(2).type(), differs ? products : products.with_shape({0})};
 }
 
-Values recurrent_gradient(Builder& b, const Node& node, const Values& grads) {
+Values recurrent_gradient(Builder& b, const Node& node, const Values& grads,
+                          const std::vector<bool>& /*is_wanted*/) {
   const auto or_zeros = [&](int i) { return grads[i] ? grads[i] : b.fill_like(node.output(i), 0); };
   Values inputs{node.input(1), or_zeros(0), or_zeros(1), node.output(2), node.output(3)};
   if (node.attrs.flag("has_lengths")) inputs.push_back(node.inputs.back());
@@ -52,6 +54,55 @@ Values recurrent_gradient(Builder& b, const Node& node, const Values& grads) {
   return gradients;
 }
 
+/// Takes (state, products, whether the step is within its sequence, kernel, bias), and gives the
+/// next state and the output.
+Values cell_step(Builder& b, const Values& x, bool is_gru) {
+  const Value& state = x[0];
+  const int64_t units = x[3].shape()[0];
+  const auto block = [&](const Value& of, int64_t number) {
+    return b.slice(of, 1, number * units, units);
+  };
+  const Value h = b.add(b.matmul(block(state, 0), x[3]), x[4]);
+  const auto gate = [&](int64_t number, const char* activation) {
+    return b.op(activation, {b.add(block(x[1], number), block(h, number))});
+  };
+  Value next;
+  if (is_gru) {
+    const Value candidate =
+        b.op("Tanh", {b.add(block(x[1], 2), b.mul(gate(1, "Sigmoid"), block(h, 2)))});
+    next = b.add(candidate, b.mul(gate(0, "Sigmoid"), b.sub(state, candidate)));
+  } else {
+    const Value carry = b.add(b.mul(gate(1, "Sigmoid"), block(state, 1)),
+                              b.mul(gate(0, "Sigmoid"), gate(2, "Tanh")));
+    next = b.concat({b.mul(gate(3, "Sigmoid"), b.op("Tanh", {carry})), carry}, 1);
+  }
+  return {b.where(x[2], next, state), b.where(x[2], block(next, 0), 0)};
+}
+
+Values recurrent_composite(Builder& b, const Values& x, const Attrs& settings) {
+  const Cell cell = cell_named(settings.string("cell"));
+  const Value products = b.transpose(x[0], {1, 0, 2});
+  const Value steps = positions_along(b, b.slice(products, 2, 0, 1), 0);
+  const Value is_within =
+      settings.flag("has_lengths") ? b.less(steps, b.expand_dims(x.back(), 1)) : b.less(-1, steps);
+  const Value state =
+      settings.flag("has_state")
+          ? x[3]
+          : b.fill_like(b.reduce("Sum", b.slice(x[0], 2, 0, cell.states * x[1].shape()[0]), {1}),
+                        0);
+  const Values inputs{state, products, is_within, x[1], x[2]};
+  Types parameters = types_of(inputs);
+  for (const int i : {1, 2}) parameters[i].shape = parameters[i].shape.slice(1, 3);
+  const SubgraphPtr body =
+      make_subgraph(b.registry(), parameters, [&](Builder& inner, const Values& given) {
+        return cell_step(inner, given, cell.gates_its_products);
+      });
+  const Value last = b.op(
+      "Scan", inputs,
+      {{"body", body}, {"carries", 1}, {"sequences", 2}, {"reverse", settings.flag("reverse")}});
+  return {b.transpose(last.node->output(1), {1, 0, 2}), last};
+}
+
 }  // namespace
 
 Cell cell_named(const std::string& name) {
@@ -60,7 +111,9 @@ Cell cell_named(const std::string& name) {
 }
 
 void register_recurrent_ops(OpRegistry& registry) {
-  registry.add("Recurrent", infer_recurrent).joint_gradient(recurrent_gradient, 2);
+  registry.add("Recurrent", infer_recurrent)
+      .composite(recurrent_composite)
+      .joint_gradient(recurrent_gradient, 2);
   registry.add("RecurrentGrad", infer_recurrent_gradient);
 }
 

@@ -78,8 +78,15 @@ Gradient product_gradient(Builder& b, const Node& node, const Value& grad, size_
   const Value zeros = b.cast(is_zero, grad.dtype());
   const Value nonzero = b.where(is_zero, 1, node.input(0));
   const Value others = b.div(b.reduce("Prod", nonzero, axes, true), nonzero);
-  const Value no_other_zero = b.op("Equal", {b.reduce("Sum", zeros, axes, true), zeros});
-  return b.mul(b.where(no_other_zero, others, 0), restore_axes(b, node, grad));
+  const auto over_others = [&](const Value& x) { return b.sub(b.reduce("Sum", x, axes, true), x); };
+  const Value other_zeros = over_others(zeros);
+  // A single zero among the others stays a factor, so that the second derivative is right.
+  const Value is_single =
+      b.op("LogicalAnd", {b.binary("Equal", other_zeros, 1), b.op("IsFinite", {others})});
+  const Value with_zero =
+      b.where(is_single, b.mul(others, over_others(b.where(is_zero, node.input(0), 0))), 0);
+  return b.mul(b.where(b.binary("Equal", other_zeros, 0), others, with_zero),
+               restore_axes(b, node, grad));
 }
 
 Types infer_arg_extremum(const Node& node) {

@@ -98,6 +98,17 @@ Value broadcast_to(Builder& b, const Value& x, const Shape& shape) {
   return b.op("BroadcastTo", {x}, {{"shape", shape}});
 }
 
+Value positions_along(Builder& b, const Value& x, int64_t axis) {
+  const Value ones = b.op("BroadcastLike", {b.scalar(DType::kInt32, 1), x});
+  return b.op("CumSum", {ones}, {{"axis", axis}, {"exclusive", true}});
+}
+
+Value take_from_rows(Builder& b, const Value& x, const Value& ids) {
+  const Value flat = b.reshape(x, {kUnknown});
+  const Value positions = b.op("ReshapeLike", {positions_along(b, flat, 0), x});
+  return b.gather(flat, b.add(b.slice(positions, -1, 0, 1), ids));
+}
+
 Value input_if_same_type(Builder& /*b*/, const Node& node) {
   return node.input(0).type() == node.types[0] ? node.input(0) : Value();
 }

@@ -40,6 +40,12 @@ Value unbroadcast(Builder& b, const Value& grad, const Value& input);
 /// `x` as a matrix with its last dimension for columns.
 Value as_rows(Builder& b, const Value& x);
 Value broadcast_to(Builder& b, const Value& x, const Shape& shape);
+/// The int32 position of each element of `x` along `axis`, from 0.
+Value positions_along(Builder& b, const Value& x, int64_t axis);
+
+/// From each row along the last dimension of `x`, the elements that the same row of `ids` names.
+Value take_from_rows(Builder& b, const Value& x, const Value& ids);
+
 /// The lowering of an op that does nothing when it leaves the type as it was.
 Value input_if_same_type(Builder& b, const Node& node);
 

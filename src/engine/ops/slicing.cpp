@@ -26,10 +26,12 @@ std::optional<int64_t> slice_offset(const Node& node) {
   return node.attrs.integer("begin") * split.inner * size_of(node.types[0].dtype);
 }
 
-// The reverse of a slice: the input between zeros, in the shape of the second input.
+// The reverse of a slice: the input between zeros, in the shape of the last input. It
+// starts at `begin`, after the lengths of any inputs between the two.
 Value lower_pad_like(Builder& b, const Node& node) {
   const int axis = input_axis(node);
-  const int64_t begin = node.attrs.integer("begin");
+  int64_t begin = node.attrs.integer("begin");
+  for (size_t i = 1; i + 1 < node.inputs.size(); ++i) begin += node.input(i).shape()[axis];
   TensorType before = node.types[0];
   TensorType after = before;
   before.shape[axis] = begin;
@@ -43,6 +45,16 @@ Value lower_slice_like(Builder& b, const Node& node) {
   int64_t begin = 0;
   for (size_t i = 1; i + 1 < node.inputs.size(); ++i) begin += node.input(i).shape()[axis];
   return b.slice(node.input(0), axis, begin, node.types[0].shape[axis]);
+}
+
+Gradient slicing_second_gradient(Builder& b, const Node& node, const Value& grad, size_t input) {
+  if (input != 0) return {};
+  if (node.attrs.has("size")) return b.op("Slice", {grad}, node.attrs);
+  Values inputs = node.inputs;
+  inputs.back() = node.input(0);
+  inputs.front() = grad;
+  return b.op(node.op.name == "PadLike" ? "SliceLike" : "PadLike", inputs,
+              Attrs(node.attrs).set({"begin", 0}));
 }
 
 Types infer_concat(const Node& node) {
@@ -123,8 +135,12 @@ void register_slicing_ops(OpRegistry& registry) {
         return b.op("PadLike", {grad, node.input(0)}, node.attrs);
       });
   registry.add("Concat", infer_concat).lowering(lower_concat).gradient(concat_gradient);
-  registry.add("PadLike", like_last_input).lowering(lower_pad_like);
-  registry.add("SliceLike", like_last_input).lowering(lower_slice_like);
+  registry.add("PadLike", like_last_input)
+      .lowering(lower_pad_like)
+      .gradient(slicing_second_gradient);
+  registry.add("SliceLike", like_last_input)
+      .lowering(lower_slice_like)
+      .gradient(slicing_second_gradient);
 }
 
 }  // namespace tenterhook

@@ -45,11 +45,14 @@ void check_update(const Node& node, size_t stride) {
 
 // Inputs: each variable followed by its `slots` slots, a gradient for each variable, the learning
 // rate, and the factor by which weight decay shrinks the weights first. `rule` names an update
-// rule of maths/update.inc, and the UpdateSettings are settings of the node.
+// rule of maths/update.inc, and the UpdateSettings are settings of the node. If `is_skippable`,
+// one more input comes before the rate: a flag under which the update changes nothing.
 Types infer_apply_dense(const Node& node) {
   const size_t stride = 1 + static_cast<size_t>(node.attrs.integer("slots"));
   const size_t variables = target_count(node) / stride;
-  require(node.inputs.size() == variables * (stride + 1) + 2, "ApplyDense has the wrong inputs.");
+  const size_t scalars = node.attrs.flag("is_skippable") ? 3 : 2;
+  require(node.inputs.size() == variables * (stride + 1) + scalars,
+          "ApplyDense has the wrong inputs.");
   check_update(node, stride);
   for (size_t i = 0; i < variables; ++i)
     check_fits_variable(node, i * stride, variables * stride + i);

@@ -43,6 +43,9 @@ class Device {
   virtual std::shared_ptr<std::byte> allocate(int64_t bytes) = 0;
   /// Copies a host tensor into a tensor of the same size on this device. `from` is free at once.
   virtual void upload(const Tensor& from, const Tensor& to) = 0;
+  /// Copies between two tensors of one size on this device, in turn with the kernels.
+  virtual void copy_within(const Tensor& from, const Tensor& to) { upload(from, to); }
+
   /// Waits for earlier kernels and gives the tensor's value on the host. That is `tensor` itself if
   /// the host can read it, and otherwise a copy, made in the memory of `staging` if that is of its
   /// type.

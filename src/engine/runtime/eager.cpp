@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/platform.h"
 #include "core/random.h"
+#include "runtime/control_flow.h"
 
 namespace tenterhook {
 namespace {
@@ -15,6 +16,8 @@ const Tensor& result_of(const Value& value) { return value.node->eager->results.
 /// Whether a node's inputs can go once it has run, because no gradient passes through it.
 bool ends_history(const Node& node) {
   if (node.types.empty()) return node.op.name != "MergeSummary";
+  // A dimension is worked out from the input of its Size.
+  if (node.op.name == "Size") return false;
   const bool leaves_floats =
       !node.inputs.empty() && is_float(node.inputs[0].dtype()) && !is_float(node.types[0].dtype);
   return leaves_floats || node.op.name == "StopGradient";
@@ -80,7 +83,11 @@ std::vector<Tensor> EagerGraph::compute(const Node& node) {
   std::vector<Tensor> inputs;
   inputs.reserve(node.inputs.size());
   for (const Value& input : node.inputs) inputs.push_back(result_of(input));
-  return run_node(*device, node, std::move(inputs));
+  if (!node.op.runs_subgraphs) return run_node(*device, node, std::move(inputs));
+  KernelArgs args{node, std::move(inputs), {}, {}};
+  for (const TensorType& type : node.types) args.outputs.push_back(device->make_tensor(type));
+  bind_control_flow(args, device, context_->host)();
+  return args.outputs;
 }
 
 void EagerGraph::use(const Value& variable, bool writes) const {

@@ -30,6 +30,7 @@ struct EagerState {
   /// Ops read a copy, so that a tensor's history outlasts an assignment. Reads share the copy while
   /// the variable is unchanged.
   std::weak_ptr<const Node> last_read = {};
+  SubgraphPtr constraint = nullptr;
 };
 
 /// Follows what eager code does, on behalf of a loop that runs it as a step.
@@ -99,6 +100,12 @@ class EagerGraph final : public Graph {
   Values trainable_variables_of(const Value& value) const override;
   void add_penalty(const Value& variable, Penalty penalty) override;
   Values penalties(const Values& variables) override;
+  void set_constraint(const Value& variable, const SubgraphPtr& constraint) override {
+    variable.node->eager->constraint = constraint;
+  }
+  SubgraphPtr constraint_of(const Value& variable) const override {
+    return variable.node->eager->constraint;
+  }
 
  protected:
   Values emit(const std::shared_ptr<Node>& draft) override;

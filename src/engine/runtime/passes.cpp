@@ -45,7 +45,7 @@ class SimplifyingBuilder final : public Builder {
     for (const Value& input : node.inputs) {
       if (!input.is("Constant") || input.type().bytes() > kMaxFoldedBytes) return false;
     }
-    return node.op.is_pure() && node.op.kind != OpKind::kCollective &&
+    return node.op.is_pure() && node.op.kind != OpKind::kCollective && !node.op.runs_subgraphs &&
            node.types[0].bytes() <= kMaxFoldedBytes;
   }
 
@@ -108,6 +108,9 @@ Values specialize(const Values& roots, Substitutions inputs, const OpRegistry& r
       fail(ErrorCode::kOutOfRange,
            "There is no batch to compute this from.\nThe first batch is ready in `before_run`.");
     }
+    require(!node.attrs.flag("is_parameter"),
+            "A tensor that was made inside a loop can't be used outside it.\nReturn it from the "
+            "loop's function.");
     require(node.op.name != "Placeholder", "The placeholder `", node.name,
             "` has no value.\nFeed it.");
     if (node.op.name == "Constant") return {builder.constant(node.attrs.tensor("value"))};

@@ -9,6 +9,7 @@
 #include "runtime/accelerator.h"
 #include "runtime/memory_planner.h"
 #include "runtime/passes.h"
+#include "runtime/control_flow.h"
 
 namespace tenterhook {
 namespace {
@@ -73,13 +74,14 @@ Tensor tensor_of(const Value& value, const TensorMap& tensors) {
   return tensors.at(storage.owner).view(value.type(), storage.offset);
 }
 
-/// A collective waits on the host, so only the stretches between those can be replayed.
+/// Collectives and control flow wait on the host, so only the stretches between those can be
+/// replayed.
 Kernel replay_of(Accelerator& accelerator, const std::vector<const Node*>& schedule,
                  const std::vector<Kernel>& kernels) {
   std::vector<Kernel> parts;
   std::vector<Kernel> stretch;
   for (size_t i = 0; i < kernels.size(); ++i) {
-    if (schedule[i]->op.kind != OpKind::kCollective) {
+    if (schedule[i]->op.kind != OpKind::kCollective && !schedule[i]->op.runs_subgraphs) {
       stretch.push_back(kernels[i]);
       continue;
     }
@@ -137,9 +139,15 @@ Plan::Plan(const PlanRequest& request, const OpRegistry& registry, std::shared_p
     if (node->op.kind == OpKind::kGuard) gate = args.inputs[0];
     std::string place;
     if (request.placements != nullptr) args.placement = &(place = device_->name());
-    kernels_.push_back(node->op.kind == OpKind::kCollective
-                           ? request.collective->bind(args, device_, of_step.count(node) > 0)
-                           : device_->bind(args));
+    if (node->op.kind == OpKind::kCollective) {
+      kernels_.push_back(request.collective->bind(args, device_, of_step.count(node) > 0));
+    } else if (node->op.runs_subgraphs) {
+      kernels_.push_back(bind_control_flow(args, device_, request.host));
+    } else if (node->attrs.flag("is_skippable")) {
+      kernels_.push_back(bind_skippable(args, registry, *device_));
+    } else {
+      kernels_.push_back(device_->bind(args));
+    }
     if (request.placements != nullptr) {
       request.placements->push_back(text(node->name, " (", node->op.name, "): ", place));
     }

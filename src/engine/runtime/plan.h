@@ -34,6 +34,8 @@ struct PlanRequest {
   Strings* placements = nullptr;
   /// Needed only if the graph is replicated.
   Collective* collective = nullptr;
+  /// If not null, can interrupt a loop in the graph. It must outlive the plan.
+  Host* host = nullptr;
 };
 
 /// A set of fetches, compiled for concrete shapes into a flat list of bound kernels over one arena.

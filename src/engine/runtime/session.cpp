@@ -78,7 +78,8 @@ void Session::prepare_writes(const Values& fetches) {
       const Node* variable = node->input(i).node.get();
       std::vector<const Node*>& list = writers[variable->name];
       if (list.empty()) written.push_back(variable);
-      list.push_back(node);
+      // A revision starts from what the other writes have left, so it clashes with none.
+      if (!node->op.runs_subgraphs) list.push_back(node);
     }
   }
   for (const Node* variable : written) {
@@ -173,6 +174,7 @@ Session::CachedPlan Session::compile(const Values& fetches, size_t step_fetches,
   for (const auto& [target, value] : attached_) request.inputs.emplace(target, value);
   request.placements = placements;
   request.collective = options_.collective.get();
+  request.host = options_.host;
   entry.plan = std::make_shared<Plan>(request, graph_->registry(), options_.device);
   return entry;
 }

@@ -37,6 +37,8 @@ const OpCases& op_cases() {
     add_normalization_cases(cases);
     add_sequence_cases(cases);
     add_window_cases(cases);
+    add_control_flow_cases(cases);
+    add_linear_algebra_cases(cases);
     return cases;
   }();
   return all;

@@ -96,6 +96,7 @@ void register_convolution_kernels(KernelFactories& factories);
 void register_ctc_kernels(KernelFactories& factories);
 void register_elementwise_kernels(KernelFactories& factories);
 void register_indexing_kernels(KernelFactories& factories);
+void register_linear_algebra_kernels(KernelFactories& factories);
 void register_logic_kernels(KernelFactories& factories);
 void register_matmul_kernels(KernelFactories& factories);
 void register_movement_kernels(KernelFactories& factories);

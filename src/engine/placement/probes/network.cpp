@@ -123,6 +123,13 @@ void add_sequences(Probes& probes) {
   for (const char* cell : {"gru", "lstm"}) {
     probes.push_back({text("Recurrent, ", cell), [=](ProbeGraph& g) { return recur(g, cell); }});
   }
+  probes.push_back(
+      {"Linear algebra", [](ProbeGraph& g) {
+         const Value ids = g.constant(Tensor::from_values(DType::kInt32, {5}, {0, 1, 2, 3, 4}));
+         const Value diagonal = g.op("OneHot", {ids}, {{"depth", 5}, {"dtype", g.float_type()}});
+         const Value a = g.add(g.reals({3, 5, 5}, -0.5, 0.5), g.mul(diagonal, 4));
+         return g.with_gradients(g.op("Solve", {a, g.op("Cholesky", {a})}));
+       }});
   probes.push_back({"CtcLoss", [](ProbeGraph& g) {
                       return g.with_gradients(
                           g.op("CtcLoss",
