@@ -118,7 +118,20 @@ check_dots_unused <- function(...) {
   if (...length() == 0) return(invisible())
   given <- ...names() %||% character(...length())
   given[is.na(given) | !nzchar(given)] <- "(unnamed)"
-  abort_argument("Unknown argument{?s}: {.arg {given}}.")
+  nearest <- nearest_argument(given[[1]], names(formals(sys.function(sys.parent()))))
+  abort_argument(c(
+    "Unknown argument{?s}: {.arg {given}}.",
+    i = if (!is.null(nearest)) "Did you mean {.arg {nearest}}?"
+  ))
+}
+
+# Returns the known name that is a slip away from `name` or has it as a word, or else NULL.
+nearest_argument <- function(name, known) {
+  known <- setdiff(known, "...")
+  distances <- utils::adist(name, known, ignore.case = TRUE)[1, ]
+  is_word <- vapply(strsplit(known, "_", fixed = TRUE), function(words) name %in% words, NA)
+  is_near <- distances <= nchar(name) / 3 | is_word
+  if (any(is_near)) known[is_near][[which.min(distances[is_near])]]
 }
 
 is_default <- function(x, default) {

@@ -114,6 +114,12 @@ load_newer_checkpoint <- function(object) {
 # The estimator itself, up to date, or a copy of it with the weights of another checkpoint.
 at_checkpoint <- function(object, checkpoint_path) {
   if (is.null(checkpoint_path)) {
+    if (has_only_given_weights(object)) {
+      seed <- state_of(object)$config$tf_random_seed %||% 0L
+      return(copy_estimator(
+        object, model_dir = model_dir(object), weights = NULL, seed = seed, loads_given = TRUE
+      ))
+    }
     check_trained(object)
     return(object)
   }

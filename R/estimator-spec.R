@@ -14,12 +14,15 @@
 #'   hook or a list of hooks for that mode. They run after the hooks given to the
 #'   verb.
 #' @param ... Not used.
+#' @param export_outputs A named list of outputs from [`tf$estimator$export`][tf], each of which is
+#'   a signature of a [SavedModel][export_savedmodel], or `NULL`.
 #' @returns A spec.
 #' @inherit estimator examples
 #' @export
 estimator_spec <- function(mode, predictions = NULL, loss = NULL, train_op = NULL,
                            eval_metric_ops = NULL, training_hooks = NULL, evaluation_hooks = NULL,
-                           prediction_hooks = NULL, training_chief_hooks = NULL, ...) {
+                           prediction_hooks = NULL, training_chief_hooks = NULL, ...,
+                           export_outputs = NULL) {
   check_dots_unused(...)
   check_choice(mode, unlist(unclass(mode_keys()), use.names = FALSE))
   if (is_tensor(predictions)) predictions <- list(predictions = predictions)
@@ -32,6 +35,7 @@ estimator_spec <- function(mode, predictions = NULL, loss = NULL, train_op = NUL
     "an operation, such as `minimize()` returns,", "train_op", allow_null = TRUE
   )
   check_metrics(eval_metric_ops)
+  check_export_outputs(export_outputs)
   hooks <- list(
     train = c(
       lapply(as_hook_list(training_chief_hooks), with_traits, is_chief_only = TRUE),
@@ -43,7 +47,8 @@ estimator_spec <- function(mode, predictions = NULL, loss = NULL, train_op = NUL
   structure(
     list(
       mode = mode, predictions = as_tensor_list(predictions %||% list(), "predictions"),
-      loss = loss, train_op = train_op, eval_metric_ops = eval_metric_ops, hooks = hooks[[mode]]
+      loss = loss, train_op = train_op, eval_metric_ops = eval_metric_ops, hooks = hooks[[mode]],
+      export_outputs = export_outputs
     ),
     class = "tenterhook_estimator_spec"
   )

@@ -73,6 +73,7 @@ new_estimator <- function(model, args, legacy_classes, user_class = NULL) {
 }
 
 # The state is what saveRDS() stores of an estimator, so any change needs a new `format_version`.
+# set_weights() adds the field `given_weights` to that of an untrained model.
 new_estimator_state <- function(model, config, model_dir, warm_start) {
   list2env(parent = emptyenv(), list(
     format_version = 2L, model = model, config = config, model_dir = model_dir,
@@ -89,7 +90,7 @@ new_estimator_state <- function(model, config, model_dir, warm_start) {
 
 # Returns an estimator's state, in the current format.
 state_of <- function(object) {
-  state <- object$estimator
+  state <- .subset2(object, "estimator")
   if (state$format_version == 1) upgrade_state_v1(state)
   if (state$format_version > 2) {
     abort_as("data_loss", c(
@@ -134,7 +135,9 @@ format.tenterhook_estimator <- function(x, ...) {
   c(
     describe_model(state_of(x)$model), describe_fit(state_of(x)$model, state_of(x)$blueprint),
     if (!is.null(directory)) paste("Model Directory:", directory),
-    if (steps == 0) {
+    if (steps == 0 && !is.null(state_of(x)$given_weights)) {
+      "Model has been given weights, but not yet been trained."
+    } else if (steps == 0) {
       "Model has not yet been trained."
     } else {
       paste0("Model has been trained for ", format_steps(steps), ".")

@@ -28,6 +28,8 @@
 #' onnx_inputs(model, iris[c(1, 51), ])
 #' @export
 export_onnx <- function(model, path, example = NULL, checkpoint_path = NULL, overwrite = TRUE) {
+  check_given(model)
+  model <- as_loaded_model(model)
   check_estimator(model)
   file <- as_path(path)
   check_flag(overwrite)
@@ -63,9 +65,11 @@ is_onnx_file <- function(file) {
 #' @rdname export_onnx
 #' @export
 onnx_inputs <- function(model, new_data, example = NULL) {
+  check_given(model)
+  model <- as_loaded_model(model)
   check_estimator(model)
   check_given(new_data)
-  check_trained(model)
+  model <- at_checkpoint(model, NULL)
   plan <- plan_export(model, export_example(example, model, "example"))
   features <- new_input(table_features(model, new_data))$features
   blueprint <- state_of(model)$blueprint

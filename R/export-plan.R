@@ -4,7 +4,7 @@
 # Returns the `graph`, `weights`, `predictions` and any `response`; the `inputs`; and the
 # `readings`, which say how each column of the graph follows from an input. `example` is an input,
 # or NULL for one like that which the model was trained on.
-plan_export <- function(object, example = NULL) {
+plan_export <- function(object, example = NULL, with_export_outputs = FALSE) {
   model <- state_of(object)$model
   if (sparse_key %in% model$keys) {
     abort_as("unavailable", "A model of a sparse matrix can't be exported. Use {.fn predictor}.")
@@ -13,6 +13,8 @@ plan_export <- function(object, example = NULL) {
   input <- example %||% new_input(prototype_features(object))
   input$response <- list()
   run <- prepare_run(object, input, "infer")
+  outputs <- if (with_export_outputs) run$spec[["export_outputs"]]
+  for (output in outputs) run$spec$predictions <- c(run$spec$predictions, output$tensors)
   is_used <- .Call(cpp_batch_is_used, run$graph, run$tensors, unname(run$spec$predictions))
   columns <- run$columns[is_used]
   keys <- vapply(columns, `[[`, "", "name", USE.NAMES = FALSE)
@@ -29,7 +31,7 @@ plan_export <- function(object, example = NULL) {
   list(
     graph = run$graph, weights = run$weights, predictions = run$spec$predictions,
     response = engine_response(state_of(object)$model$response, run$blueprint$labels),
-    inputs = inputs, readings = readings
+    inputs = inputs, readings = readings, export_outputs = outputs
   )
 }
 

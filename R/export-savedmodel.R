@@ -6,10 +6,13 @@
 #' The signature `predict` has an input for each feature, under its name, and an output for each
 #' prediction key. For a canned model, `serving_default` takes serialized `tf.train.Example`s as
 #' `inputs`, and gives a classifier's `classes` and `scores` or a regressor's `outputs`. For a
-#' custom model it is the same as `predict`.
+#' custom model it is the same as `predict`. A receiver from [`tf$estimator$export`][tf] says
+#' whether `serving_default` takes raw inputs or examples, and a spec's `export_outputs` are
+#' signatures too.
 #'
 #' An op that can't be exported, such as a random one, a loss or CTC decoding, is an error that
-#' names it. The weights are part of the graph, which can hold 2 GB.
+#' names it. The weights are in the folder `variables`. Trees and vocabularies are part of the
+#' graph, which can hold 2 GB.
 #'
 #' @section Inputs:
 #' | Feature | Input |
@@ -27,7 +30,8 @@
 #' @param object A trained estimator.
 #' @param export_dir_base A string: the directory to write to.
 #' @param serving_input_receiver_fn An [input_fn()] or a data frame whose features show the types
-#'   and the widths of the inputs. `NULL` takes those that the model was trained on.
+#'   and the widths of the inputs. `NULL` takes those that the model was trained on. It can also be
+#'   a function that returns a receiver from [`tf$estimator$export`][tf].
 #' @param assets_extra A named list of files to copy into the export's folder `assets.extra`, each
 #'   under its name in the list, or `NULL`.
 #' @param as_text A flag: whether to write `saved_model.pbtxt` in place of `saved_model.pb`.
@@ -65,8 +69,7 @@ export_savedmodel.tenterhook_estimator <- function(object, export_dir_base,
   check_flag(overwrite)
   check_flag(versioned)
   object <- at_checkpoint(object, checkpoint_path)
-  example <- export_example(serving_input_receiver_fn, object, "serving_input_receiver_fn")
-  plan <- plan_export(object, example)
+  plan <- plan_saved_model(object, serving_input_receiver_fn)
   if (versioned) directory <- next_version(directory)
   if (!overwrite && holds_saved_model(directory)) {
     abort_argument("{.path {directory}} has an export already, and {.arg overwrite} is `FALSE`.")
@@ -92,8 +95,11 @@ as_assets <- function(assets_extra) {
 
 write_saved_model <- function(plan, folder, assets = NULL, as_text = FALSE) {
   file <- if (as_text) "saved_model.pbtxt" else "saved_model.pb"
-  .Call(cpp_write_saved_model, plan, file.path(folder, file), as_text)
   make_directory(file.path(folder, "variables"))
+  .Call(
+    cpp_write_saved_model, plan, signatures_of(plan), file.path(folder, file),
+    file.path(folder, "variables", "variables"), as_text
+  )
   for (name in names(assets)) {
     copy <- file.path(folder, "assets.extra", name)
     make_directory(dirname(copy))

@@ -82,7 +82,7 @@ run_exporters <- function(exporters, object, metrics = NULL) {
     if (is.null(base) || is.null(metrics) != (exporter$when == "final")) next
     score <- if (exporter$when == "best") metrics[[exporter$metric]]
     if (exporter$when == "best" && !beats_last_export(score, exporter, base)) next
-    plan <- plan_export(object)
+    plan <- plan_export(object, with_export_outputs = exporter$format != "onnx")
     publish_export(next_version(base), function(folder) {
       switch(exporter$format,
         onnx = write_onnx(plan, file.path(folder, "model.onnx")), write_saved_model(plan, folder)

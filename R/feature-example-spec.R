@@ -43,20 +43,24 @@ example_spec <- function(feature_columns, label_key, label_dtype, label_default,
   )
   weights <- drop_null(list(as_weight_column(weight_column)))
   columns <- c(as_feature_columns(feature_columns), weights)
-  leaves <- leaf_columns(columns)
+  spec <- feature_spec(columns)
+  if (label_key %in% names(spec)) {
+    abort_argument("{.arg label_key} can't be {.val {label_key}}, which is a feature.")
+  }
+  spec[[label_key]] <- new_example_feature(dtype, as.integer(label_dimension), label_default)
+  spec
+}
+
+feature_spec <- function(feature_columns) {
+  leaves <- leaf_columns(as_feature_columns(feature_columns))
   # A raw key is text, unless another column says otherwise.
   is_raw <- vapply(leaves, function(column) column$kind == "raw", NA)
   leaves <- leaves[!is_raw | !column_keys_of(leaves) %in% column_keys_of(leaves[!is_raw])]
   spec <- stats::setNames(lapply(leaves, example_feature), column_keys_of(leaves))
-  if (label_key %in% names(spec)) {
-    abort_argument("{.arg label_key} can't be {.val {label_key}}, which is a feature.")
-  }
   dtypes <- vapply(spec, `[[`, "", "dtype")
   clash <- names(spec)[dtypes != dtypes[names(spec)]]
   if (length(clash) > 0) abort_argument("Two columns give {.var {clash[[1]]}} different dtypes.")
-  spec <- spec[!duplicated(names(spec))]
-  spec[[label_key]] <- new_example_feature(dtype, as.integer(label_dimension), label_default)
-  spec
+  spec[!duplicated(names(spec))]
 }
 
 example_feature <- function(column) {

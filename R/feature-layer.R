@@ -98,7 +98,17 @@ features_matrix <- function(features) {
 }
 
 #' @export
-`$.tenterhook_features` <- function(x, name) x[[name]]
+`$.tenterhook_features` <- function(x, name) {
+  is_member <- name %in% tensor_members && !name %in% names(x)
+  if (is_member) do.call(`$`, list(features_matrix(x), name)) else x[[name]]
+}
+
+#' @export
+dim.tenterhook_features <- function(x) {
+  shapes <- lapply(unclass(x), dim)
+  rows <- if (length(shapes) > 0) shapes[[1]][[1]] else NA
+  as.integer(c(rows, sum(vapply(shapes, function(shape) prod(shape[-1]), 0))))
+}
 
 #' @export
 print.tenterhook_features <- function(x, ...) {

@@ -93,6 +93,8 @@ tensor_view <- function(column, tensor) {
 
 resolve_embedding <- function(column, context) {
   column$trainable <- column$trainable && context$trainable
+  # The engine names an embedding's weights after its column, so columns of one name share them.
+  column$name <- column[["table"]] %||% column$name
   if (is.null(column$checkpoint) || isTRUE(context$batch$is_trained)) return(column)
   stored <- read_checkpoint(column$checkpoint)
   if (!column$tensor_name %in% names(stored)) {

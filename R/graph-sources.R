@@ -19,6 +19,7 @@
 #'   together with `shape`.
 #' @param trainable A flag: whether [minimize()] changes the variable by default.
 #' @param regularizer A [regularizer][regularizer_l2] or `NULL`.
+#' @param constraint A [constraint][constraints] or `NULL`.
 #' @returns A tensor. `global_variables_initializer()` returns an operation that
 #'   sets every variable made so far to a new initial value.
 #' @examples
@@ -40,6 +41,10 @@
 #' @export
 placeholder <- function(dtype = tf$float32, shape = NULL, name = NULL) {
   check_string(name, allow_null = TRUE)
+  if (executing_eagerly()) {
+    problem <- c("A placeholder needs a graph.", i = "In eager mode, pass the value itself.")
+    abort_as("invalid_argument", problem, needs_graph = TRUE)
+  }
   .Call(
     cpp_placeholder, current_graph(), as_dtype_name(dtype), as_shape(shape, allow_unknown = TRUE),
     name %||% "Placeholder"
@@ -63,13 +68,13 @@ constant <- function(value, dtype = NULL, name = NULL) {
 #' @rdname placeholder
 #' @export
 variable <- function(initial_value, shape = NULL, dtype = NULL, name = NULL, trainable = TRUE,
-                     regularizer = NULL) {
+                     regularizer = NULL, constraint = NULL) {
   check_string(name, allow_null = TRUE)
   check_flag(trainable)
   name <- name %||% "Variable"
   if (!is_eager(initial_value)) check_can_make_weights()
   if (inherits(initial_value, "tenterhook_initializer")) {
-    options <- weight_options(initial_value, regularizer, trainable)
+    options <- weight_options(initial_value, regularizer, trainable, constraint = constraint)
     dtype <- as_dtype_name(dtype %||% "float32", arg = "dtype")
     return(.Call(cpp_weight, current_graph(), name, dtype, as_shape(shape), options))
   }
@@ -78,7 +83,10 @@ variable <- function(initial_value, shape = NULL, dtype = NULL, name = NULL, tra
   }
   if (!is.null(dtype)) dtype <- as_dtype_name(dtype)
   role <- if (trainable) "trainable" else "state"
-  .Call(cpp_variable, as_tensor(initial_value, dtype), name, role)
+  constrain <- as_constraint(constraint)
+  made <- .Call(cpp_variable, as_tensor(initial_value, dtype), name, role)
+  if (!is.null(constrain)) .Call(cpp_constrain, made, constrain)
+  made
 }
 
 #' @rdname placeholder

@@ -36,7 +36,7 @@ graph_object <- function(handle) {
     },
     get_collection = function(key) {
       check_string(key)
-      .Call(cpp_graph_collection, handle, key)
+      with_variable_names(.Call(cpp_graph_collection, handle, key))
     },
     finalize = function() invisible(.Call(cpp_graph_finalize, handle))
   )
@@ -50,8 +50,9 @@ new_graph_notes <- function() {
     mode = NULL, training = NULL,
     # Batches come from an estimator's new_batch(), or from the iterators' `batch_reads`.
     batch = NULL, batch_reads = NULL,
-    # The `tf` table keeps its open `control_dependencies()` and its named layers here.
-    control = NULL, tf_layers = NULL
+    # The `tf` table keeps its open `control_dependencies()` and scope, its named layers and its
+    # seed here.
+    control = NULL, tf_scope = NULL, tf_layers = NULL, seed = NULL
   ))
   lockEnvironment(notes)
   notes
@@ -120,7 +121,7 @@ current_graph <- function() the$graph$.handle %||% eager_graph()
 #' @export
 get_collection <- function(key) {
   check_string(key)
-  .Call(cpp_graph_collection, current_graph(), key)
+  with_variable_names(.Call(cpp_graph_collection, current_graph(), key))
 }
 
 #' @rdname get_collection
@@ -138,5 +139,6 @@ add_to_collection <- function(key, value) {
 #' @export
 trainable_variables <- function(x = NULL) {
   check_tensor(x, allow_null = TRUE)
-  if (is.null(x)) get_collection("trainable_variables") else .Call(cpp_trainable_variables_of, x)
+  if (is.null(x)) return(get_collection("trainable_variables"))
+  with_variable_names(.Call(cpp_trainable_variables_of, x))
 }

@@ -56,6 +56,8 @@
 #' @param shuffle `TRUE`, `FALSE`, or `"auto"`, which shuffles for training and
 #'   evaluation. Each epoch is a new permutation.
 #' @param num_epochs A whole number of passes over the data, or `NULL` for no end.
+#' @param drop_remainder A flag: whether training and evaluation leave out a batch of fewer than
+#'   `batch_size` rows. Prediction always gives every row.
 #' @param queue_capacity,num_threads Whole numbers that tune TensorFlow's queues.
 #'   They have no effect here, and say so once if they are set.
 #' @param shuffle_buffer For a dataset, a whole number: how many rows are shuffled together. They
@@ -77,7 +79,8 @@ input_fn.default <- function(object, ...) {
 #' @export
 input_fn.data.frame <- function(object, features, response = NULL, batch_size = 128,
                                 shuffle = "auto", num_epochs = 1, queue_capacity = 1000,
-                                num_threads = 1, ...) {
+                                num_threads = 1, ...,
+                                drop_remainder = FALSE) {
   check_dots_unused(...)
   if (missing(features)) abort_argument("{.arg features} must select the model's columns.")
   check_size(batch_size)
@@ -85,6 +88,7 @@ input_fn.data.frame <- function(object, features, response = NULL, batch_size = 
     check_that(shuffle, isTRUE(shuffle) || isFALSE(shuffle), '"auto", `TRUE` or `FALSE`', "shuffle")
   }
   check_count(num_epochs, allow_null = TRUE)
+  check_flag(drop_remainder)
   check_count(queue_capacity)
   check_count(num_threads)
   note_no_effect(queue_capacity, 1000)
@@ -93,7 +97,9 @@ input_fn.data.frame <- function(object, features, response = NULL, batch_size = 
   columns <- as.list(object)
   features <- select_columns(rlang::enquo(features), columns, "features")
   response <- select_columns(rlang::enquo(response), columns, "response")
-  as_input_fn(new_input(features, response, batch_size, !isFALSE(shuffle), num_epochs))
+  input <- new_input(features, response, batch_size, !isFALSE(shuffle), num_epochs)
+  if (drop_remainder) input$drop_remainder <- TRUE
+  as_input_fn(input)
 }
 
 #' @rdname input_fn
@@ -155,10 +161,11 @@ as_input_fn <- function(input) {
 # The number of batches, or Inf if that is endless or unknown.
 count_batches <- function(input) {
   if (is_stream(input)) return(Inf)
+  whole <- if (isTRUE(input$drop_remainder)) floor else ceiling
   if (isTRUE(input$separates_epochs)) {
-    return(ceiling(input$rows / input$batch_size) * input$num_epochs)
+    return(whole(input$rows / input$batch_size) * input$num_epochs)
   }
-  ceiling(input$rows * (input$num_epochs %||% Inf) / input$batch_size)
+  whole(input$rows * (input$num_epochs %||% Inf) / input$batch_size)
 }
 
 #' @export

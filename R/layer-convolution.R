@@ -3,24 +3,33 @@ convolution_layer <- function(rank) {
   function(x, filters, kernel_size, strides = 1, padding = "valid", dilation_rate = 1,
            activation = NULL, use_bias = TRUE, kernel_initializer = "glorot_uniform",
            bias_initializer = "zeros", kernel_regularizer = NULL, bias_regularizer = NULL,
-           name = NULL, trainable = TRUE) {
+           name = NULL, trainable = TRUE, groups = 1, kernel_constraint = NULL,
+           bias_constraint = NULL) {
     check_size(filters)
+    check_size(groups)
+    check_that(
+      filters, filters %% groups == 0, paste("a multiple of the", groups, "groups"), "filters"
+    )
     check_choice(padding, c("valid", "same", if (rank == 1) "causal"))
     options <- c(
-      list(
-        filters = filters,
-        kernel_size = as_window_sizes(kernel_size, rank),
-        window = list(
-          strides = as_window_sizes(strides, rank),
-          dilations = as_window_sizes(dilation_rate, rank), padding = padding
-        ),
-        activation = as_activation(activation)
-      ),
+      window_options(rank, kernel_size, strides, dilation_rate, padding, activation),
+      list(filters = filters, groups = groups, is_transposed = FALSE),
       kernel_and_bias()
     )
     layer <- simple_layer(cpp_convolution, options, name, paste0("conv", rank, "d"))
     if (missing(x)) layer else layer(x)
   }
+}
+
+window_options <- function(rank, kernel_size, strides, dilation_rate, padding, activation) {
+  list(
+    kernel_size = as_window_sizes(kernel_size, rank),
+    window = list(
+      strides = as_window_sizes(strides, rank), dilations = as_window_sizes(dilation_rate, rank),
+      padding = padding
+    ),
+    activation = as_activation(activation)
+  )
 }
 
 as_window_sizes <- function(x, rank, arg = caller_arg(x)) {
@@ -44,7 +53,7 @@ as_window_sizes <- function(x, rank, arg = caller_arg(x)) {
 #' | `layer_conv_2d()` | `(batch, height, width, channels)` |
 #' | `layer_conv_3d()` | `(batch, depth, height, width, channels)` |
 #'
-#' The variables are `<name>/kernel`, of shape `(kernel_size, channels, filters)`, and
+#' The variables are `<name>/kernel`, of shape `(kernel_size, channels / groups, filters)`, and
 #' `<name>/bias`. Hooks can fetch the output as `<name>`.
 #'
 #' @inheritParams layer_dense
@@ -57,6 +66,8 @@ as_window_sizes <- function(x, rank, arg = caller_arg(x)) {
 #' @param padding A string. With `"valid"`, every window lies within the input. `"same"` adds zeros
 #'   on both sides, any odd one at the end, to give `ceiling(size / strides)` outputs. In one
 #'   dimension, `"causal"` adds them at the start, so that no output depends on a later step.
+#' @param groups A whole number that divides the channels and the filters. Each group of filters
+#'   sees only its own group of channels. As many groups as channels make a depthwise convolution.
 #' @param name A string. The default is, for example, `conv2d`, then `conv2d_1`, and so on.
 #' @returns A tensor or, without `x`, a function of a tensor.
 #' @seealso [layer_max_pooling_2d()], and `vignette("networks")`.

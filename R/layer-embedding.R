@@ -14,18 +14,20 @@
 #' @param embeddings_regularizer A [regularizer][regularizer_l2] or `NULL`.
 #' @param name A string. The default is `embedding`, then `embedding_1`, and so on.
 #' @param trainable A flag.
+#' @param embeddings_constraint A [constraint][constraints] or `NULL`.
 #' @returns A tensor with one more dimension than `x` or, without `x`, a function of a tensor.
 #' @examples
 #' layer_embedding(rbind(c(4, 0, 4)), input_dim = 5, output_dim = 2)
 #' @export
 layer_embedding <- function(x, input_dim, output_dim, embeddings_initializer = "random_uniform",
-                            embeddings_regularizer = NULL, name = NULL, trainable = TRUE) {
+                            embeddings_regularizer = NULL, name = NULL, trainable = TRUE,
+                            embeddings_constraint = NULL) {
   check_size(input_dim)
   check_size(output_dim)
   check_flag(trainable)
   options <- list(
     shape = c(input_dim, output_dim),
-    embeddings = weight_options(embeddings_initializer, embeddings_regularizer, trainable)
+    embeddings = layer_weight("embeddings", environment())
   )
   as_input <- function(x) {
     if (is_tensor(x) && dtype_of(x) == "int64") as_tensor(x) else as_integer_tensor(x)

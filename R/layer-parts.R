@@ -35,25 +35,33 @@ simple_layer <- function(build, options, name, default_name, as_input = as_float
 
 weight_options <- function(initializer, regularizer, trainable,
                            initializer_arg = caller_arg(initializer),
-                           regularizer_arg = caller_arg(regularizer)) {
+                           regularizer_arg = caller_arg(regularizer),
+                           constraint = NULL, constraint_arg = caller_arg(constraint)) {
   check_inherits(
     regularizer, "tenterhook_regularizer", "a regularizer", allow_null = TRUE, arg = regularizer_arg
   )
   list(
     initializer = as_initializer(initializer, arg = initializer_arg),
-    regularizer = regularizer$settings,
-    trainable = trainable
+    regularizer = regularizer$settings, trainable = trainable,
+    constraint = as_constraint(constraint, constraint_arg)
   )
 }
 
-# The options of a weight, from the arguments `<part>_initializer`, `<part>_regularizer` and
-# `trainable` in a layer's `frame`. NULL if the argument called `switch` turns that weight off.
+# The options of a weight, from the arguments `<part>_initializer`, `<part>_regularizer`,
+# any `<part>_constraint` and `trainable` in a layer's `frame`. NULL if the argument called `switch`
+# turns that weight off.
 layer_weight <- function(part, frame, switch = NULL) {
-  args <- paste0(part, c("_initializer", "_regularizer"))
+  args <- paste0(part, c("_initializer", "_regularizer", "_constraint"))
   check_flag(frame$trainable, arg = "trainable")
   if (!is.null(switch)) check_flag(frame[[switch]], arg = switch)
   if (is.null(switch) || frame[[switch]]) {
-    return(weight_options(frame[[args[1]]], frame[[args[2]]], frame$trainable, args[1], args[2]))
+    return(weight_options(
+      frame[[args[1]]], frame[[args[2]]], frame$trainable, args[1], args[2], frame[[args[3]]],
+      args[3]
+    ))
+  }
+  if (!is.null(frame[[args[3]]])) {
+    abort_argument("A layer with {.code {switch} = FALSE} has no {part} to constrain.")
   }
   if (!eval(call("missing", as.name(args[1])), frame) || !is.null(frame[[args[2]]])) {
     abort_argument(

@@ -18,6 +18,7 @@
 #'   their names.
 #' @param kernel_regularizer,bias_regularizer [Regularizers][regularizer_l2] or
 #'   `NULL`.
+#' @param kernel_constraint,bias_constraint [Constraints][constraints] or `NULL`.
 #' @param name A string. The default is `dense`, then `dense_1`, and so on.
 #' @param rate A number, at least 0 and below 1.
 #' @param seed A whole number that fixes the masks by itself, or `NULL`.
@@ -36,7 +37,8 @@
 layer_dense <- function(x, units, activation = NULL, use_bias = TRUE,
                         kernel_initializer = "glorot_uniform", bias_initializer = "zeros",
                         kernel_regularizer = NULL, bias_regularizer = NULL, name = NULL,
-                        trainable = TRUE) {
+                        trainable = TRUE,
+                        kernel_constraint = NULL, bias_constraint = NULL) {
   check_size(units)
   options <- c(list(units = units, activation = as_activation(activation)), kernel_and_bias())
   layer <- dense_layer(options, name)

@@ -68,6 +68,17 @@ op_min <- function(x, axis = NULL, keepdims = FALSE) {
 
 #' @rdname op_sum
 #' @export
+op_logsumexp <- function(x, axis = NULL, keepdims = FALSE) {
+  x <- as_float_tensor(x)
+  check_flag(keepdims)
+  # Taking out the largest value keeps the exponentials from overflowing.
+  largest <- op_stop_gradient(op_max(x, axis, keepdims = TRUE))
+  shift <- op_where(op_isfinite(largest), largest, 0)
+  op_log(op_sum(op_exp(x - shift), axis, keepdims)) + op_sum(shift, axis, keepdims)
+}
+
+#' @rdname op_sum
+#' @export
 op_any <- function(x, axis = NULL, keepdims = FALSE) {
   reduce_op("Any", as_tensor(x, "bool"), axis, keepdims)
 }

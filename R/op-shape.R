@@ -7,7 +7,8 @@
 #' @param xs A list of those.
 #' @param shape A numeric vector of dimensions. In `op_reshape()`, one may be `NA`
 #'   (or -1) and takes up the remaining elements. In `op_slice()`, `NA` takes the
-#'   rest of that dimension.
+#'   rest of that dimension. `op_reshape()` and `op_broadcast_to()` also take
+#'   [sizes of tensors][op_shape].
 #' @param axis A whole number. For `op_stack()` and `op_expand_dims()`, the place
 #'   of the new dimension. `op_squeeze()` takes several, or `NULL` for every
 #'   dimension that is known to be 1.
@@ -30,7 +31,12 @@
 #' x |> op_cast(tf$float32) |> op_stop_gradient() |> op_identity()
 #' @export
 op_reshape <- function(x, shape) {
-  build_op("Reshape", list(as_tensor(x)), shape = as_shape(shape, allow_unknown = TRUE))
+  x <- as_tensor(x)
+  shape <- as_dimensions(shape, rlang::enquo(shape), spare = 1)
+  if (is_computed_shape(shape)) {
+    return(build_op("ReshapeLike", list(x, zeros_of_shape(with_remaining_size(shape, x)))))
+  }
+  build_op("Reshape", list(x), shape = as_shape(shape, allow_unknown = TRUE))
 }
 
 #' @rdname op_reshape
@@ -60,7 +66,12 @@ op_squeeze <- function(x, axis = NULL) {
 #' @rdname op_reshape
 #' @export
 op_broadcast_to <- function(x, shape) {
-  build_op("BroadcastTo", list(as_tensor(x)), shape = as_shape(shape))
+  shape <- as_dimensions(shape, rlang::enquo(shape))
+  if (!is_computed_shape(shape)) {
+    return(build_op("BroadcastTo", list(as_tensor(x)), shape = as_known_shape(shape)))
+  }
+  like <- zeros_of_shape(shape)
+  build_op("BroadcastLike", list(as_tensor(x, beside = like), like))
 }
 
 #' @rdname op_reshape

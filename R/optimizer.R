@@ -29,6 +29,13 @@
 #' @param clipnorm,clipvalue,global_clipnorm At most one positive number: the
 #'   limit on the norm of each variable's gradient, on each element, or on the
 #'   norm of all the gradients together.
+#' @param use_ema A flag: whether to keep a moving average of each variable, which often predicts
+#'   better than its last value. Training does not use it: take it with [get_weights()].
+#' @param ema_momentum A number, at least 0 and below 1: the share of itself that the average keeps
+#'   at each update.
+#' @param gradient_accumulation_steps A whole number or `NULL`. The weights then change only once in
+#'   this many steps, by the mean of the steps' gradients, as they would for a larger batch.
+#'   Clipping acts on that mean, a schedule counts the updates, and sparse gradients count as dense.
 #' @returns An optimizer, for [minimize()] or a canned estimator.
 #' @examples
 #' optimizer_adam(0.01, clipnorm = 1)
@@ -61,6 +68,15 @@ new_optimizer <- function(kind, ..., frame = parent.frame()) {
   limits <- drop_null(shared[c("clipnorm", "clipvalue", "global_clipnorm")])
   if (length(limits) > 1) abort_argument("Give only one of {.arg {names(limits)}}.")
   for (name in names(limits)) check_number(limits[[name]], above = 0, arg = name)
+  check_flag(frame$use_ema, arg = "use_ema")
+  check_decay(frame$ema_momentum, arg = "ema_momentum")
+  if (!frame$use_ema && frame$ema_momentum != 0.99) {
+    abort_argument("{.arg ema_momentum} needs {.code use_ema = TRUE}.")
+  }
+  shared$ema_momentum <- if (frame$use_ema) frame$ema_momentum
+  steps <- frame$gradient_accumulation_steps
+  check_size(steps, allow_null = TRUE, arg = "gradient_accumulation_steps")
+  shared$gradient_accumulation_steps <- steps
   optimizer <- do.call(new_recipe, c(list("optimizer", kind, ...), shared[-1]))
   optimizer$learning_rate <- shared$learning_rate
   optimizer
@@ -73,7 +89,9 @@ check_decay <- function(x, arg = caller_arg(x)) {
 #' @rdname optimizers
 #' @export
 optimizer_sgd <- function(learning_rate = 0.01, momentum = 0, nesterov = FALSE, weight_decay = NULL,
-                          clipnorm = NULL, clipvalue = NULL, global_clipnorm = NULL) {
+                          clipnorm = NULL, clipvalue = NULL, global_clipnorm = NULL,
+                          use_ema = FALSE, ema_momentum = 0.99,
+                          gradient_accumulation_steps = NULL) {
   check_decay(momentum)
   check_flag(nesterov)
   if (nesterov && momentum == 0) abort_argument("{.arg nesterov} needs a {.arg momentum} above 0.")
@@ -84,7 +102,9 @@ optimizer_sgd <- function(learning_rate = 0.01, momentum = 0, nesterov = FALSE, 
 #' @export
 optimizer_adagrad <- function(learning_rate = 0.001, initial_accumulator_value = 0.1,
                               epsilon = 1e-7, weight_decay = NULL, clipnorm = NULL,
-                              clipvalue = NULL, global_clipnorm = NULL) {
+                              clipvalue = NULL, global_clipnorm = NULL,
+                              use_ema = FALSE, ema_momentum = 0.99,
+                              gradient_accumulation_steps = NULL) {
   check_number(initial_accumulator_value, min = 0)
   check_number(epsilon, above = 0)
   new_optimizer("adagrad", initial_accumulator_value = initial_accumulator_value, epsilon = epsilon)
@@ -94,7 +114,9 @@ optimizer_adagrad <- function(learning_rate = 0.001, initial_accumulator_value =
 #' @export
 optimizer_adam <- function(learning_rate = 0.001, beta_1 = 0.9, beta_2 = 0.999, epsilon = 1e-7,
                            amsgrad = FALSE, weight_decay = NULL, clipnorm = NULL, clipvalue = NULL,
-                           global_clipnorm = NULL, lazy = FALSE) {
+                           global_clipnorm = NULL, lazy = FALSE,
+                           use_ema = FALSE, ema_momentum = 0.99,
+                           gradient_accumulation_steps = NULL) {
   check_decay(beta_1)
   check_decay(beta_2)
   check_number(epsilon, above = 0)
@@ -109,11 +131,13 @@ optimizer_adam <- function(learning_rate = 0.001, beta_1 = 0.9, beta_2 = 0.999, 
 #' @export
 optimizer_adam_w <- function(learning_rate = 0.001, weight_decay = 0.004, beta_1 = 0.9,
                              beta_2 = 0.999, epsilon = 1e-7, amsgrad = FALSE, clipnorm = NULL,
-                             clipvalue = NULL, global_clipnorm = NULL, lazy = FALSE) {
+                             clipvalue = NULL, global_clipnorm = NULL, lazy = FALSE,
+                             use_ema = FALSE, ema_momentum = 0.99,
+                             gradient_accumulation_steps = NULL) {
   check_number(weight_decay, min = 0)
   optimizer_adam(
     learning_rate, beta_1, beta_2, epsilon, amsgrad, weight_decay, clipnorm, clipvalue,
-    global_clipnorm, lazy
+    global_clipnorm, lazy, use_ema, ema_momentum, gradient_accumulation_steps
   )
 }
 
@@ -121,7 +145,9 @@ optimizer_adam_w <- function(learning_rate = 0.001, weight_decay = 0.004, beta_1
 #' @export
 optimizer_rmsprop <- function(learning_rate = 0.001, rho = 0.9, momentum = 0, epsilon = 1e-7,
                               centered = FALSE, weight_decay = NULL, clipnorm = NULL,
-                              clipvalue = NULL, global_clipnorm = NULL) {
+                              clipvalue = NULL, global_clipnorm = NULL,
+                              use_ema = FALSE, ema_momentum = 0.99,
+                              gradient_accumulation_steps = NULL) {
   check_decay(rho)
   check_decay(momentum)
   check_number(epsilon, above = 0)
@@ -133,7 +159,9 @@ optimizer_rmsprop <- function(learning_rate = 0.001, rho = 0.9, momentum = 0, ep
 #' @export
 optimizer_adadelta <- function(learning_rate = 0.001, rho = 0.95, epsilon = 1e-7,
                                weight_decay = NULL, clipnorm = NULL, clipvalue = NULL,
-                               global_clipnorm = NULL) {
+                               global_clipnorm = NULL,
+                               use_ema = FALSE, ema_momentum = 0.99,
+                               gradient_accumulation_steps = NULL) {
   check_decay(rho)
   check_number(epsilon, above = 0)
   new_optimizer("adadelta", rho = rho, epsilon = epsilon)
@@ -145,7 +173,9 @@ optimizer_ftrl <- function(learning_rate = 0.001, learning_rate_power = -0.5,
                            initial_accumulator_value = 0.1, l1_regularization_strength = 0,
                            l2_regularization_strength = 0,
                            l2_shrinkage_regularization_strength = 0, beta = 0, weight_decay = NULL,
-                           clipnorm = NULL, clipvalue = NULL, global_clipnorm = NULL) {
+                           clipnorm = NULL, clipvalue = NULL, global_clipnorm = NULL,
+                           use_ema = FALSE, ema_momentum = 0.99,
+                           gradient_accumulation_steps = NULL) {
   if (is.numeric(learning_rate)) check_number(learning_rate, above = 0)
   check_number(learning_rate_power, max = 0)
   check_number(initial_accumulator_value, min = 0)

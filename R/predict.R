@@ -105,7 +105,7 @@ as_cells <- function(arrays, rows, batch_size, simplify) {
 # of tensors to fetch in its place.
 prepare_prediction <- function(object, input, keys, hooks, split) {
   input$num_epochs <- 1
-  input$shuffle <- FALSE
+  input$shuffle <- input$drop_remainder <- FALSE
   run <- prepare_run(object, input, "infer")
   run$hooks <- c(hooks, run$spec$hooks)
   if (any(have_trait(run$hooks, "records_history"))) {

@@ -18,9 +18,11 @@
 #' score(cbind(c(2.6, 3.2), c(17, 19)))
 #' @export
 predictor <- function(model, key = NULL) {
+  check_given(model)
+  model <- as_loaded_model(model)
   check_estimator(model)
   check_string(key, allow_null = TRUE)
-  check_trained(model)
+  model <- at_checkpoint(model, NULL)
   response <- state_of(model)$model$response
   key <- key %||% response$main_key
   if (!is.null(response$keys) && !key %in% response$keys) abort_no_prediction(key, response$keys)

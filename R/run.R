@@ -16,6 +16,10 @@ prepare_run <- function(object, input, mode, blueprint = state_of(object)$bluepr
       build_spec(state$model, batch, with_role(state$config))
     })
     columns <- batch$columns
+    if (isTRUE(state$loads_given)) {
+      if (inherits(state$model, "tenterhook_custom_model")) check_needs_no_levels(columns)
+      load_given_weights(state$given_weights, batch$weights, graph, is_training = FALSE)
+    }
     # fit() has spoken already of the wild values that it is about to train on.
     for (i in seq_along(columns)) if (!batch$is_trained) columns[[i]]$view$limits <- NULL
     new_run(object, batch, spec, check_columns(columns, mode))
@@ -26,6 +30,11 @@ prepare_run <- function(object, input, mode, blueprint = state_of(object)$bluepr
 new_run <- function(object, batch, spec, checked) {
   state <- state_of(object)
   input <- batch$input
+  if (batch$mode != "infer" && isTRUE(input$drop_remainder) && count_batches(input) == 0) {
+    abort_data(
+      "With {.arg drop_remainder}, {input$rows} row{?s} make no batch of {input$batch_size}."
+    )
+  }
   gaps <- new_gaps()
   if (!is_stream(input)) add_gaps(gaps, checked, 0)
   table <- table_of(input, checked$columns, batch$blueprint, batch$mode, gaps)
@@ -34,7 +43,8 @@ new_run <- function(object, batch, spec, checked) {
   table$report <- if (!is_validation) function() report_surprises(gaps)
   list(
     mode = batch$mode, graph = batch$graph$.handle, graph_object = batch$graph, spec = spec,
-    weights = batch$weights, seed = state$seed, is_whole_model = state$model$is_whole,
+    weights = batch$weights, seed = batch$graph$.notes$seed %||% state$seed,
+    is_whole_model = state$model$is_whole,
     device_settings = model_device_settings(state), history = .Call(cpp_history_new),
     output_dir = output_dir(object), blueprint = batch$blueprint,
     # `source` is the input as R knows it, and `input` as the engine does.
@@ -68,7 +78,8 @@ table_of <- function(input, columns, blueprint, mode, gaps = new_gaps()) {
   }
   c(contents, list(
     batch_size = input$batch_size, num_epochs = input$num_epochs, shuffle = input$shuffle,
-    separates_epochs = isTRUE(input$separates_epochs)
+    separates_epochs = isTRUE(input$separates_epochs),
+    drop_remainder = isTRUE(input$drop_remainder)
   ))
 }
 

@@ -39,7 +39,7 @@ new_session <- function(graph, config = NULL) {
   config <- as_run_config(config)
   check_no_strategy(config)
   collect_garbage_if_grown()
-  seed <- config$tf_random_seed %||% draw_seed()
+  seed <- graph$.notes$seed %||% config$tf_random_seed %||% draw_seed()
   link <- .Call(cpp_session_new, graph$.handle, seed, device_settings(config))
   close <- function() invisible(.Call(cpp_session_close, link))
   session_object(link, graph, close = close, takes_batches = TRUE)

@@ -87,6 +87,9 @@ print.tenterhook_summary <- function(x, ...) {
 #' * `$add_summary(summary, global_step)` writes a [summary][summary_scalar] that was
 #'   fetched, or made in eager mode.
 #' * `$add_scalar(name, value, global_step)` writes one number.
+#' * `$add_run_metadata(run_metadata, tag, global_step)` writes the times of a step's kernels, under
+#'   a tag of its own. A hook gets them as `values$run_metadata` after it asks for a trace with
+#'   [run_options()].
 #'
 #' @param logdir A string: the directory, which is made if need be.
 #' @returns A writer.
@@ -115,9 +118,27 @@ summary_writer <- function(logdir) {
       value <- as_scalar(name, value)
       add(stats::setNames(value, name), global_step)
     },
+    add_run_metadata = function(run_metadata, tag, global_step = 0) {
+      trace <- as_micro_trace(run_metadata)
+      check_string(tag)
+      check_count(global_step, min = 0)
+      invisible(.Call(cpp_writer_add_trace, handle, trace, tag, global_step))
+    },
     flush = function() invisible(.Call(cpp_writer_flush, handle, FALSE)),
     close = function() invisible(.Call(cpp_writer_flush, handle, TRUE))
   ))
+}
+
+as_micro_trace <- function(run_metadata) {
+  check_given(run_metadata)
+  trace <- if (is.data.frame(run_metadata)) as.list(run_metadata)
+  is_valid <- is.character(trace[["node"]]) && is.character(trace[["op"]]) &&
+    are_numbers(trace[["start"]]) && are_numbers(trace[["seconds"]])
+  check_that(run_metadata, is_valid, "the `run_metadata` of a traced step", "run_metadata")
+  c(
+    trace[c("node", "op")],
+    list(start = round(trace$start * 1e6), length = round(trace$seconds * 1e6))
+  )
 }
 
 as_scalar <- function(name, value) {

@@ -29,14 +29,20 @@
 #' | `rep()`, `head()`, `tail()`, `diff()` | A tensor, if the size is known |
 #' | `length()`, `seq_along()` | They count the elements, if the size is known |
 #' | `as.list()`, `lapply()` | They give each element as a tensor, if the size is known |
-#' | `sort()`, `unique()`, `median()` | A tensor, in eager mode |
+#' | `chol()`, `solve()` | A tensor: see [op_cholesky()] |
+#' | `sort()` | A tensor. In a graph, `NaN`s come last and are not dropped |
+#' | `unique()`, `median()` | A tensor, in eager mode |
 #' | `order()`, `duplicated()`, `anyNA()`, `all.equal()` | R's answer, in eager mode |
-#' | `sd()`, `solve()`, `quantile()`, `summary()` | R's numbers with no gradient, in eager mode |
+#' | `sd()`, `det()`, `quantile()`, `summary()` | R's numbers with no gradient, in eager mode |
 #' | `c()` | A list of the tensors. [op_concatenate()] joins them |
 #' | `diag()`, `[[`, and replacing elements or attributes | An error |
 #'
+#' A tensor has the members `$name`, `$dtype` and `$shape`. The last is a list with `NULL` for an
+#' unknown dimension, and has `$as_list()` and `$ndims`.
+#'
 #' A model function's `features` are like a data frame: `length()`, `rev()` and `lapply()` go over
-#' the columns, while arithmetic and tests such as `is.na()` act on the matrix of them.
+#' the columns, while arithmetic and tests such as `is.na()` act on the matrix of them. So do
+#' `dim()` and the members, unless a column has the member's name.
 #'
 #' @param x A tensor.
 #' @param ... The indices.
@@ -104,11 +110,6 @@ rbind.tenterhook_tensor <- function(...) abort_unsupported("rbind", "op_concaten
 
 #' @export
 `[[.tenterhook_tensor` <- function(x, ...) abort_unsupported("[[")
-
-#' @export
-`$.tenterhook_tensor` <- function(x, name) {
-  abort_unsupported(paste0("$", name), if (name %in% c("shape", "get_shape")) "dim")
-}
 
 #' @export
 `[<-.tenterhook_tensor` <- function(x, ..., value) abort_unsupported("[<-", "op_where")

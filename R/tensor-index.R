@@ -169,7 +169,12 @@ sort.tenterhook_tensor <- function(x, decreasing = FALSE, ...) {
   check_flag(decreasing)
   settings <- utils::modifyList(list(na.last = NA), list(...))
   check_that(settings, identical(names(settings), "na.last"), "at most `na.last`", "...")
-  take_along(as_flat(x), order(xtfrm(x), decreasing = decreasing, na.last = settings$na.last))
+  if (is_eager(x)) {
+    positions <- order(xtfrm(x), decreasing = decreasing, na.last = settings$na.last)
+    return(take_along(as_flat(x), positions))
+  }
+  check_that(FALSE, !isFALSE(settings$na.last), "`TRUE` or `NA` in a graph", "na.last")
+  if (decreasing) -op_sort(-as_flat(x)) else op_sort(as_flat(x))
 }
 
 #' @export

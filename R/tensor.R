@@ -47,6 +47,7 @@ as_tensor <- function(x, dtype = NULL, beside = NULL, arg = tensor_label(substit
   if (is_features(x)) x <- features_matrix(x)
   if (is_schedule(x)) x <- .Call(cpp_scheduled_rate, current_graph(), x)
   if (is_tensor(x)) {
+    if (!is.null(the$import_eager) && is_eager(x)) x <- the$import_eager(x)
     x <- .Call(cpp_as_operand, x, the$graph$.handle)
     return(if (is.null(dtype)) x else cast_to(x, dtype))
   }

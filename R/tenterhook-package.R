@@ -59,6 +59,7 @@ magrittr::`%>%`
 the <- new.env(parent = emptyenv())
 the$graph <- NULL
 the$eager_graph <- NULL
+the$import_eager <- NULL
 the$in_eager_step <- FALSE
 the$directory_holders <- list()
 the$column_names <- NULL

@@ -58,6 +58,20 @@ tf_dims <- function(x, allow_unknown = FALSE, arg = caller_arg(x)) {
   as_shape(if (length(x) == 0) integer() else x, allow_unknown, arg)
 }
 
+# Like tf_dims(), for the ops that also take the sizes of tensors.
+tf_run_dims <- function(x, code, spare = 0, arg = "shape") {
+  dims <- as_dimensions(x, code, spare, arg)
+  if (is_computed_shape(dims)) dims else tf_dims(dims, spare > 0, arg)
+}
+
+# R's values, from those, nested lists, or a constant.
+tf_values <- function(x, arg = caller_arg(x)) {
+  check_given(x, arg)
+  if (!is_tensor(x)) return(from_nested_lists(x, arg))
+  check_that(x, is_eager(x) || .Call(cpp_tensor_info, x)$op == "Constant", "a constant", arg)
+  if (is_eager(x)) eager_value(x) else .Call(cpp_constant_value, x)
+}
+
 # From TensorFlow's axes, which count from 0, to ours, which count from 1.
 tf_axes <- function(axis, rank, single = FALSE, arg = caller_arg(axis)) {
   check_given(axis, arg)

@@ -27,8 +27,6 @@ tf_convolution <- function(rank) {
     check_size(filters)
     check_channels_last(data_format)
     check_unavailable(activity_regularizer, "activity regularizers")
-    check_unavailable(kernel_constraint, "constraints")
-    check_unavailable(bias_constraint, "constraints")
     activate <- as_activation_function(activation)
     settings <- drop_null(list(
       filters = filters, kernel_size = as_window_sizes(kernel_size, rank),
@@ -39,6 +37,7 @@ tf_convolution <- function(rank) {
         as_tf_initializer(bias_initializer, "zeros")
       },
       kernel_regularizer = kernel_regularizer, bias_regularizer = bias_regularizer,
+      kernel_constraint = kernel_constraint, bias_constraint = bias_constraint,
       trainable = trainable
     ))
     default_name <- paste0("conv", rank, "d")
@@ -70,8 +69,8 @@ tf_batch_normalization <- function(inputs, axis = -1, momentum = 0.99, epsilon =
                                    training = FALSE, trainable = TRUE, name = NULL, reuse = NULL,
                                    renorm = FALSE, fused = NULL) {
   x <- tf_tensor(inputs)
-  check_unavailable(beta_constraint, "constraints")
-  check_unavailable(gamma_constraint, "constraints")
+  check_unavailable(beta_constraint, "constraints on a normalization")
+  check_unavailable(gamma_constraint, "constraints on a normalization")
   check_unavailable(renorm, "batch renormalization", FALSE)
   note_no_effect(fused)
   if (!is_tensor(training)) check_flag(training)
@@ -95,7 +94,7 @@ tf_batch_normalization <- function(inputs, axis = -1, momentum = 0.99, epsilon =
 
 reusable_by_settings <- function(constructor, settings, name, reuse, default_name) {
   make <- function(name) rlang::exec(constructor, !!!settings, name = name)
-  shaping <- settings[!grepl("initializer|regularizer|trainable", names(settings))]
+  shaping <- settings[!grepl("initializer|regularizer|constraint|trainable", names(settings))]
   description <- toString(paste(names(shaping), "=", vapply(shaping, paste, "", collapse = "x")))
   reusable_layer(make, description, name, reuse, default_name, "name")
 }

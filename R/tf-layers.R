@@ -15,17 +15,15 @@ tf_dense <- function(inputs, units, activation = NULL, use_bias = TRUE, kernel_i
   check_flag(use_bias)
   check_flag(trainable)
   check_unavailable(activity_regularizer, "activity regularizers")
-  check_unavailable(kernel_constraint, "constraints")
-  check_unavailable(bias_constraint, "constraints")
-  if (!use_bias && !(missing(bias_initializer) && is.null(bias_regularizer))) {
+  if (!use_bias && !(missing(bias_initializer) && is.null(bias_regularizer %||% bias_constraint))) {
     abort_argument("A layer with {.code use_bias = FALSE} has no bias to initialize or regularize.")
   }
   kernel_initializer <- as_tf_initializer(kernel_initializer, "glorot_uniform")
   bias_initializer <- as_tf_initializer(bias_initializer, "zeros")
   options <- list(
     units = units,
-    kernel = weight_options(kernel_initializer, kernel_regularizer, trainable),
-    bias = if (use_bias) weight_options(bias_initializer, bias_regularizer, trainable)
+    kernel = layer_weight("kernel", environment()),
+    bias = if (use_bias) layer_weight("bias", environment())
   )
   activate(reusable_dense(options, name, reuse, "dense", c("kernel", "bias"))(x))
 }
@@ -51,7 +49,11 @@ reusable_layer <- function(make, description, name, reuse, default_name, arg) {
   may_reuse <- identical(reuse, tf$AUTO_REUSE)
   if (!may_reuse) check_flag(reuse, allow_null = TRUE)
   notes <- the$graph$.notes
-  key <- scoped_name(name %||% default_name)
+  if (!is.null(notes$tf_scope$reuse) && !isTRUE(reuse) && !may_reuse) {
+    return(reusable_layer(make, description, name, notes$tf_scope$reuse, default_name, arg))
+  }
+  name <- name %||% counted_name(default_name)
+  key <- variable_name(name %||% default_name)
   earlier <- notes$tf_layers[[key]]
   if (isTRUE(reuse) || (may_reuse && !is.null(earlier))) {
     return(reused_layer(earlier, description, key))
@@ -62,7 +64,11 @@ reusable_layer <- function(make, description, name, reuse, default_name, arg) {
       i = "To share its weights, give {.code reuse = TRUE}."
     ))
   }
-  layer <- make(name %||% default_name)
+  made <- make(name %||% default_name)
+  layer <- function(x, ...) {
+    force(x)
+    in_variable_scope(made(x, ...))
+  }
   if (!is.null(notes) && is.null(earlier)) {
     notes$tf_layers[[key]] <- list(layer = layer, description = description)
   }

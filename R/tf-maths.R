@@ -17,12 +17,13 @@ tf_maths_members <- function() {
   )
   reductions <- list(
     reduce_all = op_all, reduce_any = op_any, reduce_max = op_max, reduce_mean = op_mean,
-    reduce_min = op_min, reduce_prod = op_prod, reduce_sum = op_sum
+    reduce_min = op_min, reduce_prod = op_prod, reduce_sum = op_sum,
+    reduce_logsumexp = op_logsumexp
   )
   c(
     lapply(unary, tf_unary), lapply(binary, tf_binary), lapply(reductions, tf_reduction),
     lapply(list(argmax = op_argmax, argmin = op_argmin), tf_arg_extremum),
-    add_n = tf_add_n
+    add_n = tf_add_n, cumsum = tf_cumsum
   )
 }
 
@@ -51,6 +52,11 @@ tf_arg_extremum <- function(op) {
     along <- tf_axes(either(axis, dimension) %||% 0, rank_of(x), single = TRUE, arg = "axis")
     named(cast_to(op(x, along), as_dtype_name(output_type, c("int32", "int64"))), name)
   }
+}
+
+tf_cumsum <- function(x, axis = 0, exclusive = FALSE, reverse = FALSE, name = NULL) {
+  x <- tf_tensor(x)
+  named(op_cumsum(x, tf_axes(axis, rank_of(x), single = TRUE), reverse, exclusive), name)
 }
 
 tf_add_n <- function(inputs, name = NULL) named(Reduce(op_add, tf_tensors(inputs)), name)

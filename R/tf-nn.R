@@ -4,7 +4,10 @@ tf_nn_members <- function() {
     softplus = op_softplus, softsign = function(x) x / (op_abs(x) + 1), swish = op_swish
   )
   c(lapply(activations, tf_activation), list(
-    bias_add = tf_bias_add, dropout = tf_nn_dropout, embedding_lookup = tf_embedding_lookup,
+    avg_pool = tf_nn_pool("average"),
+    bias_add = tf_bias_add,
+    conv2d = tf_nn_conv2d,
+    max_pool = tf_nn_pool("max"), dropout = tf_nn_dropout, embedding_lookup = tf_embedding_lookup,
     l2_loss = function(t, name = NULL) named(op_sum(op_square(tf_tensor(t))) / 2, name),
     l2_normalize = tf_l2_normalize, leaky_relu = tf_leaky_relu,
     log_softmax = tf_softmax(op_log_softmax), sigmoid = tf_unary(op_sigmoid),

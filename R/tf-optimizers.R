@@ -71,14 +71,16 @@ tf_ftrl <- function(learning_rate, learning_rate_power = -0.5, initial_accumulat
   new_tf_optimizer(optimizer, use_locking, name, "Ftrl")
 }
 
-# The method is made when it is asked for, so that the optimizer itself stays plain data.
+# A method is made when it is asked for, so that the optimizer itself stays plain data.
 #' @export
 `$.tenterhook_tf_optimizer` <- function(x, name) {
   if (name == "minimize") return(minimize_method(x))
+  if (name == "compute_gradients") return(tf_compute_gradients)
+  if (name == "apply_gradients") return(apply_gradients_method(x))
   if (!name %in% names(x)) {
     abort_as("not_found", c(
       "An optimizer has no {.code {name}} in tenterhook.",
-      i = "Its one method is {.fn $minimize}."
+      i = "Its methods are {.fn $minimize}, {.fn $compute_gradients} and {.fn $apply_gradients}."
     ))
   }
   .subset2(x, name)
@@ -98,13 +100,51 @@ minimize_method <- function(optimizer) {
 
 tf_minimize <- function(optimizer, loss, global_step, var_list) {
   check_tensor(loss)
+  # TensorFlow descends on the sum of a loss that has several elements.
+  counted_step(
+    minimize(optimizer, if (rank_of(loss) > 0) op_sum(loss) else loss, var_list), global_step
+  )
+}
+
+# `step` is evaluated after the check, because in eager mode it acts at once.
+counted_step <- function(step, global_step) {
   is_variable <- is_tensor(global_step) && .Call(cpp_tensor_info, global_step)$op == "Variable"
   check_that(global_step, is_variable, "a variable", "global_step", allow_null = TRUE)
-  # TensorFlow descends on the sum of a loss that has several elements.
-  step <- minimize(optimizer, if (rank_of(loss) > 0) op_sum(loss) else loss, var_list)
+  force(step)
   step <- with_control_inputs(step)
   # The loop advances the global step, but not a counter of the script's own.
   if (is.null(global_step) || is_global_step(global_step)) return(step)
   counted <- op_assign_add(global_step, 1)
   if (is_eager(step)) step else op_group(step, counted)
+}
+
+# Returns a pair of a gradient, or NULL, and a variable for each variable.
+tf_compute_gradients <- function(loss, var_list = NULL, gate_gradients = 1,
+                                 aggregation_method = NULL,
+                                 colocate_gradients_with_ops = FALSE, grad_loss = NULL) {
+  check_tensor(loss)
+  note_no_effect(gate_gradients, 1)
+  note_no_effect(aggregation_method)
+  note_no_effect(colocate_gradients_with_ops, FALSE)
+  check_unavailable(grad_loss, "seeding of gradients")
+  variables <- as_tensor_list(
+    var_list %||% trainable_variables(if (is_eager(loss)) loss), "var_list"
+  )
+  Map(list, gradients(loss, variables), variables, USE.NAMES = FALSE)
+}
+
+apply_gradients_method <- function(optimizer) {
+  force(optimizer)
+  function(grads_and_vars, global_step = NULL, name = NULL) {
+    check_given(grads_and_vars)
+    is_pair <- function(x) is.list(x) && length(x) == 2 && is_tensor(x[[2]])
+    is_valid <- is.list(grads_and_vars) && all(vapply(grads_and_vars, is_pair, NA))
+    check_that(
+      grads_and_vars, is_valid, "a list of pairs of a gradient and a variable", "grads_and_vars"
+    )
+    part <- function(position) lapply(unname(grads_and_vars), `[[`, position)
+    as_operation(
+      named(counted_step(apply_gradients(optimizer, part(1), part(2)), global_step), name)
+    )
+  }
 }

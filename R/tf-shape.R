@@ -3,8 +3,9 @@ tf_shape_members <- function() {
     cast = tf_cast, concat = tf_concat, expand_dims = tf_expand_dims, gather = tf_gather,
     identity = function(input, name = NULL) op_identity(tf_tensor(input), name),
     one_hot = tf_one_hot, reshape = tf_reshape, shape = tf_shape, size = tf_size, slice = tf_slice,
-    split = tf_split, squeeze = tf_squeeze, stack = tf_stack,
+    pad = tf_pad, split = tf_split, squeeze = tf_squeeze, stack = tf_stack,
     stop_gradient = function(input, name = NULL) named(op_stop_gradient(tf_tensor(input)), name),
+    tile = tf_tile,
     to_double = function(x, name = NULL) tf_cast(x, "float64", name),
     to_float = function(x, name = NULL) tf_cast(x, "float32", name),
     to_int32 = function(x, name = NULL) tf_cast(x, "int32", name),
@@ -16,7 +17,31 @@ tf_shape_members <- function() {
 tf_cast <- function(x, dtype, name = NULL) named(op_cast(tf_operand(x), dtype), name)
 
 tf_reshape <- function(tensor, shape, name = NULL) {
-  named(op_reshape(tf_tensor(tensor), tf_dims(shape, allow_unknown = TRUE)), name)
+  dims <- tf_run_dims(shape, rlang::enquo(shape), spare = 1)
+  named(op_reshape(tf_tensor(tensor), dims), name)
+}
+
+tf_pad <- function(tensor, paddings, mode = "CONSTANT", name = NULL, constant_values = 0) {
+  x <- tf_tensor(tensor)
+  widths <- tf_values(paddings)
+  what <- paste("a pair of whole numbers for each dimension of", format_shape(dim(x)))
+  check_that(
+    paddings, are_whole(widths) && identical(dim(widths), c(rank_of(x), 2L)), what, "paddings"
+  )
+  named(op_pad(x, widths, tf_padding(mode), if (!missing(constant_values)) constant_values), name)
+}
+
+tf_tile <- function(input, multiples, name = NULL) {
+  x <- tf_tensor(input)
+  times <- tf_run_dims(multiples, rlang::enquo(multiples), arg = "multiples")
+  what <- paste("one number for each dimension of", format_shape(dim(x)))
+  check_that(multiples, length(times) == rank_of(x), what, "multiples")
+  if (!is_computed_shape(times)) return(named(op_tile(x, times), name))
+  for (axis in which(!vapply(times, identical, NA, 1L))) {
+    size <- op_shape(x)[[axis]]
+    x <- op_gather(x, count_up(size * times[[axis]], x) %% size, axis)
+  }
+  named(x, name)
 }
 
 tf_transpose <- function(a, perm = NULL, name = NULL) {
@@ -132,8 +157,4 @@ tf_shape <- function(input, name = NULL, out_type = tf$int32) {
 tf_size <- function(input, name = NULL, out_type = tf$int32) {
   x <- tf_tensor(input)
   named(count_elements(seq_len(rank_of(x)), x, as_dtype_name(out_type, c("int32", "int64"))), name)
-}
-
-count_elements <- function(axes, x, dtype) {
-  build_op("Size", list(x), axes = as.integer(axes - 1), dtype = dtype)
 }

@@ -11,8 +11,8 @@ tf_source_members <- function() {
 
 tf_random_members <- function() {
   list(
-    normal = tf_normal(op_random_normal), truncated_normal = tf_normal(op_random_truncated_normal),
-    uniform = tf_random_uniform
+    normal = tf_normal(op_random_normal), set_random_seed = tf_set_random_seed,
+    truncated_normal = tf_normal(op_random_truncated_normal), uniform = tf_random_uniform
   )
 }
 
@@ -44,12 +44,14 @@ tf_placeholder <- function(dtype, shape = NULL, name = NULL) {
 tf_fill <- function(dims, value, name = NULL) {
   x <- tf_tensor(value)
   check_that(value, rank_of(x) == 0, "a scalar", "value")
-  named(op_broadcast_to(x, tf_dims(dims)), name)
+  named(op_broadcast_to(x, tf_run_dims(dims, rlang::enquo(dims), arg = "dims")), name)
 }
 
 tf_filled <- function(op) {
   force(op)
-  function(shape, dtype = tf$float32, name = NULL) named(op(tf_dims(shape), dtype), name)
+  function(shape, dtype = tf$float32, name = NULL) {
+    named(op(tf_run_dims(shape, rlang::enquo(shape)), dtype), name)
+  }
 }
 
 tf_filled_like <- function(op) {
@@ -64,13 +66,13 @@ tf_filled_like <- function(op) {
 tf_normal <- function(op) {
   force(op)
   function(shape, mean = 0, stddev = 1, dtype = tf$float32, seed = NULL, name = NULL) {
-    named(op(tf_dims(shape), mean, stddev, dtype, seed), name)
+    named(op(tf_run_dims(shape, rlang::enquo(shape)), mean, stddev, dtype, seed), name)
   }
 }
 
 tf_random_uniform <- function(shape, minval = 0, maxval = NULL, dtype = tf$float32, seed = NULL,
                               name = NULL) {
-  dims <- tf_dims(shape)
+  dims <- tf_run_dims(shape, rlang::enquo(shape))
   dtype <- as_dtype_name(dtype, c(float_dtypes, "int32", "int64"))
   if (dtype %in% float_dtypes) {
     return(named(op_random_uniform(dims, minval, maxval %||% 1, dtype, seed), name))

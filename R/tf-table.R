@@ -23,8 +23,6 @@ new_table <- function(members, label, title = "names") {
 
 # Names that scripts often use, and for which the nearest spelling would mislead.
 tf_substitutes <- c(
-  "tf$name_scope" = "with_name_scope", "tf$variable_scope" = "with_name_scope",
-  "tf$set_random_seed" = "set.seed", "tf$random$set_random_seed" = "set.seed",
   "tf$Session" = "new_session", "tf$InteractiveSession" = "new_session", "tf$Graph" = "new_graph"
 )
 

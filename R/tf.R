@@ -7,27 +7,32 @@
 #'
 #' Print a table to list its names, and call [args()] on a member to see its arguments. Where a
 #' tensor is wanted, an R value or a model function's `features` works too. Shapes and axes are
-#' numbers in a vector or a list, never tensors. A dtype's name, as a string, stands for the dtype.
+#' numbers in a vector or a list, and a shape may also have [sizes of tensors][op_shape]. A dtype's
+#' name, as a string, stands for the dtype.
 #'
 #' @section Members:
 #' | Table | Names |
 #' |---|---|
 #' | `tf`: dtypes | `float32`, `float64`, `double`, `int32`, `int64`, `bool`, `string` |
 #' | `tf`: sources | `constant`, `placeholder`, `Variable`, `get_variable`, `zeros`, and so on |
-#' | `tf`: shapes | `cast`, `reshape`, `concat`, `stack`, `split`, `gather`, `one_hot`, and so on |
-#' | `tf`, `tf$math` | Arithmetic, comparisons, logic, `reduce_*`, `argmax`, `argmin` |
+#' | `tf`: shapes | `cast`, `reshape`, `concat`, `split`, `gather`, `pad`, `tile`, and so on |
+#' | `tf`, `tf$math` | Arithmetic, comparisons, logic, `reduce_*`, `argmax`, `argmin`, `cumsum` |
+#' | `tf`: scopes | `variable_scope` and `name_scope`, for `with()` |
+#' | `tf`: settings | `ConfigProto`, `GPUOptions`, `RunOptions`, `set_random_seed` |
 #' | `tf`: collections | `GraphKeys`, `get_collection`, `add_to_collection`, `trainable_variables` |
 #' | `tf$initializers` | [Initializers][initializers]; also `tf$zeros_initializer`, and so on |
 #' | `tf$random` | `normal`, `truncated_normal`, `uniform` |
-#' | `tf$nn` | Activations, `dropout`, `embedding_lookup`, the cross-entropy of each example |
+#' | `tf$nn` | Activations, `conv2d`, pooling, `dropout`, `embedding_lookup`, cross-entropies |
 #' | `tf$layers` | `dense`, `dropout`, `flatten`, `batch_normalization`, convolution, pooling |
 #' | `tf$losses` | Losses with `weights` and a `Reduction`; `get_total_loss` and its kin |
 #' | `tf$metrics` | `accuracy`, `auc`, `precision`, `recall`, `mean`, and the mean errors |
-#' | `tf$train` | Optimizers with `$minimize()`, decay schedules, `get_global_step` |
+#' | `tf$train` | Optimizers, decay schedules, `get_global_step` |
+#' | An optimizer | `$minimize()`, `$compute_gradients()`, `$apply_gradients()` |
 #' | `tf$summary` | `scalar`, `histogram`, `image`, `text`, `merge`, `merge_all`, `FileWriter` |
 #' | `tf$logging` | `set_verbosity`, the levels, and `info`, `warn` and so on |
-#' | `tf$estimator` | `ModeKeys`, `EstimatorSpec`, `RunConfig` |
-#' | `tf$feature_column` | `input_layer` |
+#' | `tf$estimator` | `ModeKeys`, `EstimatorSpec`, `RunConfig`, `TrainSpec`, `EvalSpec` |
+#' | `tf$estimator$export` | Receivers and outputs for [export_savedmodel()] |
+#' | `tf$feature_column` | The columns, `input_layer`, `linear_model`, `make_parse_example_spec` |
 #' | `tf$contrib$framework` | `get_global_step`, `get_or_create_global_step` |
 #' | `tf$contrib$layers` | `fully_connected`, `stack`, `dropout`, `optimize_loss`, regularizers |
 #' | `tf$compat$v1` | `tf` itself |
@@ -42,7 +47,7 @@
 #' * Dropout ignores the mode. That of `tf$layers` is off unless `training` is `TRUE`, that of
 #'   `tf$contrib$layers` is on unless `is_training` is `FALSE`, and that of `tf$nn` is always on.
 #' * A layer with the name of an earlier one needs `reuse`, as `TRUE` or `tf$AUTO_REUSE`, and then
-#'   shares its weights.
+#'   shares its weights. A `variable_scope` gives its `reuse` to the layers and variables in it.
 #'
 #' @section Differences from TensorFlow:
 #' * The training loop advances the global step, whether or not `$minimize()` is given it, and a
@@ -57,10 +62,15 @@
 #'   `reduce_mean()` of integers is a float. Losses take the shapes `(n)` and `(n, 1)` as the same.
 #' * A placeholder with no `shape` is a scalar. Dropout rates and the value of
 #'   `constant_initializer()` are single R numbers.
+#' * The `sequence_*` columns are an error. `linear_model()` keeps its weights in one kernel.
+#' * A receiver's features are its placeholders themselves, made in the receiver's function or in
+#'   the call of `build_raw_serving_input_receiver_fn()`. Defaults for missing features are the
+#'   model's.
+#' * Outside a graph, `set_random_seed()` is [set.seed()].
 #' * The verbosity starts at `INFO`. `tf$logging$set_verbosity()` also sets the option
 #'   `tenterhook.quiet`, to `TRUE` for a higher level.
 #' * An argument that only tunes TensorFlow, such as `use_locking`, says once that it has no effect.
-#'   One that asks for a missing feature, such as `kernel_constraint`, is an error.
+#'   One that asks for a missing feature, such as `activity_regularizer`, is an error.
 #'
 #' @format A table, read with `$`.
 #' @returns Each member returns what the function that it stands for does.
@@ -99,7 +109,7 @@ tf <- local({
       layers = tf_contrib_layers_members()
     ),
     estimator = tf_estimator_members(),
-    feature_column = list(input_layer = tf_input_layer),
+    feature_column = tf_feature_column_members(),
     initializers = tf_initializer_members(),
     layers = by_name(tf_layers_members()),
     logging = by_name(tf_logging_members()),
@@ -108,13 +118,16 @@ tf <- local({
     metrics = by_name(tf_metrics_members()),
     nn = by_name(tf_nn_members()),
     random = tf_random_members(),
+    saved_model = list(
+      signature_constants = list(DEFAULT_SERVING_SIGNATURE_DEF_KEY = "serving_default")
+    ),
     summary = tf_summary_members(),
     train = c(tf_optimizer_members(), tf_schedule_members())
   )
   compat$v1 <- new_table(label = "tf", by_name(
     tables, lapply(c(stats::setNames(nm = dtype_names), double = "float64"), new_dtype),
     tf_maths_members(), tf_other_maths_members(), tf_shape_members(), tf_source_members(),
-    tf_suffixed_initializer_members(), tf_variable_members(),
+    tf_suffixed_initializer_members(), tf_variable_members(), tf_config_members(),
     AUTO_REUSE = "auto_reuse", disable_eager_execution = tf_version_switch,
     disable_v2_behavior = tf_version_switch, executing_eagerly = executing_eagerly
   ))

@@ -139,6 +139,9 @@ run_training <- function(object, run, hooks) {
   on.exit(suspendInterrupts(finish_training(object, run, failure)))
   starts_warm <- trained_steps(object) == 0 && !is.null(state$warm_start)
   if (starts_warm && is_chief(state$config)) warm_start(run, state)
+  if (trained_steps(object) == 0 && !is.null(state$given_weights)) {
+    load_given_weights(state$given_weights, run$weights, run$graph_object, is_training = TRUE)
+  }
   state$blueprint <- run$blueprint
   state$seed <- run$seed
   if (any(have_trait(hooks, "saves_checkpoints"))) {
@@ -169,4 +172,5 @@ finish_training <- function(object, run, failure) {
   } else if (!.Call(cpp_weights_are_finite, run$weights)) {
     fall_back(object)
   }
+  if (!is.null(state$given_weights) && trained_steps(object) > 0) state$given_weights <- NULL
 }

@@ -1,8 +1,26 @@
 #' Describe a trainer's job
 #'
+#' @section The model:
+#' It returns a list of these:
+#'
+#' | Element | What it is | Needed |
+#' |---|---|---|
+#' | `loss` | A scalar tensor | To train and evaluate |
+#' | `train_op` | An operation, such as [minimize()] returns | To train, without `run_step` |
+#' | `run_step` | A function of the [session][new_session], which is each step | No |
+#' | `predictions` | A tensor or a named list of them | To predict and export |
+#' | `metrics` | A named list of [metrics][metric_mean] for `evaluate()` | No |
+#' | `feed` | A function of no arguments that gives each step's `feed_dict` | No |
+#'
+#' Outside training `is_training` is `FALSE`. For prediction and export `labels` is `NULL`, so
+#' return the `predictions` before you use it.
+#'
+#' `run_step` is for a step of several runs, such as a GAN's. Each of its `session$run()`s sees the
+#' step's batch and random numbers, and takes its own `feed_dict`. It runs after the callbacks'
+#' `before_run`, and the step's `loss` and fetches are computed after it. It can't run on replicas.
+#'
 #' @param model A function of `features`, `labels` and `is_training`, a bool tensor; the first
-#'   two are as in [estimator()]. It returns a list of the `loss`, the `train_op` and optionally
-#'   `feed`, a function of no arguments that gives each step's `feed_dict`.
+#'   two are as in [estimator()].
 #' @param dataflow A function from [input_fn()]. Its `num_epochs` gives way to `max_epoch`.
 #' @param callbacks A [callback()] or a hook, a list of those, or `NULL`.
 #' @param monitors A [training_monitor()], a list of them, or `NULL`.

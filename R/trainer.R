@@ -17,7 +17,8 @@
 #'
 #' The trainer logs each epoch's mean loss as the scalar `epoch_loss`, which
 #' [hook_early_stopping()] can follow. [training_history()], [variable_value()] and
-#' [model_dir()] take a trainer as they take an estimator, and so does `summary()`.
+#' [model_dir()] take a trainer as they take an estimator. So do `summary()`, [evaluate()],
+#' [predict()][predict.tenterhook_estimator], [predictor()], [set_weights()] and both exports.
 #'
 #' @param config A [train_config()].
 #' @param trainer,object A trainer. It is changed in place. Register before it first trains.
@@ -156,6 +157,27 @@ set_is_training <- function(state, flag) {
   is_starting <- is.null(state$link) && (is.null(state$session) || !is.null(state$open_monitors))
   if (is_starting) state$starts_training <- flag else state$session$assign("is_training", flag)
   invisible()
+}
+
+#' @export
+evaluate.tenterhook_trainer <- function(object, ...) { # nolint: object_name_linter.
+  evaluate(as_loaded_model(object), ...)
+}
+
+#' @export
+predict.tenterhook_trainer <- function(object, ...) predict(as_loaded_model(object), ...)
+
+#' @export
+export_savedmodel.tenterhook_trainer <- function(object, # nolint: object_name_linter.
+                                                 export_dir_base, ...) {
+  export_savedmodel(as_loaded_model(object), export_dir_base, ...)
+}
+
+# Like as_model(), but a trainer with `is_load` first takes up its checkpoint.
+as_loaded_model <- function(object) {
+  if (!inherits(object, "tenterhook_trainer")) return(object)
+  take_up_trainer_weights(state_of(object$.model)$model, object$.model)
+  object$.model
 }
 
 # The estimator behind a trainer, or the estimator itself.

@@ -14,7 +14,8 @@ estimator_spec(
   evaluation_hooks = NULL,
   prediction_hooks = NULL,
   training_chief_hooks = NULL,
-  ...
+  ...,
+  export_outputs = NULL
 )
 }
 \arguments{
@@ -34,6 +35,9 @@ hook or a list of hooks for that mode. They run after the hooks given to the
 verb.}
 
 \item{...}{Not used.}
+
+\item{export_outputs}{A named list of outputs from \code{\link[=tf]{tf$estimator$export}}, each of which is
+a signature of a \link[=export_savedmodel]{SavedModel}, or \code{NULL}.}
 }
 \value{
 A spec.

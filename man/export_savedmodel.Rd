@@ -27,7 +27,8 @@ export_savedmodel(object, export_dir_base, ...)
 \item{...}{Not used.}
 
 \item{serving_input_receiver_fn}{An \code{\link[=input_fn]{input_fn()}} or a data frame whose features show the types
-and the widths of the inputs. \code{NULL} takes those that the model was trained on.}
+and the widths of the inputs. \code{NULL} takes those that the model was trained on. It can also be
+a function that returns a receiver from \code{\link[=tf]{tf$estimator$export}}.}
 
 \item{assets_extra}{A named list of files to copy into the export's folder \code{assets.extra}, each
 under its name in the list, or \code{NULL}.}
@@ -54,10 +55,13 @@ crosses and any scaling are inside it. \code{vignette("deployment")} shows how t
 The signature \code{predict} has an input for each feature, under its name, and an output for each
 prediction key. For a canned model, \code{serving_default} takes serialized \code{tf.train.Example}s as
 \code{inputs}, and gives a classifier's \code{classes} and \code{scores} or a regressor's \code{outputs}. For a
-custom model it is the same as \code{predict}.
+custom model it is the same as \code{predict}. A receiver from \code{\link[=tf]{tf$estimator$export}} says
+whether \code{serving_default} takes raw inputs or examples, and a spec's \code{export_outputs} are
+signatures too.
 
 An op that can't be exported, such as a random one, a loss or CTC decoding, is an error that
-names it. The weights are part of the graph, which can hold 2 GB.
+names it. The weights are in the folder \code{variables}. Trees and vocabularies are part of the
+graph, which can hold 2 GB.
 }
 \section{Inputs}{
 \tabular{ll}{

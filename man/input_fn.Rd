@@ -20,7 +20,8 @@ input_fn(object, ...)
   num_epochs = 1,
   queue_capacity = 1000,
   num_threads = 1,
-  ...
+  ...,
+  drop_remainder = FALSE
 )
 
 \method{input_fn}{list}(
@@ -32,7 +33,8 @@ input_fn(object, ...)
   num_epochs = 1,
   queue_capacity = 1000,
   num_threads = 1,
-  ...
+  ...,
+  drop_remainder = FALSE
 )
 
 \method{input_fn}{matrix}(object, ...)
@@ -59,6 +61,9 @@ evaluation. Each epoch is a new permutation.}
 
 \item{queue_capacity, num_threads}{Whole numbers that tune TensorFlow's queues.
 They have no effect here, and say so once if they are set.}
+
+\item{drop_remainder}{A flag: whether training and evaluation leave out a batch of fewer than
+\code{batch_size} rows. Prediction always gives every row.}
 
 \item{shuffle_buffer}{For a dataset, a whole number: how many rows are shuffled together. They
 are fewer if so many would take more than 256 MB.}

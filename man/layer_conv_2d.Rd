@@ -20,7 +20,10 @@ layer_conv_2d(
   kernel_regularizer = NULL,
   bias_regularizer = NULL,
   name = NULL,
-  trainable = TRUE
+  trainable = TRUE,
+  groups = 1,
+  kernel_constraint = NULL,
+  bias_constraint = NULL
 )
 
 layer_conv_1d(
@@ -37,7 +40,10 @@ layer_conv_1d(
   kernel_regularizer = NULL,
   bias_regularizer = NULL,
   name = NULL,
-  trainable = TRUE
+  trainable = TRUE,
+  groups = 1,
+  kernel_constraint = NULL,
+  bias_constraint = NULL
 )
 
 layer_conv_3d(
@@ -54,7 +60,10 @@ layer_conv_3d(
   kernel_regularizer = NULL,
   bias_regularizer = NULL,
   name = NULL,
-  trainable = TRUE
+  trainable = TRUE,
+  groups = 1,
+  kernel_constraint = NULL,
+  bias_constraint = NULL
 )
 }
 \arguments{
@@ -85,6 +94,11 @@ their names.}
 \code{NULL}.}
 
 \item{name}{A string. The default is, for example, \code{conv2d}, then \code{conv2d_1}, and so on.}
+
+\item{groups}{A whole number that divides the channels and the filters. Each group of filters
+sees only its own group of channels. As many groups as channels make a depthwise convolution.}
+
+\item{kernel_constraint, bias_constraint}{\link[=constraints]{Constraints} or \code{NULL}.}
 }
 \value{
 A tensor or, without \code{x}, a function of a tensor.
@@ -102,7 +116,7 @@ all channels. Channels come last:
 }
 
 
-The variables are \verb{<name>/kernel}, of shape \verb{(kernel_size, channels, filters)}, and
+The variables are \verb{<name>/kernel}, of shape \verb{(kernel_size, channels / groups, filters)}, and
 \verb{<name>/bias}. Hooks can fetch the output as \verb{<name>}.
 }
 \examples{

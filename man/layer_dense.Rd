@@ -15,7 +15,9 @@ layer_dense(
   kernel_regularizer = NULL,
   bias_regularizer = NULL,
   name = NULL,
-  trainable = TRUE
+  trainable = TRUE,
+  kernel_constraint = NULL,
+  bias_constraint = NULL
 )
 
 layer_dropout(x, rate, seed = NULL, training = NULL)
@@ -41,6 +43,8 @@ their names.}
 \code{NULL}.}
 
 \item{name}{A string. The default is \code{dense}, then \code{dense_1}, and so on.}
+
+\item{kernel_constraint, bias_constraint}{\link[=constraints]{Constraints} or \code{NULL}.}
 
 \item{rate}{A number, at least 0 and below 1.}
 

@@ -11,7 +11,8 @@ layer_embedding(
   embeddings_initializer = "random_uniform",
   embeddings_regularizer = NULL,
   name = NULL,
-  trainable = TRUE
+  trainable = TRUE,
+  embeddings_constraint = NULL
 )
 }
 \arguments{
@@ -27,6 +28,8 @@ an error. Leave it out to get the layer as a function, which uses the same table
 \item{name}{A string. The default is \code{embedding}, then \code{embedding_1}, and so on.}
 
 \item{trainable}{A flag.}
+
+\item{embeddings_constraint}{A \link[=constraints]{constraint} or \code{NULL}.}
 }
 \value{
 A tensor with one more dimension than \code{x} or, without \code{x}, a function of a tensor.

@@ -21,7 +21,12 @@ layer_gru(
   recurrent_regularizer = NULL,
   bias_regularizer = NULL,
   name = NULL,
-  trainable = TRUE
+  trainable = TRUE,
+  mask = NULL,
+  go_backwards = FALSE,
+  kernel_constraint = NULL,
+  recurrent_constraint = NULL,
+  bias_constraint = NULL
 )
 
 layer_lstm(
@@ -40,7 +45,12 @@ layer_lstm(
   recurrent_regularizer = NULL,
   bias_regularizer = NULL,
   name = NULL,
-  trainable = TRUE
+  trainable = TRUE,
+  mask = NULL,
+  go_backwards = FALSE,
+  kernel_constraint = NULL,
+  recurrent_constraint = NULL,
+  bias_constraint = NULL
 )
 
 layer_bidirectional(
@@ -49,7 +59,8 @@ layer_bidirectional(
   merge_mode = "concat",
   sequence_lengths = NULL,
   initial_state = NULL,
-  name = NULL
+  name = NULL,
+  mask = NULL
 )
 }
 \arguments{
@@ -80,6 +91,15 @@ or \code{NULL}.}
 
 \item{name}{A string. The default is \code{gru}, \code{lstm} or \code{bidirectional}.}
 
+\item{mask}{A tensor or a matrix of shape \verb{(batch, time)} that is true or not zero at the real
+steps, or \code{NULL}. It takes the place of \code{sequence_lengths}.}
+
+\item{go_backwards}{A flag: whether to run from the last step to the first. As in Keras, the
+sequence of outputs is then in that order too.}
+
+\item{kernel_constraint, recurrent_constraint, bias_constraint}{\link[=constraints]{Constraints} or
+\code{NULL}.}
+
 \item{unit_forget_bias}{A flag: whether the forget gate's bias starts at 1.}
 
 \item{layer}{A function from \code{layer_gru()} or \code{layer_lstm()}, called without \code{x}. Only its
@@ -98,7 +118,9 @@ merges their outputs step by step.
 }
 \details{
 With \code{sequence_lengths}, the steps beyond a sequence's length are padding: their outputs are
-zeros, the last state is that of the last real step, and a backward pass starts at that step.
+zeros, the last state is that of the last real step, and a backward pass starts at that step. A
+\code{mask} leaves out any steps in the same way: they give zeros, where Keras repeats the last
+output.
 
 The gates are sigmoids and the candidates hyperbolic tangents. The variables, \verb{<name>/kernel},
 \verb{<name>/recurrent_kernel} and \verb{<name>/bias}, are laid out as in Keras. They have a block of

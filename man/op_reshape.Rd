@@ -41,7 +41,8 @@ op_stop_gradient(x)
 
 \item{shape}{A numeric vector of dimensions. In \code{op_reshape()}, one may be \code{NA}
 (or -1) and takes up the remaining elements. In \code{op_slice()}, \code{NA} takes the
-rest of that dimension.}
+rest of that dimension. \code{op_reshape()} and \code{op_broadcast_to()} also take
+\link[=op_shape]{sizes of tensors}.}
 
 \item{axes}{Whole numbers: the new order of the axes. \code{NULL} reverses them.}
 

@@ -6,6 +6,7 @@
 \alias{op_prod}
 \alias{op_max}
 \alias{op_min}
+\alias{op_logsumexp}
 \alias{op_any}
 \alias{op_all}
 \alias{op_argmax}
@@ -21,6 +22,8 @@ op_prod(x, axis = NULL, keepdims = FALSE)
 op_max(x, axis = NULL, keepdims = FALSE)
 
 op_min(x, axis = NULL, keepdims = FALSE)
+
+op_logsumexp(x, axis = NULL, keepdims = FALSE)
 
 op_any(x, axis = NULL, keepdims = FALSE)
 

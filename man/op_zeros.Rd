@@ -37,7 +37,7 @@ op_random_truncated_normal(
 )
 }
 \arguments{
-\item{shape}{A numeric vector of dimensions.}
+\item{shape}{A numeric vector of dimensions, or \link[=op_shape]{one with sizes of tensors}.}
 
 \item{dtype}{A dtype from \link{tf}, or its name.}
 

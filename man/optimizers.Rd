@@ -18,7 +18,10 @@ optimizer_sgd(
   weight_decay = NULL,
   clipnorm = NULL,
   clipvalue = NULL,
-  global_clipnorm = NULL
+  global_clipnorm = NULL,
+  use_ema = FALSE,
+  ema_momentum = 0.99,
+  gradient_accumulation_steps = NULL
 )
 
 optimizer_adagrad(
@@ -28,7 +31,10 @@ optimizer_adagrad(
   weight_decay = NULL,
   clipnorm = NULL,
   clipvalue = NULL,
-  global_clipnorm = NULL
+  global_clipnorm = NULL,
+  use_ema = FALSE,
+  ema_momentum = 0.99,
+  gradient_accumulation_steps = NULL
 )
 
 optimizer_adam(
@@ -41,7 +47,10 @@ optimizer_adam(
   clipnorm = NULL,
   clipvalue = NULL,
   global_clipnorm = NULL,
-  lazy = FALSE
+  lazy = FALSE,
+  use_ema = FALSE,
+  ema_momentum = 0.99,
+  gradient_accumulation_steps = NULL
 )
 
 optimizer_adam_w(
@@ -54,7 +63,10 @@ optimizer_adam_w(
   clipnorm = NULL,
   clipvalue = NULL,
   global_clipnorm = NULL,
-  lazy = FALSE
+  lazy = FALSE,
+  use_ema = FALSE,
+  ema_momentum = 0.99,
+  gradient_accumulation_steps = NULL
 )
 
 optimizer_rmsprop(
@@ -66,7 +78,10 @@ optimizer_rmsprop(
   weight_decay = NULL,
   clipnorm = NULL,
   clipvalue = NULL,
-  global_clipnorm = NULL
+  global_clipnorm = NULL,
+  use_ema = FALSE,
+  ema_momentum = 0.99,
+  gradient_accumulation_steps = NULL
 )
 
 optimizer_adadelta(
@@ -76,7 +91,10 @@ optimizer_adadelta(
   weight_decay = NULL,
   clipnorm = NULL,
   clipvalue = NULL,
-  global_clipnorm = NULL
+  global_clipnorm = NULL,
+  use_ema = FALSE,
+  ema_momentum = 0.99,
+  gradient_accumulation_steps = NULL
 )
 
 optimizer_ftrl(
@@ -90,7 +108,10 @@ optimizer_ftrl(
   weight_decay = NULL,
   clipnorm = NULL,
   clipvalue = NULL,
-  global_clipnorm = NULL
+  global_clipnorm = NULL,
+  use_ema = FALSE,
+  ema_momentum = 0.99,
+  gradient_accumulation_steps = NULL
 )
 }
 \arguments{
@@ -106,6 +127,16 @@ multiplied by \code{1 - learning_rate * weight_decay}.}
 \item{clipnorm, clipvalue, global_clipnorm}{At most one positive number: the
 limit on the norm of each variable's gradient, on each element, or on the
 norm of all the gradients together.}
+
+\item{use_ema}{A flag: whether to keep a moving average of each variable, which often predicts
+better than its last value. Training does not use it: take it with \code{\link[=get_weights]{get_weights()}}.}
+
+\item{ema_momentum}{A number, at least 0 and below 1: the share of itself that the average keeps
+at each update.}
+
+\item{gradient_accumulation_steps}{A whole number or \code{NULL}. The weights then change only once in
+this many steps, by the mean of the steps' gradients, as they would for a larger batch.
+Clipping acts on that mean, a schedule counts the updates, and sparse gradients count as dense.}
 
 \item{initial_accumulator_value}{A number, at least 0.}
 

@@ -18,7 +18,8 @@ variable(
   dtype = NULL,
   name = NULL,
   trainable = TRUE,
-  regularizer = NULL
+  regularizer = NULL,
+  constraint = NULL
 )
 
 global_step()
@@ -42,6 +43,8 @@ together with \code{shape}.}
 \item{trainable}{A flag: whether \code{\link[=minimize]{minimize()}} changes the variable by default.}
 
 \item{regularizer}{A \link[=regularizer_l2]{regularizer} or \code{NULL}.}
+
+\item{constraint}{A \link[=constraints]{constraint} or \code{NULL}.}
 }
 \value{
 A tensor. \code{global_variables_initializer()} returns an operation that

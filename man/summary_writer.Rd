@@ -21,6 +21,9 @@ second before it writes them, so call \verb{$flush()} or \verb{$close()} when yo
 \item \verb{$add_summary(summary, global_step)} writes a \link[=summary_scalar]{summary} that was
 fetched, or made in eager mode.
 \item \verb{$add_scalar(name, value, global_step)} writes one number.
+\item \verb{$add_run_metadata(run_metadata, tag, global_step)} writes the times of a step's kernels, under
+a tag of its own. A hook gets them as \code{values$run_metadata} after it asks for a trace with
+\code{\link[=run_options]{run_options()}}.
 }
 }
 \examples{

@@ -48,16 +48,22 @@ Those that take an array as a vector do so in R's order, column by column.\tabul
    \code{rep()}, \code{head()}, \code{tail()}, \code{diff()} \tab A tensor, if the size is known \cr
    \code{length()}, \code{seq_along()} \tab They count the elements, if the size is known \cr
    \code{as.list()}, \code{lapply()} \tab They give each element as a tensor, if the size is known \cr
-   \code{sort()}, \code{unique()}, \code{median()} \tab A tensor, in eager mode \cr
+   \code{chol()}, \code{solve()} \tab A tensor: see \code{\link[=op_cholesky]{op_cholesky()}} \cr
+   \code{sort()} \tab A tensor. In a graph, \code{NaN}s come last and are not dropped \cr
+   \code{unique()}, \code{median()} \tab A tensor, in eager mode \cr
    \code{order()}, \code{duplicated()}, \code{anyNA()}, \code{all.equal()} \tab R's answer, in eager mode \cr
-   \code{sd()}, \code{solve()}, \code{quantile()}, \code{summary()} \tab R's numbers with no gradient, in eager mode \cr
+   \code{sd()}, \code{det()}, \code{quantile()}, \code{summary()} \tab R's numbers with no gradient, in eager mode \cr
    \code{c()} \tab A list of the tensors. \code{\link[=op_concatenate]{op_concatenate()}} joins them \cr
    \code{diag()}, \code{[[}, and replacing elements or attributes \tab An error \cr
 }
 
 
+A tensor has the members \verb{$name}, \verb{$dtype} and \verb{$shape}. The last is a list with \code{NULL} for an
+unknown dimension, and has \verb{$as_list()} and \verb{$ndims}.
+
 A model function's \code{features} are like a data frame: \code{length()}, \code{rev()} and \code{lapply()} go over
-the columns, while arithmetic and tests such as \code{is.na()} act on the matrix of them.
+the columns, while arithmetic and tests such as \code{is.na()} act on the matrix of them. So do
+\code{dim()} and the members, unless a column has the member's name.
 }
 
 \examples{

@@ -22,27 +22,32 @@ offers the nearest ones.
 \details{
 Print a table to list its names, and call \code{\link[=args]{args()}} on a member to see its arguments. Where a
 tensor is wanted, an R value or a model function's \code{features} works too. Shapes and axes are
-numbers in a vector or a list, never tensors. A dtype's name, as a string, stands for the dtype.
+numbers in a vector or a list, and a shape may also have \link[=op_shape]{sizes of tensors}. A dtype's
+name, as a string, stands for the dtype.
 }
 \section{Members}{
 \tabular{ll}{
    Table \tab Names \cr
    \code{tf}: dtypes \tab \code{float32}, \code{float64}, \code{double}, \code{int32}, \code{int64}, \code{bool}, \code{string} \cr
    \code{tf}: sources \tab \code{constant}, \code{placeholder}, \code{Variable}, \code{get_variable}, \code{zeros}, and so on \cr
-   \code{tf}: shapes \tab \code{cast}, \code{reshape}, \code{concat}, \code{stack}, \code{split}, \code{gather}, \code{one_hot}, and so on \cr
-   \code{tf}, \code{tf$math} \tab Arithmetic, comparisons, logic, \verb{reduce_*}, \code{argmax}, \code{argmin} \cr
+   \code{tf}: shapes \tab \code{cast}, \code{reshape}, \code{concat}, \code{split}, \code{gather}, \code{pad}, \code{tile}, and so on \cr
+   \code{tf}, \code{tf$math} \tab Arithmetic, comparisons, logic, \verb{reduce_*}, \code{argmax}, \code{argmin}, \code{cumsum} \cr
+   \code{tf}: scopes \tab \code{variable_scope} and \code{name_scope}, for \code{with()} \cr
+   \code{tf}: settings \tab \code{ConfigProto}, \code{GPUOptions}, \code{RunOptions}, \code{set_random_seed} \cr
    \code{tf}: collections \tab \code{GraphKeys}, \code{get_collection}, \code{add_to_collection}, \code{trainable_variables} \cr
    \code{tf$initializers} \tab \link[=initializers]{Initializers}; also \code{tf$zeros_initializer}, and so on \cr
    \code{tf$random} \tab \code{normal}, \code{truncated_normal}, \code{uniform} \cr
-   \code{tf$nn} \tab Activations, \code{dropout}, \code{embedding_lookup}, the cross-entropy of each example \cr
+   \code{tf$nn} \tab Activations, \code{conv2d}, pooling, \code{dropout}, \code{embedding_lookup}, cross-entropies \cr
    \code{tf$layers} \tab \code{dense}, \code{dropout}, \code{flatten}, \code{batch_normalization}, convolution, pooling \cr
    \code{tf$losses} \tab Losses with \code{weights} and a \code{Reduction}; \code{get_total_loss} and its kin \cr
    \code{tf$metrics} \tab \code{accuracy}, \code{auc}, \code{precision}, \code{recall}, \code{mean}, and the mean errors \cr
-   \code{tf$train} \tab Optimizers with \verb{$minimize()}, decay schedules, \code{get_global_step} \cr
+   \code{tf$train} \tab Optimizers, decay schedules, \code{get_global_step} \cr
+   An optimizer \tab \verb{$minimize()}, \verb{$compute_gradients()}, \verb{$apply_gradients()} \cr
    \code{tf$summary} \tab \code{scalar}, \code{histogram}, \code{image}, \code{text}, \code{merge}, \code{merge_all}, \code{FileWriter} \cr
    \code{tf$logging} \tab \code{set_verbosity}, the levels, and \code{info}, \code{warn} and so on \cr
-   \code{tf$estimator} \tab \code{ModeKeys}, \code{EstimatorSpec}, \code{RunConfig} \cr
-   \code{tf$feature_column} \tab \code{input_layer} \cr
+   \code{tf$estimator} \tab \code{ModeKeys}, \code{EstimatorSpec}, \code{RunConfig}, \code{TrainSpec}, \code{EvalSpec} \cr
+   \code{tf$estimator$export} \tab Receivers and outputs for \code{\link[=export_savedmodel]{export_savedmodel()}} \cr
+   \code{tf$feature_column} \tab The columns, \code{input_layer}, \code{linear_model}, \code{make_parse_example_spec} \cr
    \code{tf$contrib$framework} \tab \code{get_global_step}, \code{get_or_create_global_step} \cr
    \code{tf$contrib$layers} \tab \code{fully_connected}, \code{stack}, \code{dropout}, \code{optimize_loss}, regularizers \cr
    \code{tf$compat$v1} \tab \code{tf} itself \cr
@@ -60,7 +65,7 @@ joins the \code{"losses"} collection.
 \item Dropout ignores the mode. That of \code{tf$layers} is off unless \code{training} is \code{TRUE}, that of
 \code{tf$contrib$layers} is on unless \code{is_training} is \code{FALSE}, and that of \code{tf$nn} is always on.
 \item A layer with the name of an earlier one needs \code{reuse}, as \code{TRUE} or \code{tf$AUTO_REUSE}, and then
-shares its weights.
+shares its weights. A \code{variable_scope} gives its \code{reuse} to the layers and variables in it.
 }
 }
 
@@ -79,10 +84,15 @@ metric over the steps before.
 \code{reduce_mean()} of integers is a float. Losses take the shapes \code{(n)} and \verb{(n, 1)} as the same.
 \item A placeholder with no \code{shape} is a scalar. Dropout rates and the value of
 \code{constant_initializer()} are single R numbers.
+\item The \verb{sequence_*} columns are an error. \code{linear_model()} keeps its weights in one kernel.
+\item A receiver's features are its placeholders themselves, made in the receiver's function or in
+the call of \code{build_raw_serving_input_receiver_fn()}. Defaults for missing features are the
+model's.
+\item Outside a graph, \code{set_random_seed()} is \code{\link[=set.seed]{set.seed()}}.
 \item The verbosity starts at \code{INFO}. \code{tf$logging$set_verbosity()} also sets the option
 \code{tenterhook.quiet}, to \code{TRUE} for a higher level.
 \item An argument that only tunes TensorFlow, such as \code{use_locking}, says once that it has no effect.
-One that asks for a missing feature, such as \code{kernel_constraint}, is an error.
+One that asks for a missing feature, such as \code{activity_regularizer}, is an error.
 }
 }
 

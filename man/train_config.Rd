@@ -18,8 +18,7 @@ train_config(
 }
 \arguments{
 \item{model}{A function of \code{features}, \code{labels} and \code{is_training}, a bool tensor; the first
-two are as in \code{\link[=estimator]{estimator()}}. It returns a list of the \code{loss}, the \code{train_op} and optionally
-\code{feed}, a function of no arguments that gives each step's \code{feed_dict}.}
+two are as in \code{\link[=estimator]{estimator()}}.}
 
 \item{dataflow}{A function from \code{\link[=input_fn]{input_fn()}}. Its \code{num_epochs} gives way to \code{max_epoch}.}
 
@@ -49,6 +48,27 @@ The settings, for \code{\link[=trainer]{trainer()}}.
 \description{
 Describe a trainer's job
 }
+\section{The model}{
+
+It returns a list of these:\tabular{lll}{
+   Element \tab What it is \tab Needed \cr
+   \code{loss} \tab A scalar tensor \tab To train and evaluate \cr
+   \code{train_op} \tab An operation, such as \code{\link[=minimize]{minimize()}} returns \tab To train, without \code{run_step} \cr
+   \code{run_step} \tab A function of the \link[=new_session]{session}, which is each step \tab No \cr
+   \code{predictions} \tab A tensor or a named list of them \tab To predict and export \cr
+   \code{metrics} \tab A named list of \link[=metric_mean]{metrics} for \code{evaluate()} \tab No \cr
+   \code{feed} \tab A function of no arguments that gives each step's \code{feed_dict} \tab No \cr
+}
+
+
+Outside training \code{is_training} is \code{FALSE}. For prediction and export \code{labels} is \code{NULL}, so
+return the \code{predictions} before you use it.
+
+\code{run_step} is for a step of several runs, such as a GAN's. Each of its \code{session$run()}s sees the
+step's batch and random numbers, and takes its own \code{feed_dict}. It runs after the callbacks'
+\code{before_run}, and the step's \code{loss} and fetches are computed after it. It can't run on replicas.
+}
+
 \examples{
 model <- function(features, labels, is_training) {
   logits <- features |> layer_dense(16, activation = "relu") |> layer_dense(3)

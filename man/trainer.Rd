@@ -53,7 +53,8 @@ each run as \code{TRUE}, and is the default of layers such as \code{\link[=layer
 
 The trainer logs each epoch's mean loss as the scalar \code{epoch_loss}, which
 \code{\link[=hook_early_stopping]{hook_early_stopping()}} can follow. \code{\link[=training_history]{training_history()}}, \code{\link[=variable_value]{variable_value()}} and
-\code{\link[=model_dir]{model_dir()}} take a trainer as they take an estimator, and so does \code{summary()}.
+\code{\link[=model_dir]{model_dir()}} take a trainer as they take an estimator. So do \code{summary()}, \code{\link[=evaluate]{evaluate()}},
+\link[=predict.tenterhook_estimator]{predict()}, \code{\link[=predictor]{predictor()}}, \code{\link[=set_weights]{set_weights()}} and both exports.
 }
 \examples{
 model <- function(features, labels, is_training) {
