@@ -6,7 +6,7 @@ articles:
     contents: [tenterhook]
   - title: Models
     navbar: ~
-    contents: [families, columns, custom, networks, tidymodels, tfestimators]
+    contents: [families, columns, custom, networks, research, tidymodels, tfestimators]
   - title: Training
     navbar: Training
     contents: [hooks, checkpoints, sessions, scaling, gpu]
@@ -41,6 +41,7 @@ reference:
       - model-generics
       - feature_importances
       - variable_names
+      - get_weights
 
   - title: Input
     contents:
@@ -85,6 +86,7 @@ reference:
       - read_events
       - tensorboard
       - write_npy
+      - read_safetensors
       - write_tfrecord
 
   - title: Export
@@ -106,10 +108,12 @@ reference:
       - loss_mean_squared_error
       - metric_mean
       - minimize
+      - apply_gradients
       - optimizers
       - schedules
       - initializers
       - regularizer_l2
+      - constraints
 
   - title: Tensors and ops
     contents:

@@ -25,7 +25,7 @@ learn_blueprint <- function(model, input, mode) {
   features <- with_code_numbers(input$features[model$keys %||% names(input$features)], model)
   given <- if (mode != "infer") input$response
   labels <- if (length(given) > 0) {
-    c(learn_levels(model$response, response_column(input)), list(
+    c(learn_levels(model$response, column_of_labels(model$response, input)), list(
       keys = names(given), names = colnames(given[[1]]) %||% names(given),
       is_logical = is.logical(given[[1]]),
       time_unit = if (length(given) == 1) time_unit_of(given[[1]])
@@ -144,7 +144,9 @@ apply_blueprint <- function(blueprint, views, input) {
       ids = view_identity(x, key, known, view),
       weights = view_weights(x, key, input$features[view$partner], view$scale),
       case_weights = view_case_weights(x, key, view$dtype),
-      labels = encode_labels(view$response, response_column(input), blueprint$labels)
+      labels = encode_labels(
+        view$response, column_of_labels(view$response, input), blueprint$labels
+      )
     )
     c(column, list(view = view))
   }, views, keys, input$features[keys], as.list(blueprint$features)[keys])

@@ -9,7 +9,8 @@
 #'   first dimension. Where one tensor is wanted, the list serves as the matrix of
 #'   its columns, in the order in which the model was first trained on them.
 #' * `labels`: the response as a tensor, or `NULL` when predicting. Factors and
-#'   strings arrive as int32 ids, from 0.
+#'   strings arrive as int32 ids, from 0. Several responses are the columns of one float32 matrix,
+#'   and `labels$name` gives each by itself, for a model with several tasks.
 #' * `mode`: one of [mode_keys()].
 #' * `params` and `config`: as given here.
 #'

@@ -97,7 +97,7 @@ write_saved_model <- function(plan, folder, assets = NULL, as_text = FALSE) {
   file <- if (as_text) "saved_model.pbtxt" else "saved_model.pb"
   make_directory(file.path(folder, "variables"))
   .Call(
-    cpp_write_saved_model, plan, signatures_of(plan), file.path(folder, file),
+    cpp_write_saved_model, plan, saved_model_signatures(plan), file.path(folder, file),
     file.path(folder, "variables", "variables"), as_text
   )
   for (name in names(assets)) {

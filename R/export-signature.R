@@ -94,9 +94,11 @@ tf_serving_input_receiver <- function(features, receiver_tensors) {
 plan_saved_model <- function(object, given) {
   if (is.function(given) && length(formals(given)) == 0) {
     make <- given
-    made <- tryCatch(with_current_graph(NULL, make()), tenterhook_invalid_argument = function(error) {
+    # A function that makes placeholders needs a graph, and one that gives a batch needs eager mode.
+    retry <- function(error) {
       if (isTRUE(error$needs_graph)) with_graph(new_graph(), make()) else stop(error)
-    })
+    }
+    made <- tryCatch(with_current_graph(NULL, make()), tenterhook_invalid_argument = retry)
     if (inherits(made, "tenterhook_receiver")) return(plan_for_receiver(object, made))
     given <- function() made
   }
@@ -125,7 +127,7 @@ plan_for_receiver <- function(object, receiver) {
 
 # Returns the signatures for the engine, whose `keys` are positions among the plan's `predictions`.
 # Those end with the tensors of any `export_outputs`. The method "" lets the response choose.
-signatures_of <- function(plan) {
+saved_model_signatures <- function(plan) {
   outputs <- lapply(plan[["export_outputs"]], `[[`, "tensors")
   positions <- stats::setNames(seq_along(plan$predictions), names(plan$predictions))
   owners <- rep(seq_along(outputs), lengths(outputs))

@@ -36,7 +36,7 @@ graph_object <- function(handle) {
     },
     get_collection = function(key) {
       check_string(key)
-      with_variable_names(.Call(cpp_graph_collection, handle, key))
+      collection_of(handle, key)
     },
     finalize = function() invisible(.Call(cpp_graph_finalize, handle))
   )
@@ -121,7 +121,7 @@ current_graph <- function() the$graph$.handle %||% eager_graph()
 #' @export
 get_collection <- function(key) {
   check_string(key)
-  with_variable_names(.Call(cpp_graph_collection, current_graph(), key))
+  collection_of(current_graph(), key)
 }
 
 #' @rdname get_collection

@@ -1,7 +1,9 @@
 # A model that the user's function builds. What it reads is discovered as that function runs.
 
 custom_model <- function(model_fn, params) {
-  new_model("tenterhook_custom_model", model_fn = model_fn, params = params)
+  new_model(
+    "tenterhook_custom_model", model_fn = model_fn, params = params, response = model_fn_response()
+  )
 }
 
 model_fn_arguments <- c("features", "labels", "mode", "params", "config")
@@ -35,7 +37,7 @@ build_custom_spec <- function(model, batch, config) {
   mode <- batch$mode
   frame <- list2env(list(
     model_fn = model$model_fn, features = new_features(batch_features(batch)),
-    labels = batch_targets(batch)$labels, mode = mode, params = model$params %||% list(),
+    labels = custom_labels(batch), mode = mode, params = model$params %||% list(),
     config = config
   ))
   declared <- names(formals(model$model_fn))

@@ -3,7 +3,7 @@
 new_trainer_model <- function(config, trainer_state) {
   model <- new_model(
     c("tenterhook_trainer_model", "tenterhook_custom_model"), model_fn = config$model,
-    config = config, trainer_state = trainer_state
+    config = config, trainer_state = trainer_state, response = model_fn_response()
   )
   settings <- config$config
   if (is.null(config$model_dir)) settings$checkpoints <- FALSE
@@ -20,7 +20,7 @@ build_trainer_spec <- function(model, batch, config) {
   notes <- the$graph$.notes
   notes$training <- is_training
   features <- new_features(batch_features(batch))
-  parts <- model$model_fn(features, batch_targets(batch)$labels, is_training)
+  parts <- model$model_fn(features, custom_labels(batch), is_training)
   check_model_parts(parts, batch$mode)
   summaries <- if (trains && isTRUE(config$save_summary_steps > 0)) {
     summary_forwarder(model$trainer_state, config$save_summary_steps)

@@ -6,7 +6,7 @@
 #' The `shape` of [op_reshape()], [op_broadcast_to()], [op_zeros()], [op_ones()] and the random ops
 #' can be any of these:
 #' * The list from `op_shape()`, or any list of its elements, numbers, and arithmetic on them.
-#' * A vector tensor of such values, as from `tf$shape()`, or a tensor's `$shape`.
+#' * A vector tensor of such integers, as from `tf$shape()`, or a tensor's `$shape`.
 #' * Code such as `dim(x)` or `c(nrow(x), 8)`, written in the call itself with `x` a name. An `NA`
 #'   that was stored earlier no longer says whose dimension it was, and is an error.
 #'
@@ -44,17 +44,26 @@ as_dimensions <- function(shape, code, spare = 0, arg = "shape") {
   has_tensors <- function(x) is_tensor(x) || (is.list(x) && any(vapply(x, has_tensors, NA)))
   if (!has_tensors(shape)) return(shape)
   elements <- function(x) {
+    if (is_tensor(x)) check_size_tensor(x, may_be_float = !is_tensor(shape), arg)
     if (is_eager(x)) x <- eager_value(x)
     if (is.null(x)) return(list(NA))
-    if (!is_tensor(x)) return(if (is.list(x)) do.call(c, lapply(x, elements)) else as.list(x))
-    check_that(x, rank_of(x) <= 1 && !anyNA(dim(x)), "a scalar or a vector of known length", arg)
-    as.list(x)
+    if (is.list(x)) do.call(c, lapply(x, elements)) else as.list(x)
   }
   sizes <- unname(elements(shape))
   is_number <- !vapply(sizes, is_tensor, NA)
   if (all(is_number)) return(unlist(sizes))
   sizes[is_number] <- as.list(as_shape(sizes[is_number], spare > 0, arg))
   sizes
+}
+
+# A tensor of floats in the place of a shape is more likely a slip for that tensor's own shape.
+check_size_tensor <- function(x, may_be_float, arg) {
+  is_whole <- startsWith(dtype_of(x), "int") && rank_of(x) <= 1 && !anyNA(dim(x))
+  if (is_whole || (may_be_float && rank_of(x) == 0)) return(invisible())
+  abort_argument(c(
+    "{.arg {arg}} must be dimensions, not {describe(x)}.",
+    i = "{.fn op_shape} gives those of a tensor."
+  ))
 }
 
 # Evaluates a shape's code again, with tensors in place of the `NA`s of `dim()`. Returns NULL for

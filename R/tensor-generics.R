@@ -109,7 +109,9 @@ cbind.tenterhook_tensor <- function(...) abort_unsupported("cbind", "op_concaten
 rbind.tenterhook_tensor <- function(...) abort_unsupported("rbind", "op_concatenate")
 
 #' @export
-`[[.tenterhook_tensor` <- function(x, ...) abort_unsupported("[[")
+`[[.tenterhook_tensor` <- function(x, ...) {
+  if (...length() == 1 && has_part(x, ..1)) part_of(x, ..1) else abort_unsupported("[[")
+}
 
 #' @export
 `[<-.tenterhook_tensor` <- function(x, ..., value) abort_unsupported("[<-", "op_where")

@@ -198,6 +198,8 @@ unique.tenterhook_tensor <- function(x, incomparables = FALSE, ...) {
 median_of_tensor <- function(x, na.rm = FALSE, ...) { # nolint: object_name_linter.
   check_dots_unused(...)
   check_flag(na.rm)
+  # A graph could not drop the NaNs, which would shift the middle.
+  if (!is_eager(x)) eager_value(x)
   sorted <- sort(x)
   count <- length(sorted)
   if (count == 0 || (count < length(x) && !na.rm)) return(mean(x))

@@ -4,12 +4,17 @@ tensor_members <- c("name", "shape", "dtype", "get_shape")
 
 #' @export
 `$.tenterhook_tensor` <- function(x, name) {
+  if (has_part(x, name)) return(part_of(x, name))
   switch(name,
     name = tensor_name(x),
     shape = shape_of_tensor(x),
     get_shape = function() shape_of_tensor(x),
     dtype = new_dtype(dtype_of(x)),
-    abort_unsupported(paste0("$", name))
+    if (is.null(attr(x, "parts"))) {
+      abort_unsupported(paste0("$", name))
+    } else {
+      abort_no_column(name, names(attr(x, "parts")), "The labels have", "response")
+    }
   )
 }
 
@@ -43,7 +48,11 @@ print.tenterhook_tensor_shape <- function(x, ...) {
 
 # Names a list of variables after them.
 with_variable_names <- function(tensors) {
-  infos <- lapply(tensors, function(x) .Call(cpp_tensor_info, x))
-  are_variables <- length(tensors) > 0 && all(vapply(infos, `[[`, "", "op") == "Variable")
-  if (are_variables) stats::setNames(tensors, vapply(infos, `[[`, "", "name")) else tensors
+  if (length(tensors) == 0) tensors else stats::setNames(tensors, vapply(tensors, tensor_name, ""))
+}
+
+collection_of <- function(graph, key) {
+  tensors <- .Call(cpp_graph_collection, graph, key)
+  has_variables <- key %in% c("variables", "trainable_variables", "local_variables")
+  if (has_variables) with_variable_names(tensors) else tensors
 }

@@ -45,7 +45,8 @@ Its arguments are matched by name, and it may leave any out:
 first dimension. Where one tensor is wanted, the list serves as the matrix of
 its columns, in the order in which the model was first trained on them.
 \item \code{labels}: the response as a tensor, or \code{NULL} when predicting. Factors and
-strings arrive as int32 ids, from 0.
+strings arrive as int32 ids, from 0. Several responses are the columns of one float32 matrix,
+and \code{labels$name} gives each by itself, for a model with several tasks.
 \item \code{mode}: one of \code{\link[=mode_keys]{mode_keys()}}.
 \item \code{params} and \code{config}: as given here.
 }

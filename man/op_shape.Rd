@@ -22,7 +22,7 @@ The \code{shape} of \code{\link[=op_reshape]{op_reshape()}}, \code{\link[=op_bro
 can be any of these:
 \itemize{
 \item The list from \code{op_shape()}, or any list of its elements, numbers, and arithmetic on them.
-\item A vector tensor of such values, as from \code{tf$shape()}, or a tensor's \verb{$shape}.
+\item A vector tensor of such integers, as from \code{tf$shape()}, or a tensor's \verb{$shape}.
 \item Code such as \code{dim(x)} or \code{c(nrow(x), 8)}, written in the call itself with \code{x} a name. An \code{NA}
 that was stored earlier no longer says whose dimension it was, and is an error.
 }

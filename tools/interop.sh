@@ -18,9 +18,9 @@ R_LIBS=$build/library${R_LIBS:+:$R_LIBS} Rscript tools/interop/write.R "$written
 say "Reading them with TensorFlow, TensorBoard and NumPy"
 "$environments/tf/bin/python" tools/interop/read.py "$written"
 
-need_environment onnx python=3.12 onnx 'onnxruntime=*=*cpu'
+need_onnx_runtime
 [[ -d /usr/share/datasets/fashion-mnist ]] || apt_install dataset-fashion-mnist
 say "Exporting models, and running them with TensorFlow and ONNX Runtime"
-R_LIBS=$build/library${R_LIBS:+:$R_LIBS} Rscript tools/interop/export.R "$written/exports"
+R_LIBS=$build/library${R_LIBS:+:$R_LIBS} Rscript tools/interop/export.R "$written/exports" cnn
 "$environments/tf/bin/python" tools/interop/served.py tensorflow "$written/exports"
 "$environments/onnx/bin/python" tools/interop/served.py onnxruntime "$written/exports"

@@ -162,3 +162,5 @@ need_environment() {
 need_tensorflow() {
   need_environment tf python=3.11 tensorflow-cpu=2.15 tensorflow-estimator=2.15 pandas 'numpy<2'
 }
+
+need_onnx_runtime() { need_environment onnx python=3.12 onnx 'onnxruntime=*=*cpu'; }

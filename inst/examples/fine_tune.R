@@ -1,5 +1,5 @@
-# Takes a network that PyTorch trained to tell four figures apart, and teaches it three new ones from
-# a few images. In PyTorch it is:
+# Takes a network that PyTorch trained to tell four figures apart, and teaches it three new ones
+# from a few images. In PyTorch it is:
 #
 #   conv1 = Conv2d(1, 16, 3, padding=1)      then ReLU and MaxPool2d(2)
 #   conv2 = Conv2d(16, 32, 3, padding=1, groups=2, bias=False)

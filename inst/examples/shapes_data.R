@@ -1,5 +1,5 @@
-# Returns `count` noisy images of 16 by 16 pixels, each with one of the `kinds` of figure at a random
-# place and of a random size, and each image's `kind` as a code from 0.
+# Returns `count` noisy images of 16 by 16 pixels, each with one of the `kinds` of figure at a
+# random place and of a random size, and each image's `kind` as a code from 0.
 draw_shapes <- function(count, kinds) {
   figures <- list(
     disc = function(x, y) x^2 + y^2 < 1,

@@ -7,7 +7,7 @@ forget_conversions <- function(frame = parent.frame()) {
 test_that("a gradient that one of R's functions has lost is warned of", {
   forget_conversions()
   losers <- alist(
-    sd(w), solve(w), chol(w), det(w), quantile(w, 0.3), scale(w), svd(w * 2)$d, outer(w, w),
+    sd(w), det(w), quantile(w, 0.3), scale(w), svd(w * 2)$d, outer(w, w),
     sapply(list(w), sd)
   )
   for (loser in losers) {

@@ -44,9 +44,10 @@ test_that("an export follows from the checkpoint alone, or from an example", {
   old <- export_savedmodel(
     model, new_path("old"), checkpoint_path = file.path(directory, "model.ckpt-1")
   )
-  expect_identical(bytes_of(old, "saved_model.pb"), bytes_of(first, "saved_model.pb"))
+  weights_in_export <- function(folder) read_checkpoint(file.path(folder, "variables", "variables"))
+  expect_identical(weights_in_export(old), weights_in_export(first))
   export_savedmodel(model, old)
-  expect_false(identical(bytes_of(old, "saved_model.pb"), bytes_of(first, "saved_model.pb")))
+  expect_false(identical(weights_in_export(old), weights_in_export(first)))
 
   wider <- list(size = 1, zip = 10, town = list(c("a", "b")))
   expect_true("inputs town dtype: 7 -1 2" %in% signatures_of(model, wider))
@@ -75,7 +76,8 @@ test_that("only an earlier export is replaced, and it survives a failure", {
   expect_identical(all_files(), before)
 
   export_savedmodel(model, directory, as_text = TRUE)
-  expect_setequal(all_files(), c("notes.txt", "saved_model.pbtxt", "variables"))
+  bundle <- paste0("variables/variables.", c("index", "data-00000-of-00001"))
+  expect_setequal(all_files(), c("notes.txt", "saved_model.pbtxt", "variables", bundle))
   unlink(file.path(directory, "saved_model.pbtxt"))
   expect_refused(export_savedmodel(model, directory), "not of an export", "io")
 

@@ -175,7 +175,7 @@ test_that("an input layer shares its embeddings, and adds them to collections", 
   names <- in_graph({
     input_layer(list(x = "a"), column)
     input_layer(list(x = "a"), column, weight_collections = "mine", trainable = FALSE)
-    lapply(c("mine", "trainable_variables"), function(key) sapply(get_collection(key), tensor_name))
+    list(sapply(get_collection("mine"), tensor_name), names(trainable_variables()))
   })
   expect_identical(
     names, as.list(paste0("input_layer", c("_1", ""), "/x_embedding/embedding_weights"))

@@ -36,7 +36,7 @@ test_that("collections keep their order", {
     add_to_collection("mine", variable(2, trainable = FALSE))
     list(get_collection("mine"), trainable_variables(), get_collection("none"), global_step())
   })
-  expect_equal(values, list(list(1, 2), list(1), list(), 0))
+  expect_equal(values, list(list(1, 2), list(Variable = 1), list(), 0))
 })
 
 test_that("gradients agree with finite differences", {

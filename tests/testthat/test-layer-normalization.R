@@ -61,8 +61,7 @@ test_that("center and scale leave out their weights", {
   in_graph({
     layer_layer_normalization(batch, center = FALSE, name = "a")
     layer_batch_normalization(batch, scale = FALSE, name = "b")
-    names <- vapply(trainable_variables(), function(x) .Call(cpp_tensor_info, x)$name, "")
-    expect_equal(names, c("a/gamma", "b/beta"))
+    expect_named(trainable_variables(), c("a/gamma", "b/beta"))
   })
   expect_refused(
     layer_layer_normalization(batch, scale = FALSE, gamma_initializer = "zeros"), "gamma"

@@ -32,7 +32,7 @@ test_that("a layer without x shares its weights; separate layers don't", {
   })
   expect_close(got[[2]], 2 * got[[1]])
   expect_false(isTRUE(all.equal(got[[1]], got[[3]])))
-  expect_equal(got[[4]], list(got[[1]], got[[3]], c(0, 0)))
+  expect_equal(unname(got[[4]]), list(got[[1]], got[[3]], c(0, 0)))
 })
 
 test_that("a shared layer keeps its input width", {

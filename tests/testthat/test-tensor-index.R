@@ -1,12 +1,14 @@
 # Each verb is written once, and must give on a tensor what it gives on R's array.
-any_size_verbs <- alist(rev(x), cumsum(rev(x)), is.na(x), mean(x), range(x))
+any_size_verbs <- alist(
+  rev(x), cumsum(rev(x)), is.na(x), mean(x), range(x), sort(x), sort(x, decreasing = TRUE)
+)
 known_size_verbs <- alist(
   length(x), seq_along(x), sum(x) / length(x), rep(x, 2), rep(x, each = 2, length.out = 3),
   head(x, 2), head(x, -1), tail(x, 1), diff(x), diff(x, differences = 2), diff(x, 2),
   Reduce(`+`, as.list(x)), lapply(x, sqrt), weighted.mean(rev(x), seq_along(x))
 )
 eager_verbs <- alist(
-  x[x > 2], x[x > 99], sort(x), sort(x, decreasing = TRUE), order(x), unique(x), duplicated(x),
+  x[x > 2], x[x > 99], order(x), unique(x), duplicated(x),
   anyDuplicated(x), anyNA(x), median(x), quantile(x), sd(x), summary(x)
 )
 verb_inputs <- list(c(3, 1, 4, 3, 5), rbind(c(3, 1), c(4, 9), c(3, 1), c(2, 7)))

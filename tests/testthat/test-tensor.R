@@ -80,7 +80,6 @@ test_that("what tensors can't do is an error, not a wrong answer", {
   expect_refused(rbind(1, x), "op_concatenate")
   expect_refused(ifelse(x > 1, 1, 0), "no value")
   expect_refused(x[[1]], "[[")
-  expect_refused(x$shape, "Use `dim()`")
   expect_refused(x$eval(), "don't support `$eval`")
   expect_refused(as.numeric(x), "session")
   expect_refused(as.array(x), "session")

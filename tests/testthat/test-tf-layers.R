@@ -3,7 +3,7 @@ contrib <- tf$contrib$layers
 names_built_by <- function(build) {
   in_graph({
     build(placeholder(shape = c(NA, 4)))
-    vapply(trainable_variables(), tensor_name, character(1))
+    names(trainable_variables())
   })
 }
 
@@ -120,7 +120,7 @@ test_that("layers, losses and metrics refuse bad arguments by their names", {
   x <- diag(2)
   expect_refused(tf$layers$dense("a", 1), "`inputs`")
   expect_refused(tf$layers$dense(x, 1, kernel_initializer = 1), "`kernel_initializer`")
-  expect_refused(tf$layers$dense(x, 1, bias_constraint = abs), "`bias_constraint`", "unavailable")
+  expect_refused(tf$layers$dense(x, 1, bias_constraint = 1), "`bias_constraint`")
   expect_refused(tf$layers$dense(x, 1, use_bias = FALSE, bias_initializer = "ones"), "no bias")
   expect_refused(contrib$fully_connected(x, 0), "`num_outputs`")
   expect_refused(contrib$fully_connected(x, 1, weights_regularizer = 1), "`weights_regularizer`")

@@ -19,7 +19,7 @@ test_that("an optimizer is plain data, which canned estimators take", {
     linear_coefficients(trained_cars_model(optimizer)),
     linear_coefficients(trained_cars_model("Adam"))
   )
-  expect_refused(optimizer$apply_gradients, "no `apply_gradients`", "not_found")
+  expect_refused(optimizer$get_slot, "no `get_slot`", "not_found")
   expect_refused(tf$train$AdagradOptimizer(), "`learning_rate` must be given")
   expect_refused(tf$train$AdamOptimizer(beta1 = 1), "`beta1`")
   expect_refused(tf$train$RMSPropOptimizer(0.1, decay = 2), "`decay`")

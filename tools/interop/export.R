@@ -1,9 +1,10 @@
 # Exports models into the given directory, each with rows and with what served.py should make of
-# them.
+# them. A second argument adds the slow example of a convolutional network.
 library(tenterhook)
 options(tenterhook.quiet = TRUE)
 set.seed(1)
-out <- commandArgs(trailingOnly = TRUE)
+arguments <- commandArgs(trailingOnly = TRUE)
+out <- arguments[[1]]
 
 flat <- function(x) list(values = as.vector(aperm(as.array(x))), shape = dim(as.array(x)))
 
@@ -133,6 +134,19 @@ zoo <- estimator(function(features, mode) {
     mean_2d = window(layer_average_pooling_2d, image, 3),
     max_3d = layer_max_pooling_3d(video, 2), mean_3d = window(layer_average_pooling_3d, video, 2),
     global = layer_global_average_pooling_2d(image), normalized = layer_layer_normalization(x),
+    transposed = window(layer_conv_2d_transpose, image, 3, 3),
+    spread = layer_conv_2d_transpose(image, 2, 2, strides = 3:2, dilation_rate = 1:2),
+    grouped = layer_conv_1d(x, 4, 2, groups = 2),
+    bilinear = layer_upsampling_2d(image, 2, "bilinear"),
+    cropped = layer_random_crop(image, 2, 2), logsumexp = op_logsumexp(x, 2),
+    sorted = op_sort(x, 2), order = op_argsort(x), by_batch = op_sort(x, 1),
+    einsum = op_einsum("bij,bkl->bik", x, x), sized = op_ones(list(op_shape(x)[[1]], 2)),
+    masked = layer_gru(x, 2, TRUE, mask = flags[, , 1], go_backwards = TRUE),
+    scanned = op_scan(function(s, y) list(tanh(s + y), NULL), x[, 1, ], aperm(x, c(2, 1, 3)))$carry,
+    branch = op_cond(sum(x) > 0, function() x + 1, function() -x),
+    custom = op_custom_gradient(function(y) list(round(y), identity))(x),
+    # These are 1 only if no digits are lost near zero.
+    small_log1p = log1p(x * 1e-6) / (x * 1e-6), small_expm1 = expm1(x * 1e-9) / (x * 1e-9),
     gru = layer_gru(x, 3, return_sequences = TRUE, sequence_lengths = features$count),
     lstm = layer_bidirectional(x, layer_lstm(units = 2), sequence_lengths = features$count),
     attention = layer_multi_head_attention(x, 2, 3, key_mask = flags[, , 1], use_causal_mask = TRUE)
@@ -170,5 +184,36 @@ for (name in names(families)) {
   }
 }
 
-source(system.file("examples", "fashion_cnn.R", package = "tenterhook"))
-write_case("cnn", cnn, lapply(fashion_input("t10k")(NULL)$features, function(x) x[1:200, ]))
+# Each op in float64 either is refused or runs.
+wide <- function(name) function(x) get(paste0("op_", name))(x)
+in_float64 <- c(
+  sapply(c(unary, "log", "log1p", "rsqrt", "sqrt", "tan", "sort"), wide),
+  cumsum = function(x) op_cumsum(x, 2),
+  conv = function(x) layer_conv_1d(x, 2, 2), max_pool = function(x) layer_max_pooling_1d(x, 2),
+  mean_pool = function(x) layer_average_pooling_1d(x, 2), gru = function(x) layer_gru(x, 2),
+  normalized = layer_layer_normalization,
+  attention = function(x) layer_multi_head_attention(x, 2, 2),
+  power = function(x) x^1.5 %% 0.3,
+  extremes = function(x) op_max(x, 2) * op_prod(x, 2) - op_argmin(x, 2)
+)
+with_transforms <- function(transforms) {
+  model <- estimator(function(features, mode) {
+    x <- op_sigmoid(op_cast(features$series, "float64"))
+    loss <- sum(variable(1)^2)
+    estimator_spec(
+      mode, lapply(transforms, function(f) f(x)), loss, minimize(optimizer_sgd(), loss)
+    )
+  })
+  train(model, input_fn(data, "series"))
+  model
+}
+is_written <- function(transform) {
+  model <- with_transforms(list(y = transform))
+  tryCatch(nzchar(export_onnx(model, tempfile())), tenterhook_unavailable = function(error) FALSE)
+}
+write_case("ops-float64", with_transforms(Filter(is_written, in_float64)), data["series"])
+
+if (length(arguments) > 1) {
+  source(system.file("examples", "fashion_cnn.R", package = "tenterhook"))
+  write_case("cnn", cnn, lapply(fashion_input("t10k")(NULL)$features, function(x) x[1:200, ]))
+}

@@ -49,7 +49,7 @@ def check_saved_model(folder: Path, case: dict[str, Any]) -> float:
     }
     expected = case["expected"]
     gap = largest_gap({key: value.numpy() for key, value in predict(**inputs).items()}, expected)
-    if folder.name in ("ops", "cnn"):
+    if folder.name in ("ops", "ops-float64", "cnn"):
         return gap
     records = next(iter(tf.data.TFRecordDataset(str(folder / "rows.tfrecord")).batch(10_000)))
     served = model.signatures["serving_default"](inputs=records)

@@ -263,6 +263,7 @@ SavedModel saved_model_of(const ServedModel& model,
   TensorFlowWriter writer(model.ops);
   ProtoWriter meta_graph;
   meta_graph.message({1, "meta_info_def"}, ProtoWriter().bytes({4, "tags"}, "serve"));
+  std::map<std::string, ProtoWriter> written;
   for (const bool parses : {false, true}) {
     std::optional<ProtoWriter> inputs;
     for (const ExportedSignature& wanted : signatures) {
@@ -271,12 +272,12 @@ SavedModel saved_model_of(const ServedModel& model,
       const ServingSignature served = wanted.method.empty()
                                           ? response->signature(writer.builder(), wanted.outputs)
                                           : ServingSignature{wanted.method, wanted.outputs};
-      ProtoWriter signature = *inputs;
-      add_outputs(signature, writer, served.outputs, served.method);
-      meta_graph.entry({5, "signature_def"}, wanted.name, signature);
+      add_outputs(written[wanted.name] = *inputs, writer, served.outputs, served.method);
     }
   }
   writer.finish(meta_graph);
+  for (const auto& [name, signature] : written)
+    meta_graph.entry({5, "signature_def"}, name, signature);
   return {ProtoWriter()
               .integer({1, "saved_model_schema_version"}, 1)
               .message({2, "meta_graphs"}, meta_graph),
