@@ -108,7 +108,7 @@ test_that("a model with a scan trains, resumes and runs on replicas alike", {
   resumed <- trained(unserialize(serialize(resumed, NULL)), cars_input(5))
   expect_identical(variable_value(resumed), variable_value(whole))
   mirrors <- seeded(train_distribute = mirrored_strategy(c("cpu", "cpu")))
-  mirrored <- trained(estimator(model_fn, config = mirrors), cars_input(5))
+  mirrored <- trained(estimator(model_fn, config = mirrors), cars_input(5, batch_size = 4))
   expect_close(variable_value(mirrored), variable_value(whole), tolerance = 1e-4)
   expect_close(
     c(predictor(whole)(scaled_cars[1:3, ])), unlist(predict(whole, cars_input())[[1]][1:3])
@@ -147,7 +147,7 @@ test_that("Ctrl-C stops an endless loop", {
     endless <- with_graph(graph, op_while_loop(function(x) x >= 0, function(x) x + 1, 0))
     session <- new_session(graph)
     tryCatch(interrupt = function(condition) "interrupted", {
-      system(paste("sleep 1; kill -INT", Sys.getpid()), wait = FALSE)
+      system(paste0("(sleep 1; kill -INT ", Sys.getpid(), ")"), wait = FALSE)
       session$run(endless)
     })
   })

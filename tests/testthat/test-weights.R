@@ -24,7 +24,7 @@ test_that("training starts from given weights, and initialises the rest", {
   expect_refused(predicted(model), "gave it no `dense/bias`", "checkpoint_mismatch")
   history <- train(model, cars_input(batch_size = 32))
   expect_close(evaluate(model, cars_input())$global_step, 1)
-  expect_close(history$mean_losses[[1]], mean((line_values - 0.5 - scaled_cars$mpg)^2))
+  expect_close(history$losses$mean_losses[[1]], mean((line_values - 0.5 - scaled_cars$mpg)^2))
   expect_false(isTRUE(all.equal(get_weights(model)[["dense/kernel"]], line_weights[[1]])))
 })
 

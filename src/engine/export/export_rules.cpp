@@ -192,7 +192,9 @@ Registry<ExportRule> make_rules() {
   rules["Rsqrt"] = {tf("Rsqrt"), by([](B b, V v) { return b.div(1, b.op("Sqrt", {v})); })};
   rules["Scan"] = both(by(x::scan));
   rules["Selu"] = same("Selu");
-  rules["Sigmoid"] = same("Sigmoid");
+  // ONNX Runtime fuses a sigmoid times its input into a kernel that it lacks for float64.
+rules["Sigmoid"] = either([](N node) { return node.types[0].dtype == DType::kFloat64; },
+{tf("Sigmoid"), by([](B b, V v) { return b.div(1, b.add(b.op("Exp", {b.op("Neg", {v})}), 1)); })}, same("Sigmoid"));
   rules["Sign"] = same("Sign");
   rules["Sin"] = same("Sin");
   rules["Size"] = both(by([](B b, N node) {
