@@ -90,7 +90,12 @@ set_model_weights <- function(object, weights) {
   if (trained_steps(object) > 0) {
     shapes <- .Call(cpp_weights_shapes, weights_of(object))
     weights <- fitted_weights(weights, shapes[names(shapes) != "global_step"])
-    return(.Call(cpp_weights_set, weights_of(object), weights, NULL))
+    .Call(cpp_weights_set, weights_of(object), weights, NULL)
+    # These hold only for the weights that training left, and are void with a stamp of no step.
+    for (name in intersect(c("fitted/solution", "fitted/baseline"), names(shapes))) {
+      .Call(cpp_weights_insert, weights_of(object), name, array(-1))
+    }
+    return(invisible())
   }
   if (!is.null(state$warm_start)) {
     abort_argument(

@@ -70,6 +70,13 @@ test_that("an untrained model does not take levels or words from the data that i
   expect_error(predict(fresh, input_fn(data, "kind")), "vocabulary", class = "tenterhook_error")
 })
 
+test_that("new weights void a solved model's standard errors", {
+  model <- fit(linear_regressor(), mpg ~ wt, mtcars)
+  expect_true(is.matrix(vcov(model)))
+  set_weights(model, lapply(get_weights(model), `*`, 2))
+  expect_error(vcov(model), "solved", class = "tenterhook_error")
+})
+
 test_that("eager layers take weights too", {
   layer <- layer_dense(units = 1)
   x <- as.matrix(scaled_cars[c("wt", "hp")])

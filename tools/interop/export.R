@@ -190,6 +190,7 @@ in_float64 <- c(
   sapply(c(unary, "log", "log1p", "rsqrt", "sqrt", "tan", "sort"), wide),
   cumsum = function(x) op_cumsum(x, 2),
   scaled = function(x) op_matmul(x * 2, op_transpose(x, c(1, 3, 2))) / 3,
+  stretched = function(x) op_matmul(x, array(1:8 / 8, c(1, 4, 2))),
   dense = function(x) layer_dense(x[, 1, ], 2, activation = "relu"),
   conv = function(x) layer_conv_1d(x, 2, 2), max_pool = function(x) layer_max_pooling_1d(x, 2),
   mean_pool = function(x) layer_average_pooling_1d(x, 2), gru = function(x) layer_gru(x, 2),

@@ -160,7 +160,9 @@ Registry<ExportRule> make_rules() {
   rules["Log1p"] = {tf("Log1p"), by(x::precise_near_zero)};
   rules["LogSoftmax"] = same("LogSoftmax");
   rules["LogicalAnd"] = {tf("LogicalAnd"), onnx("And")};
-  rules["LogicalNot"] = {tf("LogicalNot"), onnx("Not")};
+  // TensorFlow's optimizer turns the LogicalNot of a Less into a GreaterEqual, which differs for
+  // NaN.
+  rules["LogicalNot"] = {by([](B b, V v) { return b.binary("Equal", v, 0); }), onnx("Not")};
   rules["LogicalOr"] = {tf("LogicalOr"), onnx("Or")};
   rules["LookUp"] = {tf_rules::look_up, onnx_rules::look_up};
   rules["MaskedSoftmax"] = both(by(x::masked_softmax));
@@ -193,8 +195,11 @@ Registry<ExportRule> make_rules() {
   rules["Scan"] = both(by(x::scan));
   rules["Selu"] = same("Selu");
   // ONNX Runtime fuses a sigmoid times its input into a kernel that it lacks for float64.
-rules["Sigmoid"] = either([](N node) { return node.types[0].dtype == DType::kFloat64; },
-{tf("Sigmoid"), by([](B b, V v) { return b.div(1, b.add(b.op("Exp", {b.op("Neg", {v})}), 1)); })}, same("Sigmoid"));
+  rules["Sigmoid"] =
+      either([](N node) { return node.types[0].dtype == DType::kFloat64; },
+             {tf("Sigmoid"),
+              by([](B b, V v) { return b.div(1, b.add(b.op("Exp", {b.op("Neg", {v})}), 1)); })},
+             same("Sigmoid"));
   rules["Sign"] = same("Sign");
   rules["Sin"] = same("Sin");
   rules["Size"] = both(by([](B b, N node) {

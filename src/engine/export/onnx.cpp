@@ -21,7 +21,7 @@ int64_t to_onnx_dtype(DType dtype) {
 }
 
 ProtoWriter attribute_of(const Setting& setting) {
-  enum Kind { kInteger = 2, kIntegers = 7, kStrings = 8 };
+  enum Kind { kInteger = 2, kString = 3, kIntegers = 7, kStrings = 8 };
   ProtoWriter attribute;
   attribute.bytes({1, "name"}, setting.name);
   const auto& value = setting.value;
@@ -32,6 +32,9 @@ ProtoWriter attribute_of(const Setting& setting) {
   if (const auto* strings = std::get_if<Strings>(&value)) {
     for (const std::string& string : *strings) attribute.bytes({9, "strings"}, string);
     return attribute.integer({20, "type"}, kStrings);
+  }
+  if (const auto* string = std::get_if<std::string>(&value)) {
+    return attribute.bytes({4, "s"}, *string).integer({20, "type"}, kString);
   }
   const int64_t integer = std::holds_alternative<bool>(value) ? int64_t{std::get<bool>(value)}
                           : std::holds_alternative<DType>(value)
@@ -48,8 +51,9 @@ ProtoWriter value_info(const std::string& name, const TensorType& type) {
     if (type.shape[axis] == kUnknown && axis == 0) dimension.bytes({2, "dim_param"}, "batch");
     shape.message({1, "dim"}, dimension);
   }
-  const ProtoWriter tensor =
-      ProtoWriter().integer({1, "elem_type"}, to_onnx_dtype(type.dtype)).message({2, "shape"}, shape);
+  const ProtoWriter tensor = ProtoWriter()
+                                 .integer({1, "elem_type"}, to_onnx_dtype(type.dtype))
+                                 .message({2, "shape"}, shape);
   return ProtoWriter()
       .bytes({1, "name"}, name)
       .message({2, "type"}, ProtoWriter().message({1, "tensor_type"}, tensor));

@@ -21,6 +21,15 @@ std::string permuted(GraphWriter& w, const std::string& x, Integers first, int64
   return w.op("Transpose", {x}, {{"perm", first}});
 }
 
+// ONNX Runtime fuses a MatMul with a transpose or a scale beside it, into a kernel that it lacks
+// for float64. It leaves an Einsum alone.
+std::string product_equation(const Node& node) {
+  const auto stack = [](int rank) { return std::string("abcdef").substr(Shape::kMaxRank - rank); };
+  return text(stack(node.input(0).rank()), node.attrs.flag("transpose_a") ? "ki," : "ik,",
+              stack(node.input(1).rank()), node.attrs.flag("transpose_b") ? "jk->" : "kj->",
+              stack(node.types[0].shape.rank()), "ij");
+}
+
 }  // namespace
 
 Strings arg_extremum(GraphWriter& w, const Node& node, const Strings& in) {
@@ -79,6 +88,8 @@ Strings pad(GraphWriter& w, const Node& node, const Strings& in) {
 }
 
 Strings product(GraphWriter& w, const Node& node, const Strings& in) {
+  if (node.types[0].dtype == DType::kFloat64)
+    return {w.op("Einsum", in, {{"equation", product_equation(node)}})};
   Strings factors = in;
   for (const size_t i : {0, 1}) {
     const int64_t rank = node.input(i).rank();
