@@ -45,17 +45,15 @@ serial_of <- function(x) max(.Call(cpp_tensor_history, x))
 
 as_gradient_of <- function(gradient, variable) {
   if (is.null(gradient)) return(NULL)
-  name <- tensor_name(variable)
   gradient <- as_tensor(gradient, dtype_of(variable), variable, "grads")
   if (rank_of(gradient) != rank_of(variable) || any(dim(gradient) != dim(variable), na.rm = TRUE)) {
-    abort_argument("{.var {name}} has shape {format_shape(dim(variable))}, but its gradient has
-                    {format_shape(dim(gradient))}.")
+    abort_argument("{.var {variable$name}} has shape {format_shape(dim(variable))}, but its gradient
+                    has {format_shape(dim(gradient))}.")
   }
   # In a graph, the loop's guard of the loss does this.
   if (is_eager(gradient) && !as.logical(op_all(op_isfinite(gradient)))) {
-    abort_as(
-      "nan_loss", "The gradient of {.var {name}} is NaN or infinite, so no variable was changed."
-    )
+    abort_as("nan_loss", "The gradient of {.var {variable$name}} is NaN or infinite, so no variable
+                          was changed.")
   }
   if (anyNA(dim(gradient))) build_op("ReshapeLike", list(gradient, variable)) else gradient
 }

@@ -26,14 +26,7 @@ tensors_like <- function(x, model, arg, what) {
     abort_argument("{.code {arg}} must be like {what}, which has {wanted}, not {describe(x)}.")
   }
   if (is.null(model)) return(if (!is.null(x)) refuse("`NULL`"))
-  if (is_tensor(model)) {
-    if (is_bare_list(x) || is.null(x)) refuse(format(model))
-    x <- as_tensor(x, if (is_plain_numbers(x)) dtype_of(model), arg = arg)
-    fits <- dtype_of(x) == dtype_of(model) && rank_of(x) == rank_of(model) &&
-      all(dim(x) == dim(model), na.rm = TRUE)
-    if (!fits) refuse(paste(dtype_of(model), format_shape(dim(model))))
-    return(x)
-  }
+  if (is_tensor(model)) return(leaf_like(x, model, arg, refuse))
   if (!is_bare_list(x) || length(x) != length(model)) refuse(paste("a list of", length(model)))
   if (!is.null(names(x)) && !is.null(names(model)) && !identical(names(x), names(model))) {
     places <- match(names(model), names(x))
@@ -41,4 +34,13 @@ tensors_like <- function(x, model, arg, what) {
     x <- x[places]
   }
   Map(function(own, given) tensors_like(given, own, arg, what), model, x)
+}
+
+leaf_like <- function(x, model, arg, refuse) {
+  if (is_bare_list(x) || is.null(x)) refuse(format(model))
+  x <- as_tensor(x, if (is_plain_numbers(x)) dtype_of(model), arg = arg)
+  fits <- dtype_of(x) == dtype_of(model) && rank_of(x) == rank_of(model) &&
+    all(dim(x) == dim(model), na.rm = TRUE)
+  if (!fits) refuse(paste(dtype_of(model), format_shape(dim(model))))
+  x
 }

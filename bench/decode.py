@@ -52,9 +52,9 @@ def generate(count: int):
 
 
 def seconds_for(count: int) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     generate(count)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 torch.set_num_threads(1)

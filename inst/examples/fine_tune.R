@@ -1,10 +1,10 @@
 # Takes a network that PyTorch trained to tell four figures apart, and teaches it three new ones
 # from a few images. In PyTorch it is:
 #
-#   conv1 = Conv2d(1, 16, 3, padding=1)      then ReLU and MaxPool2d(2)
-#   conv2 = Conv2d(16, 32, 3, padding=1, groups=2, bias=False)
-#   norm = BatchNorm2d(32)                   then ReLU and the maximum over the image
-#   head = Linear(32, 4)
+# * conv1: a Conv2d of 16 filters of 3 by 3, with padding, and then ReLU and a MaxPool2d of 2.
+# * conv2: the same with 32 filters in 2 groups, and no bias.
+# * norm: a BatchNorm2d, and then ReLU and the maximum over the image.
+# * head: a Linear layer with 4 outputs.
 library(tenterhook)
 source(system.file("examples", "shapes_data.R", package = "tenterhook"))
 set.seed(1)

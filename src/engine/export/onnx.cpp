@@ -81,7 +81,7 @@ class OnnxWriter final : public GraphWriter {
     node.bytes({4, "op_type"}, type);
     for (const Setting& setting : settings) node.message({5, "attribute"}, attribute_of(setting));
     if (type == "LabelEncoder") node.bytes({7, "domain"}, kMachineLearning);
-    graph.message({1, "node"}, std::move(node));
+    graph.message({1, "node"}, node);
   }
 
   std::string constant(const Tensor& value) override {
@@ -94,7 +94,7 @@ class OnnxWriter final : public GraphWriter {
     } else {
       tensor.bytes({9, "raw_data"}, std::string(bytes_of(value)));
     }
-    graph.message({5, "initializer"}, std::move(tensor));
+    graph.message({5, "initializer"}, tensor);
     return name;
   }
 
@@ -157,7 +157,7 @@ std::string encode_onnx(const ServedModel& model, const std::string& description
       .integer({1, "ir_version"}, kIrVersion)
       .bytes({2, "producer_name"}, "tenterhook")
       .bytes({6, "doc_string"}, description)
-      .message({7, "graph"}, std::move(writer.graph))
+      .message({7, "graph"}, writer.graph)
       .message({8, "opset_import"}, operator_set("", 17))
       .message({8, "opset_import"}, operator_set(kMachineLearning, 2))
       .encoded();

@@ -53,9 +53,9 @@ class TensorFlowWriter final : public GraphWriter {
     for (const Setting& setting : settings) {
       AttributeWriter attribute;
       std::visit(attribute, setting.value);
-      node.entry({5, "attr"}, setting.name, std::move(attribute.to));
+      node.entry({5, "attr"}, setting.name, attribute.to);
     }
-    graph_.message({1, "node"}, std::move(node));
+    graph_.message({1, "node"}, node);
     Strings names;
     for (int i = 0; i < outputs; ++i) names.push_back(text(name, ":", i));
     return outputs == 0 ? Strings{name} : names;
@@ -88,7 +88,7 @@ class TensorFlowWriter final : public GraphWriter {
     const std::string main_op = emit("NoOp", initializers, {}, 0).front();
     graph_.message({4, "versions"},
                    ProtoWriter().integer({1, "producer"}, kVersionOfTensorFlow215));
-    meta_graph.message({2, "graph_def"}, std::move(graph_))
+    meta_graph.message({2, "graph_def"}, graph_)
         .entry({4, "collection_def"}, "saved_model_main_op",
                ProtoWriter().message({1, "node_list"}, ProtoWriter().bytes({1, "value"}, main_op)));
   }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/host.h"
+#include "graph/op.h"
 #include "runtime/device.h"
 
 namespace tenterhook {
