@@ -9,7 +9,9 @@ run_example <- function(name) {
   variables
 }
 
-test_that("the autoencoder redraws its images", expect_gt(run_example("vae.R")$explained, 0.8))
+test_that("the autoencoder redraws its images", {
+  expect_gt(run_example("vae.R")$explained, 0.8)
+})
 
 test_that("the GAN covers the ring", {
   found <- run_example("gan.R")

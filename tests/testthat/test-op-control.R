@@ -105,7 +105,7 @@ test_that("a model with a scan trains, resumes and runs on replicas alike", {
   expect_error(
     train(resumed, cars_input(5), hooks = at_step(7, function(...) stop("planned"))), "planned"
   )
-  resumed <- trained(unserialize(serialize(resumed, NULL)), cars_input(5))
+  resumed <- unserialize(serialize(suppressMessages(trained(resumed, cars_input(5))), NULL))
   expect_identical(variable_value(resumed), variable_value(whole))
   mirrors <- seeded(train_distribute = mirrored_strategy(c("cpu", "cpu")))
   mirrored <- trained(estimator(model_fn, config = mirrors), cars_input(5, batch_size = 4))
