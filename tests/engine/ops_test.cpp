@@ -126,7 +126,7 @@ TEST(OpCases, GradientsOfGradientsMatchFiniteDifferences) {
     const BuiltCase built(op_case, DType::kFloat64);
     Arrays inputs = draw_inputs(op_case);
     if (!built.objective || inputs[0].shape.elements() > kLargest) continue;
-    
+
     const Values fetches = second_order_fetches(built, built.feeds(inputs));
     Session session = built.session(baseline_kernels());
     const auto analytic = session.run(fetches, built.feeds(inputs));

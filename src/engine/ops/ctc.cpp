@@ -41,7 +41,9 @@ constexpr double kLogOfNothing = -1e30;
 
 Value log_of_sum(Builder& b, const Value& x, const Value& y) {
   const Value largest = b.op("StopGradient", {b.binary("Maximum", x, y)});
-  return b.add(largest, b.op("Log", {b.add(b.op("Exp", {b.sub(x, largest)}), b.op("Exp", {b.sub(y, largest)}))}));
+  return b.add(
+      largest,
+      b.op("Log", {b.add(b.op("Exp", {b.sub(x, largest)}), b.op("Exp", {b.sub(y, largest)}))}));
 }
 
 /// The matrix `x` after a first column of `value`.
@@ -49,11 +51,12 @@ Value after_column(Builder& b, const Value& x, double value) {
   return b.op("Pad", {x}, {{"axis", 1}, {"before", 1}, {"after", 0}, {"value", value}});
 }
 
-// The forward pass carries the weights of the paths that are in the blank before each label or after
-// the last, and of those that are in each label.
+// The forward pass carries the weights of the paths that are in the blank before each label or
+// after the last, and of those that are in each label.
 Values ctc_composite(Builder& b, const Values& x, const Attrs& settings) {
   const Value frames = b.transpose(b.binary("Maximum", x[0], kLogOfNothing), {1, 0, 2});
-  const Value is_within = b.less(positions_along(b, b.slice(frames, 2, 0, 1), 0), b.expand_dims(x[1], 1));
+  const Value is_within =
+      b.less(positions_along(b, b.slice(frames, 2, 0, 1), 0), b.expand_dims(x[1], 1));
   const Value lengths = b.expand_dims(x[3], 1);
   const Value labels = b.where(b.less(positions_along(b, x[2], 1), lengths), x[2], 0);
   const Value nowhere = b.fill_like(b.cast(labels, frames.dtype()), kLogOfNothing);
@@ -61,15 +64,22 @@ Values ctc_composite(Builder& b, const Values& x, const Attrs& settings) {
   Types parameters = types_of(inputs);
   for (const int i : {2, 3}) parameters[i].shape = parameters[i].shape.slice(1, 3);
   const auto step = [&settings](Builder& inner, const Values& p) {
-    const auto for_labels = [&](const Value& wide) { return inner.op("SliceLike", {wide, p[4]}, {{"axis", 1}}); };
+    const auto for_labels = [&](const Value& wide) {
+      return inner.op("SliceLike", {wide, p[4]}, {{"axis", 1}});
+    };
     const Value to_blank = log_of_sum(inner, p[0], after_column(inner, p[1], kLogOfNothing));
     // A repeated label can be reached only through the blank.
     const Value is_repeat = inner.op("Equal", {p[4], for_labels(after_column(inner, p[4], -1))});
-    const Value to_label = log_of_sum(inner, p[1], inner.where(is_repeat, for_labels(p[0]), for_labels(to_blank)));
-    return Values{inner.where(p[3], inner.add(to_blank, inner.slice(p[2], 1, settings.integer("blank"), 1)), p[0]),
-                  inner.where(p[3], inner.add(to_label, take_from_rows(inner, p[2], p[4])), p[1])};
+    const Value to_label =
+        log_of_sum(inner, p[1], inner.where(is_repeat, for_labels(p[0]), for_labels(to_blank)));
+    return Values{
+        inner.where(p[3], inner.add(to_blank, inner.slice(p[2], 1, settings.integer("blank"), 1)),
+                    p[0]),
+        inner.where(p[3], inner.add(to_label, take_from_rows(inner, p[2], p[4])), p[1])};
   };
-  const Value blanks = b.op("Scan", inputs, {{"body", make_subgraph(b.registry(), parameters, step)}, {"carries", 2}, {"sequences", 2}});
+  const Value blanks = b.op(
+      "Scan", inputs,
+      {{"body", make_subgraph(b.registry(), parameters, step)}, {"carries", 2}, {"sequences", 2}});
   const Value ends = log_of_sum(b, blanks, after_column(b, blanks.node->output(1), kLogOfNothing));
   return {b.op("Neg", {b.reduce("Sum", take_from_rows(b, ends, lengths), {1})})};
 }
@@ -77,7 +87,8 @@ Values ctc_composite(Builder& b, const Values& x, const Attrs& settings) {
 }  // namespace
 
 void register_ctc_ops(OpRegistry& registry) {
-  registry.add("CtcLoss", infer_ctc_loss).composite(ctc_composite)
+  registry.add("CtcLoss", infer_ctc_loss)
+      .composite(ctc_composite)
       .gradient([](Builder& b, const Node& node, const Value& grad, size_t) {
         return b.mul(node.output(1), b.reshape_rest(grad, 1, {1, 1}));
       });
