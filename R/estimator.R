@@ -141,7 +141,7 @@ format.tenterhook_estimator <- function(x, ...) {
     } else if (steps == 0) {
       "Model has not yet been trained."
     } else {
-      paste0("Model has been trained for ", format_steps(steps), ".")
+      describe_progress(state_of(x)$model, x, steps)
     }
   )
 }

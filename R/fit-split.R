@@ -13,15 +13,20 @@ split_for_validation <- function(model, input, validation, seed, weights) {
   if (floor(share * rows) < 1) {
     abort_argument("{.arg validation} holds out none of the {rows} rows.")
   }
-  labels <- input$response[[1]]
-  # Every so many rows are held out, from a random order within each class.
-  classes <- if (model$response$has_classes) match(labels, unique(labels))
-  ordered <- order(classes[seq_len(rows)] %||% integer(rows), uniform_numbers(rows, seed))
+  # Every so many rows are held out.
+  ordered <- shuffled_by_class(model, input, seed)
   is_held <- diff(floor(share * (0:rows))) > 0
   list(
     training = take_rows(input, sort(ordered[!is_held])), rows = sum(!is_held),
     validation = take_rows(input, sort(ordered[is_held]))
   )
+}
+
+# Returns the numbers of a table's rows, in a random order within each class.
+shuffled_by_class <- function(model, input, seed) {
+  labels <- input$response[[1]]
+  classes <- if (model$response$has_classes) match(labels, unique(labels))
+  order(classes[seq_len(input$rows)] %||% integer(input$rows), uniform_numbers(input$rows, seed))
 }
 
 # The fit's `weights` apply to this data too, if its columns are all that they read.

@@ -14,9 +14,8 @@
 #' * The classes, from the response. A numeric response is standardised for training only.
 #' * Adam, and the mean loss. Weights count relative to their mean, and rows of weight 0 are
 #'   dropped.
-#' * For [boosted trees][boosted_trees_classifier], numbers and categories as they are; an
-#'   `l2_regularization` and a `min_node_weight` of about one example; and 500 trees at most, or 100
-#'   with no validation.
+#' * For [boosted trees][boosted_trees_classifier], numbers and categories as they are, and the
+#'   settings that their page lists. Trials on a table choose how many to grow on all its rows.
 #'
 #' A linear model is solved exactly, as the next section says. For any other, it holds out some
 #' rows, lowers the learning rate when their loss levels off, stops when that no longer helps, and
@@ -127,9 +126,15 @@ fit_table <- function(object, table, settings) {
   model <- with_fit_weights(adapted_model(without_choices(state$model), whole), table$weights)
   check_offsets(model, whole)
   profiles <- with_input_rows(whole, profile_input(whole, model))
-  parts <- split_for_validation(model, whole, validation, seed, table$weights)
+  has_trials <- isTRUE(model$has_trials) && is.null(state$warm_start) && is.null(validation) &&
+    suits_solver(settings) && !is_stream(whole) && validation_share(NULL, whole$rows) > 0
+  parts <- split_for_validation(model, whole, if (has_trials) 0 else validation, seed, table$weights)
   described <- describe_fitting(whole, profiles, parts, state$config, table, is_solved)
-  plan <- with_input_rows(whole, plan_fit(model, described, settings$batch_size, settings$epochs))
+  plan <- with_input_rows(whole, if (has_trials) {
+    plan_by_trials(model, object, described, seed)
+  } else {
+    plan_fit(model, described, settings$batch_size, settings$epochs)
+  })
   fitted <- estimator_to_fit(object, plan$model, whole)
 
   input <- parts$training
@@ -149,6 +154,7 @@ fit_table <- function(object, table, settings) {
     )
   }
   if (is_solved) while_solving(fitted, train(hooks_of_rank(hooks, state$config))) else train(hooks)
+  if (has_trials) fitted$estimator$history <- plan$complete_history(training_history(fitted))
   fitted
 }
 

@@ -15,6 +15,9 @@ plot.tenterhook_history <- function(x, y, metrics = NULL, method = c("auto", "gg
   check_that(metrics, length(metrics) > 0, "one or more names", "metrics", allow_null = TRUE)
   for (metric in metrics) check_choice(metric, x$params$metrics, arg = "metrics")
 
+  trees <- x[["trees"]]
+  if (!is.null(trees)) x$step <- trees$recorded
+  if (length(trees$evaluated) > 0) x$evaluation_metrics$step <- trees$evaluated
   points <- as.data.frame(x)
   points <- split(points, points$metric)[metrics %||% x$params$metrics]
   curves <- lapply(points, history_curve, smooth = smooth && length(x$step) >= 10)
@@ -23,8 +26,8 @@ plot.tenterhook_history <- function(x, y, metrics = NULL, method = c("auto", "gg
     abort_as("unavailable", '{.code method = "ggplot2"} needs the ggplot2 package.')
   }
   validation <- validation_curve(x, names(points))
-  if (!has_ggplot2) return(base_plot_history(points, curves, validation))
-  ggplot_history(points, curves, validation, theme_bw)
+  if (!has_ggplot2) return(base_plot_history(points, curves, validation, trees$kept))
+  ggplot_history(points, curves, validation, trees$kept, theme_bw)
 }
 
 history_curve <- function(points, smooth) {
@@ -41,7 +44,8 @@ validation_curve <- function(history, metrics) {
 
 history_colours <- c(training = "#1f5fa8", validation = "#d1600f")
 
-ggplot_history <- function(points, curves, validation, theme_bw) {
+# `kept` is the number of trees in the model, or NULL for a model that counts steps.
+ggplot_history <- function(points, curves, validation, kept, theme_bw) {
   layers_for <- function(data, dots, line, ...) {
     colour <- ggplot2::aes(colour = !!data)
     list(
@@ -56,18 +60,24 @@ ggplot_history <- function(points, curves, validation, theme_bw) {
       NULL, values = history_colours, guide = if (is.null(validation)) "none" else "legend"
     ) +
     ggplot2::facet_grid(metric ~ ., scales = "free_y", switch = "y") +
-    ggplot2::labs(x = "step", y = NULL) +
+    (if (!is.null(kept)) ggplot2::geom_vline(xintercept = kept, linetype = "dashed")) +
+    ggplot2::labs(x = if (is.null(kept)) "step" else "trees", y = NULL) +
     (if (theme_bw) ggplot2::theme_bw()) +
     ggplot2::theme(strip.placement = "outside")
 }
 
-base_plot_history <- function(points, curves, validation) {
+base_plot_history <- function(points, curves, validation, kept) {
   old <- graphics::par(mfrow = c(length(points), 1), mar = c(4, 4.5, 1, 1))
   on.exit(graphics::par(old))
   for (metric in names(points)) {
     held_out <- if (metric == "mean_losses") validation
     limits <- range(points[[metric]]$value, held_out$value, finite = TRUE)
-    plot(value ~ step, points[[metric]], ylab = metric, ylim = limits, pch = 20, col = "grey65")
+    own <- points[[metric]]
+    plot(
+      own$step, own$value, xlab = if (is.null(kept)) "step" else "trees", ylab = metric,
+      xlim = range(own$step, held_out$step, kept), ylim = limits, pch = 20, col = "grey65"
+    )
+    graphics::abline(v = kept, lty = "dashed")
     graphics::lines(value ~ step, curves[[metric]], col = history_colours[[1]], lwd = 2)
     if (is.null(held_out)) next
     graphics::lines(value ~ step, held_out, type = "o", pch = 20, col = history_colours[[2]])
@@ -76,9 +86,9 @@ base_plot_history <- function(points, curves, validation) {
   invisible()
 }
 
-live_plot_hook <- function(handle) {
+live_plot_hook <- function(run) {
   session_run_hook(
-    after_run = function(context, values) draw_history(read_history(handle)), every_n_secs = 1
+    after_run = function(context, values) draw_history(history_of_run(run)), every_n_secs = 1
   )
 }
 

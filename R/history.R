@@ -13,6 +13,9 @@
 #' * `evaluations`: a tibble with a row for each evaluation of [train_and_evaluate()],
 #'   and `evaluation_metrics`: their losses, named as the training ones are.
 #' * `scalars`: a tibble of the `step`, `name` and `value` that hooks logged.
+#' * `trees`, for boosted trees: how many the run has `grown` and the model has `kept`, and how many
+#'   were finished at each step that was `recorded` or `evaluated`. Plots count these trees, and
+#'   mark the kept model.
 #' * `params`: the names of the `metrics`, and the last recorded step as `steps`.
 #'
 #' @param object An estimator, a [trainer()], a [monitor()] or a closed [monitored_session()].
@@ -57,18 +60,26 @@ read_history <- function(handle, failure = NULL) {
       ),
       losses = list(mean_losses = column(2), total_losses = column(3)),
       step = column(1),
-      evaluation_metrics = if (!is.null(evaluations)) {
-        list(
-          mean_losses = evaluations[["average_loss"]] %||% evaluations[["loss"]],
-          total_losses = evaluations[["loss"]], step = evaluations[["global_step"]]
-        )
-      },
+      evaluation_metrics = evaluation_losses(evaluations),
       steps_run = raw$steps_run,
       stop_reason = if (raw$stop_reason == "NaN loss") "NaN loss" else failure %||% raw$stop_reason,
       evaluations = evaluations,
       scalars = scalar_table(raw$scalars)
     ),
     class = c("tenterhook_history", "tf_estimator_history")
+  )
+}
+
+# A model's with_driver_input() may have given the run a function to `complete_history()`.
+history_of_run <- function(run, failure = NULL) {
+  (run[["complete_history"]] %||% identity)(read_history(run$history, failure))
+}
+
+evaluation_losses <- function(evaluations) {
+  if (is.null(evaluations)) return(NULL)
+  list(
+    mean_losses = evaluations[["average_loss"]] %||% evaluations[["loss"]],
+    total_losses = evaluations[["loss"]], step = evaluations[["global_step"]]
   )
 }
 
@@ -91,15 +102,26 @@ scalar_table <- function(series) {
 #' @export
 print.tenterhook_history <- function(x, ...) {
   verb <- if (isTRUE(attr(x, "is_evaluation"))) "Evaluated" else "Trained"
-  cat(verb, " for ", format_steps(x$steps_run), ". Stopped: ", x$stop_reason, ".\n", sep = "")
+  trees <- x[["trees"]]
+  work <- if (is.null(trees)) c(verb, "for", format_steps(x$steps_run)) else c("Grew", format_trees(trees$grown))
+  cat(paste(work, collapse = " "), ". Stopped: ", x$stop_reason, ".\n", sep = "")
+  if (!identical(trees$kept + 0, trees$grown + 0)) cat("The model keeps ", format_trees(trees$kept), ".\n", sep = "")
   if (length(x$step) > 0) {
     last <- vapply(x$losses, function(loss) format(loss[[length(loss)]], digits = 4), character(1))
     cat("Final step (plot to see history):", paste0("  ", format(names(last)), " ", last),
         sep = "\n")
   }
   if (!is.null(x$evaluations)) {
-    cat("Last of ", nrow(x$evaluations), " evaluation(s):\n", sep = "")
-    last <- vapply(x$evaluations[nrow(x$evaluations), ], format, character(1), digits = 4)
+    shown <- nrow(x$evaluations)
+    title <- paste("Last of", shown, "evaluation(s)")
+    if (!is.null(trees)) {
+      shown <- shown + 1 - which.min(rev(abs(trees$evaluated - trees$kept)))
+      title <- paste("Evaluation at", format_trees(round(trees$evaluated[[shown]])))
+      if (isTRUE(trees$are_trials)) title <- "Evaluation of the trials, on rows that they held out"
+    }
+    cat(title, ":\n", sep = "")
+    metrics <- x$evaluations[shown, is.null(trees) | names(x$evaluations) != "global_step"]
+    last <- vapply(metrics, format, character(1), digits = 4)
     cat(paste0("  ", format(names(last)), " ", last), sep = "\n")
   }
   invisible(x)

@@ -3,12 +3,19 @@
 #' `feature_importances()` says how much each feature column's splits lowered the training loss.
 #' That favours columns with many distinct values, which have more splits to choose from.
 #'
-#' `feature_contributions()` says how far each column moved each row's prediction. On a row's way
-#' down a tree, each split's change in the value goes to the column that it split on. The
-#' contributions and the `.baseline` add up to the prediction or, for a classifier, to the logit.
+#' `feature_contributions()` says how far each column moved each row's prediction. The
+#' contributions and the `.baseline` add up to the linear predictor, which for squared error is the
+#' prediction. There are two methods:
+#'
+#' * `"path"`: on a row's way down a tree, each split's change in the value goes to the column that
+#'   it split on. This is quick, but gives too little to the splits near the root.
+#' * `"shap"`: the exact Shapley values of the columns, known as TreeSHAP. A column that is left out
+#'   sends the row both ways at its splits, in proportion to the sums of the second derivatives that
+#'   went each way in training. Trees that release 1.0.0 grew lack those sums, and are refused.
 #'
 #' @param object A trained [boosted_trees_classifier()] or [boosted_trees_regressor()].
 #' @param new_data A data frame or a dataset, as for [predict()][predict.tenterhook_estimator].
+#' @param method A string: `"path"` or `"shap"`.
 #' @param x The result of `feature_importances()`.
 #' @param n A whole number: the most columns to plot.
 #' @param ... Not used.
@@ -22,7 +29,7 @@
 #' importances <- feature_importances(model)
 #' importances
 #' plot(importances)
-#' feature_contributions(model, mtcars[1:2, ])
+#' feature_contributions(model, mtcars[1:2, ], method = "shap")
 #' @export
 feature_importances <- function(object) {
   check_trained_trees(object)
@@ -75,9 +82,12 @@ most_important <- function(importances, n) {
 
 #' @rdname feature_importances
 #' @export
-feature_contributions <- function(object, new_data) {
+feature_contributions <- function(object, new_data, method = "path") {
   check_trained_trees(object)
   check_given(new_data)
+  check_choice(method, c("path", "shap"))
+  model <- replace(state_of(object)$model, "explains_by_shap", method == "shap")
+  object <- copy_estimator(object, model = model)
   response <- state_of(object)$model$response
   fetch <- function(prediction) list(the$graph$get_tensor_by_name("contributions"))
   input <- prediction_input(object, new_data)

@@ -9,17 +9,27 @@ tree_model <- function(kind, args, origin, ...) {
   for (name in penalties) check_number(args[[name]], min = 0, max = 1e100, arg = name)
   shares <- c("row_sample", "column_sample")
   for (name in shares) check_number(args[[name]], above = 0, max = 1, arg = name)
+  check_size(args$max_leaves, min = 2, allow_null = TRUE, arg = "max_leaves")
+  check_count(args$max_bins, min = 3, max = 256, allow_null = TRUE, arg = "max_bins")
+  check_flag(args$symmetric, arg = "symmetric")
+  check_number(args$split_noise, min = 0, max = 100, arg = "split_noise")
+  check_number(args$category_smoothing, min = 0, max = 1e9, arg = "category_smoothing")
   columns <- args$feature_columns
   if (!is.null(columns)) columns <- as_feature_columns(columns, "feature_columns")
   for (column in columns) check_tree_column(column)
-  settings <- c("n_batches_per_layer", "n_trees", "max_depth", "learning_rate", penalties, shares)
+  settings <- c(
+    "n_batches_per_layer", "n_trees", "max_depth", "learning_rate", penalties, shares, "max_leaves",
+    "monotone", "interactions", "symmetric", "split_noise", "max_bins", "category_smoothing"
+  )
   # The columns are sorted, so that the order in which they were given does not matter.
   places <- order(as_utf8(vapply(columns, `[[`, "", "name")), method = "radix")
-  new_canned_model(
+  model <- new_canned_model(
     "tenterhook_tree_model", unname(unclass(columns))[places], ..., origin = origin,
     settings = args[settings], device = "cpu", takes_missing = TRUE, title = "boosted trees",
-    stages = paste("depth", args$max_depth)
+    stages = paste("depth", args$max_depth), reads_rows_itself = TRUE, has_trials = TRUE
   )
+  check_constraints(model)
+  model
 }
 
 check_tree_column <- function(column) {
@@ -34,8 +44,10 @@ check_tree_column <- function(column) {
 
 #' @rawNamespace S3method(build_spec, tenterhook_tree_model, build_tree_spec)
 build_tree_spec <- function(model, batch, config) {
+  declared <- model$columns
   trained <- if (!batch$follows_training) batch$weights
   build_canned_spec(model, batch, function(model, features, targets) {
+    model <- with_constraints(model, declared)
     .Call(cpp_tree_spec, current_graph(), model, batch$mode, features, targets, trained)
   })
 }
@@ -45,36 +57,49 @@ build_tree_spec <- function(model, batch, config) {
 with_first_pass <- function(model, run) {
   trees <- model$settings
   input <- run$source
-  covers_table <- !is_stream(input) && input$batch_size * trees$n_batches_per_layer >= input$rows
-  if (covers_table) run$input$shuffle <- FALSE
+  check_monotone_terms(model, run$blueprint$terms)
+  covers_table <- !is_stream(input) && !isFALSE(run$shares_input) &&
+    run$input$batch_size * trees$n_batches_per_layer >= input$rows
   input[c("batch_size", "shuffle", "num_epochs")] <- list(8192, FALSE, 1)
+  if (covers_table) {
+    run$input$shuffle <- FALSE
+    # The steps then read only the targets, unless a hook of the user's fetches a feature.
+    if (!run$has_user_hooks) run$input$unread <- which(!nzchar(names2(run$columns))) - 1
+    # A ragged column is padded to its longest row, so a wide one is read in smaller batches.
+    widest <- max(1, unlist(lapply(run$columns, function(column) attr(column$values, "width"))))
+    input$batch_size <- min(input$batch_size, ceiling(2^20 / widest))
+  }
   run$driver_input <- table_of(input, run$columns, run$blueprint, run$mode)
   run$driver_input$table_batch_size <- if (covers_table) run$input$batch_size
-  trees_left <- max(0, trees$n_trees - .Call(cpp_trees_summary, run$weights)$trees)
+  grown <- count_trees(run$weights)
+  ends <- run$driver_input$tree_ends <- .Call(cpp_tree_ends_new)
+  run$complete_history <- function(history) {
+    with_tree_counts(history, grown, .Call(cpp_tree_ends_read, ends), count_trees(run$weights))
+  }
+  trees_left <- max(0, trees$n_trees - grown)
   run$batches <- min(run$batches, trees_left * trees$max_depth * trees$n_batches_per_layer)
   run
 }
 
-# Unless the user says otherwise, each layer sees a whole table.
-#' @rawNamespace S3method(plan_fit, tenterhook_tree_model, plan_tree_fit)
-plan_tree_fit <- function(model, data, batch_size, epochs) {
-  args <- model$origin$args
-  args$feature_columns <- args$feature_columns %||%
-    choose_columns(data$profiles$features, tree_column_for)
-  rows <- data$training_rows
-  is_streamed <- is_stream(data$input)
-  defaults <- drop_null(list(
-    n_trees = if (data$is_validated) 500 else 100, l2_regularization = 1 / data$profiles$rows,
-    min_node_weight = 1 / max(data$profiles$rows, 100),
-    n_batches_per_layer = if (!is.null(batch_size) && !is_streamed) ceiling(rows / batch_size)
-  ))
-  model <- with_choices(model, c(args, defaults[setdiff(names(defaults), names(args))]), data)
-  batches <- model$settings$n_batches_per_layer
-  batch_size <- batch_size %||% min(ceiling(rows / batches), if (is_streamed) 65536)
-  list(
-    model = model, batch_size = min(batch_size, rows), num_epochs = epochs,
-    interval = 5 * model$settings$max_depth * batches
+count_trees <- function(weights) .Call(cpp_trees_summary, weights)$trees
+
+format_trees <- function(count) paste(format_count(count), if (count == 1) "tree" else "trees")
+
+# A run began with `first` trees, finished others at the steps `ends`, and has `kept` so many.
+with_tree_counts <- function(history, first, ends, kept) {
+  trees_at <- function(steps) first + findInterval(as.double(steps), ends)
+  history$trees <- list(
+    grown = length(ends), kept = kept, recorded = trees_at(history$step),
+    evaluated = trees_at(history$evaluation_metrics$step)
   )
+  history
+}
+
+#' @rawNamespace S3method(describe_progress, tenterhook_tree_model, describe_tree_progress)
+describe_tree_progress <- function(model, object, steps) {
+  # A directory's checkpoint may be ahead of the weights that have been loaded.
+  if (steps > trained_steps(object)) return(NextMethod())
+  paste0("Model has ", format_trees(count_trees(weights_of(object))), ".")
 }
 
 # Of a forest, only the bias is in the graph.
@@ -87,7 +112,7 @@ forest_variables <- function(model, chosen, stored) {
 explain_few_trees <- function(model, object) {
   if (state_of(object)$history$stop_reason != "end of input") return(invisible())
   inform_user(c(
-    "The input ended after {(.Call(cpp_trees_summary, weights_of(object))$trees)} of the
+    "The input ended after {count_trees(weights_of(object))} of the
      {model$settings$n_trees} tree{?s}.",
     i = "To grow them all, give {.fn input_fn} {.code num_epochs = NULL}, or {.fn fit} no
          {.arg epochs}."

@@ -7,6 +7,7 @@
 # * `is_whole` is whether its graph has all its layers in every mode.
 # * `device` is the only device on which it can run, or NULL.
 # * `offsets` are the keys of the features that it adds to its linear predictor.
+# * A model that `reads_rows_itself` has a driver, and its steps need only the targets.
 # * `bias` names the variable that shifts its logits, if it has one.
 new_model <- function(class, ..., response = new_response(NULL), columns = list(), keys = NULL,
                       weight_column = NULL, origin = NULL, is_whole = FALSE, device = NULL,
@@ -38,6 +39,13 @@ checked_blueprint <- function(model, object, input) UseMethod("checked_blueprint
 # steps between evaluations. `data` is from describe_fitting().
 plan_fit <- function(model, data, batch_size, epochs) UseMethod("plan_fit")
 
+# Returns such a plan for all the rows of a table, after trials on parts of them, with a function to
+# `complete_history()`. Only a model that `has_trials` has a method.
+plan_by_trials <- function(model, object, data, seed) UseMethod("plan_by_trials")
+
+# Returns the printed line that says how far the estimator has been trained.
+describe_progress <- function(model, object, steps) UseMethod("describe_progress")
+
 # Returns the hooks with which fit() follows the validation loss.
 stopping_hooks <- function(model, patience) UseMethod("stopping_hooks")
 
@@ -63,6 +71,11 @@ coefficients_of <- function(model, object) UseMethod("coefficients_of")
 
 #' @export
 adapted_model.default <- function(model, input) model
+
+#' @export
+describe_progress.default <- function(model, object, steps) {
+  paste0("Model has been trained for ", format_steps(steps), ".")
+}
 
 #' @export
 can_be_solved.default <- function(model) FALSE

@@ -141,7 +141,8 @@ tenterhook_boost_tree <- function(formula, data, weights = NULL, trees = 100, tr
     weight_column = task$weight_column, n_trees = trees, max_depth = tree_depth,
     learning_rate = learn_rate, tree_complexity = loss_reduction * one_row,
     min_node_weight = min_n * one_row * (1 - 1e-6), row_sample = sample_size,
-    column_sample = min(1, mtry / task$predictors), config = config, family = family
+    column_sample = min(1, mtry / task$predictors), config = config, family = family,
+    l2_regularization = 1 / max(task$rows, 1), symmetric = FALSE, split_noise = 0, max_bins = NULL
   )
   patience <- if (!is.null(stop_iter)) ceiling(stop_iter / 5)
   fit(model, task$formula, task$data, validation = validation, patience = patience, hooks = hooks)

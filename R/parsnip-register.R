@@ -44,7 +44,7 @@ register_parsnip_engines <- function() {
     for (arg in names(model$arguments)) {
       parsnip::set_model_arg(
         name, "tenterhook", parsnip = arg, original = if (arg == "dist") "distribution" else arg,
-        func = model$arguments[[arg]], has_submodel = FALSE
+        func = model$arguments[[arg]], has_submodel = arg == "trees"
       )
     }
   }

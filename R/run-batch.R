@@ -3,7 +3,8 @@
 # vocabularies that its feature columns ask for, and the run takes them from there.
 
 # `reading` is from read_input(). If the run `follows_training`, the weights change while it lasts.
-new_batch <- function(graph, reading, mode, weights, follows_training) {
+# If it `sets_targets_apart`, a step can read them without touching the features' memory.
+new_batch <- function(graph, reading, mode, weights, follows_training, sets_targets_apart = FALSE) {
   batch <- list2env(parent = emptyenv(), list(
     graph = graph, input = reading$input, blueprint = reading$blueprint, mode = mode,
     weights = weights, is_trained = .Call(cpp_weights_step, weights) > 0,
@@ -15,7 +16,9 @@ new_batch <- function(graph, reading, mode, weights, follows_training) {
   lockEnvironment(batch)
   forms <- view_fields(reading$columns, "form")
   is_category <- !forms %in% c("values", "labels", "case_weights")
-  declare_columns(batch, list(reading$columns[!is_category]))
+  is_apart <- sets_targets_apart & forms %in% c("labels", "case_weights")
+  declare_columns(batch, list(reading$columns[!is_category & !is_apart]))
+  if (any(is_apart)) declare_columns(batch, list(reading$columns[is_apart]))
   declare_categories(batch, reading$columns[is_category])
   features <- batch_features(batch)
   labels <- drop_null(list(labels = batch_targets(batch)$labels))

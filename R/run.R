@@ -9,7 +9,8 @@ prepare_run <- function(object, input, mode, blueprint = state_of(object)$bluepr
   with_input_rows(reading$input, {
     graph <- new_graph()
     if (replicas > 1) .Call(cpp_graph_replicate, graph$.handle, replicas)
-    batch <- new_batch(graph, reading, mode, weights_of(object), follows_training)
+    batch <- new_batch(graph, reading, mode, weights_of(object), follows_training,
+                       sets_targets_apart = isTRUE(state$model$reads_rows_itself))
     list2env(list(mode = mode, batch = batch), graph$.notes)
     spec <- with_graph(graph, {
       global_step()

@@ -91,6 +91,7 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
   run <- prepare_run(object, input, "train", replicas = count_replicas(state$config, job))
   run <- distribute_run(run, object, job)
   run$seed <- from_chief(job, run$seed %||% state$config$tf_random_seed %||% draw_seed())
+  run$has_user_hooks <- !all(have_trait(hooks, "is_ours"))
   run <- with_driver_input(state$model, run)
   run$batches <- min(run$batches, limit)
   evaluator <- if (!is.null(evaluation)) evaluation_hook(object, evaluation, run, job)
@@ -104,7 +105,7 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
   if (!is.null(state$series)) hooks <- name_checkpoints(hooks, directory, state$series)
   if (is_chief(state$config)) hooks <- prepare_model_saver(hooks, directory, first_step, listeners)
   hooks <- hooks_of_rank(hooks, state$config)
-  run_training(object, run, c(hooks, if (view_metrics) list(live_plot_hook(run$history))))
+  run_training(object, run, c(hooks, if (view_metrics) list(live_plot_hook(run))))
   if (trained_steps(object) > 0) run_exporters(evaluation$exporters, object)
   if (view_metrics) draw_history(state$history)
   explain_short_run(state$history, steps)
@@ -166,7 +167,7 @@ execute_training <- function(run, hooks) {
 # Keeps the run's history, and leaves the estimator usable or untrained, however the run ended.
 finish_training <- function(object, run, failure) {
   state <- state_of(object)
-  state$history <- read_history(run$history, failure)
+  state$history <- history_of_run(run, failure)
   if (trained_steps(object) == 0) {
     forget_training(object)
   } else if (!.Call(cpp_weights_are_finite, run$weights)) {

@@ -24,7 +24,14 @@ boosted_trees_classifier(
   column_sample = 1,
   loss_reduction = "sum_over_batch_size",
   warm_start_from = NULL,
-  family = NULL
+  family = NULL,
+  max_leaves = NULL,
+  monotone = NULL,
+  interactions = NULL,
+  symmetric = FALSE,
+  split_noise = 0,
+  max_bins = NULL,
+  category_smoothing = 0
 )
 
 boosted_trees_regressor(
@@ -45,7 +52,14 @@ boosted_trees_regressor(
   column_sample = 1,
   loss_reduction = "sum_over_batch_size",
   warm_start_from = NULL,
-  family = NULL
+  family = NULL,
+  max_leaves = NULL,
+  monotone = NULL,
+  interactions = NULL,
+  symmetric = FALSE,
+  split_noise = 0,
+  max_bins = NULL,
+  category_smoothing = 0
 )
 }
 \arguments{
@@ -89,6 +103,34 @@ same columns. An untrained model takes them all, and adds its own up to \code{n_
 
 \item{family}{A \link[=families]{family} such as \code{poisson()}, or \code{NULL} for squared error or classes.}
 
+\item{max_leaves}{A whole number or \code{NULL}: the most leaves of a tree. It keeps the splits that
+splitting the best leaf first would make, within \code{max_depth}.}
+
+\item{monotone}{A named vector or \code{NULL}, such as \code{c(income = -1)}: 1 for a numeric feature with
+which the linear predictor may only rise, and -1 for one with which it may only fall. That holds
+exactly, whatever the other features are, among values that are not missing. The model must have
+one output. For two classes it is the second one's logit, and for Cox's model the risk.}
+
+\item{interactions}{A list of character vectors, or \code{NULL} for no limit: the groups of features
+that may share a tree. A feature in no group has its trees to itself, so \code{list()} gives an
+additive model.}
+
+\item{symmetric}{A flag: whether all the nodes of a layer take the one split that is best for them
+together. A node that it does not suit takes the next best. Sparse features can't be split so.}
+
+\item{split_noise}{A number, at least 0. When features compete for a split, each one's gain is
+multiplied by \code{exp(split_noise * runif(1))}.}
+
+\item{max_bins}{A whole number from 3 to 256, or \code{NULL}: the most bins of a dense number in one
+tree. Each tree joins neighbouring bins at other places, so the forest still has every threshold.}
+
+\item{category_smoothing}{A number of rows, at least 0. Above 0, it keeps categories from
+overfitting. On a whole data frame, a feature with fewer than 200 rows for each category is then
+split by each category's size and mean effect. The effect is shrunk as if the category had at
+least this many more rows with no effect, and further if the categories differ little. A training
+row's effect comes from other rows only, so the training loss is higher than \code{\link[=evaluate]{evaluate()}} finds.
+Otherwise, categories with fewer than this many rows in a node stay together.}
+
 \item{label_dimension}{A whole number: the columns of the response.}
 }
 \value{
@@ -97,7 +139,8 @@ An estimator. See also \code{\link[=feature_importances]{feature_importances()}}
 \description{
 Gradient-boosted decision trees, which are often the best model for a table. They run on the same
 loop as the other estimators, so hooks, evaluation, checkpoints and
-\link[=fit.tenterhook_estimator]{fit()} work as usual. They use the CPU of one process.
+\link[=fit.tenterhook_estimator]{fit()} work as usual. They use the CPU: its threads, and the ranks of an
+\code{\link[=mpi_strategy]{mpi_strategy()}}.
 }
 \details{
 A step takes a batch, and \code{n_batches_per_layer} steps grow one layer of one tree. Training stops
@@ -108,7 +151,36 @@ each.
 If a layer's batches cover a whole data frame, the layer sees each row once, whatever \code{shuffle}
 says, and training is many times faster. It is fastest with one batch of all the rows, which is
 what \code{fit()} uses.
+
+Ranks grow the trees that one process would, from batches that are as many times larger as there
+are ranks. They share out the rows of a whole data frame, unless it has sparse features. Of other
+batches they share the reading and the predicting.
 }
+\section{What \code{fit()} chooses}{
+
+\code{fit()} keeps every argument that you state, and takes \code{n_trees} as a limit. For the others:\tabular{ll}{
+   Argument \tab Choice \cr
+   \code{max_depth} \tab From 4 below 2,000 rows to 8 from 100,000. With indicators or a sparse matrix, 6 \cr
+   \code{symmetric} \tab \code{TRUE}, except with those, with \code{max_leaves}, or beyond a depth of 10 \cr
+   \code{row_sample}, \code{split_noise}, \code{max_bins} \tab 0.8, 3 and 16 \cr
+   \code{l2_regularization} \tab Five rows \cr
+   \code{category_smoothing} \tab 1, or 20 for a large dataset \cr
+   \code{learning_rate}, \code{n_trees} \tab By trials \cr
+}
+
+
+With an \code{n_trees} below 100 it grows plain trees of depth 6 instead, which need fewer.
+
+The trials are quick forests that each hold out a fifth of the rows: five for a small table, and
+one from 6,000 rows. They tell how far to go, and the model then goes that far on all the rows.
+Its history has the trials' mean scores, each placed where the model has gone as far. Hooks see
+only the model's own run.
+
+There are no trials if you state \code{validation}, \code{patience}, \code{epochs}, \code{batch_size}, a warm start or
+a hook that follows an evaluation; nor for a large dataset, or fewer than 100 rows. The model then
+stops early on any rows that are held out, and never learns from them. With none, it has 100 trees.
+}
+
 \section{Feature columns}{
 \tabular{ll}{
    Column \tab How it is split \cr
@@ -116,6 +188,7 @@ what \code{fit()} uses.
    Bucketized \tab At its boundaries \cr
    Categorical or crossed, with one value in a row \tab Into two sets of up to 65,535 categories \cr
    Indicator \tab By whether the row has one category \cr
+   A sparse matrix \tab Each column as a number, at a cost that follows the values other than 0 \cr
 }
 
 
@@ -138,4 +211,8 @@ predict(model, airquality[3:5, ])
 
 set.seed(1)
 fit(boosted_trees_classifier(), Species ~ ., data = iris)
+
+rules <- boosted_trees_regressor(monotone = c(wt = -1), interactions = list(c("wt", "hp")))
+fitted <- fit(rules, mpg ~ wt + hp + qsec, data = mtcars)
+predict(fitted, data.frame(wt = 2:4, hp = 110, qsec = 18))
 }

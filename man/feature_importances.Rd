@@ -10,7 +10,7 @@ feature_importances(object)
 
 \method{plot}{tenterhook_importances}(x, n = 20, ...)
 
-feature_contributions(object, new_data)
+feature_contributions(object, new_data, method = "path")
 }
 \arguments{
 \item{object}{A trained \code{\link[=boosted_trees_classifier]{boosted_trees_classifier()}} or \code{\link[=boosted_trees_regressor]{boosted_trees_regressor()}}.}
@@ -22,6 +22,8 @@ feature_contributions(object, new_data)
 \item{...}{Not used.}
 
 \item{new_data}{A data frame or a dataset, as for \link[=predict.tenterhook_estimator]{predict()}.}
+
+\item{method}{A string: \code{"path"} or \code{"shap"}.}
 }
 \value{
 \code{feature_importances()} returns a tibble, the most important first, of each \code{feature},
@@ -35,14 +37,21 @@ each feature column. With more than two classes or one output, it has a row for 
 That favours columns with many distinct values, which have more splits to choose from.
 }
 \details{
-\code{feature_contributions()} says how far each column moved each row's prediction. On a row's way
-down a tree, each split's change in the value goes to the column that it split on. The
-contributions and the \code{.baseline} add up to the prediction or, for a classifier, to the logit.
+\code{feature_contributions()} says how far each column moved each row's prediction. The
+contributions and the \code{.baseline} add up to the linear predictor, which for squared error is the
+prediction. There are two methods:
+\itemize{
+\item \code{"path"}: on a row's way down a tree, each split's change in the value goes to the column that it
+split on. This is quick, but gives too little to the splits near the root.
+\item \code{"shap"}: the exact Shapley values of the columns, known as TreeSHAP. A column that is left out
+sends the row both ways at its splits, in proportion to the sums of the second derivatives that
+went each way in training. Trees that release 1.0.0 grew lack those sums, and are refused.
+}
 }
 \examples{
 model <- fit(boosted_trees_regressor(), mpg ~ ., data = mtcars)
 importances <- feature_importances(model)
 importances
 plot(importances)
-feature_contributions(model, mtcars[1:2, ])
+feature_contributions(model, mtcars[1:2, ], method = "shap")
 }

@@ -83,9 +83,8 @@ otherwise it holds numbers, and an empty row is missing.
 \item The classes, from the response. A numeric response is standardised for training only.
 \item Adam, and the mean loss. Weights count relative to their mean, and rows of weight 0 are
 dropped.
-\item For \link[=boosted_trees_classifier]{boosted trees}, numbers and categories as they are; an
-\code{l2_regularization} and a \code{min_node_weight} of about one example; and 500 trees at most, or 100
-with no validation.
+\item For \link[=boosted_trees_classifier]{boosted trees}, numbers and categories as they are, and the
+settings that their page lists. Trials on a table choose how many to grow on all its rows.
 }
 
 A linear model is solved exactly, as the next section says. For any other, it holds out some

@@ -59,6 +59,9 @@ both are the spec's loss.
 \item \code{evaluations}: a tibble with a row for each evaluation of \code{\link[=train_and_evaluate]{train_and_evaluate()}},
 and \code{evaluation_metrics}: their losses, named as the training ones are.
 \item \code{scalars}: a tibble of the \code{step}, \code{name} and \code{value} that hooks logged.
+\item \code{trees}, for boosted trees: how many the run has \code{grown} and the model has \code{kept}, and how many
+were finished at each step that was \code{recorded} or \code{evaluated}. Plots count these trees, and
+mark the kept model.
 \item \code{params}: the names of the \code{metrics}, and the last recorded step as \code{steps}.
 }
 }

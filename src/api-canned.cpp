@@ -16,6 +16,11 @@ using namespace tenterhook;
 
 namespace {
 
+struct TreeEndsHandle {
+  static constexpr const char* kName = "record of trees";
+  std::shared_ptr<std::vector<double>> steps = std::make_shared<std::vector<double>>();
+};
+
 Mode as_mode(SEXP mode) {
   const std::string name = as_string(mode);
   if (name == "train") return Mode::kTrain;
@@ -60,7 +65,7 @@ CannedModel as_canned_model(const GraphPtr& graph, SEXP model, bool is_solved) {
   return result;
 }
 
-TreeColumn as_tree_column(const GraphPtr& graph, SEXP column) {
+TreeColumn as_unconstrained_column(const GraphPtr& graph, SEXP column) {
   const std::string kind = as_string(field(column, "kind"));
   const auto built = [&graph](SEXP one) {
     return as_feature_columns(graph, RList().add(one).finish()).front();
@@ -70,18 +75,51 @@ TreeColumn as_tree_column(const GraphPtr& graph, SEXP column) {
         as_tensor(field(column, "boundaries"), DType::kFloat32).values();
     return {built(field(column, "column")), false, {edges.begin(), edges.end()}};
   }
-  if (kind == "indicator") return {built(column), false, {0.5F}};
+  if (kind == "indicator") {
+    const bool has_weights = as_string(field(field(column, "column"), "kind")) == "weighted";
+    return {built(column), false, has_weights ? std::vector<float>() : std::vector{0.5F}};
+  }
   const FeatureColumnPtr own = built(column);
   return {own, own->categorical() != nullptr};
 }
 
+// A model that an earlier release saved lacks the fields that have come since.
+double number_or_zero(SEXP list, const char* name) {
+  return as_optional_number(field(list, name)).value_or(0);
+}
+
+TreeColumn as_tree_column(const GraphPtr& graph, SEXP column) {
+  TreeColumn result = as_unconstrained_column(graph, column);
+  result.direction = static_cast<int>(number_or_zero(column, "direction"));
+  if (SEXP text = field(column, "constraints"); !Rf_isNull(text)) {
+    result.constraints = as_string(text);
+  }
+  return result;
+}
+
 TreeSettings as_tree_settings(SEXP trees) {
-  const auto integer = [trees](const char* name) { return as_integer(field(trees, name)); };
-  const auto number = [trees](const char* name) { return as_number(field(trees, name)); };
-  return {integer("n_trees"),        integer("max_depth"),        integer("n_batches_per_layer"),
-          number("learning_rate"),   number("l1_regularization"), number("l2_regularization"),
-          number("tree_complexity"), number("min_node_weight"),   number("row_sample"),
-          number("column_sample")};
+  const auto number = [trees](const char* name) { return number_or_zero(trees, name); };
+  const auto integer = [&](const char* name) { return static_cast<int64_t>(number(name)); };
+  TreeSettings settings{integer("n_trees"),
+                        integer("max_depth"),
+                        integer("n_batches_per_layer"),
+                        number("learning_rate"),
+                        number("l1_regularization"),
+                        number("l2_regularization"),
+                        number("tree_complexity"),
+                        number("min_node_weight"),
+                        number("row_sample"),
+                        number("column_sample"),
+                        integer("max_leaves"),
+                        integer("max_bins"),
+                        is_set(field(trees, "symmetric")),
+                        number("split_noise"),
+                        number("category_smoothing"),
+                        !Rf_isNull(field(trees, "groups"))};
+  for (SEXP group : as_elements(field(trees, "groups"))) {
+    settings.groups.push_back(as_integers(group));
+  }
+  return settings;
 }
 
 int threads_of(SEXP run) {
@@ -95,9 +133,15 @@ std::shared_ptr<StepDriver> tree_driver(SEXP run, const TreeGraph& parts,
   SEXP input = field(run, "driver_input");
   if (Rf_isNull(input)) return std::make_shared<TreeScorer>(parts, threads);
   const BatchHandle batch = as_batch(field(run, "batch_handles"));
-  TreeData data{as_source(batch.layout, input), batch.blocks,
+  SEXP group = field(run, "group");
+  TreeData data{as_source(batch.layout, input),
+                batch.blocks,
                 as_optional_integer(field(input, "rows")),
-                as_optional_integer(field(input, "table_batch_size"))};
+                as_optional_integer(field(input, "table_batch_size")),
+                as_optional_integer(field(field(run, "input"), "num_epochs")),
+                TreeRanks(Rf_isNull(group) ? nullptr : from_handle<GroupHandle>(group).group),
+                Rf_isNull(group) || as_flag(field(run, "shares_input")),
+                from_handle<TreeEndsHandle>(field(input, "tree_ends")).steps};
   return std::make_shared<TreeTrainer>(*as_graph(field(run, "graph")), parts, settings,
                                        std::move(data), as_weights(field(run, "weights")).store,
                                        threads);
@@ -162,9 +206,9 @@ SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP target
   }
   const VariableStore* weights = Rf_isNull(trained) ? nullptr : as_weights(trained).store.get();
   const Head head = as_head(builder, model, as_mode(mode) == Mode::kTrain);
-  const TreeSpec built =
-      build_tree_model(*builder, head, columns, as_mode(mode), as_features(*builder, features),
-                       as_features(*builder, targets), weights);
+  const TreeSpec built = build_tree_model(
+      *builder, head, columns, as_mode(mode), as_features(*builder, features),
+      as_features(*builder, targets), weights, is_set(field(model, "explains_by_shap")));
   if (weights != nullptr) return r_spec(builder, built.spec);
   const auto make = [parts = built.parts, settings = as_tree_settings(field(model, "settings"))](
                         SEXP run) { return tree_driver(run, parts, settings); };
@@ -195,6 +239,24 @@ SEXP cpp_trees_summary(SEXP weights) {
       .finish();
 }
 
-const EntryPoints kCannedEntries{ENTRY(cpp_canned_spec), ENTRY(cpp_solved_spec),
+// A record, for a run's `driver_input`, of the steps at which its trees are finished.
+SEXP cpp_tree_ends_new() { return make_handle(TreeEndsHandle()); }
+
+SEXP cpp_tree_ends_read(SEXP handle) {
+  return r_numbers(*from_handle<TreeEndsHandle>(handle).steps);
+}
+
+// Drops all but the first `count` trees from the weights.
+SEXP cpp_trees_keep(SEXP weights, SEXP count) {
+  VariableStore& store = *as_weights(weights).store;
+  if (std::optional<Forest> forest = load_forest(store)) {
+    forest->keep_trees(as_integer(count));
+    save_forest(*forest, store);
+  }
+  return R_NilValue;
+}
+
+const EntryPoints kCannedEntries{ENTRY(cpp_canned_spec),        ENTRY(cpp_solved_spec),
                                  ENTRY(cpp_natural_parameters), ENTRY(cpp_tree_spec),
-                                 ENTRY(cpp_trees_summary)};
+                                 ENTRY(cpp_trees_summary),      ENTRY(cpp_trees_keep),
+                                 ENTRY(cpp_tree_ends_new),      ENTRY(cpp_tree_ends_read)};

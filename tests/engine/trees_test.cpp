@@ -66,23 +66,29 @@ Forest initial_forest(const Examples& examples, const Objective& objective) {
 
 std::vector<float> logits_of(const Forest& forest, const Examples& examples) {
   std::vector<float> logits(examples.rows() * forest.outputs());
-  Walker(forest).predict(examples.features.data(), examples.rows(), logits.data(), 2);
+  Walker(forest).predict(examples.features.data(), examples.rows(), kFeatureCount, logits.data(),
+                         2);
   return logits;
 }
 
 void grow_on_table(Forest& forest, const Examples& examples, const Objective& objective,
                    const TreeSettings& settings, int64_t layers, int threads = 1) {
-  Splitter splitter(forest, *objective.response, settings, 1);
+  Splitter splitter(forest, *objective.response, settings, 1, feature_axes(forest), false);
   Session session(make_graph(), {make_device(1), nullptr});
   TreeLoss loss(*objective.response, false, session, {});
-  TableGrower grower({forest, splitter, loss, threads}, examples);
+  BinnedTable table(forest, examples.rows());
+  table.append(examples, threads);
+  // The grower sends the rows through the earlier trees by their bins.
+  Forest bare = forest;
+  bare.keep_trees(0);
+  TableGrower grower({forest, splitter, loss, threads}, table, logits_of(bare, examples), 0);
   for (int64_t i = 0; i < layers; ++i) grower.grow_layer(settings.learning_rate);
   EXPECT_EQ(grower.logits(), logits_of(forest, examples));
 }
 
 void grow_on_batches(Forest& forest, const Examples& examples, const Objective& objective,
                      const TreeSettings& settings, int64_t layers) {
-  Splitter splitter(forest, *objective.response, settings, 1);
+  Splitter splitter(forest, *objective.response, settings, 1, feature_axes(forest), false);
   VariableStore store;
   Session session(make_graph(), {make_device(1), nullptr});
   TreeLoss loss(*objective.response, false, session, {});
@@ -230,6 +236,7 @@ TEST(Trees, AreTheSameOnAnyThreadsAndWhenResumed) {
   for (const Objective& objective : {Objective{2, 1}, Objective{3, 3}}) {
     const Examples examples = draw_examples(70000, objective, 0);
     TreeSettings settings{9, 5};
+    settings.max_leaves = objective.classes == 2 ? 11 : 0;
     settings.row_sample = objective.classes == 2 ? 1 : 0.7;
     settings.column_sample = settings.row_sample;
     Forest alone = initial_forest(examples, objective);
@@ -263,7 +270,8 @@ TEST(Trees, AreLoadedAndWalkedPieceByPieceAsAtOnce) {
     for (const auto& [name, tensor] : tensors_of(followed)) {
       EXPECT_TRUE(tensor.is_identical_to(expected.at(name))) << name;
     }
-    Walker(followed).predict(examples.features.data(), examples.rows(), logits.data(), 1, known);
+    Walker(followed).predict(examples.features.data(), examples.rows(), kFeatureCount,
+                             logits.data(), 1, known);
     EXPECT_EQ(logits, logits_of(grown, examples));
   }
 }
@@ -283,6 +291,19 @@ TEST(Trees, GoBackToAnEarlierLayerWithoutTheVariablesThatOnlyGrow) {
   for (const auto& [name, tensor] : tensors_of(load_forest(store).value_or(Forest()))) {
     EXPECT_TRUE(tensor.is_identical_to(earlier.at(name))) << name;
   }
+}
+
+TEST(Trees, GiveZeroABinOfItsOwnInASparseFeature) {
+  EXPECT_EQ(sparse_edges({4, -2, kNaN, 1}), (std::vector<float>{-1, 0.5, 2.5}));
+}
+
+TEST(Trees, KeepABinInAByteUntilItNeedsTwo) {
+  BinColumn column(3, 257);
+  column.set(0, 256);
+  column.set(1, 1);
+  EXPECT_EQ(column.lowest(), 1);
+  column.set(2, 0);
+  EXPECT_EQ((Integers{column.at(0), column.at(1), column.at(2)}), (Integers{256, 1, 0}));
 }
 
 TEST(Trees, BinsAreQuantilesOrElseEachValue) {
@@ -318,7 +339,7 @@ TEST(Trees, ThatAreDamagedAreRefusedOrStillEnd) {
     store.insert(victim->first, damaged);
     try {
       Forest forest = load_forest(store).value_or(Forest());
-      check_same_features(forest, intact.features);
+      adopt_features(forest, intact.features);
       grow_on_batches(forest, examples, objective, {9, 3}, 1);
     } catch (const Error& error) {
       ++refusals;

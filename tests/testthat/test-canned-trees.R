@@ -1,7 +1,3 @@
-whole <- function(formula, data, ...) {
-  input_fn(formula, data = data, batch_size = NROW(data[[1]]), num_epochs = NULL, ...)
-}
-
 stump <- function(columns, ..., max_depth = 1) {
   boosted_trees_regressor(columns, n_trees = 1, max_depth = max_depth, learning_rate = 1, ...)
 }
@@ -208,7 +204,7 @@ test_that("data with nothing to split on gives a constant, or says why not", {
   expect_refused(stump_predictions(x, data, weight_column = "w"), "weight of 0", "bad_data")
   expect_refused(stump(x, max_depth = 21), "at most 20")
   expect_refused(stump(x, row_sample = 0), "row_sample")
-  expect_refused(stump(x, config = run_config(train_distribute = mpi_strategy())), "CPU of one")
+  expect_refused(stump(x, config = run_config(train_distribute = mirrored_strategy())), "the CPU")
 })
 
 test_that("trees that are damaged, or another model's, are refused", {
@@ -236,6 +232,21 @@ test_that("trees of format version 1 still predict the same", {
   expected <- as.double(readLines(file.path(directory, "predictions.txt")))
   new_data <- data.frame(Sepal.Length = c(5, NA), Species = c("setosa", "virginica"))
   expect_close(predict(load_estimator(directory), new_data)$.pred, expected)
+  expect_refused(feature_contributions(load_estimator(directory), new_data, "shap"), "without the")
+
+  copy <- withr::local_tempdir()
+  file.copy(list.files(directory, full.names = TRUE), copy)
+  model <- quietly(trained(load_estimator(copy, n_trees = 7), whole(Petal.Length ~ ., iris)))
+  expect_close(predict(with_first_trees(model, 5), new_data)$.pred, expected)
+  expect_output(print(model), "Model has 7 trees")
+})
+
+test_that("trees of format version 2 still explain the same", {
+  directory <- test_path("fixtures", "trees-v2")
+  new_data <- data.frame(Sepal.Length = c(5, NA), Species = c("setosa", "virginica"))
+  parts <- feature_contributions(load_estimator(directory), new_data, "shap")
+  expected <- as.double(readLines(file.path(directory, "contributions.txt")))
+  expect_close(unlist(parts, use.names = FALSE), expected)
 })
 
 test_that("a warm start takes all the trees, and grows on as one run would", {

@@ -33,6 +33,7 @@ test_that("every kind of model learns from a matrix that could not be dense", {
   y <- 3 * x[, 1] + rnorm(20000, sd = 0.1)
   error <- function(model, ...) sd(predict(quietly(fit(model, x = x, y = y, ...)), x)$.pred - y)
   expect_lt(error(linear_regressor()), 0.3)
+  expect_lt(error(boosted_trees_regressor(n_trees = 20)), 0.3)
   expect_lt(error(dnn_regressor(4, optimizer = optimizer_adam(0.03, lazy = TRUE)), epochs = 4), 0.3)
 })
 

@@ -221,3 +221,24 @@ test_that("sparse input stays sparse", {
     expect_close(predict(fitted, x)$.pred, reference)
   }
 })
+
+test_that("multi_predict() gives what a fit with fewer trees would", {
+  grow <- function(mode, formula, data, trees, ...) {
+    spec <- with_engine(parsnip::boost_tree(mode, trees = !!trees), config = !!seeded(), ...)
+    fit(spec, formula, data = data)
+  }
+  cases <- list(
+    list("classification", Species ~ ., iris), list("regression", mpg ~ ., mtcars),
+    list("regression", carb ~ ., mtcars, family = family_negative_binomial())
+  )
+  for (case in cases) {
+    type <- if (case[[1]] == "classification") "prob"
+    fitted <- do.call(grow, c(case, trees = 120))
+    rows <- case[[3]][c(1, 20), ]
+    second <- parsnip::multi_predict(fitted, rows, type = type, trees = c(120, 3))$.pred[[2]]
+    expect_identical(second$trees, c(3, 120))
+    expect_equal(second[1, -1], predict(do.call(grow, c(case, trees = 3)), rows, type = type)[2, ])
+    expect_equal(second[2, -1], predict(fitted, rows, type = type)[2, ])
+  }
+  expect_refused(parsnip::multi_predict(fitted, rows, trees = 121), "from 1 to 120")
+})

@@ -69,8 +69,11 @@ std::unique_ptr<Source> as_all_batches(const BatchLayout& layout, SEXP table,
   SEXP stream = field(table, "stream");
   if (Rf_isNull(stream)) {
     const int64_t rows = as_integer(field(table, "rows"));
-    return std::make_unique<TableSource>(layout, as_columns(field(table, "data"), rows), rows,
-                                         batching);
+    std::vector<ColumnData> columns = as_columns(field(table, "data"), rows);
+    for (const int64_t place : as_integers(field(table, "unread"))) {
+      columns.at(place).is_unread = true;
+    }
+    return std::make_unique<TableSource>(layout, std::move(columns), rows, batching);
   }
   const uint64_t fingerprint =
       fingerprint64(text(as_string(field(stream, "fingerprint")), " ", batching.batch_size, " ",

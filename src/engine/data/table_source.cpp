@@ -103,6 +103,7 @@ void TableSource::convert_rows(int64_t first, int64_t count,
   for (int64_t done = 0; done < count; done += kTileRows) {
     const int64_t tile = std::min(kTileRows, count - done);
     for (size_t i = 0; i < data_.size(); ++i) {
+      if (data_[i].is_unread) continue;
       const BatchLayout::Place& place = layout_.place(i);
       const int64_t stride = to[place.block].stride;
       visit_dtype(layout_.columns()[i].type.dtype, [&](auto zero) {
@@ -169,7 +170,10 @@ void TableSource::start(Host& host, uint64_t seed, uint64_t stream) {
   seed_ = seed;
   stream_ = stream;
   rewind();
-  if (order_ || (!batching_.shuffle && batching_.epochs == 1)) return;
+  const bool converts_little =
+      batching_.epochs == 1 ||
+      std::any_of(data_.begin(), data_.end(), [](const auto& x) { return x.is_unread; });
+  if (order_ || (!batching_.shuffle && converts_little)) return;
   if (!is_ragged_) pack(host);
   order_ = Tensor({DType::kInt32, {rows_}});
 }

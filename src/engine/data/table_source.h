@@ -21,6 +21,8 @@ struct ColumnData {
   /// are where each row's values end. A row is filled out with `padding` when it is read.
   const int32_t* ends = nullptr;
   double padding = 0;
+  /// If nothing will read the column from a batch, batches leave its memory untouched.
+  bool is_unread = false;
 
   /// Returns NaN if the value is missing.
   double at(const void* lane, int64_t row) const {

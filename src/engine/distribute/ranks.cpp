@@ -155,6 +155,8 @@ void Ranks::run_step(const Work& work, const std::function<void()>& run_own) {
   replica_->note_unchanged();
 }
 
+void Ranks::note_common_changes() { replica_->note_unchanged(); }
+
 // A model may assign its own rows' values to a variable, so the chief's go to all regardless.
 void Ranks::finish() {
   if (!is_training_) return;

@@ -40,6 +40,7 @@ class Ranks final : public Replicas {
   void join(Session& session, const Values& batch_blocks) override;
   std::string agree_on_step(const std::string& stop_reason) override;
   void run_step(const Work& work, const std::function<void()>& run_own) override;
+  void note_common_changes() override;
   void finish() override;
   bool has_other_loops() const override { return is_training_; }
   double common_time(double own_time) override;

@@ -1,5 +1,8 @@
 #include "estimator/boosted_trees.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "core/error.h"
 #include "core/hash.h"
 #include "features/categorical_column.h"
@@ -19,40 +22,69 @@ Value single_ids(Graph& graph, const CategoricalColumn& column, const Features& 
   return graph.cast(ids, DType::kFloat32);
 }
 
+/// Returns the slots of trees/examples.h for a bag whose ids are the features from `first` on.
+Value feature_slots(Graph& graph, const Bag& bag, int64_t first, int64_t count) {
+  require(first + count < int64_t{1} << 24, "Trees take at most 16,777,215 features.");
+  std::vector<double> slots(count);
+  std::iota(slots.begin(), slots.end(), static_cast<double>(first + 1));
+  return graph.op("Gather",
+                  {graph.constant(Tensor::from_values(DType::kFloat32, {count}, slots)), bag.ids},
+                  {{"axis", 0}, {"skips_negative", true}});
+}
+
 /// The matrix of all the features, each of which it adds to `described`.
 Value examples_of(Graph& graph, const std::vector<TreeColumn>& columns, const Features& features,
                   std::vector<TreeFeature>& described) {
+  // An indicator of more categories is quicker as sparse features.
+  constexpr int64_t kMostDenseIndicators = 64;
   require(!columns.empty(), "A model needs at least one feature column.");
   Values parts;
-  for (const auto& [column, is_categorical, edges] : columns) {
-    const int64_t categories = is_categorical ? column->categorical()->buckets() : 0;
+  Values slots;
+  Values slot_values;
+  int32_t index = 0;
+  for (const auto& [column, is_categorical, edges, direction, constraints] : columns) {
+    const CategoricalColumn* ids = column->categorical();
+    const int64_t categories = is_categorical ? ids->buckets() : 0;
     require(std::max<int64_t>(categories, edges.size() + 1) < kMaxTreeBins, "Column `",
             column->name(), "` has more than the ", kMaxTreeBins - 1,
             " buckets that trees can split.");
     const std::string_view edge_bytes(reinterpret_cast<const char*>(edges.data()),
                                       edges.size() * sizeof(float));
-    const TreeFeature feature{
-        static_cast<int32_t>(parts.size()), static_cast<int32_t>(categories),
-        static_cast<int32_t>(hash_bytes(edge_bytes, hash_bytes(column->name())) >> 33), edges};
-    parts.push_back(is_categorical ? single_ids(graph, *column->categorical(), features)
-                                   : column->dense(graph, features));
-    described.insert(described.end(), parts.back().shape()[1], feature);
+    const uint64_t hash = hash_bytes(edge_bytes, hash_bytes(column->name() + constraints));
+    TreeFeature feature{
+        index++,  static_cast<int32_t>(categories), static_cast<int32_t>(hash >> 33), edges, false,
+        direction};
+    const Bag bag = ids != nullptr && !is_categorical ? ids->bag(graph, features) : Bag();
+    feature.is_sparse = bag.ids && (bag.weights || ids->buckets() > kMostDenseIndicators);
+    if (feature.is_sparse) {
+      slots.push_back(
+          feature_slots(graph, bag, static_cast<int64_t>(described.size()), ids->buckets()));
+      slot_values.push_back(bag.weights ? bag.weights : graph.fill_like(slots.back(), 1));
+    } else {
+      parts.push_back(is_categorical ? single_ids(graph, *ids, features)
+                                     : column->dense(graph, features));
+    }
+    described.insert(described.end(), feature.is_sparse ? ids->buckets() : parts.back().shape()[1],
+                     feature);
   }
+  parts.insert(parts.end(), slots.begin(), slots.end());
+  parts.insert(parts.end(), slot_values.begin(), slot_values.end());
   return graph.concat(parts, 1);
 }
 
-Value trained_logits(Graph& graph, const TreeGraph& parts, Mode mode,
-                     const VariableStore& weights) {
+Value trained_logits(Graph& graph, const TreeGraph& parts, Mode mode, const VariableStore& weights,
+                     bool explains_by_shap) {
   const int64_t outputs = parts.response->outputs();
-  const Forest forest =
+  Forest forest =
       load_forest(weights).value_or(Forest{parts.features, std::vector<float>(outputs)});
-  check_same_features(forest, parts.features);
+  adopt_features(forest, parts.features);
   if (forest.outputs() != outputs) {
     fail(ErrorCode::kCheckpointMismatch, "The trained trees belong to another model.\nThey have ",
          forest.outputs(), " outputs, not ", outputs, ".");
   }
   if (mode == Mode::kPredict) {
-    graph.alias("contributions", forest_contributions(graph, forest, parts.examples));
+    graph.alias("contributions",
+                forest_contributions(graph, forest, parts.examples, explains_by_shap));
   }
   return forest_logits(graph, forest, parts.examples);
 }
@@ -61,7 +93,7 @@ Value trained_logits(Graph& graph, const TreeGraph& parts, Mode mode,
 
 TreeSpec build_tree_model(Graph& graph, const Head& head, const std::vector<TreeColumn>& columns,
                           Mode mode, const Features& features, const Targets& targets,
-                          const VariableStore* trained) {
+                          const VariableStore* trained, bool explains_by_shap) {
   const int64_t outputs = head.response->outputs();
   TreeGraph parts{head.response};
   parts.examples = examples_of(graph, columns, features, parts.features);
@@ -69,10 +101,20 @@ TreeSpec build_tree_model(Graph& graph, const Head& head, const std::vector<Tree
   // This variable tells the checkpoints of trees from those of other models.
   graph.variable(kForestBias, graph.fill({DType::kFloat32, {outputs}}, 0),
                  VariableRole::kTrainable);
-  parts.logits = trained != nullptr ? trained_logits(graph, parts, mode, *trained)
+  parts.logits = trained != nullptr ? trained_logits(graph, parts, mode, *trained, explains_by_shap)
                                     : graph.placeholder({DType::kFloat32, {kUnknown, outputs}},
                                                         "boosted_trees/logits");
-  const auto [spec, objective, parameters] = apply_head(graph, head, mode, parts.logits, targets);
+  const auto has_direction = [](const TreeColumn& column) { return column.direction != 0; };
+  require(outputs == 1 || std::none_of(columns.begin(), columns.end(), has_direction),
+          "`monotone` needs a model with one output, but this one has ", outputs, ".");
+  Head own = head;
+  if (mode == Mode::kTrain) {
+    own.relay_losses = [&](const Value& losses) {
+      parts.losses = losses;
+      return parts.kept_losses = graph.placeholder(losses.type(), "kept_losses");
+    };
+  }
+  const auto [spec, objective, parameters] = apply_head(graph, own, mode, parts.logits, targets);
   if (mode != Mode::kTrain) return {spec, parts};
 
   parts.parameters = parameters;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "estimator/head.h"
@@ -14,6 +15,10 @@ struct TreeColumn {
   bool is_categorical = false;
   /// Where numbers may be split. If there are none, the data's quantiles decide.
   std::vector<float> edges = {};
+  /// See TreeFeature.
+  int direction = 0;
+  /// Names any constraints on the column, so that trees which were grown without them are refused.
+  std::string constraints = {};
 };
 
 struct TreeSpec {
@@ -21,11 +26,12 @@ struct TreeSpec {
   TreeGraph parts;
 };
 
-/// Given `trained` weights, the graph gets a copy of their trees, and in prediction it also has
-/// "contributions": see forest_contributions(). Given null, the trees are still growing, and the
-/// run needs a TreeTrainer or a TreeScorer to supply the logits.
+/// Given `trained` weights, the graph gets a copy of their trees. In prediction it also has
+/// "contributions", which are SHAP values if it `explains_by_shap`: see forest_contributions().
+/// Given null, the trees are still growing, and the run needs a TreeTrainer or a TreeScorer to
+/// supply the logits.
 TreeSpec build_tree_model(Graph& graph, const Head& head, const std::vector<TreeColumn>& columns,
                           Mode mode, const Features& features, const Targets& targets,
-                          const VariableStore* trained);
+                          const VariableStore* trained, bool explains_by_shap);
 
 }  // namespace tenterhook

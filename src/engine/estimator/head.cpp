@@ -41,7 +41,8 @@ HeadOutput apply_head(Graph& graph, const Head& head, Mode mode, Value logits, T
   graph.alias("labels", targets.at("labels"));
   const Value weights = find_target(targets, "weights");
   const Value losses = response.losses(graph, logits, targets);
-  const Value weighted_losses = weighted(graph, losses, weights);
+  Value weighted_losses = weighted(graph, losses, weights);
+  if (head.relay_losses) weighted_losses = head.relay_losses(weighted_losses);
   graph.add_to_collection(collections::kLosses, weighted_losses);
   const char* reduction = head.reduction == LossReduction::kSum ? "Sum" : "Mean";
   spec.loss = graph.reduce_all(reduction, weighted_losses);

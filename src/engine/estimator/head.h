@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "estimator/model_spec.h"
 #include "hooks/hook.h"
 
@@ -13,6 +15,8 @@ struct Head {
   LossReduction reduction = LossReduction::kSum;
   /// An export gives float32 even from a model that computes its logits in float64.
   bool narrows_logits = false;
+  /// If this is set, it gives what stands for the weighted losses in the rest of the graph.
+  std::function<Value(const Value&)> relay_losses = nullptr;
 };
 
 struct HeadOutput {

@@ -8,6 +8,7 @@
 #include "ops/categorical.h"
 #include "ops/rules.h"
 #include "ops/window.h"
+#include "trees/examples.h"
 #include "trees/forest_ops.h"
 #include "graph/subgraph.h"
 
@@ -63,13 +64,15 @@ Value without_padding(Builder& b, const Value& means, int axis, const WindowAxis
 
 /// A forest's nodes as tables. A leaf leads back to itself.
 struct NodeTables {
-  explicit NodeTables(const Forest& forest) {
+  NodeTables(const Forest& forest, const RowLayout& layout) {
     for (int64_t i = 0; i < forest.end_of(forest.growth.trees - 1); ++i) {
       const TreeNode& node = forest.nodes[i];
       const bool is_leaf = node.feature == TreeNode::kLeaf;
       const int64_t categories = is_leaf ? 0 : forest.features[node.feature].categories;
       const bool is_number = !is_leaf && categories == 0;
-      feature.push_back(is_leaf ? 0 : node.feature);
+      const bool is_sparse = !is_leaf && layout.places[node.feature] < 0;
+      feature.push_back(is_leaf || is_sparse ? 0 : layout.places[node.feature]);
+      slot.push_back(is_sparse ? node.feature + 1 : -1);
       left.push_back(static_cast<double>(is_leaf ? i : node.left));
       threshold.push_back(is_number ? node.threshold : kBeyondNumbers);
       missing_side.push_back(is_number && node.detail != 0 ? 1 : 0);
@@ -93,7 +96,7 @@ struct NodeTables {
     }
   }
 
-  Numbers feature, left, threshold, missing_side, category_count, first_half;
+  Numbers feature, slot, left, threshold, missing_side, category_count, first_half;
   /// The sets of categories in pieces of 16 bits, which a float32 holds, after an empty one.
   Numbers halves{0};
   int64_t depth = 0;
@@ -303,7 +306,8 @@ Values forest_logits(Builder& b, const Node& node) {
   const Value ones = b.fill_like(b.cast(b.slice(examples, 1, 0, 1), DType::kInt32), 1);
   if (forest.growth.trees == 0) return {b.mul(b.cast(ones, DType::kFloat32), bias)};
 
-  const NodeTables tables(forest);
+  const RowLayout layout(forest.features);
+  const NodeTables tables(forest, layout);
   const auto integers = [&b](const Numbers& numbers) {
     return vector_of(b, DType::kInt32, numbers);
   };
@@ -328,8 +332,19 @@ Values forest_logits(Builder& b, const Node& node) {
       b.mul(ones, integers({forest.roots.begin(), forest.roots.begin() + forest.growth.trees}));
   const auto floor = [&b](const Value& x) { return b.op("Floor", {x}); };
   const auto as_integer = [&b](const Value& x) { return b.cast(x, DType::kInt32); };
+  const int64_t slots = (examples.shape()[1] - layout.dense_count()) / 2;
+  const Value slot = floats(tables.slot);
+  const auto slots_from = [&](int64_t first) {
+    return b.expand_dims(b.slice(examples, 1, layout.dense_count() + first, slots), 1);
+  };
   for (int64_t layer = 0; layer < tables.depth; ++layer) {
-    const Value x = b.gather(flat, b.add(row_starts, b.gather(feature, nodes)));
+    Value x = b.gather(flat, b.add(row_starts, b.gather(feature, nodes)));
+    if (slots > 0) {
+      const Value wanted = b.gather(slot, nodes);
+      const Value matches = b.binary("Equal", b.expand_dims(wanted, 2), slots_from(0));
+      x = b.where(b.less(wanted, 0), x,
+                  b.reduce("Sum", b.where(matches, slots_from(slots), 0), {2}));
+    }
     Value side = b.where(b.less(b.op("Abs", {x}), kBeyondNumbers),
                          as_integer(b.binary("LessEqual", b.gather(threshold, nodes), x)),
                          b.gather(missing_side, nodes));

@@ -258,7 +258,10 @@ bool MonitoredSession::run_and_wait(const StepCallback& on_step, bool hooks_are_
   const bool completed = record_step(plan);
   if (on_step) on_step({plan, 0, step_.fetches.size()}, batch_rows_);
   if (!completed) request_stop(stop_reasons::kNanLoss);
-  if (completed && step_.driver != nullptr) step_.driver->complete(*this);
+  if (completed && step_.driver != nullptr) {
+    step_.driver->complete(*this);
+    if (step_.replicas != nullptr) step_.replicas->note_common_changes();
+  }
   if (hooks_are_due) hooks_.after_run(plan, standing_fetches_.size(), trace_);
   if (!completed) hooks_.notify(&Hook::on_divergence);
   return completed;

@@ -25,6 +25,8 @@ class Replicas {
   virtual std::string agree_on_step(const std::string& stop_reason) = 0;
   /// Calls `run_own`, after passing on any variables that a hook has set.
   virtual void run_step(const Work& work, const std::function<void()>& run_own) = 0;
+  /// The step's driver has changed the variables, in the same way on every replica.
+  virtual void note_common_changes() {}
   /// The hooks have ended, and may have changed the variables.
   virtual void finish() = 0;
 

@@ -14,8 +14,8 @@ namespace {
 /// This floor keeps a class that never occurs, or an example that is learned, from vanishing.
 constexpr double kLeastChance = 1e-7;
 
-Derivatives cross_entropy_derivatives(double chance, bool is_label) {
-  return {chance - (is_label ? 1 : 0), std::max(chance * (1 - chance), kLeastChance)};
+Derivatives cross_entropy_derivatives(double chance, double label) {
+  return {chance - label, std::max(chance * (1 - chance), kLeastChance)};
 }
 
 ResponseTraits class_traits(const Strings& names) {
@@ -108,21 +108,25 @@ class ClassResponse final : public NamedClassResponse {
   bool differentiate(int64_t rows, const float* logits, const float* labels,
                      Derivatives* derivatives) const override {
     const int64_t width = outputs();
-    for (int64_t row = 0; row < rows; ++row, logits += width, derivatives += width) {
-      if (width == 1) {
-        const double chance = 1 / (1 + double{std::exp(-*logits)});
-        *derivatives = cross_entropy_derivatives(chance, labels[row] != 0);
-        continue;
+    if (width == 1) {
+      // In two loops, the divisions overlap. The label is 0 or 1, and a branch on it would be slow.
+      for (int64_t row = 0; row < rows; ++row) derivatives[row].gradient = std::exp(-logits[row]);
+      for (int64_t row = 0; row < rows; ++row) {
+        derivatives[row] =
+            cross_entropy_derivatives(1 / (1 + derivatives[row].gradient), labels[row]);
       }
+      return true;
+    }
+    for (int64_t row = 0; row < rows; ++row, logits += width, derivatives += width) {
       const float largest = *std::max_element(logits, logits + width);
       double total = 0;
       for (int64_t k = 0; k < width; ++k) {
         total += derivatives[k].gradient = std::exp(logits[k] - largest);
       }
       for (int64_t k = 0; k < width; ++k) {
-        const bool is_label = labels[row] == static_cast<float>(k);
-        derivatives[k] = cross_entropy_derivatives(derivatives[k].gradient / total, is_label);
+        derivatives[k] = cross_entropy_derivatives(derivatives[k].gradient / total, 0);
       }
+      derivatives[static_cast<int64_t>(labels[row])].gradient -= 1;
     }
     return true;
   }

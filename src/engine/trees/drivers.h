@@ -29,6 +29,10 @@ struct TreeGraph {
   /// Only training has these two. The labels are those of LabelledLogits.
   Value labels = {};
   Value weights = {};
+  /// The loss of each example stays the same through a tree's layers. So the driver computes
+  /// `losses` only when they change, and gives them to the rest of the graph as `kept_losses`.
+  Value losses = {};
+  Value kept_losses = {};
   /// The response's variable, if it has one.
   Value parameters = {};
 };
@@ -42,13 +46,20 @@ struct TreeData {
   /// This is set if each layer is to be grown on all the rows. The run's batches, of this size,
   /// must then go through the rows in order.
   std::optional<int64_t> table_batch_size;
+  /// The passes that those batches make, unless they have no end.
+  std::optional<int64_t> table_epochs;
+  /// Ranks that `share_input` each have all of it, and take a part of each batch.
+  TreeRanks ranks;
+  bool shares_input;
+  /// Gets the global step at which each of the run's trees is finished.
+  std::shared_ptr<std::vector<double>> tree_ends;
 };
 
 /// Trains a forest, which it keeps in the session's `store`. A layer takes one step, or several.
 class TreeTrainer final : public StepDriver {
  public:
   /// Gives `graph` the variable "learning_rate", which hooks may change.
-  TreeTrainer(Graph& graph, TreeGraph parts, const TreeSettings& settings, TreeData data,
+  TreeTrainer(Graph& graph, TreeGraph parts, TreeSettings settings, TreeData data,
               std::shared_ptr<VariableStore> store, int threads);
 
   void start(RunContext& context) override;
@@ -58,10 +69,16 @@ class TreeTrainer final : public StepDriver {
   bool only_appends_to(const std::string& variable) const override;
 
  private:
-  Examples read_examples(RunContext& context, bool wants_all) const;
-  Forest initialize_forest(const Examples& sample);
-  void append_batch(Session& session, const Feeds& feeds, Examples& to) const;
-  void copy_table_logits(int64_t position, int64_t rows);
+  template <typename Visit>
+  void read_input(RunContext& context, const Visit& visit);
+  Examples read_sample(RunContext& context);
+  void initialize_forest(RunContext& context);
+  void start_on_table(RunContext& context);
+  void start_splitter(RunContext& context, std::vector<Axis> axes);
+  void read_batch(Session& session, const Feeds& feeds);
+  bool copy_table_logits(int64_t position, int64_t rows);
+  void compute_losses(Session& session);
+  void learn_from_batch(RunContext& context, bool ends_layer, double rate);
   void warn_if_outside_sample(Host& host);
   void stop_if_grown(RunContext& context) const;
 
@@ -72,8 +89,10 @@ class TreeTrainer final : public StepDriver {
   int threads_;
   Value learning_rate_;
 
+  RowLayout row_layout_;
   Forest forest_;
   std::unique_ptr<TreeLoss> loss_;
+  std::unique_ptr<BinnedTable> table_;
   std::unique_ptr<Splitter> splitter_;
   std::unique_ptr<TableGrower> table_grower_;
   std::unique_ptr<BatchGrower> batch_grower_;
@@ -82,6 +101,7 @@ class TreeTrainer final : public StepDriver {
   std::vector<std::pair<float, float>> sample_ranges_;
   Examples batch_;
   Tensor logits_;
+  Tensor losses_;
   /// The number of trees, the first row and the number of rows that `logits_` are for.
   std::array<int64_t, 3> logits_contents_{};
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,10 @@ struct TreeFeature {
   int32_t fingerprint = 0;
   /// For a number, ascending: where its bins from 2 on start.
   std::vector<float> edges = {};
+  /// The model gives these two, which are not stored. A sparse number is 0 in nearly every row.
+  bool is_sparse = false;
+  /// 1 if the output may only rise with the number, and -1 if it may only fall.
+  int direction = 0;
 
   int64_t bins() const {
     return categories > 0 ? categories + 1 : static_cast<int64_t>(edges.size()) + 2;
@@ -44,7 +49,8 @@ struct TreeNode {
   int32_t left = 0;
   /// For a number, 1 if a missing one goes right. For a category, where its set starts.
   int32_t detail = 0;
-  /// A number goes left if it is below this.
+  /// A number goes left if it is below this. A category has 0, or the code of the statistic by
+  /// which the table's rows were split: see Axis.
   float threshold = 0;
   float gain = 0;
 };
@@ -62,6 +68,12 @@ struct Growth {
   int64_t rows = 0;
 };
 
+/// The table on whose statistics the latest trees were grown, and the first of those trees.
+struct StatisticsOrigin {
+  int64_t fingerprint = 0;
+  int64_t first_tree = 0;
+};
+
 /// Trees whose leaves have a value for each output. A tree's nodes are together, layer after layer.
 struct Forest {
   int64_t outputs() const { return static_cast<int64_t>(bias.size()); }
@@ -75,20 +87,41 @@ struct Forest {
   }
   bool goes_right(const TreeNode& node, float value) const;
   /// The child for an example's features, or the node itself if it is a leaf.
-  int32_t next(int32_t node, const float* example) const;
+  template <typename Example>
+  int32_t next(int32_t node, const Example& example) const {
+    const TreeNode& here = nodes[node];
+    if (here.feature == TreeNode::kLeaf) return node;
+    return here.left + (goes_right(here, example[here.feature]) ? 1 : 0);
+  }
+  /// Drops all but the first `count` of the finished trees.
+  void keep_trees(int64_t count);
 
   std::vector<TreeFeature> features;
   std::vector<float> bias;
   std::vector<TreeNode> nodes = {};
   /// What each node would add to the outputs as a leaf.
   std::vector<float> values = {};
+  /// The mean Hessian that reached each node. It is 0 in trees from format version 1.
+  std::vector<float> covers = {};
   std::vector<int32_t> roots = {};
   /// The bins of the categories that go right.
   std::vector<uint32_t> sets = {};
   Growth growth = {};
+  StatisticsOrigin statistics = {};
 };
 
-/// At most 255 edges, which cut the numbers into bins that are as equal as they can be.
-std::vector<float> quantile_edges(std::vector<float> numbers);
+/// The edges that cut the numbers into at most `bins` bins, which are as equal as they can be.
+std::vector<float> quantile_edges(std::vector<float> numbers, size_t bins = 256);
+
+/// Edges for a sparse feature, given its numbers other than 0. They give 0 a bin of its own.
+std::vector<float> sparse_edges(const std::vector<float>& numbers);
+
+/// Maps numbers to integers in the same order, none of which is 0.
+inline uint32_t ordered_key(float number) {
+  constexpr uint32_t kSign = 0x80000000;
+  uint32_t bits = 0;
+  std::memcpy(&bits, &number, sizeof bits);
+  return bits > kSign ? ~bits : bits | kSign;
+}
 
 }  // namespace tenterhook

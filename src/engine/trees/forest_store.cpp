@@ -10,8 +10,12 @@
 namespace tenterhook {
 namespace {
 
-constexpr int64_t kForestVersion = 1;
-constexpr int64_t kCounts = 7;
+constexpr int64_t kForestVersion = 2;
+constexpr int64_t kCounts = 9;
+constexpr int64_t kCountsInVersion1 = 7;
+/// In the open tree, a node and its cover take this many words.
+constexpr int64_t kNodeWords = 6;
+static_assert(sizeof(TreeNode) == 4 * (kNodeWords - 1));
 
 std::string full_name(const char* name) { return text("boosted_trees/", name); }
 
@@ -116,36 +120,73 @@ T* room_in(VariableStore& store, const char* name, DType dtype, int64_t rows, in
   return store.read(full, staging).data<T>();
 }
 
-void save_nodes(const Forest& forest, VariableStore& store, bool is_whole) {
-  const int64_t first = is_whole || forest.roots.empty() ? 0 : forest.roots.back();
-  const int64_t count = forest.node_count();
+void load_open_tree(const VariableStore& store, int64_t count, Forest& forest) {
   const int64_t outputs = forest.outputs();
-  const auto words = static_cast<int64_t>(forest.sets.size());
-  const auto trees = static_cast<int64_t>(forest.roots.size());
-  auto* links = room_in<int32_t>(store, "forest/links", DType::kInt32, count, 3, is_whole);
-  auto* splits = room_in<float>(store, "forest/splits", DType::kFloat32, count, 2, is_whole);
-  auto* values = room_in<float>(store, "forest/values", DType::kFloat32, count, outputs, is_whole);
-  auto* sets = room_in<uint32_t>(store, "forest/sets", DType::kInt32, words, 1, is_whole);
-  auto* roots = room_in<int32_t>(store, "forest/roots", DType::kInt32, trees, 1, is_whole);
-  for (int64_t i = first; i < count; ++i) {
-    const TreeNode& node = forest.nodes[i];
-    links[3 * i] = node.feature;
-    links[3 * i + 1] = node.left;
-    links[3 * i + 2] = node.detail;
-    splits[2 * i] = node.threshold;
-    splits[2 * i + 1] = node.gain;
-    if (node.feature == TreeNode::kLeaf || forest.features[node.feature].categories == 0) continue;
-    std::copy_n(&forest.sets[node.detail], forest.features[node.feature].set_words(),
-                sets + node.detail);
+  const int64_t width = kNodeWords + outputs;
+  const auto words = stored<int32_t>(store, "forest/open_tree", DType::kInt32, count, width);
+  for (int64_t i = 0; i < count; ++i) {
+    const int32_t* row = &words[i * width];
+    std::memcpy(static_cast<void*>(&forest.nodes.emplace_back()), row, sizeof(TreeNode));
+    std::memcpy(&forest.covers.emplace_back(), row + kNodeWords - 1, sizeof(float));
+    for (int64_t k = 0; k < outputs; ++k) {
+      std::memcpy(&forest.values.emplace_back(), row + kNodeWords + k, sizeof(float));
+    }
   }
-  std::copy(forest.values.begin() + first * outputs, forest.values.end(), values + first * outputs);
-  const int64_t first_tree = is_whole ? 0 : std::max<int64_t>(trees - 1, 0);
-  std::copy(forest.roots.begin() + first_tree, forest.roots.end(), roots + first_tree);
+}
 
+void save_open_tree(const Forest& forest, int64_t root, VariableStore& store) {
+  const int64_t outputs = forest.outputs();
+  auto* row = room_in<int32_t>(store, "forest/open_tree", DType::kInt32, forest.node_count() - root,
+                               kNodeWords + outputs, true);
+  for (int64_t i = root; i < forest.node_count(); ++i, row += kNodeWords + outputs) {
+    std::memcpy(row, &forest.nodes[i], sizeof(TreeNode));
+    std::memcpy(row + kNodeWords - 1, &forest.covers[i], sizeof(float));
+    std::memcpy(row + kNodeWords, &forest.values[i * outputs], outputs * sizeof(float));
+  }
+}
+
+/// Writes the rows of `values` from `first` up to `rows`.
+template <typename T>
+void save_rows(VariableStore& store, const char* name, DType dtype, const std::vector<T>& values,
+               int64_t first, int64_t rows, int64_t width, bool is_whole) {
+  std::copy(values.begin() + first * width, values.begin() + rows * width,
+            room_in<T>(store, name, dtype, rows, width, is_whole) + first * width);
+}
+
+void save_nodes(const Forest& forest, VariableStore& store, bool is_whole) {
   const Growth& growth = forest.growth;
+  const auto trees = static_cast<int64_t>(forest.roots.size());
+  const int64_t first = is_whole || trees == 0 ? 0 : forest.roots.back();
+  const int64_t count = growth.layers > 0 ? forest.roots.back() : forest.node_count();
+  if (is_whole || first < count) {
+    auto* links = room_in<int32_t>(store, "forest/links", DType::kInt32, count, 3, is_whole);
+    auto* splits = room_in<float>(store, "forest/splits", DType::kFloat32, count, 2, is_whole);
+    for (int64_t i = first; i < count; ++i) {
+      const TreeNode& node = forest.nodes[i];
+      links[3 * i] = node.feature;
+      links[3 * i + 1] = node.left;
+      links[3 * i + 2] = node.detail;
+      splits[2 * i] = node.threshold;
+      splits[2 * i + 1] = node.gain;
+    }
+    save_rows(store, "forest/values", DType::kFloat32, forest.values, first, count,
+              forest.outputs(), is_whole);
+    save_rows(store, "forest/covers", DType::kFloat32, forest.covers, first, count, 1, is_whole);
+  }
+  save_open_tree(forest, count, store);
+  const auto words = static_cast<int64_t>(forest.sets.size());
+  const int64_t saved_words =
+      is_whole ? 0 : stored<int64_t>(store, "forest/counts", DType::kInt64, kCounts)[1];
+  save_rows(store, "forest/sets", DType::kInt32, forest.sets,
+            std::clamp<int64_t>(saved_words, 0, words), words, 1, is_whole);
+  save_rows(store, "forest/roots", DType::kInt32, forest.roots,
+            is_whole ? 0 : std::max<int64_t>(trees - 1, 0), trees, 1, is_whole);
+
   const Tensor counts({DType::kInt64, {kCounts}});
-  const Integers numbers{count,          words,      growth.trees, growth.layers, growth.open_nodes,
-                         growth.batches, growth.rows};
+  const auto [fingerprint, first_tree] = forest.statistics;
+  const Integers numbers{forest.node_count(), words,          growth.trees, growth.layers,
+                         growth.open_nodes,   growth.batches, growth.rows,  fingerprint,
+                         first_tree};
   std::copy(numbers.begin(), numbers.end(), counts.data<int64_t>());
   store.insert(full_name("forest/counts"), counts);
 }
@@ -161,25 +202,29 @@ std::optional<Forest> load_forest(const VariableStore& store) {
 
 void load_new_trees(const VariableStore& store, Forest& forest) {
   const int64_t version = stored<int64_t>(store, "format_version", DType::kInt64, 1)[0];
-  if (version != kForestVersion) {
+  if (version < 1 || version > kForestVersion) {
     fail(ErrorCode::kDataLoss, "The stored trees have format version ", version,
          ", which this version of tenterhook can't read.");
   }
   if (forest.features.empty()) forest.features = load_features(store);
   forest.bias = stored<float>(store, "bias", DType::kFloat32, rows_of(store, "bias"));
   expect(forest.outputs() > 0, "they have no outputs");
-  const auto counts = stored<int64_t>(store, "forest/counts", DType::kInt64, kCounts);
+  auto counts = stored<int64_t>(store, "forest/counts", DType::kInt64,
+                                version == 1 ? kCountsInVersion1 : kCounts);
+  counts.resize(kCounts);
   const auto is_count = [](int64_t count) { return count >= 0 && count < int64_t{1} << 60; };
   expect(std::all_of(counts.begin(), counts.end(), is_count), "a count is out of range");
 
   const int64_t first_tree = forest.growth.trees;
   const int64_t first = first_tree == 0 ? 0 : forest.end_of(first_tree - 1);
-  const int64_t nodes = counts[0];
   const Growth& growth = forest.growth = {counts[2], counts[3], counts[4], counts[5], counts[6]};
+  forest.statistics = {counts[7], counts[8]};
+  const int64_t apart = version > 1 && growth.layers > 0 ? rows_of(store, "forest/open_tree") : 0;
+  const int64_t nodes = counts[0] - apart;
   const auto links = stored<int32_t>(store, "forest/links", DType::kInt32, nodes, 3, first);
   const auto splits = stored<float>(store, "forest/splits", DType::kFloat32, nodes, 2, first);
-  // Open nodes are leaves. The store has them split if early stopping has set the counts back.
-  const int64_t closed = nodes - (growth.layers > 0 ? growth.open_nodes : 0);
+  // Open nodes are leaves. Version 1 has them split if early stopping has set the counts back.
+  const int64_t closed = nodes - (version == 1 && growth.layers > 0 ? growth.open_nodes : 0);
   forest.nodes.resize(first);
   for (int64_t i = 0; i < closed - first; ++i) {
     forest.nodes.push_back(
@@ -189,12 +234,17 @@ void load_new_trees(const VariableStore& store, Forest& forest) {
   const int64_t trees = growth.trees + (growth.layers > 0 ? 1 : 0);
   const auto words = static_cast<int64_t>(forest.sets.size());
   load_rows(store, "forest/values", DType::kFloat32, first, nodes, forest.outputs(), forest.values);
+  forest.covers.resize(nodes);
+  if (version > 1) {
+    load_rows(store, "forest/covers", DType::kFloat32, first, nodes, 1, forest.covers);
+    load_open_tree(store, apart, forest);
+  }
   load_rows(store, "forest/sets", DType::kInt32, words, counts[1], 1, forest.sets);
   load_rows(store, "forest/roots", DType::kInt32, first_tree, trees, 1, forest.roots);
 
   const std::vector<int32_t>& roots = forest.roots;
-  expect(trees == first_tree ? nodes == first
-                             : roots[first_tree] == first && roots.back() < nodes &&
+  expect(trees == first_tree ? counts[0] == first
+                             : roots[first_tree] == first && roots.back() < counts[0] &&
                                    std::adjacent_find(roots.begin() + first_tree, roots.end(),
                                                       std::greater_equal<>()) == roots.end(),
          "a root is out of place");
@@ -205,7 +255,7 @@ void load_new_trees(const VariableStore& store, Forest& forest) {
 
 bool is_appended_while_growing(const std::string& variable) {
   return variable.rfind(full_name("forest/"), 0) == 0 && variable != full_name("forest/counts") &&
-         variable != kForestHistograms;
+         variable != full_name("forest/open_tree") && variable != kForestHistograms;
 }
 
 void save_forest(const Forest& forest, VariableStore& store) {
@@ -237,16 +287,20 @@ void save_last_tree(const Forest& forest, VariableStore& store) {
   save_nodes(forest, store, false);
 }
 
-void check_same_features(const Forest& forest, const std::vector<TreeFeature>& features) {
+void adopt_features(Forest& forest, const std::vector<TreeFeature>& features) {
   const auto is_same = [](const TreeFeature& a, const TreeFeature& b) {
     return a.column == b.column && a.categories == b.categories && a.fingerprint == b.fingerprint;
   };
-  if (std::equal(features.begin(), features.end(), forest.features.begin(), forest.features.end(),
-                 is_same)) {
-    return;
+  if (!std::equal(features.begin(), features.end(), forest.features.begin(), forest.features.end(),
+                  is_same)) {
+    fail(ErrorCode::kCheckpointMismatch,
+         "The trained trees belong to another model.\nThey were grown on other feature columns, or "
+         "under other constraints.");
   }
-  fail(ErrorCode::kCheckpointMismatch,
-       "The trained trees belong to another model.\nThey were grown on other feature columns.");
+  for (size_t i = 0; i < features.size(); ++i) {
+    forest.features[i].is_sparse = features[i].is_sparse;
+    forest.features[i].direction = features[i].direction;
+  }
 }
 
 }  // namespace tenterhook

@@ -4,21 +4,11 @@
 #include <vector>
 
 #include "runtime/variable_store.h"
-#include "trees/splits.h"
-#include "trees/tree_loss.h"
+#include "trees/table_sums.h"
 
 // The two ways to grow a forest. Whatever a grower is given by reference must outlive it.
 
 namespace tenterhook {
-
-/// Each vector has a row for each example.
-struct Examples {
-  int64_t rows() const { return static_cast<int64_t>(weights.size()); }
-
-  std::vector<float> features;
-  std::vector<float> labels;
-  std::vector<float> weights;
-};
 
 struct GrowerContext {
   Forest& forest;
@@ -27,87 +17,86 @@ struct GrowerContext {
   int threads;
 };
 
-/// Grows each layer on a whole table, which it bins once. It keeps the table's logits and a
-/// queue of the tree's open leaves. Sums are exact, so the trees depend neither on the
-/// threads nor on whether a run was resumed.
+/// Grows each layer on a whole table. It keeps the table's logits and the rows of the tree's
+/// leaves. Each rank has a part of the rows, and each thread a shard of that. Sums are exact, so
+/// the trees depend neither on the ranks and threads nor on whether a run was resumed.
 class TableGrower {
  public:
-  TableGrower(const GrowerContext& context, Examples table);
+  /// `logits` are those of the forest's trees before `first_tree`. The later trees were grown on
+  /// this table's statistics, by which its rows go through them again.
+  TableGrower(const GrowerContext& context, const BinnedTable& table, std::vector<float> logits,
+              int64_t first_tree, const TreeRanks& ranks = TreeRanks());
 
-  int64_t rows() const { return rows_; }
+  int64_t rows() const { return table_.rows(); }
   const std::vector<float>& logits() const { return logits_; }
   LabelledLogits examples() const {
-    return {rows_, logits_.data(), labels_.data(), weights_.data()};
+    return {rows(), logits_.data(), table_.labels.data(), table_.weights.data()};
   }
   void grow_layer(double learning_rate);
 
  private:
   using Histogram = std::vector<Derivatives>;
 
-  /// These are half the size of Derivatives, because fetching them is most of the work.
-  struct RowDerivatives {
-    float gradient;
-    float hessian;
-  };
-
-  /// A node's rows, as a stretch of `order_`.
-  struct Span {
-    int64_t first;
-    int64_t count;
-  };
-
   struct Leaf {
     int64_t node;
-    Span rows;
+    /// The leaf's stretch of `order_` in each shard, and its rows on all the ranks.
+    std::vector<RowSpan> spans;
+    int64_t count = 0;
     /// In the first of two open siblings this is their parent's histogram, if that was kept.
     Histogram histogram = {};
   };
 
-  void start_tree(int64_t root);
-  void compute_derivatives();
-  Histogram histogram_of(const Span& span, int threads) const;
-  void add_up(const Span& span, Histogram& histogram) const;
-  bool is_worth_keeping(const Span& span) const;
-  /// For each bin of the node's feature, 1 if it goes right.
-  std::vector<uint8_t> sides_of(const TreeNode& node) const;
-  int64_t partition(const TreeNode& node, const Span& span);
-  void add_values(const Leaf& leaf);
+  int64_t shard_count() const { return static_cast<int64_t>(shards_.size()); }
+  void start_at_root(int64_t tree, int64_t root);
+  Histogram take_histogram();
+  void give_back(Histogram& histogram);
+  void add_up(const std::vector<Leaf*>& leaves);
+  /// Gives each open leaf from `first` up to `end` that may be split its histogram.
+  void make_histograms(int64_t first, int64_t end);
+  std::vector<Split> find_splits();
+  /// Calls `use` with a function that is 1 for a row that goes right at the node, and otherwise 0.
+  template <typename Use>
+  void with_sides(const TreeNode& node, const Use& use) const;
   /// Replaces each open leaf that the forest has split by its children, and closes the others.
   void descend();
+  void add_leaf_values();
 
   GrowerContext context_;
-  int64_t rows_;
-  int64_t width_;
-  /// The bins are kept twice: by row for histograms, and by feature for partitions.
-  std::vector<uint16_t> row_bins_;
-  std::vector<uint16_t> feature_bins_;
-  std::vector<float> labels_;
-  std::vector<float> weights_;
+  const BinnedTable& table_;
+  TreeRanks ranks_;
+  RowSpan own_;
+  TableSums sums_;
+  std::vector<RowSpan> shards_;
   std::vector<float> logits_;
 
-  std::vector<RowDerivatives> derivatives_;
+  int64_t tree_ = 0;
+  /// The rows here count from the first of this rank's own.
   std::vector<int32_t> order_;
   std::vector<int32_t> spare_;
   std::vector<Leaf> open_;
   /// The nodes of the unfinished tree that stay leaves.
   std::vector<Leaf> closed_;
+  std::vector<Histogram> spare_histograms_;
+  std::vector<TableSums::SparseScratch> sparse_scratch_;
 };
 
 /// Adds batch after batch to the histograms of a layer, which it keeps in the store.
 class BatchGrower {
  public:
-  BatchGrower(const GrowerContext& context, VariableStore& store)
-      : context_(context), store_(store) {}
+  BatchGrower(const GrowerContext& context, VariableStore& store);
 
   /// `draw` numbers the batch.
   void add_batch(const Examples& batch, const float* logits, int64_t draw);
   void grow_layer(double learning_rate);
 
  private:
+  int64_t histogram_size() const;
   Derivatives* histograms();
 
   GrowerContext context_;
   VariableStore& store_;
+  RowLayout row_layout_;
+  std::vector<int32_t> sparse_features_;
 };
 
 /// Drops what any BatchGrower has added up.

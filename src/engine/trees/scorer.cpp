@@ -9,7 +9,10 @@ namespace tenterhook {
 
 void TreeScorer::start(RunContext& context) {
   load_new_trees(context.session().variables(), forest_);
-  if (!walker_) walker_ = std::make_unique<Walker>(forest_);
+  if (!walker_) {
+    adopt_features(forest_, parts_.features);
+    walker_ = std::make_unique<Walker>(forest_);
+  }
   walker_->add_new_trees(forest_);
 }
 
@@ -22,7 +25,8 @@ bool TreeScorer::load(RunContext& context, const Values& /*fetches*/, const Feed
   if (batch.fingerprint != fingerprint || batch.logits.empty()) {
     batch = {fingerprint, 0, std::vector<float>(rows * forest_.outputs())};
   }
-  walker_->predict(examples.data<float>(), rows, batch.logits.data(), threads_, batch.trees);
+  walker_->predict(examples.data<float>(), rows, examples.shape()[1], batch.logits.data(), threads_,
+                   batch.trees);
   batch.trees = forest_.growth.trees;
 
   // Every batch uses the same memory, so that the session's plans stay valid.

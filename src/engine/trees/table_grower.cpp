@@ -1,272 +1,320 @@
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <iterator>
 #include <numeric>
 #include <utility>
 
-#include "core/error.h"
 #include "core/memory.h"
 #include "core/thread_pool.h"
 #include "trees/grower.h"
-#include "trees/walker.h"
 
 namespace tenterhook {
 namespace {
 
-constexpr int64_t kRowsInATask = 16384;
+constexpr int64_t kLeastShardRows = 8192;
 
-/// Rounds numbers to a grid so coarse that any sum of `count` of them is exact in a double.
-class Grid {
- public:
-  Grid(double largest, int64_t count) {
-    int exponent = 0;
-    std::frexp(largest * static_cast<double>(std::max<int64_t>(count, 4)), &exponent);
-    shift_ = std::ldexp(1.5, exponent + 1);
-    step_ = std::ldexp(1.0, exponent - 51);
+RowSpan part_of(RowSpan whole, int64_t index, int64_t count) {
+  const int64_t first = whole.count * index / count;
+  return {whole.first + first, whole.count * (index + 1) / count - first};
+}
+
+/// Returns the number of rows that go left. Both sides keep their order, so memory is read
+/// forwards.
+template <typename Side>
+int64_t partition_rows(int32_t* rows, int64_t count, int32_t* spare, Side side_of) {
+  int64_t rights = 0;
+  int64_t i = 0;
+  // Four sides are read before any row is written, so that no read waits to learn of a write's
+  // place.
+  for (; i + 4 <= count; i += 4) {
+    const std::array<int32_t, 4> some{rows[i], rows[i + 1], rows[i + 2], rows[i + 3]};
+    const std::array<int64_t, 4> sides{side_of(some[0]), side_of(some[1]), side_of(some[2]),
+                                       side_of(some[3])};
+#pragma GCC unroll 4
+    for (int64_t j = 0; j < 4; ++j) {
+      rows[i + j - rights] = spare[rights] = some[j];
+      rights += sides[j];
+    }
   }
-
-  double round(double x) const { return (x + shift_) - shift_; }
-  double step() const { return step_; }
-
- private:
-  double shift_;
-  double step_;
-};
+  for (; i < count; ++i) {
+    const int32_t row = rows[i];
+    rows[i - rights] = spare[rights] = row;
+    rights += side_of(row);
+  }
+  std::copy_n(spare, rights, rows + count - rights);
+  return count - rights;
+}
 
 }  // namespace
 
-TableGrower::TableGrower(const GrowerContext& context, Examples table)
+// Ranks would have to exchange a sum for every sparse feature, which costs more than it saves.
+TableGrower::TableGrower(const GrowerContext& context, const BinnedTable& table,
+                         std::vector<float> logits, int64_t first_tree, const TreeRanks& ranks)
     : context_(context),
-      rows_(table.rows()),
-      width_(static_cast<int64_t>(context.forest.features.size())),
-      labels_(std::move(table.labels)),
-      weights_(std::move(table.weights)) {
+      table_(table),
+      ranks_(context.splitter.layout().sparse_size() > 0 ? TreeRanks() : ranks),
+      own_(part_of({0, table.rows()}, ranks_.rank(), ranks_.size())),
+      sums_(table, context.splitter, own_, ranks_, context.forest.outputs(), context.threads),
+      logits_(std::move(logits)),
+      order_(own_.count + TableSums::kRowsAhead),
+      spare_(own_.count) {
+  const int64_t shards = std::clamp<int64_t>(own_.count / kLeastShardRows, 1, context.threads);
+  for (int64_t i = 0; i < shards; ++i) shards_.push_back(part_of({0, own_.count}, i, shards));
+  sparse_scratch_.resize(shards);
   const Forest& forest = context.forest;
-  const int64_t outputs = forest.outputs();
-  check_host_room(rows_ * (8 * width_ + 12 * outputs + 16));
-  logits_.resize(rows_ * outputs);
-  Walker(forest).predict(table.features.data(), rows_, logits_.data(), context.threads);
-  row_bins_.resize(rows_ * width_);
-  feature_bins_.resize(rows_ * width_);
-  parallel_chunks(context.threads, rows_, kRowsInATask, [&](int64_t first, int64_t count) {
-    for (int64_t row = first; row < first + count; ++row) {
-      for (int64_t i = 0; i < width_; ++i) {
-        const int64_t bin = forest.features[i].bin_of(table.features[row * width_ + i]);
-        row_bins_[row * width_ + i] = feature_bins_[i * rows_ + row] = static_cast<uint16_t>(bin);
-      }
-    }
-  });
-  derivatives_.resize(rows_ * outputs);
-  order_.resize(rows_);
-  spare_.resize(rows_);
+  for (int64_t tree = first_tree; tree < forest.growth.trees; ++tree) {
+    start_at_root(tree, forest.roots[tree]);
+    while (!open_.empty()) descend();
+    add_leaf_values();
+  }
   if (forest.growth.layers == 0) return;
-  start_tree(forest.roots.back());
+  sums_.start_tree(forest.growth.trees, context_.loss, examples());
+  start_at_root(forest.growth.trees, forest.roots.back());
   for (int64_t layer = 0; layer < forest.growth.layers; ++layer) descend();
 }
 
-void TableGrower::start_tree(int64_t root) {
-  compute_derivatives();
-  std::iota(order_.begin(), order_.end(), 0);
-  open_ = {{root, {0, rows_}}};
+void TableGrower::start_at_root(int64_t tree, int64_t root) {
+  tree_ = tree;
+  parallel_for(context_.threads, shard_count(), [this](int64_t i) {
+    const auto [first, count] = shards_[i];
+    std::iota(order_.begin() + first, order_.begin() + first + count, first);
+  });
+  open_ = {{root, shards_, rows()}};
   closed_.clear();
 }
 
-void TableGrower::compute_derivatives() {
-  constexpr int64_t kRowsAtOnce = 256;
-  const int64_t outputs = context_.forest.outputs();
-  context_.loss.prepare(examples());
-  std::vector<Derivatives> all(context_.loss.needs_all_rows() ? rows_ * outputs : 0);
-  if (!all.empty()) context_.loss.differentiate(examples(), 0, rows_, all.data());
-  const int64_t tree = context_.forest.growth.trees;
-  std::vector<Derivatives> largest((rows_ + kRowsInATask - 1) / kRowsInATask);
-  parallel_chunks(context_.threads, rows_, kRowsInATask, [&](int64_t first, int64_t count) {
-    Derivatives most;
-    float any_nan = 0;
-    std::vector<Derivatives> block(std::min(count, kRowsAtOnce) * outputs);
-    for (int64_t row = first; row < first + count; ++row) {
-      const int64_t place = (row - first) % kRowsAtOnce;
-      if (place == 0 && all.empty()) {
-        context_.loss.differentiate(examples(), row, std::min(kRowsAtOnce, first + count - row),
-                                    block.data());
-      }
-      const Derivatives* unweighted = all.empty() ? &block[place * outputs] : &all[row * outputs];
-      const double weight = context_.splitter.sampled_weight(weights_[row], tree, row);
-      for (int64_t k = 0; k < outputs; ++k) {
-        const Derivatives own = unweighted[k] * weight;
-        const RowDerivatives kept{static_cast<float>(own.gradient),
-                                  static_cast<float>(own.hessian)};
-        derivatives_[row * outputs + k] = kept;
-        most = {std::max<double>(most.gradient, std::abs(kept.gradient)),
-                std::max<double>(most.hessian, kept.hessian)};
-        any_nan += kept.gradient * 0 + kept.hessian * 0;
-      }
+// New memory would cost a fault on each of its pages, so histograms are used again.
+TableGrower::Histogram TableGrower::take_histogram() {
+  if (spare_histograms_.empty()) return {};
+  Histogram histogram = std::move(spare_histograms_.back());
+  spare_histograms_.pop_back();
+  return histogram;
+}
+
+void TableGrower::give_back(Histogram& histogram) {
+  if (!histogram.empty()) spare_histograms_.push_back(std::exchange(histogram, {}));
+}
+
+void TableGrower::add_up(const std::vector<Leaf*>& leaves) {
+  const int64_t size = context_.splitter.layout().dense_size();
+  const auto count = static_cast<int64_t>(leaves.size());
+  // If the leaves are too few to keep the threads busy, each shard gets a histogram of its own.
+  const int64_t parts = count < 4 * shard_count() ? shard_count() : 1;
+  std::vector<Histogram> histograms(count * parts);
+  for (Histogram& histogram : histograms) histogram = take_histogram();
+  const auto threads = static_cast<int>(shard_count());
+  parallel_for(threads, count * parts, [&](int64_t task) {
+    const int64_t part = task / count;
+    histograms[task].assign(size, {});
+    for (int64_t shard = part; shard < shard_count(); shard += parts) {
+      const RowSpan span = leaves[task % count]->spans[shard];
+      sums_.add_dense(order_.data() + span.first, span.count, histograms[task].data());
     }
-    if (std::isnan(any_nan)) fail(ErrorCode::kNanLoss, "The trees' gradients are not finite.");
-    largest[first / kRowsInATask] = most;
   });
-  Derivatives most;
-  for (const Derivatives& each : largest) {
-    most = {std::max(most.gradient, each.gradient), std::max(most.hessian, each.hessian)};
-  }
-  const Grid gradients(most.gradient, rows_);
-  const Grid hessians(most.hessian, rows_);
-  parallel_chunks(context_.threads, rows_ * outputs, kRowsInATask,
-                  [&](int64_t first, int64_t count) {
-                    for (int64_t i = first; i < first + count; ++i) {
-                      RowDerivatives& own = derivatives_[i];
-                      // A Hessian of 0 marks an empty bin.
-                      const double least = own.hessian > 0 ? hessians.step() : 0;
-                      own = {static_cast<float>(gradients.round(own.gradient)),
-                             static_cast<float>(std::max(hessians.round(own.hessian), least))};
-                    }
-                  });
-}
-
-void TableGrower::add_up(const Span& span, Histogram& histogram) const {
-  constexpr int64_t kRowsAhead = 32;
-  const int64_t outputs = context_.forest.outputs();
-  const std::vector<int32_t>& features = context_.splitter.sampled_features();
-  const int64_t* starts = context_.splitter.starts().data();
-  const int64_t width = width_;
-  const bool is_plain = outputs == 1 && static_cast<int64_t>(features.size()) == width;
-  const int32_t* order = order_.data() + span.first;
-  const uint16_t* all_bins = row_bins_.data();
-  const RowDerivatives* derivatives = derivatives_.data();
-  Derivatives* sums = histogram.data();
-  for (int64_t i = 0; i < span.count; ++i) {
-    const int64_t later = order[std::min(i + kRowsAhead, span.count - 1)];
-    __builtin_prefetch(all_bins + later * width);
-    __builtin_prefetch(derivatives + later * outputs);
-    const uint16_t* bins = all_bins + order[i] * width;
-    if (is_plain) {
-      const Derivatives own{derivatives[order[i]].gradient, derivatives[order[i]].hessian};
-#pragma GCC unroll 4
-      for (int64_t f = 0; f < width; ++f) sums[starts[f] + bins[f]] += own;
-      continue;
+  parallel_for(parts > 1 ? threads : 1, count, [&](int64_t leaf) {
+    for (int64_t other = leaf + count; other < count * parts; other += count) {
+      for (int64_t i = 0; i < size; ++i) histograms[leaf][i] += histograms[other][i];
     }
-    const RowDerivatives* own = derivatives + order[i] * outputs;
-    if (own->hessian == 0) continue;
-    for (const int32_t f : features) {
-      for (int64_t k = 0; k < outputs; ++k)
-        sums[starts[f] + bins[f] * outputs + k] += {own[k].gradient, own[k].hessian};
-    }
-  }
-}
-
-TableGrower::Histogram TableGrower::histogram_of(const Span& span, int threads) const {
-  const int64_t count = std::clamp<int64_t>(span.count / kRowsInATask, 1, threads);
-  std::vector<Histogram> parts(count);
-  parallel_for(threads, count, [&](int64_t part) {
-    const int64_t first = span.count * part / count;
-    parts[part].resize(context_.splitter.histogram_size());
-    add_up({span.first + first, span.count * (part + 1) / count - first}, parts[part]);
   });
-  for (int64_t part = 1; part < count; ++part) {
-    for (size_t i = 0; i < parts[0].size(); ++i) parts[0][i] += parts[part][i];
+  for (int64_t leaf = 0; leaf < count; ++leaf) {
+    ranks_.add_up(&histograms[leaf][0].gradient, 2 * size);
+    leaves[leaf]->histogram.swap(histograms[leaf]);
   }
-  return std::move(parts[0]);
+  for (Histogram& histogram : histograms) give_back(histogram);
 }
 
-// A histogram is kept only if rebuilding it costs more than storing it. This also bounds the
-// histograms' memory by a multiple of the table's.
-bool TableGrower::is_worth_keeping(const Span& span) const {
-  return span.count * width_ >= 4 * context_.splitter.histogram_size();
+void TableGrower::make_histograms(int64_t first, int64_t end) {
+  if (open_.size() == 1) return add_up({open_.data()});
+  std::vector<Leaf*> counted;
+  std::vector<int64_t> subtracted;
+  for (int64_t left = first; left < end; left += 2) {
+    if (!context_.splitter.may_split(left)) continue;
+    const int64_t larger = left + (open_[left + 1].count < open_[left].count ? 0 : 1);
+    if (larger != left) open_[left].histogram.swap(open_[larger].histogram);
+    counted.push_back(&open_[larger ^ 1]);
+    open_[larger].histogram.empty() ? counted.push_back(&open_[larger])
+                                    : subtracted.push_back(larger);
+  }
+  add_up(counted);
+  const auto count = static_cast<int64_t>(subtracted.size());
+  parallel_for(static_cast<int>(shard_count()), count, [&](int64_t task) {
+    Histogram& own = open_[subtracted[task]].histogram;
+    const Derivatives* sibling = open_[subtracted[task] ^ 1].histogram.data();
+    for (Derivatives& sums : own) {
+      const Derivatives other = *sibling++;
+      sums = sums - other;
+    }
+  });
+}
+
+std::vector<Split> TableGrower::find_splits() {
+  // This many sums fit into a processor's own cache, and this many are no burden on memory.
+  constexpr int64_t kSumsAtOnce = int64_t{1} << 15;
+  constexpr int64_t kSumsToKeep = int64_t{1} << 21;
+  const Splitter& splitter = context_.splitter;
+  const int64_t size = splitter.layout().dense_size();
+  const auto open = static_cast<int64_t>(open_.size());
+  if (splitter.settings().is_symmetric) {
+    if (open * size > kSumsToKeep) check_host_room(open * size * int64_t{sizeof(Derivatives)});
+    make_histograms(0, open);
+    std::vector<const Derivatives*> histograms;
+    for (const Leaf& leaf : open_) histograms.push_back(leaf.histogram.data());
+    return splitter.find_shared_splits(histograms);
+  }
+  std::vector<Split> splits(open);
+  const int64_t at_once = 2 * shard_count() * (1 + kSumsAtOnce / size / 2);
+  for (int64_t first = 0; first < open; first += at_once) {
+    const int64_t end = std::min(first + at_once, open);
+    make_histograms(first, end);
+    parallel_for(context_.threads, shard_count(), [&](int64_t task) {
+      TableSums::SparseScratch& scratch = sparse_scratch_[task];
+      for (int64_t i = first + task; i < end; i += shard_count()) {
+        if (!splitter.may_split(i)) continue;
+        for (const RowSpan& span : open_[i].spans) {
+          if (splitter.layout().sparse_size() == 0) break;
+          sums_.add_sparse(order_.data() + span.first, span.count, scratch);
+        }
+        splits[i] = splitter.find_split(i, open_[i].histogram.data(),
+                                        {scratch.sums.data(), &scratch.features});
+        sums_.clear(scratch);
+      }
+    });
+    // In a wide layer, a histogram is kept only if rebuilding it costs more than storing it. This
+    // bounds the histograms' memory by a multiple of the table's.
+    const auto width = static_cast<int64_t>(splitter.layout().segments().size());
+    for (int64_t i = first; i < end; ++i) {
+      const bool is_worth_keeping =
+          open * size <= kSumsToKeep || open_[i].count * width >= 4 * size;
+      if (!is_worth_keeping || context_.forest.growth.layers + 1 == splitter.settings().max_depth) {
+        give_back(open_[i].histogram);
+      }
+    }
+  }
+  return splits;
 }
 
 void TableGrower::grow_layer(double learning_rate) {
-  const bool is_root = context_.forest.growth.layers == 0;
-  if (is_root) start_tree(context_.forest.node_count());
-  std::vector<Split> splits(open_.size());
-  const auto find_split = [&](int64_t leaf, Histogram histogram) {
-    splits[leaf] = context_.splitter.find_split(histogram.data(), rows_);
-    if (is_worth_keeping(open_[leaf].rows)) open_[leaf].histogram = std::move(histogram);
-  };
-  const auto pairs = static_cast<int64_t>(open_.size() + 1) / 2;
-  const int all_threads = rows_ < kRowsInATask ? 1 : context_.threads;
-  const bool has_few_pairs = pairs < int64_t{2} * all_threads;
-  const int threads = has_few_pairs ? all_threads : 1;
-  parallel_for(has_few_pairs ? 1 : all_threads, pairs, [&](int64_t pair) {
-    if (is_root) return find_split(0, histogram_of(open_[0].rows, threads));
-    const int64_t smaller =
-        2 * pair + (open_[2 * pair + 1].rows.count < open_[2 * pair].rows.count ? 1 : 0);
-    Histogram own = histogram_of(open_[smaller].rows, threads);
-    Histogram other = std::exchange(open_[2 * pair].histogram, {});
-    for (size_t i = 0; i < other.size(); ++i) other[i] = other[i] - own[i];
-    find_split(smaller, std::move(own));
-    find_split(smaller ^ 1,
-               other.empty() ? histogram_of(open_[smaller ^ 1].rows, threads) : std::move(other));
-  });
-
-  if (!context_.splitter.add_layer(splits, rows_, learning_rate)) return descend();
+  const Forest& forest = context_.forest;
+  Splitter& splitter = context_.splitter;
+  if (forest.growth.layers == 0) {
+    sums_.start_tree(forest.growth.trees, context_.loss, examples());
+    start_at_root(forest.growth.trees, forest.node_count());
+  }
+  splitter.start_layer(rows(), learning_rate);
+  if (!splitter.add_layer(find_splits())) return descend();
+  for (Leaf& leaf : open_) give_back(leaf.histogram);
   std::move(open_.begin(), open_.end(), std::back_inserter(closed_));
-  parallel_for(all_threads, static_cast<int64_t>(closed_.size()),
-               [this](int64_t i) { add_values(closed_[i]); });
+  add_leaf_values();
+  splitter.finish_tree();
 }
 
-std::vector<uint8_t> TableGrower::sides_of(const TreeNode& node) const {
+template <typename Use>
+void TableGrower::with_sides(const TreeNode& node, const Use& use) const {
   const Forest& forest = context_.forest;
   const TreeFeature& feature = forest.features[node.feature];
-  std::vector<uint8_t> sides(feature.bins());
-  for (int64_t bin = 0; bin < feature.bins(); ++bin) {
-    const bool goes_right =
-        feature.categories > 0 ? forest.is_in_set(node, bin)
-        : bin == 0             ? node.detail != 0
-                   : (bin == 1 ? -kBeyondNumbers : feature.edges[bin - 2]) >= node.threshold;
-    sides[bin] = goes_right ? 1 : 0;
+  const bool is_category = feature.categories > 0;
+  const bool has_code = is_category && node.threshold > 0 && node.threshold < 0x1p30F;
+  const auto code = static_cast<int32_t>(has_code ? node.threshold : 0);
+  const BinColumn* statistic =
+      has_code ? table_.column(node.feature, code / Axis::kCodeUnit, tree_) : nullptr;
+  const bool is_by_statistic = statistic != nullptr && code >= Axis::kCodeUnit;
+  thread_local std::vector<uint8_t> memory;
+  memory.assign(is_by_statistic ? Axis::kCodeUnit : feature.bins(), 0);
+  if (is_by_statistic) {
+    std::fill(memory.begin() + code % Axis::kCodeUnit, memory.end(), 1);
+  } else if (is_category) {
+    for (int64_t bin = 0; bin < feature.bins(); ++bin) memory[bin] = forest.is_in_set(node, bin);
+  } else {
+    const auto below = std::lower_bound(feature.edges.begin(), feature.edges.end(), node.threshold);
+    const int64_t first_right =
+        node.threshold <= -kBeyondNumbers ? 1 : 2 + (below - feature.edges.begin());
+    std::fill(memory.begin() + first_right, memory.end(), 1);
+    memory[0] = node.detail != 0 ? 1 : 0;
   }
-  return sides;
-}
-
-/// Gives the number that go left. Both sides keep their order, so memory is read forwards.
-int64_t TableGrower::partition(const TreeNode& node, const Span& span) {
-  const std::vector<uint8_t> sides = sides_of(node);
-  const uint16_t* bins = &feature_bins_[node.feature * rows_];
-  int32_t* rows = order_.data() + span.first;
-  int32_t* right = spare_.data() + span.first;
-  int64_t rights = 0;
-  for (int64_t i = 0, count = span.count; i < count; ++i) {
-    const int32_t row = rows[i];
-    rows[i - rights] = right[rights] = row;
-    rights += sides[bins[row]];
+  const uint8_t* sides = memory.data();
+  if (feature.is_sparse) {
+    return use([&, zero = feature.bin_of(0)](int32_t row) {
+      const BinnedTable::SparseBin* end = table_.sparse_end(own_.first + row);
+      const auto* found =
+          std::partition_point(table_.sparse_begin(own_.first + row), end,
+                               [&](const auto& x) { return x.feature < node.feature; });
+      return sides[found != end && found->feature == node.feature ? found->bin : zero];
+    });
   }
-  std::copy_n(right, rights, rows + span.count - rights);
-  return span.count - rights;
+  const BinColumn& column = is_by_statistic ? *statistic : *table_.column(node.feature, 0, tree_);
+  column.visit([&, sides = sides + column.lowest()](const auto* bins) {
+    use([sides, own = bins + own_.first](int32_t row) { return sides[own[row]]; });
+  });
 }
 
 void TableGrower::descend() {
   const std::vector<TreeNode>& nodes = context_.forest.nodes;
   std::vector<Leaf> parents = std::exchange(open_, {});
-  const auto count = static_cast<int64_t>(parents.size());
-  Integers lefts(count);
-  parallel_for(rows_ < kRowsInATask ? 1 : context_.threads, count, [&](int64_t i) {
-    const TreeNode& node = nodes[parents[i].node];
-    if (node.feature != TreeNode::kLeaf) lefts[i] = partition(node, parents[i].rows);
-  });
-  for (int64_t i = 0; i < count; ++i) {
-    auto& [node, rows, histogram] = parents[i];
-    if (nodes[node].feature == TreeNode::kLeaf) {
-      closed_.push_back({node, rows});
-    } else {
-      open_.push_back({nodes[node].left, {rows.first, lefts[i]}, std::move(histogram)});
-      open_.push_back({nodes[node].left + 1, {rows.first + lefts[i], rows.count - lefts[i]}});
+  open_.reserve(2 * parents.size());
+  std::vector<const TreeNode*> splits;
+  for (Leaf& parent : parents) {
+    const TreeNode& node = nodes[parent.node];
+    if (node.feature == TreeNode::kLeaf) {
+      give_back(parent.histogram);
+      closed_.push_back(std::move(parent));
+      continue;
     }
+    splits.push_back(&node);
+    open_.push_back({node.left, parent.spans, 0, std::move(parent.histogram)});
+    open_.push_back({node.left + 1, std::move(parent.spans)});
   }
+  parallel_for(context_.threads, shard_count(), [&](int64_t shard) {
+    for (size_t i = 0; i < splits.size(); ++i) {
+      RowSpan& left = open_[2 * i].spans[shard];
+      const RowSpan whole = left;
+      with_sides(*splits[i], [&](const auto& side_of) {
+        left.count = partition_rows(order_.data() + whole.first, whole.count,
+                                    spare_.data() + shards_[shard].first, side_of);
+      });
+      open_[2 * i + 1].spans[shard] = {whole.first + left.count, whole.count - left.count};
+    }
+  });
+  std::vector<double> counts(open_.size());
+  for (size_t i = 0; i < open_.size(); ++i) {
+    for (const RowSpan& span : open_[i].spans) counts[i] += static_cast<double>(span.count);
+  }
+  ranks_.add_up(counts.data(), static_cast<int64_t>(counts.size()));
+  for (size_t i = 0; i < open_.size(); ++i) open_[i].count = static_cast<int64_t>(counts[i]);
 }
 
-/// The leaf may just have been split in two, and its rows then need no partition.
-void TableGrower::add_values(const Leaf& leaf) {
+// A closed leaf may just have been split in two, and its rows then need no partition.
+void TableGrower::add_leaf_values() {
   const Forest& forest = context_.forest;
   const int64_t outputs = forest.outputs();
-  const TreeNode& own = forest.nodes[leaf.node];
-  const bool is_leaf = own.feature == TreeNode::kLeaf;
-  const std::vector<uint8_t> sides = is_leaf ? std::vector<uint8_t>() : sides_of(own);
-  const uint16_t* bins = &feature_bins_[is_leaf ? 0 : own.feature * rows_];
-  const float* values = &forest.values[(is_leaf ? leaf.node : own.left) * outputs];
-  for (int64_t i = leaf.rows.first; i < leaf.rows.first + leaf.rows.count; ++i) {
-    const int64_t row = order_[i];
-    const float* value = is_leaf ? values : values + sides[bins[row]] * outputs;
-    for (int64_t k = 0; k < outputs; ++k) logits_[row * outputs + k] += value[k];
-  }
+  parallel_for(context_.threads, shard_count(), [&](int64_t shard) {
+    for (const Leaf& leaf : closed_) {
+      const TreeNode& node = forest.nodes[leaf.node];
+      const bool is_leaf = node.feature == TreeNode::kLeaf;
+      const auto add = [outputs, logits = logits_.data() + own_.first * outputs,
+                        values = &forest.values[(is_leaf ? leaf.node : node.left) * outputs],
+                        rows = order_.data() + leaf.spans[shard].first,
+                        count = leaf.spans[shard].count](const auto& side_of) {
+        int64_t i = 0;
+        for (; outputs == 1 && i + 4 <= count; i += 4) {
+          const std::array<int32_t, 4> some{rows[i], rows[i + 1], rows[i + 2], rows[i + 3]};
+          std::array<float, 4> sums{};
+#pragma GCC unroll 4
+          for (int64_t j = 0; j < 4; ++j) sums[j] = logits[some[j]] + values[side_of(some[j])];
+#pragma GCC unroll 4
+          for (int64_t j = 0; j < 4; ++j) logits[some[j]] = sums[j];
+        }
+        for (; i < count; ++i) {
+          const float* own = values + side_of(rows[i]) * outputs;
+          for (int64_t k = 0; k < outputs; ++k) logits[rows[i] * outputs + k] += own[k];
+        }
+      };
+      is_leaf ? add([](int32_t /*row*/) { return 0; }) : with_sides(node, add);
+    }
+  });
+  if (ranks_.size() == 1) return;
+  const std::vector<float> all =
+      ranks_.join(logits_.data() + own_.first * outputs, own_.count * outputs);
+  std::copy(all.begin(), all.end(), logits_.begin());
 }
 
 }  // namespace tenterhook

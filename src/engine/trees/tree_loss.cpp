@@ -74,6 +74,25 @@ void TreeLoss::differentiate(const LabelledLogits& examples, int64_t first, int6
   }
 }
 
+std::vector<Derivatives> TreeLoss::starting_derivatives(const std::vector<float>& bias,
+                                                        const std::vector<float>& labels,
+                                                        const std::vector<float>& weights) {
+  std::vector<float> logits(weights.size() * bias.size());
+  for (size_t i = 0; i < logits.size(); ++i) logits[i] = bias[i % bias.size()];
+  const LabelledLogits examples{static_cast<int64_t>(weights.size()), logits.data(), labels.data(),
+                                weights.data()};
+  prepare(examples);
+  // A resumed run must get the same result, and by then the parameters have moved.
+  std::fill(parameters_.begin(), parameters_.end(), 0);
+  std::vector<Derivatives> derivatives(logits.size());
+  differentiate(examples, 0, examples.rows, derivatives.data());
+  for (size_t i = 0; i < derivatives.size(); ++i) {
+    const float weight = weights[i / bias.size()];
+    derivatives[i] = weight > 0 ? derivatives[i] * weight : Derivatives();
+  }
+  return derivatives;
+}
+
 /// The step for the variables from `first_variable` on, if each is the same for all examples.
 std::vector<double> TreeLoss::newton_step(const LabelledLogits& examples,
                                           int64_t first_variable) const {

@@ -30,6 +30,10 @@ class TreeLoss {
 
   /// Returns the constant logits with the least loss, and sets the parameters to go with them.
   std::vector<float> start(const std::vector<float>& labels, const std::vector<float>& weights);
+  /// Returns the weighted derivatives at those logits, and at the parameters' first values.
+  std::vector<Derivatives> starting_derivatives(const std::vector<float>& bias,
+                                                const std::vector<float>& labels,
+                                                const std::vector<float>& weights);
   /// Call this on the thread of the session, before differentiate() gets any of these examples.
   void prepare(const LabelledLogits& examples);
   /// Writes the unweighted derivatives for each output of `count` examples from `first` on.

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "trees/forest.h"
+#include "trees/examples.h"
 
 namespace tenterhook {
 
@@ -18,14 +18,14 @@ class Walker {
 
   /// Sets `logits` to the bias plus each tree's value, added in that order. With a `first_tree`,
   /// they must hold that sum for the trees before it already.
-  void predict(const float* examples, int64_t rows, float* logits, int threads,
+  void predict(const float* examples, int64_t rows, int64_t width, float* logits, int threads,
                int64_t first_tree = 0) const;
 
  private:
   /// An example goes right if its key is within `span` of `low`, wrapping round, or is in the set.
   /// A leaf is its own left child.
   struct Step {
-    uint32_t feature;
+    uint32_t key;
     uint32_t low;
     uint32_t span;
     uint32_t left;
@@ -38,14 +38,22 @@ class Walker {
     int depth;
   };
 
-  void predict_block(const float* examples, int64_t rows, float* logits, int64_t first_tree) const;
+  uint32_t key_index_of(int32_t feature);
+  void predict_rows(const float* examples, int64_t rows, int64_t width, float* logits,
+                    int64_t first_tree) const;
+  void walk(const uint32_t* keys, int64_t rows, float* logits, int64_t first_tree) const;
 
-  std::vector<TreeFeature> features_;
+  RowLayout layout_;
+  /// The dense features. An example has a key for each, and then one for each sparse feature that
+  /// some tree splits on.
+  std::vector<TreeFeature> dense_features_;
+  std::vector<int32_t> key_indices_;
+  int64_t key_count_;
   std::vector<float> bias_;
   std::vector<Step> steps_;
   std::vector<float> values_;
   std::vector<Tree> trees_;
-  /// Starts with an empty set, for the steps that have none.
+  /// An empty set, for the steps that have none, and then the forest's sets.
   std::vector<uint32_t> sets_{0};
 };
 
