@@ -23,7 +23,7 @@
 #'
 #' | Argument | Choice |
 #' |---|---|
-#' | `max_depth` | From 4 below 2,000 rows to 8 from 100,000. With indicators or a sparse matrix, 6 |
+#' | `max_depth` | From 4 below 2,000 rows to 8 from 100,000. With indicators or sparse data, 6 |
 #' | `symmetric` | `TRUE`, except with those, with `max_leaves`, or beyond a depth of 10 |
 #' | `row_sample`, `split_noise`, `max_bins` | 0.8, 3 and 16 |
 #' | `l2_regularization` | Five rows |
@@ -39,8 +39,8 @@
 #'
 #' There are no trials if you state `validation`, `patience`, `epochs`, `batch_size`, a warm start
 #' or a hook that follows an evaluation; nor for a large dataset, or fewer than 100 rows. The model
-#' then stops early on any rows that are held out, and never learns from them. With none, it has 100
-#' trees.
+#' then stops early on any rows that are held out, and never learns from them. With none, it has 400
+#' trees, or 100 if you state their rate.
 #'
 #' @section Feature columns:
 #' | Column | How it is split |

@@ -128,7 +128,8 @@ fit_table <- function(object, table, settings) {
   profiles <- with_input_rows(whole, profile_input(whole, model))
   has_trials <- isTRUE(model$has_trials) && is.null(state$warm_start) && is.null(validation) &&
     suits_solver(settings) && !is_stream(whole) && validation_share(NULL, whole$rows) > 0
-  parts <- split_for_validation(model, whole, if (has_trials) 0 else validation, seed, table$weights)
+  if (has_trials) validation <- 0
+  parts <- split_for_validation(model, whole, validation, seed, table$weights)
   described <- describe_fitting(whole, profiles, parts, state$config, table, is_solved)
   plan <- with_input_rows(whole, if (has_trials) {
     plan_by_trials(model, object, described, seed)

@@ -103,9 +103,12 @@ scalar_table <- function(series) {
 print.tenterhook_history <- function(x, ...) {
   verb <- if (isTRUE(attr(x, "is_evaluation"))) "Evaluated" else "Trained"
   trees <- x[["trees"]]
-  work <- if (is.null(trees)) c(verb, "for", format_steps(x$steps_run)) else c("Grew", format_trees(trees$grown))
-  cat(paste(work, collapse = " "), ". Stopped: ", x$stop_reason, ".\n", sep = "")
-  if (!identical(trees$kept + 0, trees$grown + 0)) cat("The model keeps ", format_trees(trees$kept), ".\n", sep = "")
+  work <- paste(verb, "for", format_steps(x$steps_run))
+  if (!is.null(trees)) work <- paste("Grew", format_trees(trees$grown))
+  cat(work, ". Stopped: ", x$stop_reason, ".\n", sep = "")
+  if (isTRUE(trees$kept != trees$grown)) {
+    cat("The model keeps ", format_trees(trees$kept), ".\n", sep = "")
+  }
   if (length(x$step) > 0) {
     last <- vapply(x$losses, function(loss) format(loss[[length(loss)]], digits = 4), character(1))
     cat("Final step (plot to see history):", paste0("  ", format(names(last)), " ", last),

@@ -15,7 +15,9 @@ check_constraints <- function(model) {
 
 # Returns the places of the `columns` that each of the `names` stands for.
 places_of_features <- function(names, columns, arg) {
-  own <- lapply(columns, function(column) c(column$name, column_keys_of(leaf_columns(list(column)))))
+  own <- lapply(columns, function(column) {
+    c(column$name, column_keys_of(leaf_columns(list(column))))
+  })
   owners <- rep(seq_along(own), lengths(own))
   known <- as_utf8(unlist(own, use.names = FALSE))
   unknown <- names[!as_utf8(names) %in% known]
@@ -48,7 +50,10 @@ with_constraints <- function(model, declared) {
     model$settings["groups"] <- list(groups)
   }
   # The trees remember this text, so that none can be taken for having kept other constraints.
-  of_groups <- if (!is.null(groups)) paste0(" in (", toString(sort(vapply(groups, toString, ""))), ")")
+  of_groups <- if (!is.null(groups)) {
+    members <- vapply(groups, function(group) toString(as.integer(group)), "")
+    paste0(" in ", paste(sort(members, method = "radix"), collapse = "; "))
+  }
   for (i in which(directions != 0 | !is.null(groups))) {
     model$columns[[i]]$direction <- directions[[i]]
     model$columns[[i]]$constraints <- paste0(" towards ", directions[[i]], of_groups)

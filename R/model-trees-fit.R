@@ -49,12 +49,18 @@ tree_shape <- function(args, rows, curvature) {
   )
 }
 
-# These serve a fit that has no trials. A stream is read again for each layer, so its trees are
-# dear.
+# These serve a fit that has no trials. A stream is read again for each layer, so it gets fewer
+# trees.
 tree_pace <- function(args, data, has_epochs) {
-  if (!data$is_validated) return(list(n_trees = 100))
-  if (is_stream(data$input) || has_epochs || !is.null(args$n_trees)) return(list(n_trees = 500))
-  list(n_trees = 1500, learning_rate = 0.05 * pace_for(data$profiles$rows))
+  pace <- pace_for(data$profiles$rows)
+  is_slow <- is_stream(data$input) || has_epochs
+  trees <- args$n_trees %||% if (data$is_validated) {
+    if (is_slow) 500 else 1500
+  } else {
+    if (is_slow || !is.null(args$learning_rate)) 100 else 400
+  }
+  rate <- if (trees < 100) 0.1 else min(pace * max(20 / trees, 0.05), 0.3)
+  list(n_trees = trees, learning_rate = rate)
 }
 
 # The more rows there are, the further a forest must go, and the less a long step costs it.

@@ -71,12 +71,11 @@ with_first_pass <- function(model, run) {
   }
   run$driver_input <- table_of(input, run$columns, run$blueprint, run$mode)
   run$driver_input$table_batch_size <- if (covers_table) run$input$batch_size
-  grown <- count_trees(run$weights)
-  ends <- run$driver_input$tree_ends <- .Call(cpp_tree_ends_new)
+  record <- run$driver_input$record <- .Call(cpp_tree_record_new)
   run$complete_history <- function(history) {
-    with_tree_counts(history, grown, .Call(cpp_tree_ends_read, ends), count_trees(run$weights))
+    with_tree_counts(history, .Call(cpp_tree_record_read, record), count_trees(run$weights))
   }
-  trees_left <- max(0, trees$n_trees - grown)
+  trees_left <- max(0, trees$n_trees - count_trees(run$weights))
   run$batches <- min(run$batches, trees_left * trees$max_depth * trees$n_batches_per_layer)
   run
 }
@@ -85,11 +84,11 @@ count_trees <- function(weights) .Call(cpp_trees_summary, weights)$trees
 
 format_trees <- function(count) paste(format_count(count), if (count == 1) "tree" else "trees")
 
-# A run began with `first` trees, finished others at the steps `ends`, and has `kept` so many.
-with_tree_counts <- function(history, first, ends, kept) {
-  trees_at <- function(steps) first + findInterval(as.double(steps), ends)
+# The `record` has the trees that the run had at `first`, and the steps at which it `ends` others.
+with_tree_counts <- function(history, record, kept) {
+  trees_at <- function(steps) record$first + findInterval(as.double(steps), record$ends)
   history$trees <- list(
-    grown = length(ends), kept = kept, recorded = trees_at(history$step),
+    grown = length(record$ends), kept = kept, recorded = trees_at(history$step),
     evaluated = trees_at(history$evaluation_metrics$step)
   )
   history

@@ -46,7 +46,8 @@ fit_split <- function(split, task, path) {
   type <- switch(task, classes = "prob", cox = "link")
   predicted <- as.matrix(suppressWarnings(predict(model, split$test, type = type)))
   if (task == "cox") predicted <- exp(predicted)
-  writeLines(c(seconds, apply(predicted, 1, paste, collapse = " ")), paste0(path, ".tenterhook.txt"))
+  lines <- c(seconds, apply(predicted, 1, paste, collapse = " "))
+  writeLines(lines, paste0(path, ".tenterhook.txt"))
 }
 
 score_split <- function(split, task, path) {
@@ -58,13 +59,13 @@ score_split <- function(split, task, path) {
   `colnames<-`(scores, sub(".*[.](.*)[.]txt$", "\\1", files))
 }
 
-print_rows <- function(cells) cat(paste("|", apply(cells, 1, paste, collapse = " | "), "|\n"), sep = "")
+print_rows <- function(cells) writeLines(paste("|", apply(cells, 1, paste, collapse = " | "), "|"))
 
 # Ratios are to CatBoost or, where that has not run, to the best peer on each table.
 report <- function() {
   scores <- lapply(over_splits(score_split), function(splits) Reduce(`+`, splits) / length(splits))
   engines <- unique(c("tenterhook", unlist(lapply(scores, colnames))))
-  measure <- function(row) t(vapply(scores, function(x) x[row, ][engines], numeric(length(engines))))
+  measure <- function(row) do.call(rbind, lapply(scores, function(x) x[row, ][engines]))
   losses <- measure(1)
   base <- match("catboost", engines)
   best <- if (is.na(base)) apply(losses[, -1], 1, min, na.rm = TRUE) else losses[, base]

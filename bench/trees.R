@@ -13,7 +13,8 @@ read_numbers <- function(path, rows) {
   if (!file.exists(path)) {
     set.seed(rows)
     x <- matrix(stats::rnorm(rows * 50), rows)
-    score <- x[, 1:10] %*% (10:1 / 10) + rowSums(x[, 11:14] * x[, 15:18]) + rowSums(sin(x[, 19:24]))
+    score <- x[, 1:10] %*% (10:1 / 10) + rowSums(x[, 11:14] * x[, 15:18]) +
+      rowSums(sin(x[, 19:24]))
     writeBin(c(x, as.double(score + stats::rlogis(rows) > 0)), path)
   }
   file <- file(path, "rb")
@@ -42,7 +43,9 @@ grow <- function() {
       column_categorical_with_vocabulary_list("dest", "carrier", "origin")
     )
   }
-  model <- boosted_trees_classifier(columns, l2_regularization = 1 / rows, min_node_weight = 1 / rows)
+  model <- boosted_trees_classifier(
+    columns, l2_regularization = 1 / rows, min_node_weight = 1 / rows
+  )
   train(model, input_fn(label ~ ., data = training, batch_size = rows, num_epochs = NULL))
   model
 }
@@ -53,7 +56,7 @@ cat("5", file = "/proc/self/clear_refs")
 before <- megabytes("VmRSS")
 times <- system.time(model <- grow())
 extra_mb <- megabytes("VmHWM") - before
-for (round in seq_len(if (workload == "flights") 2 else 0)) times <- pmin(times, system.time(grow()))
+if (workload == "flights") for (round in 1:2) times <- pmin(times, system.time(grow()))
 predict_sec <- min(replicate(3, seconds_for(scores <<- predict(model, testing, type = "prob"))))
 cat(jsonlite::toJSON(auto_unbox = TRUE, list(
   peer = "tenterhook", workload = workload, threads = as.integer(arguments[[3]]),

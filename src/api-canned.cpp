@@ -16,9 +16,9 @@ using namespace tenterhook;
 
 namespace {
 
-struct TreeEndsHandle {
+struct TreeRecordHandle {
   static constexpr const char* kName = "record of trees";
-  std::shared_ptr<std::vector<double>> steps = std::make_shared<std::vector<double>>();
+  std::shared_ptr<TreeRecord> record = std::make_shared<TreeRecord>();
 };
 
 Mode as_mode(SEXP mode) {
@@ -141,7 +141,7 @@ std::shared_ptr<StepDriver> tree_driver(SEXP run, const TreeGraph& parts,
                 as_optional_integer(field(field(run, "input"), "num_epochs")),
                 TreeRanks(Rf_isNull(group) ? nullptr : from_handle<GroupHandle>(group).group),
                 Rf_isNull(group) || as_flag(field(run, "shares_input")),
-                from_handle<TreeEndsHandle>(field(input, "tree_ends")).steps};
+                from_handle<TreeRecordHandle>(field(input, "record")).record};
   return std::make_shared<TreeTrainer>(*as_graph(field(run, "graph")), parts, settings,
                                        std::move(data), as_weights(field(run, "weights")).store,
                                        threads);
@@ -239,11 +239,15 @@ SEXP cpp_trees_summary(SEXP weights) {
       .finish();
 }
 
-// A record, for a run's `driver_input`, of the steps at which its trees are finished.
-SEXP cpp_tree_ends_new() { return make_handle(TreeEndsHandle()); }
+// A TreeRecord, for a run's `driver_input`.
+SEXP cpp_tree_record_new() { return make_handle(TreeRecordHandle()); }
 
-SEXP cpp_tree_ends_read(SEXP handle) {
-  return r_numbers(*from_handle<TreeEndsHandle>(handle).steps);
+SEXP cpp_tree_record_read(SEXP handle) {
+  const TreeRecord& record = *from_handle<TreeRecordHandle>(handle).record;
+  return RList()
+      .add("first", r_number(static_cast<double>(record.first)))
+      .add("ends", r_numbers(record.ends))
+      .finish();
 }
 
 // Drops all but the first `count` trees from the weights.
@@ -259,4 +263,4 @@ SEXP cpp_trees_keep(SEXP weights, SEXP count) {
 const EntryPoints kCannedEntries{ENTRY(cpp_canned_spec),        ENTRY(cpp_solved_spec),
                                  ENTRY(cpp_natural_parameters), ENTRY(cpp_tree_spec),
                                  ENTRY(cpp_trees_summary),      ENTRY(cpp_trees_keep),
-                                 ENTRY(cpp_tree_ends_new),      ENTRY(cpp_tree_ends_read)};
+                                 ENTRY(cpp_tree_record_new),    ENTRY(cpp_tree_record_read)};

@@ -60,13 +60,16 @@ test_that("missing values are free of a feature's direction", {
 
 test_that("a constraint that could not hold is refused", {
   data <- tree_data(120)
-  attempt <- function(..., formula = y ~ .) fit(boosted_trees_regressor(n_trees = 2, ...), formula, data)
+  attempt <- function(..., formula = y ~ .) {
+    fit(boosted_trees_regressor(n_trees = 2, ...), formula, data)
+  }
   expect_refused(attempt(monotone = 1), "by name")
   expect_refused(attempt(monotone = c(a = 2)), "1, -1 or 0")
   expect_refused(attempt(monotone = c(z = 1)), "`z`, which is not among")
   expect_refused(attempt(monotone = c(g = 1)), "as categories")
   expect_refused(attempt(monotone = c(a = 1), formula = y ~ a + I(a^2)), "reads too")
-  expect_refused(attempt(column_numeric("a", normalizer_fn = abs), monotone = c(a = 1)), "normalizer")
+  folded <- column_numeric("a", normalizer_fn = abs)
+  expect_refused(attempt(folded, monotone = c(a = 1)), "normalizer")
   expect_refused(attempt(interactions = "a"), "a list of character vectors")
   expect_refused(attempt(interactions = list(c("a", "z"))), "`z`, which is not among")
   source <- model_dir(grown(data, n_trees = 2))
@@ -107,7 +110,8 @@ test_that("max_leaves keeps the splits that taking the best leaf first would mak
     expect_identical(sort(limited$gain[limited$feature > 0]), sort(gains))
     expect_identical(sort(limited$value[limited$feature == 0]), sort(full$value[open]))
   }
-  expect_true(all(count_leaves(fit(boosted_trees_regressor(max_leaves = 70, n_trees = 3), y ~ ., data)) == 70))
+  fitted <- fit(boosted_trees_regressor(max_leaves = 70, n_trees = 3), y ~ ., data)
+  expect_true(all(count_leaves(fitted) == 70))
 })
 
 test_that("early stopping can go back into the middle of a tree that was later pruned", {
@@ -136,7 +140,9 @@ test_that("each tree has few bins with max_bins, and the forest has many", {
   splits <- subset(nodes_of(grown(data, n_trees = 30, max_bins = 4)), feature == 1)
   expect_lte(max(tapply(splits$threshold, splits$tree, function(x) length(unique(x)))), 6)
   expect_gt(length(unique(splits$threshold)), 30)
-  roots <- function(...) with(nodes_of(grown(data, learning_rate = 1e-6, ...)), feature[!duplicated(tree)])
+  roots <- function(...) {
+    with(nodes_of(grown(data, learning_rate = 1e-6, ...)), feature[!duplicated(tree)])
+  }
   expect_length(unique(roots()), 1)
   expect_gt(length(unique(roots(split_noise = 10))), 1)
 })
@@ -157,7 +163,8 @@ test_that("every way of growing resumes exactly, and on any threads", {
     model <- new_model(2)
     for (steps in c(6, 4, 3)) train(model, whole(y ~ ., data), steps = steps)
     model <- trained(unserialize(serialize(model, NULL)), whole(y ~ ., data))
-    expect_identical(variable_value(model), variable_value(trained(new_model(1), whole(y ~ ., data))))
+    at_once <- trained(new_model(1), whole(y ~ ., data))
+    expect_identical(variable_value(model), variable_value(at_once))
   }
 })
 
@@ -182,8 +189,9 @@ test_that("ranks grow the trees of one process", {
     }
     fitted <- fit(boosted_trees_regressor(n_trees = 10, config = config), y ~ a + id, data)
     list(
-      run(columns, 501), run(columns, 90, n_batches_per_layer = 2), run(c(columns, list(words)), 501),
-      run(c(columns, list(words)), 90), list(weights = variable_value(fitted))
+      run(columns, 501), run(columns, 90, n_batches_per_layer = 2),
+      run(c(columns, list(words)), 501), run(c(columns, list(words)), 90),
+      list(weights = variable_value(fitted))
     )
   }
   on_each <- values_on_ranks(3, grow)

@@ -9,7 +9,8 @@ expected_output <- function(nodes, row, columns, known) {
       return(shares[[1]] * below(children[[1]]) + shares[[2]] * below(children[[2]]))
     }
     x <- row[[feature]]
-    below(children[[1 + if (is.na(x)) nodes$missing_goes_right[[i]] else x >= nodes$threshold[[i]]]])
+    goes_right <- if (is.na(x)) nodes$missing_goes_right[[i]] else x >= nodes$threshold[[i]]
+    below(children[[1 + goes_right]])
   }
   c(Reduce(`+`, lapply(which(!duplicated(nodes$tree)), below)))
 }
@@ -34,7 +35,8 @@ test_that("SHAP values are the mean over every order of the columns", {
         before <- lapply(orders, function(order) order[seq_len(match(column, order) - 1)])
         Reduce(`+`, lapply(before, function(known) worth(c(known, column)) - worth(known))) / 6
       })
-      expect_close(unlist(parts[parts$.row == row, c("a", "b", "m")], use.names = FALSE), c(expected))
+      own <- parts[parts$.row == row, c("a", "b", "m")]
+      expect_close(unlist(own, use.names = FALSE), c(expected))
     }
     expect_close(rowSums(parts[c(".baseline", "a", "b", "m")]), c(t(predict(model, data))))
   }

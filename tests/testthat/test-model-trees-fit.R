@@ -68,7 +68,7 @@ test_that("printing and plots count trees, and mark the kept model", {
   expect_equal(history$trees$kept, kept)
   expect_equal(history$trees$evaluated[[which.min(history$evaluations$average_loss)]], kept)
   expect_output(print(model), paste("Model has", kept, "trees"))
-  expect_output(print(history), paste0("Grew ", history$trees$grown, " trees.*keeps ", kept, " trees"))
+  expect_output(print(history), paste("Grew", history$trees$grown, "trees.*keeps", kept, "trees"))
   tried <- fit(boosted_trees_regressor(n_trees = 30), y ~ ., data)
   expect_output(print(training_history(tried)), "of the trials")
   expect_gt(glance(tried)$validation_loss, evaluate(tried, data)$average_loss)
@@ -104,9 +104,10 @@ test_that("sparse features give the trees that dense ones would", {
 test_that("a sparse matrix's values count, with their signs", {
   skip_if_not_installed("Matrix")
   withr::local_seed(1)
-  dense <- matrix(sample(-2:2, 3000, TRUE, c(1, 1, 6, 1, 1)), 300, dimnames = list(NULL, letters[1:10]))
+  dense <- matrix(sample(-2:2, 3000, TRUE, c(1, 1, 6, 1, 1)), 300)
+  colnames(dense) <- letters[1:10]
   y <- dense[, 1] * 2 + (dense[, 2] < 0) + rnorm(300, sd = 0.1)
-  model <- boosted_trees_regressor(n_trees = 20, max_depth = 3, learning_rate = 0.5, config = seeded())
+  model <- boosted_trees_regressor(n_trees = 20, max_depth = 3, learning_rate = 0.5)
   sparse <- Matrix::Matrix(dense, sparse = TRUE)
   expected <- predict(fit(model, x = dense, y = y, validation = 0), dense)
   expect_close(predict(fit(model, x = sparse, y = y, validation = 0), sparse), expected)

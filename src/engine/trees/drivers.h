@@ -37,6 +37,12 @@ struct TreeGraph {
   Value parameters = {};
 };
 
+/// The trees that a run began with, and the global step at which it finished each further one.
+struct TreeRecord {
+  int64_t first = 0;
+  std::vector<double> ends;
+};
+
 struct TreeData {
   /// One pass over the run's input, in order.
   std::shared_ptr<Source> rows;
@@ -51,8 +57,7 @@ struct TreeData {
   /// Ranks that `share_input` each have all of it, and take a part of each batch.
   TreeRanks ranks;
   bool shares_input;
-  /// Gets the global step at which each of the run's trees is finished.
-  std::shared_ptr<std::vector<double>> tree_ends;
+  std::shared_ptr<TreeRecord> record;
 };
 
 /// Trains a forest, which it keeps in the session's `store`. A layer takes one step, or several.

@@ -50,8 +50,8 @@ class Splitter {
   void start_layer(int64_t rows, double learning_rate);
   /// Whether `max_leaves` leaves an open node any chance of being split.
   bool may_split(int64_t open_node) const { return may_split_[open_node] != 0; }
-  /// Any thread may call this, for a node that may be split.
-  Split find_split(int64_t open_node, const Derivatives* histogram, const SparseSums& sparse) const;
+  /// Any thread may call this, with the index of an open node that may be split.
+  Split find_split(int64_t index, const Derivatives* histogram, const SparseSums& sparse) const;
   /// Gives the nodes of a symmetric tree the split that is best for all together. A node that it
   /// does not suit takes the next best. A node that may not be split has no histogram.
   std::vector<Split> find_shared_splits(const std::vector<const Derivatives*>& histograms) const;

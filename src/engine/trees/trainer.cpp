@@ -203,6 +203,7 @@ void TreeTrainer::start(RunContext& context) {
   if (std::optional<Forest> stored = load_forest(*store_)) {
     forest_ = std::move(*stored);
     adopt_features(forest_, parts_.features);
+    data_.record->first = forest_.growth.trees;
     if (forest_.growth.trees >= settings_.trees) return stop_if_grown(context);
   } else {
     initialize_forest(context);
@@ -307,7 +308,7 @@ void TreeTrainer::complete(RunContext& context) {
   }
   save_last_tree(forest_, *store_);
   if (ends_layer && forest_.growth.layers == 0) {
-    data_.tree_ends->push_back(static_cast<double>(context.global_step()));
+    data_.record->ends.push_back(static_cast<double>(context.global_step()));
   }
   stop_if_grown(context);
 }
