@@ -26,7 +26,7 @@
 #' | `max_depth` | From 4 below 2,000 rows to 8 from 100,000. With indicators or sparse data, 6 |
 #' | `symmetric` | `TRUE`, except with those, with `max_leaves`, or beyond a depth of 10 |
 #' | `row_sample`, `split_noise`, `max_bins` | 0.8, 3 and 16 |
-#' | `l2_regularization` | Five rows |
+#' | `l2_regularization` | Five rows, or for a classifier ten divided by the classes |
 #' | `category_smoothing` | 1, or 20 for a large dataset |
 #' | `learning_rate`, `n_trees` | By trials |
 #'

@@ -9,8 +9,9 @@ plan_tree_fit <- function(model, data, batch_size, epochs) {
     choose_columns(data$profiles$features, tree_column_for)
   rows <- ceiling(data$training_rows / data$replicas)
   is_streamed <- is_stream(data$input)
+  classes <- if (model$response$has_classes) with_choices(model, args, data)$response$n_classes
   defaults <- c(
-    tree_shape(args, data$profiles$rows, model$response$curvature),
+    tree_shape(args, data$profiles$rows, model$response$curvature, classes %||% 2),
     category_smoothing = if (is_streamed) 20 else 1,
     tree_pace(args, data, has_epochs = !is.null(epochs)),
     if (!is.null(batch_size) && !is_streamed) list(n_batches_per_layer = ceiling(rows / batch_size))
@@ -26,7 +27,7 @@ plan_tree_fit <- function(model, data, batch_size, epochs) {
 }
 
 # Chance and symmetry weaken each tree and strengthen the forest, so they need many trees.
-tree_shape <- function(args, rows, curvature) {
+tree_shape <- function(args, rows, curvature, classes) {
   has_many_trees <- (args$n_trees %||% Inf) >= 100
   is_sparse <- "indicator" %in% vapply(args$feature_columns, `[[`, "", "kind")
   depth <- if (!is.null(args$max_leaves)) {
@@ -39,10 +40,11 @@ tree_shape <- function(args, rows, curvature) {
   is_symmetric <- has_many_trees && !is_sparse && is.null(args$max_leaves) &&
     (args$max_depth %||% depth) <= 10
   one_row <- curvature / max(rows, 100)
+  # The more classes there are, the less curvature each has for a penalty to outweigh.
   c(
     list(
       max_depth = depth, symmetric = is_symmetric,
-      l2_regularization = one_row * if (has_many_trees) 5 else 1 / curvature,
+      l2_regularization = one_row * if (has_many_trees) 10 / classes else 1 / curvature,
       min_node_weight = one_row * if (is_symmetric) 0.01 else 1 / curvature
     ),
     if (has_many_trees) list(row_sample = 0.8, split_noise = 3, max_bins = 16)

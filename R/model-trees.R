@@ -63,8 +63,9 @@ with_first_pass <- function(model, run) {
   input[c("batch_size", "shuffle", "num_epochs")] <- list(8192, FALSE, 1)
   if (covers_table) {
     run$input$shuffle <- FALSE
-    # The steps then read only the targets, unless a hook of the user's fetches a feature.
-    if (!run$has_user_hooks) run$input$unread <- which(!nzchar(names2(run$columns))) - 1
+    # The steps then read only the targets and offsets, unless a user's hook fetches a feature.
+    is_read <- nzchar(names2(run$columns)) | view_fields(run$columns, "key") %in% model$offsets
+    if (!run$has_user_hooks) run$input$unread <- which(!is_read) - 1
     # A ragged column is padded to its longest row, so a wide one is read in smaller batches.
     widest <- max(1, unlist(lapply(run$columns, function(column) attr(column$values, "width"))))
     input$batch_size <- min(input$batch_size, ceiling(2^20 / widest))

@@ -107,29 +107,33 @@ same columns. An untrained model takes them all, and adds its own up to \code{n_
 splitting the best leaf first would make, within \code{max_depth}.}
 
 \item{monotone}{A named vector or \code{NULL}, such as \code{c(income = -1)}: 1 for a numeric feature with
-which the linear predictor may only rise, and -1 for one with which it may only fall. That holds
-exactly, whatever the other features are, among values that are not missing. The model must have
-one output. For two classes it is the second one's logit, and for Cox's model the risk.}
+which the linear predictor may only rise, and -1 for one with which it may only fall. That
+holds exactly, whatever the other features are, among values that are not missing. The model
+must have one output. For two classes it is the second one's logit, and for Cox's model the
+risk.}
 
 \item{interactions}{A list of character vectors, or \code{NULL} for no limit: the groups of features
 that may share a tree. A feature in no group has its trees to itself, so \code{list()} gives an
 additive model.}
 
-\item{symmetric}{A flag: whether all the nodes of a layer take the one split that is best for them
-together. A node that it does not suit takes the next best. Sparse features can't be split so.}
+\item{symmetric}{A flag: whether all the nodes of a layer take the one split that is best for
+them together. A node that it does not suit takes the next best. Sparse features can't be split
+so.}
 
 \item{split_noise}{A number, at least 0. When features compete for a split, each one's gain is
 multiplied by \code{exp(split_noise * runif(1))}.}
 
 \item{max_bins}{A whole number from 3 to 256, or \code{NULL}: the most bins of a dense number in one
-tree. Each tree joins neighbouring bins at other places, so the forest still has every threshold.}
+tree. Each tree joins neighbouring bins at other places, so the forest still has every
+threshold.}
 
 \item{category_smoothing}{A number of rows, at least 0. Above 0, it keeps categories from
-overfitting. On a whole data frame, a feature with fewer than 200 rows for each category is then
-split by each category's size and mean effect. The effect is shrunk as if the category had at
-least this many more rows with no effect, and further if the categories differ little. A training
-row's effect comes from other rows only, so the training loss is higher than \code{\link[=evaluate]{evaluate()}} finds.
-Otherwise, categories with fewer than this many rows in a node stay together.}
+overfitting. On a whole data frame, a feature with fewer than 200 rows for each category is
+then split by each category's size and mean effect. The effect is shrunk as if the category had
+at least this many more rows with no effect, and further if the categories differ little. A
+training row's effect comes from other rows only, so the training loss is higher than
+\code{\link[=evaluate]{evaluate()}} finds. Otherwise, categories with fewer than this many rows in a node stay
+together.}
 
 \item{label_dimension}{A whole number: the columns of the response.}
 }
@@ -139,8 +143,8 @@ An estimator. See also \code{\link[=feature_importances]{feature_importances()}}
 \description{
 Gradient-boosted decision trees, which are often the best model for a table. They run on the same
 loop as the other estimators, so hooks, evaluation, checkpoints and
-\link[=fit.tenterhook_estimator]{fit()} work as usual. They use the CPU: its threads, and the ranks of an
-\code{\link[=mpi_strategy]{mpi_strategy()}}.
+\link[=fit.tenterhook_estimator]{fit()} work as usual. They use the CPU: its threads, and the ranks of
+an \code{\link[=mpi_strategy]{mpi_strategy()}}.
 }
 \details{
 A step takes a batch, and \code{n_batches_per_layer} steps grow one layer of one tree. Training stops
@@ -160,7 +164,7 @@ batches they share the reading and the predicting.
 
 \code{fit()} keeps every argument that you state, and takes \code{n_trees} as a limit. For the others:\tabular{ll}{
    Argument \tab Choice \cr
-   \code{max_depth} \tab From 4 below 2,000 rows to 8 from 100,000. With indicators or a sparse matrix, 6 \cr
+   \code{max_depth} \tab From 4 below 2,000 rows to 8 from 100,000. With indicators or sparse data, 6 \cr
    \code{symmetric} \tab \code{TRUE}, except with those, with \code{max_leaves}, or beyond a depth of 10 \cr
    \code{row_sample}, \code{split_noise}, \code{max_bins} \tab 0.8, 3 and 16 \cr
    \code{l2_regularization} \tab Five rows \cr
@@ -176,9 +180,10 @@ one from 6,000 rows. They tell how far to go, and the model then goes that far o
 Its history has the trials' mean scores, each placed where the model has gone as far. Hooks see
 only the model's own run.
 
-There are no trials if you state \code{validation}, \code{patience}, \code{epochs}, \code{batch_size}, a warm start or
-a hook that follows an evaluation; nor for a large dataset, or fewer than 100 rows. The model then
-stops early on any rows that are held out, and never learns from them. With none, it has 100 trees.
+There are no trials if you state \code{validation}, \code{patience}, \code{epochs}, \code{batch_size}, a warm start
+or a hook that follows an evaluation; nor for a large dataset, or fewer than 100 rows. The model
+then stops early on any rows that are held out, and never learns from them. With none, it has 400
+trees, or 100 if you state their rate.
 }
 
 \section{Feature columns}{

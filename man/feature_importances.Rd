@@ -41,8 +41,8 @@ That favours columns with many distinct values, which have more splits to choose
 contributions and the \code{.baseline} add up to the linear predictor, which for squared error is the
 prediction. There are two methods:
 \itemize{
-\item \code{"path"}: on a row's way down a tree, each split's change in the value goes to the column that it
-split on. This is quick, but gives too little to the splits near the root.
+\item \code{"path"}: on a row's way down a tree, each split's change in the value goes to the column that
+it split on. This is quick, but gives too little to the splits near the root.
 \item \code{"shap"}: the exact Shapley values of the columns, known as TreeSHAP. A column that is left out
 sends the row both ways at its splits, in proportion to the sums of the second derivatives that
 went each way in training. Trees that release 1.0.0 grew lack those sums, and are refused.

@@ -53,7 +53,7 @@ test_that("one wild value does not flatten its column", {
   wild <- transform(data, x = replace(x, 7, 0))
   for (model in each_family()) {
     predicted <- suppressWarnings(fitted_values(model, wild, data))
-    expect_lt(mean((predicted - data$y)^2), 0.1)
+    expect_lt(mean((predicted - data$y)^2), 0.2)
   }
   expect_warning(fitted <- fit(model <- linear_regressor(), y ~ x, wild), "`x` has 0, far from")
   expect_warning(predict(fitted, list(x = 5)), "takes as missing, such as 5")

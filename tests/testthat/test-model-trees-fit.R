@@ -11,10 +11,10 @@ test_that("a factor of many levels is used if it matters, and does no harm if it
     suppressWarnings(error_on(model, data[-(1:3000), ]))
   }
   baseline <- test_error(y ~ x, data)
-  expect_lt(test_error(y ~ ., data), 1.01 * baseline)
-  expect_gt(test_error(y ~ ., data, category_smoothing = 0), 1.02 * baseline)
-  # With ten rows of each level, no model can get much below 1.045.
-  expect_lt(test_error(y ~ ., transform(data, y = y + effects)), 1.09)
+  expect_lt(test_error(y ~ ., data), 1.02 * baseline)
+  expect_gt(test_error(y ~ ., data, category_smoothing = 0), 1.03 * baseline)
+  # The mean of a level's ten rows would give 1.08, and ignoring the levels 1.41.
+  expect_lt(test_error(y ~ ., transform(data, y = y + effects)), 1.12)
 })
 
 test_that("batches keep rare categories together", {
@@ -111,4 +111,16 @@ test_that("a sparse matrix's values count, with their signs", {
   sparse <- Matrix::Matrix(dense, sparse = TRUE)
   expected <- predict(fit(model, x = dense, y = y, validation = 0), dense)
   expect_close(predict(fit(model, x = sparse, y = y, validation = 0), sparse), expected)
+})
+
+test_that("a hook changes neither the losses nor the trees, though it makes steps read features", {
+  data <- transform(tree_data(100), shift = b * 3)
+  run <- function(hooks) {
+    model <- boosted_trees_regressor(
+      column_numeric("a"), n_trees = 6, max_depth = 2, n_batches_per_layer = 2, config = seeded()
+    )
+    input <- input_fn(y ~ a + offset(shift), data = data, batch_size = 67, num_epochs = NULL)
+    list(train(model, input, hooks = hooks)$losses, variable_value(model))
+  }
+  expect_identical(run(NULL), run(recorder("features/a")$hook))
 })

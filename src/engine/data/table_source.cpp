@@ -298,7 +298,12 @@ int64_t TableSource::next() {
     // Every batch is then the same.
     const bool is_whole = !batching_.shuffle && count == batching_.batch_size && count == rows_;
     if (is_whole && std::exchange(has_whole_batch_, true)) return;
-    order_ ? gather_rows(count, filled) : convert_rows(position_, count, batch_);
+    if (order_) return gather_rows(count, filled);
+    // A batch that runs on into the next epoch is filled in several stretches.
+    if (filled == 0) return convert_rows(position_, count, batch_);
+    std::vector<Destination> rest = batch_;
+    for (Destination& block : rest) block.start += filled * block.stride;
+    convert_rows(position_, count, rest);
   });
 }
 

@@ -27,6 +27,7 @@ void join_bins(Segment& segment, int64_t most, double phase) {
 
 std::vector<Axis> feature_axes(const Forest& forest) {
   std::vector<Axis> axes;
+  axes.reserve(forest.features.size());
   for (const TreeFeature& feature : forest.features) {
     axes.push_back({static_cast<int32_t>(axes.size()), static_cast<int32_t>(feature.bins())});
   }

@@ -158,6 +158,7 @@ std::vector<Split> TableGrower::find_splits() {
     if (open * size > kSumsToKeep) check_host_room(open * size * int64_t{sizeof(Derivatives)});
     make_histograms(0, open);
     std::vector<const Derivatives*> histograms;
+    histograms.reserve(open);
     for (const Leaf& leaf : open_) histograms.push_back(leaf.histogram.data());
     return splitter.find_shared_splits(histograms);
   }
