@@ -167,7 +167,7 @@ batches they share the reading and the predicting.
    \code{max_depth} \tab From 4 below 2,000 rows to 8 from 100,000. With indicators or sparse data, 6 \cr
    \code{symmetric} \tab \code{TRUE}, except with those, with \code{max_leaves}, or beyond a depth of 10 \cr
    \code{row_sample}, \code{split_noise}, \code{max_bins} \tab 0.8, 3 and 16 \cr
-   \code{l2_regularization} \tab Five rows \cr
+   \code{l2_regularization} \tab Five rows, or for a classifier ten divided by the classes \cr
    \code{category_smoothing} \tab 1, or 20 for a large dataset \cr
    \code{learning_rate}, \code{n_trees} \tab By trials \cr
 }

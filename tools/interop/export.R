@@ -94,9 +94,9 @@ words <- matrix(paste0("w", sample(c(1:3, 1:90), 3 * rows, TRUE)), rows)
 texts <- list(age = shoppers$age, words = words)
 model <- boosted_trees_regressor(n_trees = 9, feature_columns(
   column_numeric("age"),
-  column_indicator(column_categorical_with_vocabulary_list("words", vocabulary_list = paste0("w", 1:90)))
+  column_indicator(column_categorical_with_vocabulary_list("words"))
 ))
-data <- c(texts, list(y = rowSums(words == "w1") + rowSums(words == "w2") * (texts$age > 0)))
+data <- c(texts, list(y = rowSums(words == "w1") + rowSums(words == "w2") * (texts$age > 0 | is.na(texts$age))))
 train(model, input_fn(y ~ ., data = data, batch_size = rows, num_epochs = NULL))
 write_case("trees-sparse", model, texts)
 
