@@ -11,7 +11,8 @@ void forget_histograms(VariableStore& store) {
 BatchGrower::BatchGrower(const GrowerContext& context, VariableStore& store)
     : context_(context), store_(store), row_layout_(context.forest.features) {
   for (int32_t feature = 0; feature < static_cast<int32_t>(row_layout_.places.size()); ++feature) {
-    if (row_layout_.places[feature] < 0 && context.splitter.layout().sparse_size() > 0) sparse_features_.push_back(feature);
+    if (row_layout_.places[feature] < 0 && context.splitter.layout().sparse_size() > 0)
+      sparse_features_.push_back(feature);
   }
 }
 

@@ -90,7 +90,7 @@ constexpr auto segment_adders(std::integer_sequence<int, kIndices...> /*indices*
 /// Adds rows with several outputs, whose derivatives are in the `tile`, to one segment. With a
 /// `kOutputs` of 0 it takes any number.
 template <int kOutputs, typename Bin>
-void add_outputs(const int32_t* rows, int64_t count, const Bin* bins, int64_t width,
+void add_vectors(const int32_t* rows, int64_t count, const Bin* bins, int64_t width,
                  Derivatives* tile, int64_t any_outputs, Derivatives* segment) {
   const int64_t outputs = kOutputs > 0 ? kOutputs : any_outputs;
   int64_t next = bins[rows[0] * width] * outputs;
@@ -240,9 +240,9 @@ void TableSums::add_rows(const Bin* bins, const int32_t* rows, int64_t count,
   constexpr int64_t kTileRows = 2048;
   constexpr int kAtOnce = sizeof(uint64_t) / sizeof(Bin);
   constexpr auto kAdders = segment_adders<Bin>(std::make_integer_sequence<int, kAtOnce>());
-  constexpr std::array kOutputAdders{add_outputs<0, Bin>, add_outputs<0, Bin>, add_outputs<2, Bin>,
-                                     add_outputs<3, Bin>, add_outputs<4, Bin>, add_outputs<5, Bin>,
-                                     add_outputs<6, Bin>, add_outputs<7, Bin>, add_outputs<8, Bin>};
+  constexpr std::array kOutputAdders{add_vectors<0, Bin>, add_vectors<0, Bin>, add_vectors<2, Bin>,
+                                     add_vectors<3, Bin>, add_vectors<4, Bin>, add_vectors<5, Bin>,
+                                     add_vectors<6, Bin>, add_vectors<7, Bin>, add_vectors<8, Bin>};
   const auto width = static_cast<int64_t>(starts_.size());
   const int64_t outputs = outputs_;
   const int64_t tile_rows = std::max<int64_t>(kTileRows / (outputs == 1 ? 1 : 2 * outputs), 1);
