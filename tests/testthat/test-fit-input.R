@@ -9,7 +9,7 @@ each_family <- function(...) {
   config <- run_config(tf_random_seed = 1)
   list(
     linear_regressor(config = config, ...), dnn_regressor(8, config = config, ...),
-    boosted_trees_regressor(n_trees = 40, max_depth = 3, config = config, ...)
+    boosted_trees_regressor(n_trees = 40, max_depth = 3, learning_rate = 0.1, config = config, ...)
   )
 }
 
