@@ -96,7 +96,8 @@ model <- boosted_trees_regressor(n_trees = 9, feature_columns(
   column_numeric("age"),
   column_indicator(column_categorical_with_vocabulary_list("words"))
 ))
-data <- c(texts, list(y = rowSums(words == "w1") + rowSums(words == "w2") * (texts$age > 0 | is.na(texts$age))))
+is_older <- texts$age > 0 | is.na(texts$age)
+data <- c(texts, list(y = rowSums(words == "w1") + rowSums(words == "w2") * is_older))
 train(model, input_fn(y ~ ., data = data, batch_size = rows, num_epochs = NULL))
 write_case("trees-sparse", model, texts)
 
