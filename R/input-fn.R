@@ -158,6 +158,13 @@ as_input_fn <- function(input) {
   structure(function(estimator) input, class = c("tenterhook_input_fn", "function"))
 }
 
+# Returns the input as one that gives every row once, in order.
+one_pass <- function(input, batch_size = input$batch_size) {
+  input[c("batch_size", "num_epochs")] <- list(batch_size, 1)
+  input$shuffle <- input$drop_remainder <- FALSE
+  input
+}
+
 # The number of batches, or Inf if that is endless or unknown.
 count_batches <- function(input) {
   if (is_stream(input)) return(Inf)

@@ -21,9 +21,7 @@ with_solver_input <- function(model, run) {
   width <- sum(vapply(run$columns, function(column) prod(column$shape), 0))
   # Each row of a block has a Hessian among the classes.
   width <- width + (model$response$n_classes %||% 0)^2 / 2
-  input <- run$source
-  block_rows <- max(16, min(1024, 2e6 %/% width))
-  input[c("batch_size", "shuffle", "num_epochs")] <- list(block_rows, FALSE, 1)
+  input <- one_pass(run$source, batch_size = max(16, min(1024, 2e6 %/% width)))
   run$driver_input <- table_of(input, run$columns, run$blueprint, run$mode)
   run
 }

@@ -60,7 +60,7 @@ with_first_pass <- function(model, run) {
   check_monotone_terms(model, run$blueprint$terms)
   covers_table <- !is_stream(input) && !isFALSE(run$shares_input) &&
     run$input$batch_size * trees$n_batches_per_layer >= input$rows
-  input[c("batch_size", "shuffle", "num_epochs")] <- list(8192, FALSE, 1)
+  input <- one_pass(input, batch_size = 8192)
   if (covers_table) {
     run$input$shuffle <- FALSE
     # The steps then read only the targets and offsets, unless a user's hook fetches a feature.

@@ -104,8 +104,7 @@ as_cells <- function(arrays, rows, batch_size, simplify) {
 # A run that fetches the chosen `keys`, or all. `split` turns the tensor of a single key into a list
 # of tensors to fetch in its place.
 prepare_prediction <- function(object, input, keys, hooks, split) {
-  input$num_epochs <- 1
-  input$shuffle <- input$drop_remainder <- FALSE
+  input <- one_pass(input)
   run <- prepare_run(object, input, "infer")
   run$hooks <- c(hooks, run$spec$hooks)
   if (any(have_trait(run$hooks, "records_history"))) {

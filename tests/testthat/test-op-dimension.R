@@ -100,3 +100,14 @@ test_that("drop_remainder leaves out short batches, in tables, streams and train
     "bad_data"
   )
 })
+
+test_that("trees place their bins by every row, whatever drop_remainder says", {
+  predictions <- lapply(c(FALSE, TRUE), function(drops) {
+    model <- boosted_trees_regressor(column_numeric("wt"), n_trees = 3, n_batches_per_layer = 4)
+    train(model, input_fn(
+      mpg ~ wt, mtcars, batch_size = 10, num_epochs = NULL, drop_remainder = drops
+    ))
+    predict(model, mtcars)
+  })
+  expect_identical(predictions[[2]], predictions[[1]])
+})

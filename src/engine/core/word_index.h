@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "core/tensor.h"
+#include "core/text.h"
 
 namespace tenterhook {
 

@@ -116,13 +116,14 @@ class TweedieResponse final : public LogLinkResponse {
 struct RisingFactorial {
   RisingFactorial(double x, double n) {
     // The recurrence moves x up to where Stirling's series serves, or uses up a small count.
-    for (; n > 0 && (x < 12 || (n < 4 && n == std::floor(n))); x += 1) {
+    while (n > 0 && (x < 12 || (n < 4 && n == std::floor(n)))) {
       if (n != std::floor(n)) {
         add_factor(x + n, -1);
       } else {
         n -= 1;
       }
       add_factor(x, 1);
+      x += 1;
     }
     if (n == 0) return;
     const double growth = std::log1p(n / x);

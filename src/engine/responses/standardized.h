@@ -19,7 +19,7 @@ class StandardizedResponse : public Response {
   Value standardized(Graph& graph, const Value& losses) const override;
   NamedMetrics metrics(Graph& graph, const Predictions& predictions,
                        const Targets& targets) const override;
-  Value standard_labels(Graph& graph, const Targets& targets, DType dtype) const override;
+  Value standard_labels(Graph& graph, const Targets& targets, DType wanted) const override;
 
  protected:
   bool needs_float64() const { return needs_float64_; }
