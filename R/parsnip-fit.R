@@ -13,6 +13,9 @@
 #' mean squared error of the standardised outcome, or to another [family's][families] mean loss. A
 #' linear model is solved exactly, unless it is given a `learn_rate`, `epochs` or a `batch_size`.
 #'
+#' Every numeric argument but `weights` can be `tune()`d, in the model or in `set_engine()`, and has
+#' a dials object with a range.
+#'
 #' @param formula A formula, as in [input_fn()]. A numeric outcome makes a regressor, and any other
 #'   a classifier.
 #' @param data A data frame. Its columns from the sparsevctrs package stay sparse.

@@ -1,14 +1,23 @@
 # Tells parsnip of the engines in R/parsnip-fit.R.
 
 # For each model: the `fit` function; its `modes`, of which an older parsnip may lack some; any
-# `family` that it implies; and the function of dials that tunes each of its `arguments`, with a
-# range where dials' own would mostly waste the grid.
+# `family` that it implies; and the function of dials that tunes each of its `arguments` and
+# `engine_arguments`, with a range where dials' own would mostly waste the grid.
 parsnip_models <- function() {
   dial <- function(fun, ...) list(pkg = "dials", fun = fun, ...)
   all_modes <- c("classification", "regression", "quantile regression", "censored regression")
   penalties <- list(penalty = dial("penalty"), mixture = dial("mixture"))
+  batch_size <- dial("batch_size", range = c(4L, 9L))
+  validation <- dial("validation_set_prop", range = c(0.1, 0.3))
   linear <- function(modes, family = NULL, arguments = penalties) {
-    list(fit = "tenterhook_linear", modes = modes, family = family, arguments = arguments)
+    engine_arguments <- c(penalties[!names(penalties) %in% names(arguments)], list(
+      learn_rate = dial("learn_rate", range = c(-2.5, -0.5)), epochs = dial("epochs"),
+      batch_size = batch_size
+    ))
+    list(
+      fit = "tenterhook_linear", modes = modes, family = family, arguments = arguments,
+      engine_arguments = engine_arguments
+    )
   }
   list(
     linear_reg = linear(c("regression", "quantile regression")),
@@ -24,13 +33,16 @@ parsnip_models <- function() {
       dropout = dial("dropout", range = c(0, 0.5)), epochs = dial("epochs"),
       activation = dial("activation", values = c("relu", "elu", "gelu", "tanh")),
       learn_rate = dial("learn_rate", range = c(-3.5, -1))
+    ), engine_arguments = list(
+      mixture = dial("mixture"), batch_size = batch_size, validation = validation,
+      stop_iter = dial("stop_iter")
     )),
     boost_tree = list(fit = "tenterhook_boost_tree", modes = all_modes, arguments = list(
       mtry = dial("mtry"), trees = dial("trees"), min_n = dial("min_n"),
       tree_depth = dial("tree_depth"), learn_rate = dial("learn_rate", range = c(-3, -0.5)),
       loss_reduction = dial("loss_reduction"), sample_size = dial("sample_prop", range = c(0.5, 1)),
       stop_iter = dial("stop_iter")
-    ))
+    ), engine_arguments = list(validation = validation))
   )
 }
 
@@ -45,6 +57,13 @@ register_parsnip_engines <- function() {
       parsnip::set_model_arg(
         name, "tenterhook", parsnip = arg, original = if (arg == "dist") "distribution" else arg,
         func = model$arguments[[arg]], has_submodel = arg == "trees"
+      )
+    }
+    # parsnip removes each `original` name from set_engine(), so these get one that is not in use.
+    for (arg in names(model$engine_arguments)) {
+      parsnip::set_model_arg(
+        name, "tenterhook", parsnip = arg, original = paste0("engine_", arg),
+        func = model$engine_arguments[[arg]], has_submodel = FALSE
       )
     }
   }

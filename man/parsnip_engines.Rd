@@ -127,6 +127,9 @@ A \code{penalty} is \code{penalty * (mixture * sum(abs(w)) + (1 - mixture) / 2 *
 the weights of the standardised predictors. It is added to the mean cross-entropy, to half the
 mean squared error of the standardised outcome, or to another \link[=families]{family's} mean loss. A
 linear model is solved exactly, unless it is given a \code{learn_rate}, \code{epochs} or a \code{batch_size}.
+
+Every numeric argument but \code{weights} can be \code{tune()}d, in the model or in \code{set_engine()}, and has
+a dials object with a range.
 }
 \examples{
 \dontshow{if (requireNamespace("parsnip", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -164,6 +164,25 @@ test_that("dials has a range for every argument, and a grid of them fits", {
   }
 })
 
+test_that("every numeric argument of an engine has a dials object, and reaches the engine", {
+  skip_if_not_installed("dials")
+  withr::local_seed(1)
+  untuned <- c("formula", "data", "weights", "hooks", "config", "family", "distribution")
+  models <- parsnip_models()
+  for (name in intersect(names(models), parsnip::get_from_env("models"))) {
+    make <- getExportedValue("parsnip", name)
+    own <- setdiff(names(formals(models[[name]]$fit)), c(untuned, names(formals(make))))
+    args <- lapply(stats::setNames(nm = own), function(arg) quote(hardhat::tune()))
+    spec <- do.call(with_engine, c(list(make(models[[name]]$modes[[1]])), args))
+    dials <- hardhat::extract_parameter_set_dials(spec)
+    expect_setequal(dials$name, own)
+    values <- as.list(dials::grid_random(dials, size = 1))
+    spec <- do.call(with_engine, c(list(spec), values))
+    passed <- parsnip::translate(spec)$method$fit$args[own]
+    expect_identical(lapply(passed, rlang::eval_tidy), values)
+  }
+})
+
 test_that("counts, quantiles and censored times have their engines", {
   skip_if_not_installed("parsnip", "1.3.0")
   skip_if_not_installed("survival")
