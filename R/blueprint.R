@@ -49,6 +49,7 @@ read_input <- function(model, input, blueprint, mode) {
   check_has_columns(model)
   check_offsets(model, input)
   input <- with_input_rows(input, with_learned_terms(input, blueprint$term_settings))
+  input <- with_input_rows(input, with_calendar_features(input, model$keys, blueprint$terms))
   input <- with_sparse_columns(input, c(model$keys, model$weight_column$key))
   if (is_stream(input)) {
     keys <- if (!is.null(model$keys)) c(model$keys, model$weight_column$key)

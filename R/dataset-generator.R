@@ -28,7 +28,7 @@
 #' @export
 generator_dataset <- function(open) {
   check_function(open, character())
-  start <- function(rows) {
+  start <- function(rows, columns) {
     next_frame <- with_current_graph(NULL, open())
     if (!is.function(next_frame)) {
       abort_argument("{.arg open} must return a function, not {describe(next_frame)}.")
@@ -39,19 +39,20 @@ generator_dataset <- function(open) {
   new_frame_dataset("generator", character(), start)
 }
 
-# `start(rows)` gives a cursor whose `read()` returns a table, ideally of that many rows, or NULL.
-# A source that `is_finite` is read on until each column has shown what it holds.
-new_frame_dataset <- function(noun, details, start, is_finite = FALSE) {
+# `start(rows, columns)` gives a cursor whose `read()` returns a table, ideally of that many rows,
+# or NULL. The table needs only those `columns`, or all if they are NULL. A source that `is_finite`
+# is read on until each column has shown what it holds. The `identity` changes with the data.
+new_frame_dataset <- function(noun, details, start, is_finite = FALSE, identity = details) {
   name_place <- function(file, line) paste("row", format_count(line), "of the", noun)
-  cursor <- frame_cursor(start(sample_size$rows), noun, NULL, sample_size)
+  cursor <- frame_cursor(start(sample_size$rows, NULL), noun, NULL, sample_size)
   on.exit(cursor$close())
   sample <- cursor$read() %||% cursor$no_rows() %||% abort_data("The {noun} gave no data frame.")
   sample <- chunk_rows(sample, seq_len(min(sample$rows, sample_size$rows)))
   if (is_finite) sample <- with_later_types(sample, cursor, noun)
   open <- function(columns, size, files) {
-    frame_cursor(start(size$rows), noun, sample$data[columns], size)
+    frame_cursor(start(size$rows, columns), noun, sample$data[columns], size)
   }
-  new_dataset(paste(noun, "dataset"), details, open, sample, name_place, function() details)
+  new_dataset(paste(noun, "dataset"), details, open, sample, name_place, function() identity)
 }
 
 # Gives each blank column of the `sample` the type of its first value in the rest of the `cursor`.

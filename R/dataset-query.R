@@ -34,7 +34,7 @@ query_dataset <- function(connection, statement) {
   statement <- as.vector(statement)
   details <- c(statement = toString(gsub("\\s+", " ", statement), width = 200))
   prototype <- arrow_prototype(connection, statement)
-  start <- function(rows) query_cursor(connection, statement, rows, prototype)
+  start <- function(rows, columns) query_cursor(connection, statement, rows, prototype)
   new_frame_dataset("query", details, start, is_finite = TRUE)
 }
 

@@ -54,6 +54,7 @@ evaluate.tenterhook_estimator <- function(object, input_fn, steps = NULL, checkp
   check_flag(simplify)
   hooks <- as_hook_list(hooks)
   check_given(input_fn)
+  input_fn <- from_arrow(input_fn, "input_fn")
   if (is_table_like(input_fn)) {
     input_fn <- as_input_fn(evaluation_input(object, input_fn, checkpoint_path))
   }

@@ -104,13 +104,20 @@ declared_prototypes <- function(model) {
 # An export's example, from the argument `arg`.
 export_example <- function(example, object, arg) {
   if (is.null(example)) return(NULL)
+  example <- from_arrow(example, arg)
   if (is.list(example) || is_dataset(example)) return(prediction_input(object, example))
   resolve_input(example, object, arg)
 }
 
 note_computed_inputs <- function(object, plan) {
-  computed <- intersect(names(plan$inputs), names(state_of(object)$blueprint$term_settings))
-  if (length(computed) > 0) {
-    inform_user("An export holds no R code, so its caller must compute {.code {computed}}.")
-  }
+  blueprint <- state_of(object)$blueprint
+  computed <- intersect(names(plan$inputs), names(blueprint$term_settings))
+  if (length(computed) == 0) return(invisible())
+  parts <- Filter(is_calendar_term, blueprint$terms[names(blueprint$terms) %in% computed])
+  zones <- unique(unlist(lapply(parts, function(term) as.list(term$code)[4])))
+  inform_user(c(
+    "An export holds no R code, so its caller must compute {.code {computed}}.",
+    i = if (length(parts) > 0) "See {.fn calendar_part} for the parts of dates and times.",
+    i = if (length(zones) > 0) "The model reads times in {.val {zones}}."
+  ))
 }

@@ -25,6 +25,7 @@
 write_tfrecord <- function(data, path) {
   check_given(data)
   file <- as_path(path)
+  data <- from_arrow(data, "data")
   if (!is_dataset(data)) {
     check_named_list(data)
     if (length(data) == 0) abort_argument("{.arg data} has no columns.")

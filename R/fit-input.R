@@ -33,6 +33,7 @@ fitting_input <- function(model, table, validation, config, seed, frame = parent
   parts$features[key] <- chosen[key]
   input <- new_input(parts$features, parts$response)
   input[c("terms", "variables")] <- parts[c("terms", "variables")]
+  input <- with_calendar_parts(input, model, chosen)
   if (is.null(rows$spool)) return(replace(input, "places", list(if (!is.null(rows$dataset)) rows)))
   input$stream <- c(rows, shuffle_buffer = 1e6, total_rows = sum(rows$spool$rows))
   survey_stream(input, learns_levels = TRUE, has_classes = model$response$has_classes)

@@ -30,6 +30,7 @@ profile_input <- function(input, model) {
   if (is_stream(input)) scan_stream(input, "choose columns and scales", add) else add(input)
   profiles$rows <- count_rows(input)
   names(profiles$features) <- keys
+  profiles$features <- without_idle_parts(profiles$features, input$calendar)
   profiles$features <- lapply(profiles$features, c, list(rows = profiles$rows))
   profiles
 }

@@ -11,6 +11,7 @@
 #'   more than 16 values, an embedding; of so many values, those that occur once are left out.
 #'   A list column holds categories if it has labels, or whole numbers in rows of unequal length;
 #'   otherwise it holds numbers, and an empty row is missing.
+#' * For a network or trees, the [calendar parts][calendar_part] of dates and times.
 #' * The classes, from the response. A numeric response is standardised for training only.
 #' * Adam, and the mean loss. Weights count relative to their mean, and rows of weight 0 are
 #'   dropped.
@@ -85,7 +86,7 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
   table <- if (is.null(x) && is.null(y)) {
     check_that(formula, is_formula(formula, lhs = TRUE), "a formula with a response", "formula")
     check_given(data)
-    list(formula = formula, data = data)
+    list(formula = formula, data = from_arrow(data))
   } else {
     if (!missing(formula) || !missing(data)) {
       abort_argument("Give {.arg formula} and {.arg data}, or {.arg x} and {.arg y}, not both.")
@@ -95,6 +96,7 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
   table[c("weights", "subset")] <- list(rlang::enquo(weights), rlang::enquo(subset))
   check_count(epochs, allow_null = TRUE)
   check_size(batch_size, allow_null = TRUE)
+  validation <- from_arrow(validation, "validation")
   if (!is.list(validation) && !is_dataset(validation) && !is_sparse(validation)) {
     check_number(validation, min = 0, below = 1, allow_null = TRUE)
   }

@@ -37,9 +37,10 @@
 #' must have the column of any other term, under the term's text.
 #'
 #' @section Streams:
-#' A dataset, such as [csv_dataset()] makes, is read a piece at a time. Its rows are shuffled only
-#' within each stretch of `shuffle_buffer` rows, and its files are taken in a new order in each
-#' epoch, so a large file that is sorted should be shuffled beforehand.
+#' A dataset, such as [csv_dataset()] or [Arrow][arrow-datasets] makes, is read a piece at a time.
+#' Its rows are shuffled only within each stretch of `shuffle_buffer` rows, and files of CSV or
+#' TFRecord are taken in a new order in each epoch, so a large file that is sorted should be
+#' shuffled beforehand.
 #'
 #' A formula's terms are computed for each piece, and `scale()` and its like learn from the first
 #' 1,000 rows. What must be known of all the rows costs a first pass: vocabularies that are learned,
@@ -72,6 +73,7 @@ input_fn <- function(object, ...) UseMethod("input_fn")
 
 #' @export
 input_fn.default <- function(object, ...) {
+  if (is_arrow(object)) return(input_fn(from_arrow(object), ...))
   abort_must_be(object, "a data frame, a list, a matrix, a dataset or a formula", "object")
 }
 
@@ -121,6 +123,7 @@ input_fn.tenterhook_dataset <- function(object, ..., shuffle_buffer = 10000) {
 #' @export
 input_fn.formula <- function(object, data, ...) {
   if (missing(data)) abort_argument("A formula needs {.arg data}.")
+  data <- from_arrow(data, "data")
   dataset <- if (is_dataset(data)) data
   if (!is.null(dataset)) data <- dataset$.sample$data
   if (is.matrix(data)) data <- matrix_columns(data, "data")

@@ -31,7 +31,7 @@ resolve_input <- function(input_fn, estimator, arg = caller_arg(input_fn)) {
   if (!is.function(input_fn)) {
     abort_argument(c(
       "{.arg {arg}} must be a function from {.fn input_fn}, not {describe(input_fn)}.",
-      i = if (is.data.frame(input_fn) || is_dataset(input_fn)) {
+      i = if (is.data.frame(input_fn) || is_dataset(input_fn) || is_arrow(input_fn)) {
         "Wrap the data: {.code input_fn(data, features = ...)}."
       }
     ))

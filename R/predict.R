@@ -67,6 +67,7 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
   keys <- if (!missing(predict_keys)) unlist(predict_keys)
   data <- drop_null(list(if (!missing(input_fn)) input_fn, new_data, newdata))
   if (length(data) != 1) abort_argument("Give one of {.arg input_fn} and {.arg new_data}.")
+  data[[1]] <- from_arrow(data[[1]], "new_data")
   is_table <- is_table_like(data[[1]])
   if (is_table && !(is.null(keys) && simplify && yield_single_examples)) {
     abort_argument("For a data frame, only {.arg type} chooses the form of the predictions.")

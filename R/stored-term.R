@@ -15,7 +15,8 @@ term_functions <- list(
   ),
   stats = c("offset", "poly", "polym", "relevel", "plogis", "qlogis", "pnorm", "qnorm"),
   splines = c("ns", "bs"),
-  survival = "Surv"
+  survival = "Surv",
+  tenterhook = "calendar_part"
 )
 
 # Returns the listed function that a call's head stands for, or NULL.

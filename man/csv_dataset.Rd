@@ -101,6 +101,7 @@ head(csv_dataset(path, col_types = c(day = "\%d/\%m/\%Y")))
 }
 \seealso{
 Other datasets: 
+\code{\link{arrow-datasets}},
 \code{\link{generator_dataset}()},
 \code{\link{query_dataset}()},
 \code{\link{tfrecord_dataset}()}

@@ -80,6 +80,7 @@ warning. Categories get a learned vocabulary and an indicator or, in a network a
 more than 16 values, an embedding; of so many values, those that occur once are left out.
 A list column holds categories if it has labels, or whole numbers in rows of unequal length;
 otherwise it holds numbers, and an empty row is missing.
+\item For a network or trees, the \link[=calendar_part]{calendar parts} of dates and times.
 \item The classes, from the response. A numeric response is standardised for training only.
 \item Adam, and the mean loss. Weights count relative to their mean, and rows of weight 0 are
 dropped.

@@ -39,6 +39,7 @@ train(linear_regressor(column_numeric("x")), input_fn(y ~ x, data = noisy_lines)
 }
 \seealso{
 Other datasets: 
+\code{\link{arrow-datasets}},
 \code{\link{csv_dataset}()},
 \code{\link{query_dataset}()},
 \code{\link{tfrecord_dataset}()}

@@ -116,9 +116,10 @@ must have the column of any other term, under the term's text.
 
 \section{Streams}{
 
-A dataset, such as \code{\link[=csv_dataset]{csv_dataset()}} makes, is read a piece at a time. Its rows are shuffled only
-within each stretch of \code{shuffle_buffer} rows, and its files are taken in a new order in each
-epoch, so a large file that is sorted should be shuffled beforehand.
+A dataset, such as \code{\link[=csv_dataset]{csv_dataset()}} or \link[=arrow-datasets]{Arrow} makes, is read a piece at a time.
+Its rows are shuffled only within each stretch of \code{shuffle_buffer} rows, and files of CSV or
+TFRecord are taken in a new order in each epoch, so a large file that is sorted should be
+shuffled beforehand.
 
 A formula's terms are computed for each piece, and \code{scale()} and its like learn from the first
 1,000 rows. What must be known of all the rows costs a first pass: vocabularies that are learned,

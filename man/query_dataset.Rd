@@ -44,6 +44,7 @@ DBI::dbDisconnect(connection)
 }
 \seealso{
 Other datasets: 
+\code{\link{arrow-datasets}},
 \code{\link{csv_dataset}()},
 \code{\link{generator_dataset}()},
 \code{\link{tfrecord_dataset}()}

@@ -48,6 +48,7 @@ train(linear_regressor(column_numeric("wt")), input_fn(mpg ~ wt, data = cars))
 }
 \seealso{
 Other datasets: 
+\code{\link{arrow-datasets}},
 \code{\link{csv_dataset}()},
 \code{\link{generator_dataset}()},
 \code{\link{query_dataset}()}
