@@ -40,15 +40,20 @@ reference:
       - coef.tenterhook_estimator
       - model-generics
       - feature_importances
+      - partial_dependence
+      - feature_contributions
+      - explainers
       - variable_names
       - get_weights
 
   - title: Input
     contents:
       - input_fn
+      - calendar_part
       - csv_dataset
       - tfrecord_dataset
       - query_dataset
+      - arrow-datasets
       - generator_dataset
       - head.tenterhook_dataset
       - as_iterator

@@ -3,7 +3,8 @@
 #' Methods for `ggplot2::autoplot()`. An estimator shows the [history][training_history] of its last
 #' run.
 #'
-#' @param object An estimator, a history, or the result of [feature_importances()].
+#' @param object An estimator, a history, or the result of [feature_importances()] or of
+#'   [partial_dependence()].
 #' @param n A whole number: the most columns to plot.
 #' @param ... For an estimator or a history, the `metrics`, `smooth` and `theme_bw` of
 #'   [plot()][training_history].
@@ -13,6 +14,7 @@
 #' fitted <- fit(boosted_trees_regressor(), Temp ~ ., data = airquality)
 #' ggplot2::autoplot(fitted)
 #' ggplot2::autoplot(feature_importances(fitted))
+#' ggplot2::autoplot(partial_dependence(fitted, airquality, "Wind"))
 #' @name autoplot_methods
 #' @rawNamespace S3method(ggplot2::autoplot, tenterhook_estimator)
 autoplot.tenterhook_estimator <- function(object, ...) { # nolint: object_name_linter.
@@ -38,5 +40,22 @@ autoplot.tenterhook_importances <- function(object, n = 20, ...) { # nolint: obj
   shown$feature <- factor(shown$feature, shown$feature)
   ggplot2::ggplot(shown, ggplot2::aes(!!quote(importance), !!quote(feature))) +
     ggplot2::geom_col(fill = "steelblue") +
-    ggplot2::labs(x = "Share of the gain", y = NULL)
+    ggplot2::geom_linerange(ggplot2::aes(xmin = !!quote(low), xmax = !!quote(high)), na.rm = TRUE) +
+    ggplot2::labs(x = importance_label(object), y = NULL)
+}
+
+#' @rdname autoplot_methods
+#' @rawNamespace S3method(ggplot2::autoplot, tenterhook_dependence)
+autoplot.tenterhook_dependence <- function(object, ...) { # nolint: object_name_linter.
+  check_dots_unused(...)
+  layout <- dependence_layout(object)
+  points <- layout$points
+  has_categories <- is.factor(points$x)
+  ggplot2::ggplot(points, ggplot2::aes(!!quote(x), !!quote(y), group = !!quote(line))) + list(
+    if (length(unique(points$line)) > 1) ggplot2::aes(colour = !!quote(line)),
+    if (!has_categories) ggplot2::geom_line(na.rm = TRUE),
+    ggplot2::geom_point(size = if (has_categories) 2.5 else 1, na.rm = TRUE),
+    if (nlevels(points$panel) > 1) ggplot2::facet_wrap("panel"),
+    ggplot2::labs(x = layout$labels$x, y = layout$labels$y, colour = layout$labels$line)
+  )
 }

@@ -19,7 +19,7 @@
 #' @param patience,keep Whole numbers, at least 1.
 #' @param min_delta A number: by how much a value must beat the best to count.
 #' @param mode A string: `"min"`, `"max"`, or `"auto"`, which maximizes accuracy, AUC,
-#'   precision and recall, by their names, and minimizes anything else.
+#'   precision, recall and concordance, by their names, and minimizes anything else.
 #' @param restore_best A flag.
 #' @param factor A number between 0 and 1.
 #' @param cooldown A whole number: the values after a reduction that are not counted.
@@ -79,11 +79,12 @@ new_metric_hook <- function(.kind, metric, mode, min_delta, ...) {
   check_string(metric)
   check_choice(mode, c("auto", "min", "max"))
   check_number(min_delta, min = 0)
-  if (mode == "auto") {
-    rises <- grepl("accuracy|precision|recall|(^|[^a-z])(acc|auc)($|[^a-z])", tolower(metric))
-    mode <- if (rises) "max" else "min"
-  }
+  if (mode == "auto") mode <- if (is_higher_better(metric)) "max" else "min"
   new_hook(.kind, metric = metric, mode = mode, min_delta = min_delta, ...)
+}
+
+is_higher_better <- function(metric) {
+  grepl("accuracy|precision|recall|concordance|(^|[^a-z])(acc|auc)($|[^a-z])", tolower(metric))
 }
 
 # Refuses a hook whose metric can never come.

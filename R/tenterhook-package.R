@@ -65,6 +65,7 @@ the$directory_holders <- list()
 the$column_names <- NULL
 the$name_row <- NULL
 the$open_queries <- list()
+the$zones <- NULL
 the$job <- NULL
 the$tensorboards <- list()
 the$said_once <- character()
@@ -77,4 +78,6 @@ the$most_values_in_memory <- 4e6
   # Loading parsnip from here would take a second.
   setHook(packageEvent("parsnip", "onLoad"), function(...) register_parsnip_engines())
   if (isNamespaceLoaded("parsnip")) register_parsnip_engines()
+  setHook(packageEvent("marginaleffects", "onLoad"), function(...) register_with_marginaleffects())
+  if (isNamespaceLoaded("marginaleffects")) register_with_marginaleffects()
 }

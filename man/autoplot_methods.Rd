@@ -5,6 +5,7 @@
 \alias{autoplot.tenterhook_estimator}
 \alias{autoplot.tenterhook_history}
 \alias{autoplot.tenterhook_importances}
+\alias{autoplot.tenterhook_dependence}
 \title{Plot with ggplot2}
 \usage{
 autoplot.tenterhook_estimator(object, ...)
@@ -12,9 +13,12 @@ autoplot.tenterhook_estimator(object, ...)
 autoplot.tenterhook_history(object, ...)
 
 autoplot.tenterhook_importances(object, n = 20, ...)
+
+autoplot.tenterhook_dependence(object, ...)
 }
 \arguments{
-\item{object}{An estimator, a history, or the result of \code{\link[=feature_importances]{feature_importances()}}.}
+\item{object}{An estimator, a history, or the result of \code{\link[=feature_importances]{feature_importances()}} or of
+\code{\link[=partial_dependence]{partial_dependence()}}.}
 
 \item{...}{For an estimator or a history, the \code{metrics}, \code{smooth} and \code{theme_bw} of
 \link[=training_history]{plot()}.}
@@ -34,5 +38,6 @@ set.seed(1)
 fitted <- fit(boosted_trees_regressor(), Temp ~ ., data = airquality)
 ggplot2::autoplot(fitted)
 ggplot2::autoplot(feature_importances(fitted))
+ggplot2::autoplot(partial_dependence(fitted, airquality, "Wind"))
 \dontshow{\}) # examplesIf}
 }

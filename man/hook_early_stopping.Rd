@@ -34,7 +34,7 @@ hook_reduce_lr_on_plateau(
 \item{min_delta}{A number: by how much a value must beat the best to count.}
 
 \item{mode}{A string: \code{"min"}, \code{"max"}, or \code{"auto"}, which maximizes accuracy, AUC,
-precision and recall, by their names, and minimizes anything else.}
+precision, recall and concordance, by their names, and minimizes anything else.}
 
 \item{restore_best}{A flag.}
 
