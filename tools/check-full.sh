@@ -17,6 +17,9 @@ say "Engine tests under AddressSanitizer and UBSan"
 TENTERHOOK_CUDA=no build_engine sanitize -DTENTERHOOK_SANITIZE=ON
 "$build/sanitize/tests/engine/engine_tests" --gtest_brief=1
 
+say "Each C++ file must pass clang-tidy alone"
+tools/check-cpp.sh alone
+
 tools/check-platforms.sh
 
 say "The GPU's tests and benchmark must build with no R and no Eigen"

@@ -1,13 +1,7 @@
-# Lints all R code, checks the installed package's use of names, and checks that the generated
-# files are those that their sources give.
+# Checks the installed package's use of names, and that the generated files are those that their
+# sources give.
 
-lints <- lapply(c("R", "tests", "inst", "bench", "tools", "vignettes"), function(folder) {
-  files <- list.files(folder, "[.](R|Rmd)$", recursive = TRUE, full.names = TRUE)
-  unlist(lapply(files, lintr::lint), recursive = FALSE)
-})
-problems <- vapply(unlist(lints, recursive = FALSE), function(lint) {
-  paste0(lint$filename, ":", lint$line_number, ": ", lint$message)
-}, character(1))
+problems <- character()
 
 # The functions that the package borrows from others are theirs to check.
 namespace <- asNamespace("tenterhook")

@@ -17,7 +17,7 @@ test_that("op_tile() agrees with kronecker()", {
   }
   expect_computes(op_tile(x, 2), cbind(x, x))
   expect_computes(op_tile(1:2, c(2, 2)), rbind(c(1, 2, 1, 2), c(1, 2, 1, 2)))
-  expect_refused(op_tile(1:2, c(1e9, 1e9)), "", "resource_exhausted")
+  expect_refused(op_tile(1:2000, c(1e9, 1e9)), "", "resource_exhausted")
 })
 
 test_that("running sums and the largest elements agree with R's", {

@@ -1,6 +1,6 @@
 test_that("a tree of plain data comes back as it was, and a damaged one is an error", {
   tree <- list(
-    a = NULL, b = list(c(x = 1.5, y = NA), diag(2) > 0, NA_character_, 1:2), optimizer_adam()
+    a = NULL, b = list(c(x = 1.5, y = NA), diag(2) > 0, NA_character_, 1:2), regularizer_l2()
   )
   flat <- flatten_tree(tree)
   expect_identical(restore_tree(flat), tree)

@@ -86,9 +86,9 @@ void TableSource::replace_data(std::vector<ColumnData> data, int64_t rows) {
   rewind();
 }
 
-void TableSource::set_dictionary(size_t column, Dictionary dictionary) {
+void TableSource::set_dictionary(size_t column, const Dictionary& dictionary) {
   Tensor& block = blocks_.at(layout_.place(column).block);
-  block = block.view({block.dtype(), block.shape(), std::move(dictionary)});
+  block = block.view({block.dtype(), block.shape(), dictionary});
   ++revision_;
 }
 

@@ -60,7 +60,7 @@ class TableSource final : public Source {
   /// Reads another table from now on, from its first row.
   void replace_data(std::vector<ColumnData> data, int64_t rows);
   /// Gives a column of strings the words that its codes stand for from now on.
-  void set_dictionary(size_t column, Dictionary dictionary);
+  void set_dictionary(size_t column, const Dictionary& dictionary);
 
   bool is_ragged() const { return is_ragged_; }
   /// Returns a tensor for each block, with the `count` rows that `numbers` name, or else the first.

@@ -136,7 +136,7 @@ void CutSearch::sort_categories(int64_t output, size_t count) {
     }
     keys_[order_[i]] = sums.hessian > 0 ? sums.gradient / sums.hessian : 0;
   }
-  std::sort(order_.begin(), order_.begin() + static_cast<ptrdiff_t>(count),
+  std::sort(order_.begin(), order_.begin() + static_cast<std::ptrdiff_t>(count),
             [&](int32_t a, int32_t b) { return std::pair(keys_[a], a) < std::pair(keys_[b], b); });
 }
 

@@ -21,7 +21,7 @@ double hessian_of(const std::vector<Derivatives>& sums) {
 std::vector<uint32_t> set_of_cut(const TreeFeature& feature, const Cut& cut,
                                  bool is_right_heavier) {
   const auto missing = std::find(cut.order.begin(), cut.order.end(), 0);
-  const auto first_right = cut.order.begin() + static_cast<ptrdiff_t>(cut.count);
+  const auto first_right = cut.order.begin() + static_cast<std::ptrdiff_t>(cut.count);
   const bool others_go_right =
       cut.order.back() == Cut::kRareBins ||
       (missing == cut.order.end() ? is_right_heavier : missing >= first_right);

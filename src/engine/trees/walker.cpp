@@ -29,7 +29,7 @@ uint32_t Walker::key_index_of(int32_t feature) {
 }
 
 void Walker::add_new_trees(const Forest& forest) {
-  const auto known_words = static_cast<ptrdiff_t>(sets_.size()) - 1;
+  const auto known_words = static_cast<std::ptrdiff_t>(sets_.size()) - 1;
   sets_.insert(sets_.end(), forest.sets.begin() + known_words, forest.sets.end());
   for (auto tree = static_cast<int64_t>(trees_.size()); tree < forest.growth.trees; ++tree) {
     const int64_t root = forest.roots[tree];
