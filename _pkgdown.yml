@@ -17,6 +17,7 @@ articles:
 reference:
   - title: Estimators
     contents:
+      - auto_classifier
       - dnn_classifier
       - boosted_trees_classifier
       - families
@@ -62,6 +63,7 @@ reference:
     contents:
       - feature_columns
       - column_numeric
+      - column_numeric_embedding
       - categorical-columns
       - column_crossed
       - column_indicator

@@ -11,10 +11,22 @@
 #' [train()] does not scale the features: use a `normalizer_fn`, or scale the data.
 #' [fit()][fit.tenterhook_estimator] does, and needs no feature columns.
 #'
+#' @section The network that `fit()` chooses:
+#' With no `hidden_units`, `fit()` makes a network for a table, and keeps whatever else you state.
+#' Its layers grow with the rows. It squashes each standardised number into a fixed range, cuts it
+#' at its quantiles as [column_numeric_embedding()] does, and learns a scale for each input.
+#'
+#' It trains such a network on each of five [folds][auto_classifier], with AdamW, a falling rate and
+#' averaged weights, and predicts their mean. That is an ensemble, which `train()` can't go on with,
+#' and whose hooks see only the loss and the held-out scores. You get one network instead with
+#' `epochs`, `batch_size`, `validation` or `patience`, a hook that follows a metric, a warm start,
+#' replicas, a GPU or a large dataset.
+#'
 #' @inheritParams estimator
 #' @param feature_columns,linear_feature_columns,dnn_feature_columns One or more
 #'   [feature_columns()], or `NULL`.
-#' @param hidden_units,dnn_hidden_units Whole numbers: the width of each hidden layer.
+#' @param hidden_units,dnn_hidden_units Whole numbers: the width of each hidden layer. For `fit()`,
+#'   `hidden_units` may be `NULL`.
 #' @param n_classes A whole number, at least 2.
 #' @param label_dimension A whole number: the columns of the response.
 #' @param weight_column The name of a feature that weights each example, a numeric feature column,
@@ -57,17 +69,18 @@
 #'   linear_feature_columns = gears, dnn_feature_columns = numbers, dnn_hidden_units = 8
 #' )
 #' @export
-dnn_classifier <- function(hidden_units, feature_columns = NULL, model_dir = NULL, n_classes = 2L,
-                           weight_column = NULL, label_vocabulary = NULL, optimizer = "Adagrad",
-                           activation_fn = "relu", dropout = NULL, input_layer_partitioner = NULL,
-                           config = NULL, loss_reduction = "sum", warm_start_from = NULL,
-                           batch_norm = FALSE, regularizer = NULL, family = NULL) {
+dnn_classifier <- function(hidden_units = NULL, feature_columns = NULL, model_dir = NULL,
+                           n_classes = 2L, weight_column = NULL, label_vocabulary = NULL,
+                           optimizer = "Adagrad", activation_fn = "relu", dropout = NULL,
+                           input_layer_partitioner = NULL, config = NULL, loss_reduction = "sum",
+                           warm_start_from = NULL, batch_norm = FALSE, regularizer = NULL,
+                           family = NULL) {
   new_canned_estimator("dnn", "classifier")
 }
 
 #' @rdname dnn_classifier
 #' @export
-dnn_regressor <- function(hidden_units, feature_columns = NULL, model_dir = NULL,
+dnn_regressor <- function(hidden_units = NULL, feature_columns = NULL, model_dir = NULL,
                           label_dimension = 1L, weight_column = NULL, optimizer = "Adagrad",
                           activation_fn = "relu", dropout = NULL, input_layer_partitioner = NULL,
                           config = NULL, loss_reduction = "sum", warm_start_from = NULL,

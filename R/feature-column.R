@@ -5,7 +5,7 @@
 #'
 #' | The data is | Use |
 #' |---|---|
-#' | Numbers | [column_numeric()], [column_bucketized()] |
+#' | Numbers | [column_numeric()], [column_bucketized()], [column_numeric_embedding()] |
 #' | Categories | [A vocabulary, a hash or the ids themselves][categorical-columns] |
 #' | Categories that act together | [column_crossed()] |
 #' | Categories, for a network | Those, in [column_indicator()] or [column_embedding()] |
@@ -27,7 +27,7 @@ feature_columns <- function(..., names = NULL) {
   as_feature_columns(rlang::list2(...), "...")
 }
 
-# A column is plain data. One that wraps another has it as `column`; a cross has its `keys`.
+# A column is plain data. It has any column that it wraps as `column`, or several as `keys`.
 # `n_fields` counts the fields after it, for rejoin_columns().
 new_feature_column <- function(.kind, name, ...) {
   fields <- list(name = name, kind = .kind, ...)
@@ -114,7 +114,9 @@ format.tenterhook_feature_column <- function(x, ...) {
     if (!is.null(x[["shape"]])) paste("shape", format_shape(x$shape)),
     if (x$kind == "vocabulary") count(length(x$vocabulary), "values") %||% "values to be learned",
     count(x[["num_buckets"]], "ids"), count(x[["hash_buckets"]], "hash buckets"),
-    if (x$kind == "bucketized") paste("cut at", format_setting(x$boundaries)),
+    if (length(x[["boundaries"]]) > 0 && is.null(x[["is_standardized"]])) {
+      paste("cut at", format_setting(unique(unlist(x$boundaries))))
+    },
     count(x[["dimension"]], "dimensions"), x[["combiner"]],
     if (!is.null(x[["default_value"]])) paste("default", format_setting(x$default_value)),
     if (!is.null(x[["normalizer_fn"]] %||% x[["center"]])) "normalized"

@@ -43,10 +43,19 @@ column_numeric <- function(..., shape = c(1L), default_value = NULL, dtype = tf$
 #' @rdname column_numeric
 #' @export
 column_bucketized <- function(source_column, boundaries) {
+  cut_columns(source_column, boundaries, least = 1, function(column, boundaries) {
+    new_feature_column(
+      "bucketized", paste0(column$name, "_bucketized"), column = column, boundaries = boundaries
+    )
+  })
+}
+
+# `cut(column, boundaries)` makes each new column.
+cut_columns <- function(source_column, boundaries, least, cut) {
   check_given(boundaries)
   if (is.list(boundaries)) boundaries <- unlist(boundaries)
-  is_valid <- is.numeric(boundaries) && length(boundaries) > 0 && !anyNA(boundaries)
-  check_that(boundaries, is_valid, "one or more numbers", "boundaries")
+  is_valid <- is.numeric(boundaries) && length(boundaries) >= least && !anyNA(boundaries)
+  check_that(boundaries, is_valid, paste(c("one", "two")[[least]], "or more numbers"), "boundaries")
   boundaries <- as.double(boundaries)
   wrap_columns(source_column, "numeric", "a numeric column", function(column) {
     fall <- which(!diff(boundaries) > 0 | is.nan(diff(boundaries)))[1]
@@ -54,8 +63,41 @@ column_bucketized <- function(source_column, boundaries) {
       abort_argument("The {.arg boundaries} of {.var {column$name}} must increase, but
                       {boundaries[[fall + 1]]} follows {boundaries[[fall]]}.")
     }
+    cut(column, boundaries)
+  })
+}
+
+#' Embed a number
+#'
+#' A network finds it hard to follow a sharp bend in one input. This column gives it, for each
+#' interval between the `boundaries`, how far the number has come through that interval: 0 below it
+#' and 1 above it. The layer that follows thereby learns a vector for each boundary, and a straight
+#' line from each to the next. In a linear model, that is a linear spline which is flat beyond the
+#' ends.
+#'
+#' @param source_column A [numeric column][column_numeric], or a list of them.
+#' @param boundaries Two or more finite numbers, increasing, such as the data's quantiles. They are
+#'   on the scale that any `normalizer_fn` gives.
+#' @param dimension A whole number, for the column itself to learn vectors that long; or `NULL`.
+#' @returns A feature column, or a list of them.
+#' @family feature columns
+#' @examples
+#' weight <- column_numeric_embedding(column_numeric("wt"), quantile(mtcars$wt))
+#' input_layer(mtcars[1:3, ], weight)
+#'
+#' power <- column_numeric_embedding(column_numeric("hp"), quantile(mtcars$hp), dimension = 3)
+#' model <- dnn_regressor(8, feature_columns(weight, power))
+#' train(model, input_fn(mpg ~ wt + hp, data = mtcars, num_epochs = 200))
+#' @export
+column_numeric_embedding <- function(source_column, boundaries, dimension = NULL) {
+  check_size(dimension, allow_null = TRUE)
+  cut_columns(source_column, boundaries, least = 2, function(column, boundaries) {
+    is_valid <- all(abs(boundaries) < largest_float32 / 2) && all(diff(boundaries) > 1e-30)
+    check_that(boundaries, is_valid, "finite numbers that float32 can tell apart", "boundaries")
     new_feature_column(
-      "bucketized", paste0(column$name, "_bucketized"), column = column, boundaries = boundaries
+      "numeric_embedding", paste0(column$name, "_numeric_embedding"), keys = list(column),
+      boundaries = rep(list(boundaries), prod(column$shape)), dimension = dimension,
+      initializer = if (!is.null(dimension)) initializer_glorot_uniform(), trainable = TRUE
     )
   })
 }

@@ -24,8 +24,8 @@ check_has_features <- function(needed, available) {
 
 resolve_column <- function(column, context) {
   if (!is.null(column[["column"]])) column$column <- resolve_column(column$column, context)
-  if (column$kind == "crossed") column$keys <- lapply(column$keys, resolve_column, context)
-  if (column$kind == "embedding") return(resolve_embedding(column, context))
+  if (!is.null(column[["keys"]])) column$keys <- lapply(column$keys, resolve_column, context)
+  if (!is.null(column[["dimension"]])) return(resolve_embedding(column, context))
   key <- column[["key"]]
   if (is.null(key)) return(column)
   if (column$kind %in% c("numeric", "missing")) {

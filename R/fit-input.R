@@ -5,7 +5,7 @@
 fitting_input <- function(model, table, validation, config, seed, frame = parent.frame()) {
   formula <- table$formula
   key <- model$weight_column$key
-  data <- table_data(table, c(model$keys, key))
+  data <- table_data(table, c(model$keys, key, model$fold_keys))
   all_columns <- if (is_dataset(data)) data$.sample$data else as.list(data)
   codes <- formula_codes(formula, all_columns, with_response = TRUE)
   read <- lapply(c(codes$features, codes$response), function(code) {
@@ -13,6 +13,7 @@ fitting_input <- function(model, table, validation, config, seed, frame = parent
     columns_read_by(code, all_columns, environment(formula))
   })
   read <- c(unlist(read, use.names = FALSE), if (rlang::quo_is_null(table$weights)) key)
+  read <- c(read, unname(model$fold_keys))
   first <- select_columns(read, all_columns, "data")
   rows <- if (is_dataset(data)) {
     gather_rows(data, names(first), key, table, validation, config, seed, frame)
@@ -33,6 +34,7 @@ fitting_input <- function(model, table, validation, config, seed, frame = parent
   parts$features[key] <- chosen[key]
   input <- new_input(parts$features, parts$response)
   input[c("terms", "variables")] <- parts[c("terms", "variables")]
+  input$fold_columns <- chosen[model$fold_keys]
   input <- with_calendar_parts(input, model, chosen)
   if (is.null(rows$spool)) return(replace(input, "places", list(if (!is.null(rows$dataset)) rows)))
   input$stream <- c(rows, shuffle_buffer = 1e6, total_rows = sum(rows$spool$rows))

@@ -18,12 +18,19 @@
 #' * For [boosted trees][boosted_trees_classifier], numbers and categories as they are, and the
 #'   settings that their page lists. Trials on a table choose how many to grow on all its rows.
 #'
-#' A linear model is solved exactly, as the next section says. For any other, it holds out some
-#' rows, lowers the learning rate when their loss levels off, stops when that no longer helps, and
-#' keeps the best weights. A network that predicts one mean then has its bias moved, so that it
-#' predicts the observed total. It keeps files only if the estimator has a
-#' `model_dir`, where it moves any earlier checkpoints into a folder `earlier-<n>`. Open that
-#' directory with [load_estimator()]: an estimator that scales its data otherwise refuses it.
+#' A linear model is solved exactly, as the next section says. An [ensemble][auto_classifier], and a
+#' [network][dnn_classifier] with no `hidden_units`, train on folds. For any other model, `fit()`
+#' holds out some rows, lowers the learning rate when their loss levels off, stops when that no
+#' longer helps, and keeps the best weights.
+#'
+#' A network or an ensemble that predicts one mean then has its bias moved, so that it predicts the
+#' observed total. Held-out rows give a regressor its [intervals][predict.tenterhook_estimator].
+#' They calibrate a classifier: its logits are stretched about their mean, if that lowers the loss
+#' of those rows by more than chance would.
+#'
+#' Files are kept only if the estimator has a `model_dir`, where `fit()` moves any earlier
+#' checkpoints into a folder `earlier-<n>`. Open that directory with [load_estimator()]: an
+#' estimator that scales its data otherwise refuses it.
 #'
 #' @section Exact linear fits:
 #' A linear model is solved to its optimum, in float64 and on all the rows, and so equals `lm()`,
@@ -82,6 +89,7 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
                                      validation = NULL, patience = NULL, hooks = NULL,
                                      view_metrics = FALSE, weights = NULL, subset = NULL, x = NULL,
                                      y = NULL) {
+  started <- elapsed_seconds()
   check_dots_unused(...)
   table <- if (is.null(x) && is.null(y)) {
     check_that(formula, is_formula(formula, lhs = TRUE), "a formula with a response", "formula")
@@ -112,7 +120,7 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
     hooks = hooks, view_metrics = view_metrics
   )
   table <- with_row_values(table)
-  fitted <- fit_table(object, table, settings)
+  fitted <- fit_table(object, table, c(settings, started = started))
   remember_fitting(fitted, c(table, settings))
   fitted
 }
@@ -127,7 +135,12 @@ fit_table <- function(object, table, settings) {
   whole <- fitting_input(model, table, validation, state$config, seed)
   model <- with_fit_weights(adapted_model(without_choices(state$model), whole), table$weights)
   check_offsets(model, whole)
+  has_folds <- takes_folds(model, obstacle_to_folds(state, settings, whole))
   profiles <- with_input_rows(whole, profile_input(whole, model))
+  if (has_folds) {
+    described <- describe_fitting(whole, profiles, list(), state$config, table, is_solved = FALSE)
+    return(with_input_rows(whole, fit_ensemble(object, model, described, settings, seed)))
+  }
   has_trials <- isTRUE(model$has_trials) && is.null(state$warm_start) && is.null(validation) &&
     suits_solver(settings) && !is_stream(whole) && validation_share(NULL, whole$rows) > 0
   if (has_trials) validation <- 0
@@ -150,10 +163,15 @@ fit_table <- function(object, table, settings) {
     stopping <- stopping_hooks(plan$model, settings$patience %||% 12)
     hooks <- c(hooks, lapply(stopping, with_traits, is_ours = TRUE))
   }
+  held_out <- function() {
+    drop_null(plan$held_out %||% if (described$is_validated) {
+      list(held_out_part(fitted, parts$validation))
+    })
+  }
   train <- function(hooks) {
     train_model(
       fitted, as_input_fn(input), hooks, evaluation = evaluation,
-      view_metrics = settings$view_metrics, all_rows = whole
+      view_metrics = settings$view_metrics, all_rows = whole, held_out = held_out
     )
   }
   if (is_solved) while_solving(fitted, train(hooks_of_rank(hooks, state$config))) else train(hooks)

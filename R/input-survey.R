@@ -15,6 +15,7 @@ scan_stream <- function(input, purpose, visit = function(window) NULL) {
 }
 
 count_rows <- function(input) {
+  if (!is.null(input[["chosen"]])) return(length(input$chosen))
   if (!is_stream(input)) return(input$rows)
   input$stream$total_rows %||% scan_stream(input, "count its rows")
 }

@@ -2,7 +2,7 @@
 # reads.
 
 canned_constructors <- paste(
-  rep(c("linear", "dnn", "dnn_linear_combined", "boosted_trees"), each = 2),
+  rep(c("linear", "dnn", "dnn_linear_combined", "boosted_trees", "auto"), each = 2),
   c("classifier", "regressor"), sep = "_"
 )
 
@@ -27,7 +27,8 @@ new_canned_estimator <- function(kind, task, frame = parent.frame()) {
 # they have such a form. Training adds the keys of any `offsets`, and the family that the response
 # `implied`. fit() adds the arguments that it has `chosen`, the `scaling` of the response, the
 # `momentum` of any batch normalization, the `mean_weight` of the rows, whether the model
-# `is_precise` and computes in float64, and what it was `fitted_on`.
+# `is_precise` and computes in float64, whether a network `learns_scales` of its inputs, what it was
+# `fitted_on`, and an ensemble's `members` and `folds`.
 new_origin <- function(constructor, args, chosen = NULL, scaling = NULL, momentum = NULL,
                        mean_weight = NULL, ...) {
   for (name in names(args)) {
@@ -47,6 +48,7 @@ new_origin <- function(constructor, args, chosen = NULL, scaling = NULL, momentu
 canned_model <- function(origin) {
   args <- as.list(formals(origin$constructor))
   args[names(origin$args)] <- origin$args
+  if (!"loss_reduction" %in% names(args)) args$loss_reduction <- "sum_over_batch_size"
   check_choice(args$loss_reduction, c("sum", "sum_over_batch_size"), arg = "loss_reduction")
   args$family <- args$family %||% origin$implied
   response <- canned_response(
@@ -57,7 +59,8 @@ canned_model <- function(origin) {
     abort_argument("A model of more than two classes can't have {.code {origin$offsets}}.")
   }
   kind <- sub("_[a-z]+$", "", origin$constructor)
-  make <- if (kind == "boosted_trees") tree_model else network_model
+  make <- switch(kind, boosted_trees = tree_model, auto = ensemble_model, network_model)
+  if (!is.null(origin$members)) make <- ensemble_model
   weights <- as_weight_column(args$weight_column)
   if (!is.null(origin$mean_weight) && !is.null(weights)) {
     weights[c("dtype", "scale")] <- list("float64", origin$mean_weight)
@@ -158,23 +161,30 @@ build_canned_spec <- function(model, batch, build) {
   features <- batch_features(batch, model$keys)
   resolved <- resolve_columns(model$columns, features)
   model$columns <- resolved$columns
-  ranked_metrics <- model$response$ranked_metrics
-  model$response <- engine_response(model$response, batch$blueprint$labels)
-  targets <- batch_targets(batch)
+  targets <- canned_targets(model, batch_targets(batch), features[model$offsets])
+  parts <- build(with_engine_response(model, batch$blueprint), resolved$tensors, targets)
+  spec <- do.call(estimator_spec, c(batch$mode, parts[names(parts) != "driver"]))
+  spec$driver <- parts$driver
+  spec$ranked_metrics <- model$response$ranked_metrics
+  spec
+}
+
+with_engine_response <- function(model, blueprint) {
+  replace(model, "response", list(engine_response(model$response, blueprint$labels)))
+}
+
+# Returns the `targets` as the head takes them, with the sum of any `offsets`.
+canned_targets <- function(model, targets, offsets) {
   if (!is.null(targets$weights)) {
     column <- model$weight_column
     named <- stats::setNames(targets["weights"], column$key)
     column$is_precise <- model$is_precise
     targets$weights <- .Call(cpp_input_layer, current_graph(), "weights", named, list(column))
   }
-  if (length(model$offsets) > 0) {
-    targets$offset <- op_reshape(Reduce(`+`, lapply(features[model$offsets], as_tensor)), c(NA, 1))
+  if (length(offsets) > 0) {
+    targets$offset <- op_reshape(Reduce(`+`, lapply(offsets, as_tensor)), c(NA, 1))
   }
-  parts <- build(model, resolved$tensors, targets)
-  spec <- do.call(estimator_spec, c(batch$mode, parts[names(parts) != "driver"]))
-  spec$driver <- parts$driver
-  spec$ranked_metrics <- ranked_metrics
-  spec
+  targets
 }
 
 # Returns the model as the user stated it. What an earlier fit() chose suits only its own data.
@@ -185,7 +195,8 @@ without_choices <- function(model) {
 }
 
 # Returns the model with `args` in place of its own, and with what fit() learns of the response.
-with_choices <- function(model, args, data) {
+# `...` go into its origin.
+with_choices <- function(model, args, data, ...) {
   column <- response_column(data$input)
   profiles <- data$profiles
   scaling <- if (!is.null(profiles$response)) {
@@ -204,7 +215,7 @@ with_choices <- function(model, args, data) {
   canned_model(new_origin(
     model$origin$constructor, args, chosen, scaling, momentum, mean_weight,
     offsets = model$offsets, implied = model$origin$implied, is_precise = data$is_solved,
-    fitted_on = data$fitted_on
+    fitted_on = data$fitted_on, ...
   ))
 }
 
@@ -212,7 +223,15 @@ with_choices <- function(model, args, data) {
 standardisation_of <- function(origin) {
   parts <- origin$args[endsWith(as.character(names(origin$args)), "feature_columns")]
   columns <- unlist(lapply(unname(parts), unclass), recursive = FALSE)
-  moments <- lapply(columns, function(column) c(column[["center"]], column[["scale"]]))
+  moments <- lapply(columns, function(column) {
+    joined <- if (isTRUE(column[["is_standardized"]])) {
+      unlist(c(lapply(column$keys, `[`, c("center", "scale")), column$boundaries))
+    }
+    c(column[["center"]], column[["scale"]], joined)
+  })
   keys <- vapply(columns, function(column) column[["key"]] %||% "", "")
-  c(unlist(origin$scaling), unlist(stats::setNames(moments, keys)[order(keys, method = "radix")]))
+  c(
+    unlist(origin$scaling), unlist(stats::setNames(moments, keys)[order(keys, method = "radix")]),
+    unlist(lapply(origin$members, standardisation_of))
+  )
 }

@@ -4,7 +4,7 @@
 #' @rawNamespace S3method(can_be_solved, tenterhook_network_model, linear_can_be_solved)
 linear_can_be_solved <- function(model) {
   # An embedding makes the logits a product of weights.
-  has_embedding <- any(vapply(model$columns, `[[`, "", "kind") == "embedding")
+  has_embedding <- any(vapply(model$columns, function(column) !is.null(column[["dimension"]]), NA))
   is_linear(model) && is.null(model$origin$args$optimizer) && !has_embedding &&
     prod(model$weight_column$shape) == 1
 }

@@ -90,6 +90,7 @@ plan_trees_by_trials <- function(model, object, data, seed) {
     min(max(min(0.04 * pace, distance / 300), distance / min(most_trees, 1500)), most_rate)
   trees <- min(ceiling(round(distance / rate, 6)), most_trees)
   plan$model <- with_chosen(plan$model, learning_rate = rate, n_trees = trees)
+  plan$held_out <- curve$held_out
   curve$trees <- curve$trees * trees / best
   plan$complete_history <- function(history) with_trial_curve(history, curve, plan$model$settings)
   plan
@@ -108,26 +109,28 @@ without_directory <- function(object) {
   copy_estimator(object, config = replace(state_of(object)$config, "model_dir", list(NULL)))
 }
 
-# Returns the numbers of `trees` that were evaluated, and the mean there of each of the `metrics`.
-# Each trial holds out another fifth of the rows, until enough have been held out.
+# Returns the numbers of `trees` that were evaluated, the mean there of each of the `metrics`, and
+# the `held_out` parts. Each trial holds out another fifth of the rows, until there are enough.
 trial_curve <- function(model, object, data, seed, interval) {
   whole <- data$input
   object <- without_directory(object)
   folds <- integer(whole$rows)
   folds[shuffled_by_class(model, whole, seed)] <- seq_len(whole$rows) %% 5 + 1
-  stopping <- hook_early_stopping("average_loss", patience = 8, restore_best = FALSE)
-  histories <- lapply(seq_len(min(5, ceiling(6000 / whole$rows))), function(fold) {
+  stopping <- hook_early_stopping("average_loss", patience = 8)
+  trials <- lapply(seq_len(min(5, ceiling(6000 / whole$rows))), function(fold) {
     training <- take_rows(whole, which(folds != fold))
     batches <- model$settings$n_batches_per_layer * data$replicas
     training[c("batch_size", "num_epochs")] <- list(ceiling(training$rows / batches), NULL)
     held_out <- take_rows(whole, which(folds == fold))
     held_out$batch_size <- 8192
-    train_model(
-      estimator_to_fit(object, model, whole), as_input_fn(training),
-      list(with_traits(stopping, is_ours = TRUE)),
+    trial <- estimator_to_fit(object, model, whole)
+    history <- suppressMessages(train_model(
+      trial, as_input_fn(training), list(with_traits(stopping, is_ours = TRUE)),
       evaluation = eval_spec(as_input_fn(held_out), every_n_steps = interval)$args
-    )
+    ))
+    list(history = history, part = held_out_part(trial, held_out))
   })
+  histories <- lapply(trials, `[[`, "history")
   trees <- sort(unique(unlist(lapply(histories, function(history) history$trees$evaluated))))
   # A trial that has stopped counts with its last score.
   scores <- lapply(histories, function(history) {
@@ -135,7 +138,8 @@ trial_curve <- function(model, object, data, seed, interval) {
     as.data.frame(history$evaluations)[rows, , drop = FALSE]
   })
   curve <- list(trees = trees, metrics = as.list(Reduce(`+`, scores) / length(scores)))
-  in_job(state_of(object)$config, "trials", function(job) from_chief(job, curve))
+  curve <- in_job(state_of(object)$config, "trials", function(job) from_chief(job, curve))
+  c(curve, list(held_out = lapply(trials, `[[`, "part")))
 }
 
 with_trial_curve <- function(history, curve, settings) {

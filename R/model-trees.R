@@ -33,6 +33,9 @@ tree_model <- function(kind, args, origin, ...) {
 }
 
 check_tree_column <- function(column) {
+  if (column$kind == "numeric_embedding") {
+    abort_argument("Trees can't take the column {.var {column$name}}. Give them the number itself.")
+  }
   is_sparse <- identical(column[["column"]][["key"]], sparse_key)
   if (!is_sparse && any(c(column$kind, column[["column"]]$kind) %in% c("embedding", "weighted"))) {
     abort_argument(c(
@@ -52,6 +55,16 @@ build_tree_spec <- function(model, batch, config) {
   })
 }
 
+#' @rawNamespace S3method(member_logits, tenterhook_tree_model, forest_member_logits)
+forest_member_logits <- function(model, features, prefixes, weights) {
+  .Call(cpp_member_logits, current_graph(), model, features, prefixes, weights)
+}
+
+#' @rawNamespace S3method(rescale_logits, tenterhook_tree_model, rescale_forest)
+rescale_forest <- function(model, object, session, factor, shift) {
+  .Call(cpp_trees_rescale, weights_of(object), factor, array(shift))
+}
+
 # The driver reads the input once before the first step, to place the bins.
 #' @rawNamespace S3method(with_driver_input, tenterhook_tree_model, with_first_pass)
 with_first_pass <- function(model, run) {
@@ -59,7 +72,7 @@ with_first_pass <- function(model, run) {
   input <- run$source
   check_monotone_terms(model, run$blueprint$terms)
   covers_table <- !is_stream(input) && !isFALSE(run$shares_input) &&
-    run$input$batch_size * trees$n_batches_per_layer >= input$rows
+    run$input$batch_size * trees$n_batches_per_layer >= count_rows(input)
   input <- one_pass(input, batch_size = 8192)
   if (covers_table) {
     run$input$shuffle <- FALSE

@@ -8,6 +8,8 @@
 # * `device` is the only device on which it can run, or NULL.
 # * `offsets` are the keys of the features that it adds to its linear predictor.
 # * A model that `reads_rows_itself` has a driver, and its steps need only the targets.
+# * A model that `is_balanced` is shifted after fit(), so that it predicts the observed total.
+# * `fold_keys` name the columns of the data that say which rows may be held out together.
 # * `bias` names the variable that shifts its logits, if it has one.
 new_model <- function(class, ..., response = new_response(NULL), columns = list(), keys = NULL,
                       weight_column = NULL, origin = NULL, is_whole = FALSE, device = NULL,
@@ -42,6 +44,17 @@ plan_fit <- function(model, data, batch_size, epochs) UseMethod("plan_fit")
 # Returns such a plan for all the rows of a table, after trials on parts of them, with a function to
 # `complete_history()`. Only a model that `has_trials` has a method.
 plan_by_trials <- function(model, object, data, seed) UseMethod("plan_by_trials")
+
+# Whether fit() trains the model as an ensemble, given any `obstacle` to that.
+takes_folds <- function(model, obstacle) UseMethod("takes_folds")
+
+# Returns the logits of an ensemble's members that are this model, which is in the form that the
+# engine reads. Each has its variables among the `weights`, under one of the `prefixes`.
+member_logits <- function(model, features, prefixes, weights) UseMethod("member_logits")
+
+# Changes the weights so that the logits are multiplied by `factor`, and `shift` is then added.
+# `session` is that of the run which is ending.
+rescale_logits <- function(model, object, session, factor, shift) UseMethod("rescale_logits")
 
 # Returns the printed line that says how far the estimator has been trained.
 describe_progress <- function(model, object, steps) UseMethod("describe_progress")
@@ -79,6 +92,9 @@ describe_progress.default <- function(model, object, steps) {
 
 #' @export
 can_be_solved.default <- function(model) FALSE
+
+#' @export
+takes_folds.default <- function(model, obstacle) FALSE
 
 #' @export
 plan_fit.default <- function(model, data, batch_size, epochs) {

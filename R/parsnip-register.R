@@ -87,7 +87,8 @@ register_parsnip_mode <- function(name, mode, model) {
     remove_intercept = is_linear, allow_sparse_x = TRUE
   ))
   types <- switch(mode,
-    classification = c(class = "class", prob = "prob"), regression = c(numeric = "numeric"),
+    classification = c(class = "class", prob = "prob"),
+    regression = c(numeric = "numeric", pred_int = "pred_int"),
     "quantile regression" = c(quantile = "numeric"),
     c(time = "time", survival = "survival", linear_pred = "link")
   )
@@ -98,6 +99,7 @@ register_parsnip_mode <- function(name, mode, model) {
     )
     args <- list(object = quote(object$fit), new_data = quote(new_data), type = types[[type]])
     if (type == "survival") args$eval_time <- quote(eval_time)
+    if (type == "pred_int") args$level <- quote(level)
     parsnip::set_pred(name, mode, "tenterhook", type, list(
       pre = NULL, post = post, func = c(fun = "predict"), args = args
     ))

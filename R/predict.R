@@ -16,12 +16,22 @@
 #' | Several labels | `logits`, `class_ids` (0 or 1), `probabilities` |
 #' | Custom | The names of the spec's `predictions` |
 #'
+#' @section Prediction intervals:
+#' An exact Gaussian fit gives those of `lm()`, for a new row of weight 1. Any other model from
+#' [fit()][fit.tenterhook_estimator] gives conformal ones, from its errors on the rows that it held
+#' out. Those hold on average over new rows that are like the held-out ones, and with enough rows
+#' they follow the size of the prediction. A model that held out too few rows for the `level`, or
+#' was trained on afterwards, refuses.
+#'
 #' @param object A trained estimator.
 #' @param input_fn A function from [input_fn()], a data frame or a dataset.
 #' @param new_data,newdata A data frame or a dataset, in place of `input_fn`.
 #' @param type For a data frame or a dataset, a string: a classifier's `"class"` or `"prob"`, or a
 #'   regressor's `"numeric"`. `NULL` takes the first. `"link"` is the linear predictor, with any
-#'   offset. A survival model also has `"time"` and `"survival"`; see [families].
+#'   offset. A survival model also has `"time"` and `"survival"`; see [families]. `"pred_int"` gives
+#'   a regressor's prediction intervals.
+#' @param level For `type = "pred_int"`, a number between 0 and 1: the share of new rows that their
+#'   intervals should cover.
 #' @param eval_time For `type = "survival"`, numbers: the times at which to give each row's curve.
 #' @param checkpoint_path A string: a checkpoint's prefix, or a directory whose newest
 #'   checkpoint is used instead of the model's own weights, which stay as they are.
@@ -36,7 +46,8 @@
 #'   for one for each batch.
 #' @param ... Not used.
 #' @returns For a data frame, a tibble of `.pred_class`, of `.pred_<level>` or of `.pred`;
-#'   of `.pred_link` or `.pred_time`; or for survival curves of `.pred`, with a tibble in each cell.
+#'   of `.pred_link` or `.pred_time`; of `.pred_lower` and `.pred_upper`; or for survival curves of
+#'   `.pred`, with a tibble in each cell.
 #'   A custom estimator gives `.pred_<key>`. The model's formula computes the features.
 #'
 #'   For an input function, a tibble with a list column for each key, whose cells are arrays: use
@@ -58,7 +69,8 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
                                                           "logistic", "logits", "probabilities"),
                                          hooks = NULL, as_iterable = FALSE, simplify = TRUE,
                                          yield_single_examples = TRUE, ..., type = NULL,
-                                         new_data = NULL, newdata = NULL, eval_time = NULL) {
+                                         new_data = NULL, newdata = NULL, eval_time = NULL,
+                                         level = 0.95) {
   check_dots_unused(...)
   check_flag(as_iterable)
   check_flag(simplify)
@@ -80,9 +92,15 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
   } else if (!is.null(eval_time)) {
     abort_argument("{.arg eval_time} needs {.code type = \"survival\"}.")
   }
+  check_number(level, above = 0, below = 1)
+  has_intervals <- identical(type, "pred_int")
+  if (!missing(level) && !has_intervals) {
+    abort_argument("{.arg level} needs {.code type = \"pred_int\"}.")
+  }
   input <- if (!is_table) resolve_input(data[[1]], object, "input_fn")
   hooks <- wait_for_model(object, hooks)
   object <- at_checkpoint(object, checkpoint_path)
+  if (has_intervals) return(predict_intervals(object, data[[1]], level, hooks, as_iterable))
   if (is_table) return(predict_table(object, data[[1]], type, hooks, as_iterable, eval_time))
 
   present <- function(arrays, rows) {

@@ -118,6 +118,14 @@ observed_gaussian <- function(response, column, object) {
   list(observed = label_numbers(column), model = stats::gaussian(), usual_type = "response")
 }
 
+#' @rawNamespace S3method(range_of_labels, tenterhook_gaussian, any_number)
+#' @rawNamespace S3method(range_of_labels, tenterhook_huber, any_number)
+#' @rawNamespace S3method(range_of_labels, tenterhook_own_loss, any_number)
+any_number <- function(response) if (response$dimension == 1) c(-Inf, Inf)
+
+#' @export
+has_normal_errors.tenterhook_gaussian <- function(response) TRUE
+
 #' @rawNamespace S3method(log_likelihood, tenterhook_gaussian, gaussian_log_likelihood)
 gaussian_log_likelihood <- function(response, loss, rows) {
   log_weights <- if (rows$is_weighted) sum(log(rows$weights[rows$weights > 0])) else 0

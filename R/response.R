@@ -106,6 +106,13 @@ observed_values <- function(response, column, object) UseMethod("observed_values
 # values, their `trials` and their `weights`.
 log_likelihood <- function(response, loss, rows) UseMethod("log_likelihood")
 
+# Returns the least and the greatest label there can be, if the response predicts one mean of labels
+# that are observed in full; otherwise NULL.
+range_of_labels <- function(response) UseMethod("range_of_labels")
+
+# Whether the loss is the likelihood of errors that are normal, with one variance.
+has_normal_errors <- function(response) UseMethod("has_normal_errors")
+
 # Returns the response's own lines in the print of a model that fit() has made.
 describe_response <- function(response, seen) UseMethod("describe_response")
 
@@ -147,6 +154,12 @@ finishing_step.default <- function(response, object, input) NULL
 
 #' @export
 observed_values.default <- function(response, column, object) NULL
+
+#' @export
+range_of_labels.default <- function(response) NULL
+
+#' @export
+has_normal_errors.default <- function(response) FALSE
 
 #' @export
 log_likelihood.default <- function(response, loss, rows) -loss

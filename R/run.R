@@ -2,10 +2,10 @@
 # build the graph, and hand both to the engine.
 
 prepare_run <- function(object, input, mode, blueprint = state_of(object)$blueprint, replicas = 1,
-                        follows_training = mode == "train") {
+                        follows_training = mode == "train",
+                        reading = read_input(state_of(object)$model, input, blueprint, mode)) {
   state <- state_of(object)
   collect_garbage_if_grown()
-  reading <- read_input(state$model, input, blueprint, mode)
   with_input_rows(reading$input, {
     graph <- new_graph()
     if (replicas > 1) .Call(cpp_graph_replicate, graph$.handle, replicas)
@@ -66,7 +66,8 @@ model_device_settings <- function(state) {
   settings
 }
 
-# Returns what the engine makes a source of batches from.
+# Returns what the engine makes a source of batches from. A table may have some rows `chosen`, which
+# are then read in place.
 table_of <- function(input, columns, blueprint, mode, gaps = new_gaps()) {
   contents <- if (is_stream(input)) {
     list(stream = window_reader(input, columns, function(window, pass) {
@@ -75,7 +76,8 @@ table_of <- function(input, columns, blueprint, mode, gaps = new_gaps()) {
       checked$columns
     }))
   } else {
-    list(data = lapply(columns, `[[`, "values"), rows = input$rows)
+    chosen <- if (!is.null(input[["chosen"]])) input$chosen - 1L
+    list(data = lapply(columns, `[[`, "values"), rows = input$rows, chosen = chosen)
   }
   c(contents, list(
     batch_size = input$batch_size, num_epochs = input$num_epochs, shuffle = input$shuffle,

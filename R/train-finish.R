@@ -1,17 +1,22 @@
 # What a run computes from all its rows once the weights are final. It does so in a hook, so that
 # the last checkpoint has the result.
 
-# Returns a list of at most one hook. Only a network that `is_fitted` gets its total corrected.
-finishing_hooks <- function(object, input, is_fitted) {
+# Returns a list of at most one hook. Only a model that `is_fitted` gets its total corrected, and
+# learns from the parts that `held_out()` returns.
+finishing_hooks <- function(object, input, is_fitted, held_out) {
   model <- state_of(object)$model
-  balances <- is_fitted && !is.null(model$response$mean_link) && !is.null(model$network)
+  balances <- is_fitted && !is.null(model$response$mean_link) && isTRUE(model$is_balanced)
   step <- if (balances) balancing_step(object, input)
   step <- step %||% finishing_step(model$response, object, input)
-  if (is.null(step)) return(list())
+  if (is.null(step) && !is_fitted) return(list())
   end <- function(session) {
     weights <- weights_of(object)
-    is_usable <- .Call(cpp_weights_step, weights) > 0 && .Call(cpp_weights_are_finite, weights)
-    if (is_usable) with_current_graph(NULL, step(session))
+    if (.Call(cpp_weights_step, weights) == 0 || !.Call(cpp_weights_are_finite, weights)) return()
+    with_current_graph(NULL, {
+      if (!is.null(step)) step(session)
+      parts <- held_out()
+      if (length(parts) > 0) learn_from_held_out(object, session, parts)
+    })
   }
   list(new_hook("session_run", end = end, is_ours = TRUE))
 }
@@ -36,7 +41,7 @@ balancing_step <- function(object, input) {
     }
     if (!isTRUE(excess(-3) < 0 && excess(3) > 0)) return(invisible())
     shift <- stats::uniroot(excess, c(-3, 3), tol = 1e-8)$root
-    session$assign(model$bias, session$run(model$bias) + shift)
+    rescale_logits(model, object, session, 1, shift)
   }
 }
 

@@ -49,9 +49,10 @@ train.tenterhook_estimator <- function(object, input_fn, steps = NULL, hooks = N
   )
 }
 
-# `evaluation` is the settings of an eval_spec(), or NULL. fit() gives the input of its `all_rows`.
+# `evaluation` is the settings of an eval_spec(), or NULL. fit() gives the input of its `all_rows`,
+# and a function that returns any `held_out` parts once the weights are final.
 train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL, listeners = list(),
-                        evaluation = NULL, view_metrics = FALSE, all_rows = NULL) {
+                        evaluation = NULL, view_metrics = FALSE, all_rows = NULL, held_out = list) {
   check_given(input_fn)
   force(hooks)
   force(listeners)
@@ -59,7 +60,7 @@ train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL,
   invisible(in_job(state_of(object)$config, "train", function(job) {
     input <- resolve_input(input_fn, object, "input_fn")
     adapt_to_input(object, input)
-    hooks <- c(hooks, finishing_hooks(object, all_rows %||% input, !is.null(all_rows)))
+    hooks <- c(hooks, finishing_hooks(object, all_rows %||% input, !is.null(all_rows), held_out))
     input <- shard_input(input, state_of(object)$config, job, "train")
     shows <- view_metrics && is_chief(state_of(object)$config)
     train_rank(object, input, hooks, steps, max_steps, listeners, evaluation, shows, job)
@@ -161,7 +162,8 @@ execute_training <- function(run, hooks) {
   on.exit(lapply(list(run$input, run$driver_input), close_input))
   defaults <- list(hook_nan_tensor("loss"), hook_history_saver(), hook_progress_bar())
   run <- attach_hooks(run, hooks, defaults)
-  with_hooks(run, .Call(cpp_train, run))
+  # A model's with_driver_input() may have given the run another way to `execute`.
+  with_hooks(run, if (is.null(run[["execute"]])) .Call(cpp_train, run) else run$execute(run))
 }
 
 # Keeps the run's history, and leaves the estimator usable or untrained, however the run ended.

@@ -6,6 +6,7 @@ source("bench/tables-suites.R")
 arguments <- commandArgs(TRUE)
 suite <- suites[[arguments[[2]]]]
 directory <- arguments[[3]]
+own_engines <- c("auto", "dnn", "boosted_trees")
 
 # Returns what `visit(split, task, path)` gives for each split of each table.
 over_splits <- function(visit) {
@@ -31,23 +32,28 @@ write_split <- function(split, task, path) {
   utils::write.csv(rows, paste0(path, ".csv"), row.names = FALSE)
 }
 
+# A model's intervals leave the share of the test rows that they cover in a file of its own.
 fit_split <- function(split, task, path) {
   if (task == "cox") {
     split$train$target <- survival::Surv(split$train$target[, 1], split$train$target[, 2])
   }
-  model <- switch(task,
-    numbers = , cox = boosted_trees_regressor(),
-    classes = boosted_trees_classifier(),
-    poisson = boosted_trees_regressor(family = stats::poisson()),
-    boosted_trees_regressor(family = family_quantile(as.double(task)))
+  family <- switch(task,
+    numbers = , classes = , cox = NULL, poisson = stats::poisson(), family_quantile(as.double(task))
   )
-  set.seed(1)
-  seconds <- sum(system.time(model <- fit(model, target ~ ., split$train))[1:2])
-  type <- switch(task, classes = "prob", cox = "link")
-  predicted <- as.matrix(suppressWarnings(predict(model, split$test, type = type)))
-  if (task == "cox") predicted <- exp(predicted)
-  lines <- c(seconds, apply(predicted, 1, paste, collapse = " "))
-  writeLines(lines, paste0(path, ".tenterhook.txt"))
+  for (kind in own_engines) {
+    make <- get(paste0(kind, if (task == "classes") "_classifier" else "_regressor"))
+    set.seed(1)
+    seconds <- sum(system.time(model <- fit(make(family = family), target ~ ., split$train))[1:2])
+    predict_test <- function(...) suppressWarnings(predict(model, split$test, ...))
+    predicted <- as.matrix(predict_test(type = switch(task, classes = "prob", cox = "link")))
+    if (task == "cox") predicted <- exp(predicted)
+    lines <- c(seconds, apply(predicted, 1, paste, collapse = " "))
+    writeLines(lines, paste0(path, ".", kind, ".txt"))
+    if (task != "numbers" || kind != "auto") next
+    limits <- predict_test(type = "pred_int", level = 0.9)
+    is_covered <- limits$.pred_lower <= split$test$target & split$test$target <= limits$.pred_upper
+    writeLines(format(mean(is_covered)), paste0(path, ".coverage"))
+  }
 }
 
 score_split <- function(split, task, path) {
@@ -61,14 +67,33 @@ score_split <- function(split, task, path) {
 
 print_rows <- function(cells) writeLines(paste("|", apply(cells, 1, paste, collapse = " | "), "|"))
 
+draw_loss_and_time <- function(seconds, losses) {
+  labels <- c(
+    auto = "auto_*()", dnn = "dnn_*()", boosted_trees = "boosted_trees_*()", catboost = "CatBoost",
+    lightgbm = "LightGBM", xgboost = "XGBoost"
+  )[names(losses)]
+  colours <- ifelse(names(losses) %in% own_engines, "#1f6fb2", "grey40")
+  graphics::par(mar = c(4.2, 4.5, 1, 1), las = 1, bty = "l")
+  plot(
+    seconds, losses, log = "x", pch = 19, cex = 1.4, col = colours,
+    xlim = range(seconds) * c(0.7, 2.5), xlab = "Processor seconds for a fit",
+    ylab = "Test loss, over the reference"
+  )
+  graphics::abline(h = 1, col = "grey80", lty = 2)
+  graphics::text(
+    seconds, losses, ifelse(is.na(labels), names(losses), labels), pos = 4, col = colours
+  )
+}
+
 # Ratios are to CatBoost or, where that has not run, to the best peer on each table.
 report <- function() {
   scores <- lapply(over_splits(score_split), function(splits) Reduce(`+`, splits) / length(splits))
-  engines <- unique(c("tenterhook", unlist(lapply(scores, colnames))))
+  engines <- unique(c(own_engines, unlist(lapply(scores, colnames))))
   measure <- function(row) do.call(rbind, lapply(scores, function(x) x[row, ][engines]))
   losses <- measure(1)
   base <- match("catboost", engines)
-  best <- if (is.na(base)) apply(losses[, -1], 1, min, na.rm = TRUE) else losses[, base]
+  peers <- losses[, if (is.na(base)) -seq_along(own_engines) else base, drop = FALSE]
+  best <- apply(peers, 1, min)
   cells <- function(x) ifelse(is.na(x), "-", sprintf("%.3f", x))
   geometric <- function(x) cells(exp(colMeans(log(x))))
   print_rows(rbind(
@@ -77,6 +102,15 @@ report <- function() {
     c("Geometric mean", "", geometric(losses / best)),
     c("Seconds for a fit, likewise", "", geometric(measure(2)))
   ))
+  covered <- unlist(lapply(over_splits(function(split, task, path) {
+    if (task == "numbers") scan(paste0(path, ".coverage"), quiet = TRUE)
+  }), function(shares) if (length(unlist(shares)) > 0) mean(unlist(shares))))
+  if (length(covered) > 0) {
+    cat("\nThe 90% intervals cover:", paste(names(covered), cells(covered)), "\n")
+  }
+  grDevices::svg(file.path(directory, "loss-and-time.svg"), 7, 4.2)
+  draw_loss_and_time(exp(colMeans(log(measure(2)))), exp(colMeans(log(losses / best))))
+  invisible(grDevices::dev.off())
 }
 
 if (arguments[[1]] == "fit") {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Fits our boosted trees and the peers' to public tables with no tuning, on one thread, and prints a
-# table for each suite. Usage: bench/tables.sh [main|further|families]...
+# Fits our models and the peers' to public tables with no tuning, on one thread, and for each suite
+# prints a table and draws a figure. Usage: bench/tables.sh [main|further|families]...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh

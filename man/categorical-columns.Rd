@@ -85,6 +85,7 @@ column_categorical_with_vocabulary_file("colour", vocabulary_file = path)
 Other feature columns: 
 \code{\link{column_crossed}()},
 \code{\link{column_indicator}()},
+\code{\link{column_numeric_embedding}()},
 \code{\link{column_numeric}()}
 }
 \concept{feature columns}

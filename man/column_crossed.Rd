@@ -55,6 +55,7 @@ column_categorical_weighted(words, "counts")
 Other feature columns: 
 \code{\link{categorical-columns}},
 \code{\link{column_indicator}()},
+\code{\link{column_numeric_embedding}()},
 \code{\link{column_numeric}()}
 }
 \concept{feature columns}

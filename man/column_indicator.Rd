@@ -59,6 +59,7 @@ input_layer(iris[c(1, 51, 101), ], list(column_indicator(species), column_embedd
 Other feature columns: 
 \code{\link{categorical-columns}},
 \code{\link{column_crossed}()},
+\code{\link{column_numeric_embedding}()},
 \code{\link{column_numeric}()}
 }
 \concept{feature columns}

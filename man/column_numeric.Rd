@@ -52,6 +52,7 @@ column_bucketized(column_numeric("wt"), boundaries = c(2.5, 3.5))
 Other feature columns: 
 \code{\link{categorical-columns}},
 \code{\link{column_crossed}()},
-\code{\link{column_indicator}()}
+\code{\link{column_indicator}()},
+\code{\link{column_numeric_embedding}()}
 }
 \concept{feature columns}

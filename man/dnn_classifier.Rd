@@ -10,7 +10,7 @@
 \title{Linear models and neural networks}
 \usage{
 dnn_classifier(
-  hidden_units,
+  hidden_units = NULL,
   feature_columns = NULL,
   model_dir = NULL,
   n_classes = 2L,
@@ -29,7 +29,7 @@ dnn_classifier(
 )
 
 dnn_regressor(
-  hidden_units,
+  hidden_units = NULL,
   feature_columns = NULL,
   model_dir = NULL,
   label_dimension = 1L,
@@ -117,7 +117,8 @@ dnn_linear_combined_regressor(
 )
 }
 \arguments{
-\item{hidden_units, dnn_hidden_units}{Whole numbers: the width of each hidden layer.}
+\item{hidden_units, dnn_hidden_units}{Whole numbers: the width of each hidden layer. For \code{fit()},
+\code{hidden_units} may be \code{NULL}.}
 
 \item{feature_columns, linear_feature_columns, dnn_feature_columns}{One or more
 \code{\link[=feature_columns]{feature_columns()}}, or \code{NULL}.}
@@ -183,6 +184,19 @@ ids as text.
 \code{\link[=train]{train()}} does not scale the features: use a \code{normalizer_fn}, or scale the data.
 \link[=fit.tenterhook_estimator]{fit()} does, and needs no feature columns.
 }
+\section{The network that \code{fit()} chooses}{
+
+With no \code{hidden_units}, \code{fit()} makes a network for a table, and keeps whatever else you state.
+Its layers grow with the rows. It squashes each standardised number into a fixed range, cuts it
+at its quantiles as \code{\link[=column_numeric_embedding]{column_numeric_embedding()}} does, and learns a scale for each input.
+
+It trains such a network on each of five \link[=auto_classifier]{folds}, with AdamW, a falling rate and
+averaged weights, and predicts their mean. That is an ensemble, which \code{train()} can't go on with,
+and whose hooks see only the loss and the held-out scores. You get one network instead with
+\code{epochs}, \code{batch_size}, \code{validation} or \code{patience}, a hook that follows a metric, a warm start,
+replicas, a GPU or a large dataset.
+}
+
 \examples{
 model <- dnn_classifier(c(16, 8), column_numeric(names(iris)[1:4]), n_classes = 3)
 train(model, input_fn(Species ~ ., data = iris, batch_size = 16, num_epochs = 100))

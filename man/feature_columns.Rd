@@ -23,7 +23,7 @@ into one flat list, keeping the last of any with the same name. See \code{vignet
 \details{
 \tabular{ll}{
    The data is \tab Use \cr
-   Numbers \tab \code{\link[=column_numeric]{column_numeric()}}, \code{\link[=column_bucketized]{column_bucketized()}} \cr
+   Numbers \tab \code{\link[=column_numeric]{column_numeric()}}, \code{\link[=column_bucketized]{column_bucketized()}}, \code{\link[=column_numeric_embedding]{column_numeric_embedding()}} \cr
    Categories \tab \link[=categorical-columns]{A vocabulary, a hash or the ids themselves} \cr
    Categories that act together \tab \code{\link[=column_crossed]{column_crossed()}} \cr
    Categories, for a network \tab Those, in \code{\link[=column_indicator]{column_indicator()}} or \code{\link[=column_embedding]{column_embedding()}} \cr

@@ -88,12 +88,19 @@ dropped.
 settings that their page lists. Trials on a table choose how many to grow on all its rows.
 }
 
-A linear model is solved exactly, as the next section says. For any other, it holds out some
-rows, lowers the learning rate when their loss levels off, stops when that no longer helps, and
-keeps the best weights. A network that predicts one mean then has its bias moved, so that it
-predicts the observed total. It keeps files only if the estimator has a
-\code{model_dir}, where it moves any earlier checkpoints into a folder \verb{earlier-<n>}. Open that
-directory with \code{\link[=load_estimator]{load_estimator()}}: an estimator that scales its data otherwise refuses it.
+A linear model is solved exactly, as the next section says. An \link[=auto_classifier]{ensemble}, and a
+, train on folds. For any other model, \code{fit()}
+holds out some rows, lowers the learning rate when their loss levels off, stops when that no
+longer helps, and keeps the best weights.
+
+A network or an ensemble that predicts one mean then has its bias moved, so that it predicts the
+observed total. Held-out rows give a regressor its \link[=predict.tenterhook_estimator]{intervals}.
+They calibrate a classifier: its logits are stretched about their mean, if that lowers the loss
+of those rows by more than chance would.
+
+Files are kept only if the estimator has a \code{model_dir}, where \code{fit()} moves any earlier
+checkpoints into a folder \verb{earlier-<n>}. Open that directory with \code{\link[=load_estimator]{load_estimator()}}: an
+estimator that scales its data otherwise refuses it.
 }
 \section{Exact linear fits}{
 

@@ -18,7 +18,8 @@
   type = NULL,
   new_data = NULL,
   newdata = NULL,
-  eval_time = NULL
+  eval_time = NULL,
+  level = 0.95
 )
 }
 \arguments{
@@ -47,15 +48,20 @@ for one for each batch.}
 
 \item{type}{For a data frame or a dataset, a string: a classifier's \code{"class"} or \code{"prob"}, or a
 regressor's \code{"numeric"}. \code{NULL} takes the first. \code{"link"} is the linear predictor, with any
-offset. A survival model also has \code{"time"} and \code{"survival"}; see \link{families}.}
+offset. A survival model also has \code{"time"} and \code{"survival"}; see \link{families}. \code{"pred_int"} gives
+a regressor's prediction intervals.}
 
 \item{new_data, newdata}{A data frame or a dataset, in place of \code{input_fn}.}
 
 \item{eval_time}{For \code{type = "survival"}, numbers: the times at which to give each row's curve.}
+
+\item{level}{For \code{type = "pred_int"}, a number between 0 and 1: the share of new rows that their
+intervals should cover.}
 }
 \value{
 For a data frame, a tibble of \code{.pred_class}, of \verb{.pred_<level>} or of \code{.pred};
-of \code{.pred_link} or \code{.pred_time}; or for survival curves of \code{.pred}, with a tibble in each cell.
+of \code{.pred_link} or \code{.pred_time}; of \code{.pred_lower} and \code{.pred_upper}; or for survival curves of
+\code{.pred}, with a tibble in each cell.
 A custom estimator gives \verb{.pred_<key>}. The model's formula computes the features.
 
 For an input function, a tibble with a list column for each key, whose cells are arrays: use
@@ -79,6 +85,15 @@ ops follow \code{\link[=set.seed]{set.seed()}}, unless the config has a \code{tf
    Custom \tab The names of the spec's \code{predictions} \cr
 }
 }
+\section{Prediction intervals}{
+
+An exact Gaussian fit gives those of \code{lm()}, for a new row of weight 1. Any other model from
+\link[=fit.tenterhook_estimator]{fit()} gives conformal ones, from its errors on the rows that it held
+out. Those hold on average over new rows that are like the held-out ones, and with enough rows
+they follow the size of the prediction. A model that held out too few rows for the \code{level}, or
+was trained on afterwards, refuses.
+}
+
 \examples{
 model <- linear_classifier(column_numeric(names(iris)[1:4]), n_classes = 3)
 train(model, input_fn(Species ~ ., data = iris, batch_size = 16, num_epochs = 50))

@@ -60,7 +60,8 @@ CannedModel as_canned_model(const GraphPtr& graph, SEXP model, bool is_solved) {
                       as_integers(field(part, "hidden_units")),
                       as_transform(graph, field(part, "activation")),
                       as_number(field(part, "dropout")),
-                      as_optional_number(field(part, "batch_norm_momentum"))};
+                      as_optional_number(field(part, "batch_norm_momentum")),
+                      is_set(field(part, "learns_scales"))};
   }
   return result;
 }
@@ -88,13 +89,16 @@ double number_or_zero(SEXP list, const char* name) {
   return as_optional_number(field(list, name)).value_or(0);
 }
 
-TreeColumn as_tree_column(const GraphPtr& graph, SEXP column) {
-  TreeColumn result = as_unconstrained_column(graph, column);
-  result.direction = static_cast<int>(number_or_zero(column, "direction"));
-  if (SEXP text = field(column, "constraints"); !Rf_isNull(text)) {
-    result.constraints = as_string(text);
+std::vector<TreeColumn> as_tree_columns(const GraphPtr& graph, SEXP model) {
+  std::vector<TreeColumn> columns;
+  for (SEXP column : as_elements(field(model, "columns"))) {
+    TreeColumn& own = columns.emplace_back(as_unconstrained_column(graph, column));
+    own.direction = static_cast<int>(number_or_zero(column, "direction"));
+    if (SEXP text = field(column, "constraints"); !Rf_isNull(text)) {
+      own.constraints = as_string(text);
+    }
   }
-  return result;
+  return columns;
 }
 
 TreeSettings as_tree_settings(SEXP trees) {
@@ -134,9 +138,10 @@ std::shared_ptr<StepDriver> tree_driver(SEXP run, const TreeGraph& parts,
   if (Rf_isNull(input)) return std::make_shared<TreeScorer>(parts, threads);
   const BatchHandle batch = as_batch(field(run, "batch_handles"));
   SEXP group = field(run, "group");
+  SEXP chosen = field(input, "chosen");
   TreeData data{as_source(batch.layout, input),
                 batch.blocks,
-                as_optional_integer(field(input, "rows")),
+                Rf_isNull(chosen) ? as_optional_integer(field(input, "rows")) : Rf_xlength(chosen),
                 as_optional_integer(field(input, "table_batch_size")),
                 as_optional_integer(field(field(run, "input"), "num_epochs")),
                 TreeRanks(Rf_isNull(group) ? nullptr : from_handle<GroupHandle>(group).group),
@@ -200,19 +205,43 @@ SEXP cpp_natural_parameters(SEXP response, SEXP parameters) {
 // Builds boosted trees. With NULL for the `trained` weights, the spec has a `driver`.
 SEXP cpp_tree_spec(SEXP graph, SEXP model, SEXP mode, SEXP features, SEXP targets, SEXP trained) {
   const GraphPtr& builder = as_graph(graph);
-  std::vector<TreeColumn> columns;
-  for (SEXP column : as_elements(field(model, "columns"))) {
-    columns.push_back(as_tree_column(builder, column));
-  }
   const VariableStore* weights = Rf_isNull(trained) ? nullptr : as_weights(trained).store.get();
   const Head head = as_head(builder, model, as_mode(mode) == Mode::kTrain);
-  const TreeSpec built = build_tree_model(
-      *builder, head, columns, as_mode(mode), as_features(*builder, features),
-      as_features(*builder, targets), weights, is_set(field(model, "explains_by_shap")));
+  const TreeSpec built =
+      build_tree_model(*builder, head, as_tree_columns(builder, model), as_mode(mode),
+                       as_features(*builder, features), as_features(*builder, targets), weights,
+                       is_set(field(model, "explains_by_shap")));
   if (weights != nullptr) return r_spec(builder, built.spec);
   const auto make = [parts = built.parts, settings = as_tree_settings(field(model, "settings"))](
                         SEXP run) { return tree_driver(run, parts, settings); };
   return r_spec(builder, built.spec, make_handle(DriverHandle{make}));
+}
+
+// The logits of an ensemble's members that are this model, one for each of the `prefixes`. Only
+// trees need the `trained` weights.
+SEXP cpp_member_logits(SEXP graph, SEXP model, SEXP features, SEXP prefixes, SEXP trained) {
+  const GraphPtr& builder = as_graph(graph);
+  const Features tensors = as_features(*builder, features);
+  if (!Rf_isNull(trained)) {
+    return r_tensors(builder,
+                     member_forest_logits(*builder, as_head(builder, model, false),
+                                          as_tree_columns(builder, model), tensors,
+                                          *as_weights(trained).store, as_strings(prefixes)));
+  }
+  const CannedModel canned = as_canned_model(builder, model, false);
+  Values logits;
+  for (const std::string& prefix : as_strings(prefixes)) {
+    logits.push_back(member_logits(*builder, canned, tensors, prefix));
+  }
+  return r_tensors(builder, logits);
+}
+
+// The parts of the spec that a model's head makes of some logits.
+SEXP cpp_head_spec(SEXP graph, SEXP model, SEXP mode, SEXP logits, SEXP targets) {
+  const GraphPtr& builder = as_graph(graph);
+  return r_spec(builder, apply_head(*builder, as_head(builder, model, false), as_mode(mode),
+                                    as_value(*builder, logits), as_features(*builder, targets))
+                             .spec);
 }
 
 // The finished `trees`, their `leaves`, and each feature column's `gains` and `splits`.
@@ -260,7 +289,20 @@ SEXP cpp_trees_keep(SEXP weights, SEXP count) {
   return R_NilValue;
 }
 
-const EntryPoints kCannedEntries{ENTRY(cpp_canned_spec),        ENTRY(cpp_solved_spec),
-                                 ENTRY(cpp_natural_parameters), ENTRY(cpp_tree_spec),
-                                 ENTRY(cpp_trees_summary),      ENTRY(cpp_trees_keep),
-                                 ENTRY(cpp_tree_record_new),    ENTRY(cpp_tree_record_read)};
+// Multiplies the logits of the trees by a `factor`, and adds a `shift` for each output.
+void cpp_trees_rescale(SEXP weights, double factor, SEXP shift) {
+  VariableStore& store = *as_weights(weights).store;
+  Forest forest = load_forest(store).value();
+  const Tensor shifts = as_tensor(shift, DType::kFloat64);
+  for (float& value : forest.values) value *= factor;
+  for (int64_t k = 0; k < forest.outputs(); ++k) {
+    forest.bias[k] = forest.bias[k] * factor + shifts.at(k);
+  }
+  save_forest(forest, store);
+}
+
+const EntryPoints kCannedEntries{
+    ENTRY(cpp_canned_spec),     ENTRY(cpp_solved_spec),      ENTRY(cpp_natural_parameters),
+    ENTRY(cpp_tree_spec),       ENTRY(cpp_trees_summary),    ENTRY(cpp_trees_keep),
+    ENTRY(cpp_tree_record_new), ENTRY(cpp_tree_record_read), ENTRY(cpp_member_logits),
+    ENTRY(cpp_head_spec),       ENTRY(cpp_trees_rescale)};

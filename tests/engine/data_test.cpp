@@ -58,6 +58,27 @@ TEST(TableSource, ShufflesEachEpochAfresh) {
   }
 }
 
+TEST(TableSource, ReadsOnlyItsChosenRows) {
+  Numbers column(300);
+  std::iota(column.begin(), column.end(), 0);
+  Integers chosen;
+  for (int64_t row = 0; row < 300; ++row) {
+    if (row > 150 || row % 7 < 4) chosen.push_back(row);
+  }
+  for (const bool shuffles : {false, true}) {
+    TableSource source(BatchLayout({{"row", {DType::kFloat32, {}}}}),
+                       {{DType::kFloat64, {column.data()}}}, 300, {300, 1, shuffles});
+    source.choose_rows(chosen);
+    FakeHost host;
+    source.start(host, 1, 0);
+    const int64_t rows = source.next();
+    Numbers seen = source.blocks()[0].values();
+    seen.resize(rows);
+    if (shuffles) std::sort(seen.begin(), seen.end());
+    EXPECT_EQ(seen, Numbers(chosen.begin(), chosen.end()));
+  }
+}
+
 TEST(TableSource, SkipsToAnyBatch) {
   for (const Batching batching :
        {Batching{4, 3, true}, {5, 2, true}, {25, 4, true}, {3, 1, false}}) {

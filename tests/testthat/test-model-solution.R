@@ -342,3 +342,9 @@ test_that("update(), print(), summary() and plot() serve a solved model", {
   expect_invisible(plot(model))
   expect_identical(graphics::par("usr")[[4]] > 4, TRUE)
 })
+
+test_that("an exact fit sets a wild value apart, as lm() would with a column that marks it", {
+  wild <- transform(mtcars, wt = replace(wt, 1, 1e12))
+  expect_warning(model <- solve_for(mpg ~ wt, wild), "far from the others")
+  expect_equal(coef(model)[1:2], coef(lm(mpg ~ wt, mtcars[-1, ])))
+})

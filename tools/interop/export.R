@@ -196,6 +196,10 @@ for (name in names(families)) {
   }
 }
 
+visits$count <- visits$count + 3 * (visits$age > 60) + (visits$plan == "pro")
+write_case("ensemble", fit(auto_regressor(family = "poisson"), count ~ ., visits), visits[1:2])
+write_case("network_mean", fit(dnn_classifier(), plan ~ ., visits), visits[c("age", "count")])
+
 # Each op in float64 either is refused or runs.
 wide <- function(name) function(x) get(paste0("op_", name))(x)
 in_float64 <- c(

@@ -82,11 +82,25 @@ EmbeddingOptions as_embedding_options(SEXP column) {
           as_optional_number(field(column, "max_norm"))};
 }
 
+NumericEmbeddingOptions as_numeric_embedding_options(const GraphPtr& graph, SEXP column) {
+  NumericEmbeddingOptions options{as_feature_columns(graph, field(column, "keys")), {}};
+  for (SEXP own : as_elements(field(column, "boundaries"))) {
+    options.boundaries.push_back(as_tensor(own, DType::kFloat64).values());
+  }
+  options.dimension = as_optional_integer(field(column, "dimension")).value_or(0);
+  if (options.dimension > 0) options.weights = as_weight_options(column);
+  options.is_standardized = is_set(field(column, "is_standardized"));
+  return options;
+}
+
 FeatureColumnPtr as_feature_column(const GraphPtr& graph, SEXP column) {
   const std::string kind = as_string(field(column, "kind"));
   const std::string name = as_string(field(column, "name"));
   if (kind == "numeric") return numeric_column(as_numeric_options(graph, column));
   if (kind == "missing") return missing_column(name, as_numeric_options(graph, column));
+  if (kind == "numeric_embedding") {
+    return numeric_embedding_column(name, as_numeric_embedding_options(graph, column));
+  }
   if (kind == "absence") {
     return absence_column(name, as_categorical_column(graph, field(column, "column")));
   }

@@ -115,14 +115,9 @@ HookPtr evaluation(const HookArgs& args) {
   const EvaluationHook::Interval interval{as_optional_number(args["steps"]),
                                           as_number(args["first_secs"]), as_number(args["secs"])};
   return std::make_shared<EvaluationHook>(interval, [evaluate = args["evaluate"]] {
-    Metrics metrics;
-    const NamedTensors values = TYPEOF(evaluate) == EXTPTRSXP
-                                    ? from_handle<VerbHandle>(evaluate).open->evaluation->compute()
-                                    : as_named_tensors(r_call(evaluate));
-    for (const auto& [name, value] : values) {
-      if (value.elements() == 1 && value.dtype() != DType::kString) metrics[name] = value.at(0);
-    }
-    return metrics;
+    return scalar_metrics(TYPEOF(evaluate) == EXTPTRSXP
+                              ? from_handle<VerbHandle>(evaluate).open->evaluation->compute()
+                              : as_named_tensors(r_call(evaluate)));
   });
 }
 

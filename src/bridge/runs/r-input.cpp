@@ -73,7 +73,11 @@ std::unique_ptr<Source> as_all_batches(const BatchLayout& layout, SEXP table,
     for (const int64_t place : as_integers(field(table, "unread"))) {
       columns.at(place).is_unread = true;
     }
-    return std::make_unique<TableSource>(layout, std::move(columns), rows, batching);
+    auto source = std::make_unique<TableSource>(layout, std::move(columns), rows, batching);
+    if (SEXP chosen = field(table, "chosen"); !Rf_isNull(chosen)) {
+      source->choose_rows(as_integers(chosen));
+    }
+    return source;
   }
   const uint64_t fingerprint =
       fingerprint64(text(as_string(field(stream, "fingerprint")), " ", batching.batch_size, " ",

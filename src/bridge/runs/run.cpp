@@ -46,7 +46,8 @@ Run::Run(SEXP run)
       batch_(as_batch(field(run, "batch_handles"))),
       source_(as_source(batch_.layout, field(run, "input"))),
       ranks_(make_ranks(run, *source_)),
-      weights_(as_weights(field(run, "weights"))) {
+      weights_(as_weights(field(run, "weights"))),
+      host_(is_set(field(run, "is_member")) ? static_cast<Host&>(silent_host_) : r_host_) {
   ++weights_.runs;
 }
 
@@ -54,6 +55,7 @@ ModelRun Run::model_run() {
   const GraphPtr& graph = as_graph(field(run_, "graph"));
   const Workload work = workload(*graph);
   SessionOptions session = run_session_options(run_, work);
+  if (&host_ == &silent_host_) session.host = nullptr;
   if (ranks_) {
     const DeviceSettings settings = as_device_settings(field(run_, "device_settings"));
     session.device = ranks_->agree_on_device(session.device, settings.choice == DeviceChoice::kGpu,

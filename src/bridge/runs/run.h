@@ -38,7 +38,12 @@ class Run {
   std::unique_ptr<Ranks> ranks_;
   std::unique_ptr<Mirrors> mirrors_;
   WeightsHandle& weights_;
-  RHost host_;
+  RHost r_host_;
+  /// A member of an ensemble runs on any thread, and so must not call R.
+  struct SilentHost final : Host {
+    void log(LogLevel /*level*/, const std::string& /*message*/) override {}
+  } silent_host_;
+  Host& host_;
 };
 
 /// An evaluation or a prediction, which R keeps open from one call to the next.

@@ -80,9 +80,16 @@ void TableSource::replace_data(std::vector<ColumnData> data, int64_t rows) {
   }
   data_ = std::move(data);
   rows_ = rows;
+  chosen_.clear();
   is_ragged_ = std::any_of(data_.begin(), data_.end(), [](const auto& x) { return x.ends; });
   packed_ = order_ = {};
   fingerprint_.reset();
+  rewind();
+}
+
+void TableSource::choose_rows(Integers rows) {
+  chosen_ = std::move(rows);
+  rows_ = static_cast<int64_t>(chosen_.size());
   rewind();
 }
 
@@ -100,8 +107,13 @@ void TableSource::rewind() {
 
 void TableSource::convert_rows(int64_t first, int64_t count,
                                const std::vector<Destination>& to) const {
-  for (int64_t done = 0; done < count; done += kTileRows) {
-    const int64_t tile = std::min(kTileRows, count - done);
+  for (int64_t done = 0, tile = 0; done < count; done += tile) {
+    tile = std::min(kTileRows, count - done);
+    const int64_t from = chosen_.empty() ? first + done : chosen_[first + done];
+    // A tile's rows must be neighbours in the data.
+    for (int64_t i = 1; i < tile && !chosen_.empty(); ++i) {
+      if (chosen_[first + done + i] != from + i) tile = i;
+    }
     for (size_t i = 0; i < data_.size(); ++i) {
       if (data_[i].is_unread) continue;
       const BatchLayout::Place& place = layout_.place(i);
@@ -111,19 +123,18 @@ void TableSource::convert_rows(int64_t first, int64_t count,
         std::byte* out = to[place.block].start + done * stride + place.offset * sizeof(To);
         if (data_[i].ends != nullptr) {
           for (int64_t row = 0; row < tile; ++row) {
-            convert_ragged_row(data_[i], first + done + row,
-                               layout_.columns()[i].type.shape.elements(),
+            convert_ragged_row(data_[i], from + row, layout_.columns()[i].type.shape.elements(),
                                reinterpret_cast<To*>(out + row * stride));
           }
           return;
         }
         for (const void* lane : data_[i].lanes) {
           if (data_[i].stored_as == DType::kInt64) {
-            convert_lane<To>(static_cast<const int64_t*>(lane) + first + done, tile, out, stride);
+            convert_lane<To>(static_cast<const int64_t*>(lane) + from, tile, out, stride);
           } else if (data_[i].stored_as == DType::kFloat64) {
-            convert_lane<To>(static_cast<const double*>(lane) + first + done, tile, out, stride);
+            convert_lane<To>(static_cast<const double*>(lane) + from, tile, out, stride);
           } else {
-            convert_lane<To>(static_cast<const int32_t*>(lane) + first + done, tile, out, stride);
+            convert_lane<To>(static_cast<const int32_t*>(lane) + from, tile, out, stride);
           }
           out += sizeof(To);
         }

@@ -59,6 +59,8 @@ class TableSource final : public Source {
 
   /// Reads another table from now on, from its first row.
   void replace_data(std::vector<ColumnData> data, int64_t rows);
+  /// Keeps to these of the table's rows, which must be in it. Call it before start().
+  void choose_rows(Integers rows);
   /// Gives a column of strings the words that its codes stand for from now on.
   void set_dictionary(size_t column, const Dictionary& dictionary);
 
@@ -100,6 +102,8 @@ class TableSource final : public Source {
   BatchLayout layout_;
   std::vector<ColumnData> data_;
   int64_t rows_ = 0;
+  /// If there are any, these are the places of the rows in the data.
+  Integers chosen_;
   bool is_ragged_ = false;
   Batching batching_;
 

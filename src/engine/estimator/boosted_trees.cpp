@@ -127,4 +127,24 @@ TreeSpec build_tree_model(Graph& graph, const Head& head, const std::vector<Tree
   return {spec, parts};
 }
 
+Values member_forest_logits(Graph& graph, const Head& head, const std::vector<TreeColumn>& columns,
+                            const Features& features, const VariableStore& weights,
+                            const Strings& prefixes) {
+  TreeGraph parts{head.response};
+  parts.examples = examples_of(graph, columns, features, parts.features);
+  const NamedTensors stored = weights.on_host();
+  Values logits;
+  for (const std::string& prefix : prefixes) {
+    VariableStore own;
+    for (const auto& [name, value] : stored) {
+      if (name.rfind(prefix, 0) == 0) own.insert(name.substr(prefix.size()), value);
+    }
+    if (own.type_of(kForestBias) == nullptr) {
+      fail(ErrorCode::kDataLoss, "The weights lack the trees of `", prefix, "`.");
+    }
+    logits.push_back(trained_logits(graph, parts, Mode::kEvaluate, own, false));
+  }
+  return logits;
+}
+
 }  // namespace tenterhook

@@ -34,4 +34,9 @@ TreeSpec build_tree_model(Graph& graph, const Head& head, const std::vector<Tree
                           Mode mode, const Features& features, const Targets& targets,
                           const VariableStore* trained, bool explains_by_shap);
 
+/// The logits of each trained forest whose variables' names start with one of the `prefixes`.
+Values member_forest_logits(Graph& graph, const Head& head, const std::vector<TreeColumn>& columns,
+                            const Features& features, const VariableStore& weights,
+                            const Strings& prefixes);
+
 }  // namespace tenterhook

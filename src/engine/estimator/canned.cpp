@@ -7,14 +7,23 @@ namespace tenterhook {
 namespace {
 
 Value network_logits(Graph& graph, const NetworkPart& network, Mode mode, const Features& features,
-                     int64_t units) {
+                     int64_t units, const std::string& prefix = "") {
   Value x;
   {
-    const NameScope scope(graph, "dnn/input_from_feature_columns/input_layer");
+    const NameScope scope(graph, prefix + "dnn/input_from_feature_columns/input_layer");
     x = input_layer(graph, features, network.columns);
   }
+  DenseOptions last{units};
+  if (network.learns_scales) {
+    // The factor lets the scales learn faster than the kernels, so useless inputs soon fade.
+    const NameScope scope(graph, prefix + "dnn");
+    const Value scales =
+        add_weight(graph, "input_scales", {x.dtype(), {x.shape()[1]}}, {zeros_initializer()});
+    x = graph.mul(x, graph.add(graph.mul(scales, 10), 1));
+    last.kernel.initializer = zeros_initializer();
+  }
   for (size_t i = 0; i < network.hidden_units.size(); ++i) {
-    const std::string layer = text("dnn/hiddenlayer_", i);
+    const std::string layer = text(prefix, "dnn/hiddenlayer_", i);
     x = dense(graph, x, layer, {network.hidden_units[i], network.activation});
     const NameScope scope(graph, layer);
     if (mode == Mode::kTrain) x = dropout(graph, x, network.dropout);
@@ -22,12 +31,12 @@ Value network_logits(Graph& graph, const NetworkPart& network, Mode mode, const 
     x = batch_normalization(graph, x, text(layer, "/batchnorm_", i), {},
                             {mode == Mode::kTrain, {}, *network.batch_norm_momentum});
   }
-  return dense(graph, x, "dnn/logits", {units});
+  return dense(graph, x, prefix + "dnn/logits", last);
 }
 
 LinearParts linear_parts(Graph& graph, const LinearPart& linear, const Features& features,
-                         int64_t units) {
-  const NameScope scope(graph, "linear/linear_model");
+                         int64_t units, const std::string& prefix = "") {
+  const NameScope scope(graph, prefix + "linear/linear_model");
   return linear_model(graph, features, linear.columns, units, linear.dtype);
 }
 
@@ -73,6 +82,13 @@ ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,
   if (model.linear) train(model.linear->optimizer, "/part_0/", linear_variables);
   spec.train_op = graph.group(updates);
   return spec;
+}
+
+Value member_logits(Graph& graph, const CannedModel& model, const Features& features,
+                    const std::string& prefix) {
+  const int64_t units = model.head.response->outputs();
+  if (model.linear) return linear_parts(graph, *model.linear, features, units, prefix).logits;
+  return network_logits(graph, model.network.value(), Mode::kPredict, features, units, prefix);
 }
 
 SolvedSpec build_solved_model(Graph& graph, const CannedModel& model, const Features& features,

@@ -28,6 +28,8 @@ struct NetworkPart {
   double dropout = 0;
   /// If set, each hidden layer ends in a batch normalization with this momentum.
   std::optional<double> batch_norm_momentum = std::nullopt;
+  /// Whether each input has a learned scale, and the last layer starts at 0.
+  bool learns_scales = false;
 };
 
 /// Its logits are the sum of those of its parts, of which it needs at least one.
@@ -43,6 +45,10 @@ struct CannedModel {
 
 ModelSpec build_canned_model(Graph& graph, const CannedModel& model, Mode mode,
                              const Features& features, const Targets& targets);
+
+/// The logits of a trained model with one part, whose variables' names all start with `prefix`.
+Value member_logits(Graph& graph, const CannedModel& model, const Features& features,
+                    const std::string& prefix);
 
 struct SolvedSpec {
   ModelSpec spec;

@@ -82,7 +82,7 @@ int64_t trained_steps(const VariableStore& variables) {
   return static_cast<int64_t>(variables.read("global_step", staging).at(0));
 }
 
-void train(ModelRun run) {
+std::unique_ptr<MonitoredSession> open_training(ModelRun& run) {
   Graph& graph = *run.graph;
   const Value loss = published_loss(graph, run.spec.loss, Mode::kTrain);
   Values updates = graph.collection(collections::kUpdateOps);
@@ -91,8 +91,10 @@ void train(ModelRun run) {
             "The model's spec needs a `train_op` for training, such as minimize() returns.");
     updates.push_back(run.spec.train_op);
   }
-  open_session(run, Mode::kTrain, {graph.group(updates), loss}, loss)->run();
+  return open_session(run, Mode::kTrain, {graph.group(updates), loss}, loss);
 }
+
+void train(ModelRun run) { open_training(run)->run(); }
 
 Evaluation::Evaluation(ModelRun run, Ranks* ranks) : run_(std::move(run)), ranks_(ranks) {
   Graph& graph = *run_.graph;
@@ -148,6 +150,14 @@ NamedTensors Evaluation::compute() {
   const std::vector<Tensor> results = loop_->session().run(values);
   NamedTensors metrics;
   for (const auto& entry : run_.spec.metrics) metrics.emplace(entry.first, results[metrics.size()]);
+  return metrics;
+}
+
+Metrics scalar_metrics(const NamedTensors& results) {
+  Metrics metrics;
+  for (const auto& [name, value] : results) {
+    if (value.elements() == 1 && value.dtype() != DType::kString) metrics[name] = value.at(0);
+  }
   return metrics;
 }
 

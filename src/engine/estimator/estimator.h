@@ -38,6 +38,9 @@ struct ModelRun {
 /// The global step of the weights in `variables`; 0 if there are none.
 int64_t trained_steps(const VariableStore& variables);
 
+/// Returns the loop that trains. The run must outlive it.
+std::unique_ptr<MonitoredSession> open_training(ModelRun& run);
+
 /// Trains until the input ends or a hook stops the run.
 void train(ModelRun run);
 
@@ -61,6 +64,9 @@ class Evaluation {
   std::vector<std::unique_ptr<Ranking>> rankings_;
   std::unique_ptr<MonitoredSession> loop_;
 };
+
+/// Those of an evaluation's results that are single numbers.
+Metrics scalar_metrics(const NamedTensors& results);
 
 /// Predicts one batch for each call.
 class PredictionLoop {

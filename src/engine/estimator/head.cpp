@@ -22,6 +22,7 @@ HeadOutput apply_head(Graph& graph, const Head& head, Mode mode, Value logits, T
   const NameScope scope(graph, "head");
   const Response& response = *head.response;
   const DType dtype = logits.dtype();
+  graph.alias(kHeadInput, logits);
   if (const Value offsets = logit_offsets(graph, response, targets, dtype)) {
     logits = graph.add(logits, offsets);
   }

@@ -7,6 +7,9 @@
 
 namespace tenterhook {
 
+/// The name of a model's own logits, to which the head has yet to add an offset or a scale.
+constexpr const char* kHeadInput = "head/input";
+
 enum class LossReduction { kSum, kSumOverBatchSize };
 
 /// The part of a canned estimator that turns logits into predictions, a loss and metrics.

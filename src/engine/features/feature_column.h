@@ -65,6 +65,21 @@ FeatureColumnPtr numeric_column(NumericColumnOptions options);
 /// Is 1 where the numeric column with these options would take its default, and 0 elsewhere.
 FeatureColumnPtr missing_column(std::string name, NumericColumnOptions options);
 
+struct NumericEmbeddingOptions {
+  FeatureColumns columns;
+  /// Those of each of the columns' values, which may have none.
+  std::vector<std::vector<double>> boundaries;
+  /// The length of the learned vector. With 0, the result is the progress through each interval.
+  int64_t dimension = 0;
+  WeightOptions weights = {};
+  /// Whether the values are standardised. They are then squashed into a fixed range, which the
+  /// boundaries refer to, and the result also has them.
+  bool is_standardized = false;
+};
+
+/// Says how far each value has come through each interval between its boundaries, from 0 to 1.
+FeatureColumnPtr numeric_embedding_column(std::string name, NumericEmbeddingOptions options);
+
 /// Returns matrices that hold the columns' dense values side by side, and appends each column's
 /// width to `widths`. Neighbours that are standardised share one, so that their ops run only once.
 Values dense_matrices(Graph& graph, const Features& features, const FeatureColumns& columns,

@@ -16,8 +16,10 @@ Value is_present(Builder& b, const Value& x, const NumericColumnOptions& options
   if (x.dtype() == DType::kInt32) return b.binary("NotEqual", x, kMissingInteger);
   if (x.dtype() == DType::kInt64) return b.less(-0x1p63, b.cast(x, DType::kFloat64));
   if (options.lowest.empty()) return b.op("IsFinite", {x});
-  return b.op("LogicalAnd", {b.less(for_each_element(b, options, options.lowest), x),
-                             b.less(x, for_each_element(b, options, options.highest))});
+  // Another column of the same feature may have had it read in another dtype.
+  const Value own = b.cast(x, options.dtype);
+  return b.op("LogicalAnd", {b.less(for_each_element(b, options, options.lowest), own),
+                             b.less(own, for_each_element(b, options, options.highest))});
 }
 
 /// A numeric feature, in the shape that its column declares.
