@@ -6,7 +6,7 @@
 #' @param object An estimator, a history, or the result of [feature_importances()] or of
 #'   [partial_dependence()].
 #' @param n A whole number: the most columns to plot.
-#' @param ... For an estimator or a history, the `metrics`, `smooth` and `theme_bw` of
+#' @param ... For an estimator or a history, the `metrics`, `smooth`, `theme_bw` and `log` of
 #'   [plot()][training_history].
 #' @returns A ggplot.
 #' @examplesIf requireNamespace("ggplot2", quietly = TRUE)
@@ -24,10 +24,11 @@ autoplot.tenterhook_estimator <- function(object, ...) { # nolint: object_name_l
 #' @rdname autoplot_methods
 #' @rawNamespace S3method(ggplot2::autoplot, tenterhook_history)
 autoplot.tenterhook_history <- function(object, ...) { # nolint: object_name_linter.
-  # Totals depend on the size of the batch, so they add nothing beside the means.
-  draw <- function(metrics = "mean_losses", smooth = TRUE, theme_bw = FALSE, ...) {
+  draw <- function(metrics = NULL, smooth = TRUE, theme_bw = FALSE, log = NULL, ...) {
     check_dots_unused(...)
-    plot(object, metrics = metrics, method = "ggplot2", smooth = smooth, theme_bw = theme_bw)
+    plot(
+      object, metrics = metrics, method = "ggplot2", smooth = smooth, theme_bw = theme_bw, log = log
+    )
   }
   draw(...)
 }

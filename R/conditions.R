@@ -19,13 +19,19 @@ error_classes <- function(kind) c(paste0("tenterhook_", kind), "tenterhook_error
 
 # The frame in which the user entered the package, found by following callers up from `frame`.
 user_call <- function(frame = sys.parent()) {
+  entry <- entry_frame(frame)
+  if (entry > 0) sys.frame(entry)
+}
+
+# Returns the number of that frame, or 0.
+entry_frame <- function(frame) {
   parents <- sys.parents()
   package <- environment(user_call)
-  entry <- NULL
+  entry <- 0
   while (frame > 0) {
     home <- home_of(frame)
     if (identical(home, package)) {
-      entry <- sys.frame(frame)
+      entry <- frame
     } else if (!identical(home, .BaseNamespaceEnv)) {
       break
     }
@@ -54,7 +60,24 @@ inform_once <- function(id, message, .envir = parent.frame()) {
 # Of the ranks of a job, only the chief speaks.
 is_quiet <- function() isTRUE(getOption("tenterhook.quiet")) || isTRUE(the$job$rank > 0)
 
-# The engine calls the next three. Its text is never a template.
+# The engine calls the next four. Its text is never a template.
+
+# Returns the user's call that is adding nodes to a graph, and its place if R has kept the source. A
+# node remembers this text, because shapes that depend on the data are checked only when it runs.
+describe_user_call <- function() {
+  frame <- entry_frame(sys.nframe() - 1)
+  if (frame == 0) return("")
+  call <- sys.call(frame)
+  source <- attr(call, "srcref")
+  generic <- sys.frame(frame)[[".Generic"]]
+  if (is.character(generic)) call[[1]] <- as.symbol(generic)
+  code <- deparse(call, 80L, backtick = TRUE, control = NULL, nlines = 2L)
+  file <- attr(source, "srcfile")$filename
+  paste0(
+    "`", strtrim(code[[1]], 120), if (length(code) > 1 || nchar(code[[1]]) > 120) "...", "`",
+    if (is_string(file)) paste0(" at ", basename(file), ":", source[[1]])
+  )
+}
 
 abort_from_engine <- function(kind, message) {
   # The engine has no frame, so the search starts from the last one that is the package's.

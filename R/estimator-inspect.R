@@ -2,7 +2,10 @@
 #'
 #' `coef()` gives the weights of a linear model, or of a combined model's linear part, on the scale
 #' of the data even where [fit()][fit.tenterhook_estimator] has standardised it. `summary()` lists
-#' the layers and counts their parameters.
+#' the layers in the order in which they are built, with the shape of their output, and counts their
+#' parameters. It marks a layer as frozen if the last training run had no way to change its weights.
+#' The order, the outputs and the marks come from that run, so a model that has only been opened
+#' from its directory lists its layers by name.
 #'
 #' Weights are named as `wt`, `scores[2]`, `colour=red`, `age=[18,40)` and, for a hash bucket,
 #' `city#12`. Every category has a weight. In a model that `fit()` solved with no penalty, that of a
@@ -13,8 +16,9 @@
 #' @param ... Not used.
 #' @returns `coef()` returns a named vector or, with several outputs, a matrix with a column for
 #'   each; and `NULL` for a model with no linear part. `summary()` returns a list whose `layers` is
-#'   a tibble of each `layer`, its `shape` and its `parameters`, once the model is trained. For a
-#'   solved model, its `coefficients` are those of [tidy()][tidiers].
+#'   a tibble, once the model is trained. It has each `layer`, the `shape` of its main weight, its
+#'   `parameters`, the shape of its `output` and whether it is `frozen`. For a solved model,
+#'   its `coefficients` are those of [tidy()][tidiers].
 #' @examples
 #' fitted <- fit(linear_regressor(), Sepal.Length ~ Petal.Length + Species, data = iris)
 #' coef(fitted)
@@ -56,38 +60,12 @@ is_training_state <- function(names) {
   is_slot | grepl("^(global_step$|beta[12]_power|training/|OptimizeLoss/|fitted/)", names)
 }
 
-layer_table <- function(shapes) {
-  shapes <- shapes[!is_training_state(as.character(names(shapes)))]
-  layers <- sub("/(kernel|bias|biases|weights|embedding_weights)$", "", as.character(names(shapes)))
-  # Embeddings first, and layer 10 after layer 9.
-  stems <- sub("_[0-9]+$", "", layers)
-  places <- order(!grepl("input_layer", layers), stems, nchar(layers), method = "radix")
-  groups <- split(shapes, factor(layers, unique(layers[places])))
-  main_shape <- function(group) format_shape(group[[which.max(lengths(group))]])
-  tibble::tibble(
-    layer = names(groups),
-    shape = vapply(groups, main_shape, "", USE.NAMES = FALSE),
-    parameters = vapply(groups, function(group) sum(vapply(group, prod, 0)), 0, USE.NAMES = FALSE)
-  )
-}
-
 #' @export
 print.tenterhook_estimator_summary <- function(x, ...) {
   cat(x$description, sep = "\n")
   if (!is.null(x$coefficients)) print_coefficients(x$coefficients, x$notes)
   if (nrow(x$layers) == 0 || !is.null(x$coefficients)) return(invisible(x))
-  shown <- utils::head(x$layers, 40)
-  scopes <- "^(dnn/input_from_feature_columns/input_layer|linear/linear_model)/"
-  names <- sub(scopes, "", shown$layer)
-  is_linear <- startsWith(shown$layer, "linear/")
-  cat("", paste(
-    format(c("Layer", paste0(ifelse(is_linear, "linear/", ""), names))),
-    format(c("Shape", shown$shape)),
-    format(c("Parameters", format_count(shown$parameters)), justify = "right"),
-    sep = "  "
-  ), sep = "\n")
-  if (nrow(x$layers) > nrow(shown)) cat("... and", nrow(x$layers) - nrow(shown), "more\n")
-  cat("Total parameters: ", format_count(x$parameters), "\n", sep = "")
+  print_layers(x$layers)
   invisible(x)
 }
 

@@ -79,8 +79,8 @@ new_estimator_state <- function(model, config, model_dir, warm_start) {
   list2env(parent = emptyenv(), list(
     format_version = 2L, model = model, config = config, model_dir = model_dir,
     warm_start = warm_start,
-    # Training fills these.
-    weights = NULL, seed = NULL, blueprint = NULL, history = NULL,
+    # Training fills these. Only summary() reads `layers`, and it can do without them.
+    weights = NULL, seed = NULL, blueprint = NULL, history = NULL, layers = NULL,
     # A trainer names its own series of checkpoints, and fit() ignores those that exist.
     series = NULL, starts_afresh = FALSE,
     # These are the temporary directory, the last checkpoint that was not worth loading, and the
@@ -166,9 +166,9 @@ print.tenterhook_estimator <- function(x, ...) {
 #' @importFrom utils str
 #' @export
 str.tenterhook_estimator <- function(object, ...) {
-  text <- paste(format(object), collapse = "\n")
-  cat(" ", gsub("\n", ". ", text, fixed = TRUE), "\n", sep = "")
-  invisible(text)
+  lines <- format(object)
+  print_structure(c("<estimator>", paste0("  ", lines)), ...)
+  invisible(paste(lines, collapse = "\n"))
 }
 
 #' An estimator's variables

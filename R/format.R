@@ -37,3 +37,23 @@ print.tenterhook_settings <- function(x, ...) {
   print_summary(sub("tenterhook_", "", class(x)[[1]]), format_settings(unclass(x)))
   invisible(x)
 }
+
+# RStudio's Environment pane shows what str() prints after the first line, so that line is only a
+# title. Within a list, str() passes the indentation.
+print_structure <- function(lines, ...) {
+  indent <- list(...)[["indent.str"]] %||% " "
+  cat(paste0(c(" ", rep(indent, length(lines) - 1)), lines), sep = "\n")
+}
+
+#' @rawNamespace S3method(utils::str, tenterhook_object, str_as_printed)
+#' @rawNamespace S3method(utils::str, tenterhook_hook, str_as_printed)
+#' @rawNamespace S3method(utils::str, tenterhook_feature_columns, str_as_printed)
+#' @rawNamespace S3method(utils::str, tenterhook_recipe, str_as_printed)
+str_as_printed <- function(object, ...) {
+  # An object that was saved and restored may have lost its part in the engine.
+  lines <- tryCatch(
+    utils::capture.output(print(object)),
+    tenterhook_error = function(error) paste0("<", class(object)[[1]], ">")
+  )
+  print_structure(lines, ...)
+}

@@ -11,15 +11,19 @@ new_run_objects <- function(graph, mode) {
     value <- as_scalar(name, value)
     invisible(.Call(cpp_run_log_scalar, link, name, value))
   }
+  while_running <- function(read) function() if (.Call(cpp_session_is_open, link)) read()
   context <- new_object(
     list(session = session, request_stop = request_stop, log_scalar = log_scalar, mode = mode),
     "tenterhook_context",
-    active = list(
+    why_absent = c(
+      "This session is closed.", i = "A hook's session and context last only as long as their run."
+    ),
+    active = lapply(FUN = while_running, list(
       stop_requested = stop_requested,
       global_step = function() .Call(cpp_run_global_step, link),
       epoch = function() .Call(cpp_run_epoch, link),
       original_args = function() do.call(session_run_args, .Call(cpp_run_step_fetches, link))
-    )
+    ))
   )
   coord <- new_object(
     list(request_stop = request_stop, should_stop = stop_requested), "tenterhook_coordinator"

@@ -3,15 +3,16 @@
 # Gives `run` its `hooks` and the `objects` that they are called with. What they hold open is closed
 # when `frame` exits.
 attach_hooks <- function(run, hooks, defaults, frame = parent.frame()) {
+  if (!shows_progress()) defaults <- defaults[!have_trait(defaults, "draws_progress")]
   hooks <- with_default_hooks(hooks, defaults)
   if (length(awaited_steps(hooks)) > 0) {
     abort_argument("Give {.fn hook_global_step_waiter} to the verb, not in a spec.")
   }
-  if (!shows_progress()) hooks <- hooks[!have_trait(hooks, "draws_progress")]
+  if (is_quiet()) hooks <- hooks[!have_trait(hooks, "draws_progress")]
   run$hooks <- place_hooks(hooks, run$output_dir, frame)
   run$objects <- c(new_run_objects(run$graph_object, run$mode), history = run$history)
   if (any(have_trait(hooks, "draws_progress"))) {
-    run$objects$draw_progress <- local_progress_bar(run$mode, run$batches, frame)
+    run$objects[c("draw_progress", "clear_progress")] <- local_progress(run, frame)
   }
   run
 }
@@ -25,8 +26,10 @@ with_hooks <- function(run, code) {
     the$hooked_graph <- outer
     if (!is.null(failure)) report_failure(run$hooks, failure)
   })
+  clear_progress <- run$objects[["clear_progress"]] %||% function() NULL
   result <- withCallingHandlers(
     with_current_graph(if (is.null(run[["body"]])) run$graph_object, code),
+    condition = function(condition) clear_progress(),
     error = function(error) {
       blamed <- blame_hook(error, run$objects$link, run$hooks)
       failure <<- blamed %||% error

@@ -103,7 +103,8 @@ with_tree_counts <- function(history, record, kept) {
   trees_at <- function(steps) record$first + findInterval(as.double(steps), record$ends)
   history$trees <- list(
     grown = length(record$ends), kept = kept, recorded = trees_at(history$step),
-    evaluated = trees_at(history$evaluation_metrics$step)
+    evaluated = trees_at(history$evaluation_metrics$step), logged = trees_at(history$scalars$step),
+    best = trees_at(history$best_step)
   )
   history
 }

@@ -134,7 +134,7 @@ explain_ending.default <- function(model, object) invisible()
 
 #' @export
 summarise_weights.default <- function(model, object) {
-  layers <- layer_table(.Call(cpp_weights_shapes, weights_of(object)))
+  layers <- layer_table(.Call(cpp_weights_shapes, weights_of(object)), state_of(object)$layers)
   list(layers = layers, size = sum(layers$parameters))
 }
 

@@ -118,6 +118,12 @@ run_monitor <- function(state, run) {
   on.exit(suspendInterrupts({
     if (!is.null(run$loss)) state$history <- read_history(run$history, failure)
     fall_back_monitor(state)
+    if (identical(failure, "interrupted")) {
+      inform_user(c(
+        "Interrupted at step {format_count(monitor_step(state))}. The variables keep their values.",
+        i = "Call {.fn run_steps} again to go on from there."
+      ))
+    }
   }))
   steps <- withCallingHandlers(
     with_hooks(run, {

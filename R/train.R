@@ -20,7 +20,8 @@
 #' @param saving_listeners A [checkpoint_listener()], a list of them, or `NULL`. They are
 #'   told of each checkpoint in the [model_dir()].
 #' @param ... Not used.
-#' @param view_metrics A flag: whether to plot the losses every second while training.
+#' @param view_metrics A flag: whether to show the loss and the metrics while the model trains. They
+#'   appear in the IDE's viewer, or else in a plot. See `vignette("interactive")`.
 #' @returns The run's [history][training_history], invisibly.
 #' @examples
 #' model <- linear_regressor(column_numeric("wt", "qsec"))
@@ -71,6 +72,7 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
                        job) {
   state <- state_of(object)
   directory <- output_dir(object)
+  is_fit <- state$starts_afresh
   if (!uses_strategy(state$config, "mpi")) hooks <- wait_for_model(object, hooks)
   if (is_chief(state$config)) {
     local_directory_locks(directory, hooks)
@@ -93,6 +95,7 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
   run <- distribute_run(run, object, job)
   run$seed <- from_chief(job, run$seed %||% state$config$tf_random_seed %||% draw_seed())
   run$has_user_hooks <- !all(have_trait(hooks, "is_ours"))
+  run$input_batches <- run$batches
   run <- with_driver_input(state$model, run)
   run$batches <- min(run$batches, limit)
   evaluator <- if (!is.null(evaluation)) evaluation_hook(object, evaluation, run, job)
@@ -106,9 +109,13 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
   if (!is.null(state$series)) hooks <- name_checkpoints(hooks, directory, state$series)
   if (is_chief(state$config)) hooks <- prepare_model_saver(hooks, directory, first_step, listeners)
   hooks <- hooks_of_rank(hooks, state$config)
-  run_training(object, run, c(hooks, if (view_metrics) list(live_plot_hook(run))))
+  run$goal <- goal_of(hooks)
+  view <- if (view_metrics) open_live_view(run, describe_model(state$model))
+  run_training(object, run, c(hooks, view$hooks), function(history) {
+    if (view_metrics) view$finish(history)
+    if (history$stop_reason == "interrupted") explain_interrupt(object, is_fit)
+  })
   if (trained_steps(object) > 0) run_exporters(evaluation$exporters, object)
-  if (view_metrics) draw_history(state$history)
   explain_short_run(state$history, steps)
   explain_ending(state$model, object)
   state$history
@@ -129,16 +136,40 @@ explain_short_run <- function(history, steps) {
   }
 }
 
+# The estimator that fit() was training is out of the user's reach.
+explain_interrupt <- function(object, is_fit) {
+  if (is_fit) {
+    inform_user(c(
+      "Interrupted, so {.fn fit} returns no model.",
+      i = "To get the best model so far after a minute, give it
+           {.code hooks = hook_stop_after(60)}."
+    ))
+  } else if (trained_steps(object) == 0) {
+    inform_user("Interrupted. The model has not been trained.")
+  } else {
+    inform_user(c(
+      "Interrupted at step {format_count(trained_steps(object))}. The model keeps its weights and
+       its {.fn training_history}.",
+      i = "Train it again on the same input to go on from there."
+    ))
+  }
+}
+
 check_not_training <- function(object) {
   if (.Call(cpp_weights_in_use, weights_of(object))) {
     abort_argument("Can't train a model from inside one of its own hooks.")
   }
 }
 
-run_training <- function(object, run, hooks) {
+# `report(history)` is called however the run ends.
+run_training <- function(object, run, hooks, report) {
   state <- state_of(object)
   failure <- "error"
-  on.exit(suspendInterrupts(finish_training(object, run, failure)))
+  on.exit(suspendInterrupts({
+    history <- history_of_run(run, failure)
+    finish_training(object, run, history)
+    report(history)
+  }))
   starts_warm <- trained_steps(object) == 0 && !is.null(state$warm_start)
   if (starts_warm && is_chief(state$config)) warm_start(run, state)
   if (trained_steps(object) == 0 && !is.null(state$given_weights)) {
@@ -146,6 +177,7 @@ run_training <- function(object, run, hooks) {
   }
   state$blueprint <- run$blueprint
   state$seed <- run$seed
+  state$layers <- .Call(cpp_graph_layers, run$graph)
   if (any(have_trait(hooks, "saves_checkpoints"))) {
     state$flat_origin <- state$flat_origin %||% flatten_tree(state$model$origin)
     metadata <- model_metadata(run$seed, run$blueprint, state$flat_origin)
@@ -167,9 +199,9 @@ execute_training <- function(run, hooks) {
 }
 
 # Keeps the run's history, and leaves the estimator usable or untrained, however the run ended.
-finish_training <- function(object, run, failure) {
+finish_training <- function(object, run, history) {
   state <- state_of(object)
-  state$history <- history_of_run(run, failure)
+  state$history <- history
   if (trained_steps(object) == 0) {
     forget_training(object)
   } else if (!.Call(cpp_weights_are_finite, run$weights)) {

@@ -60,10 +60,8 @@ trainer <- function(config) {
   new_object(members, "tenterhook_trainer", active = list(
     global_step = function() trained_steps(model),
     epochs_completed = function() state$epochs_completed,
-    session = function() {
-      state$session %||% abort_as("unavailable", "A trainer has no session before `before_train`.")
-    }
-  ))
+    session = function() state$session
+  ), why_absent = "A trainer has no session before `before_train`.")
 }
 
 #' @rdname trainer

@@ -20,7 +20,7 @@ autoplot.tenterhook_dependence(object, ...)
 \item{object}{An estimator, a history, or the result of \code{\link[=feature_importances]{feature_importances()}} or of
 \code{\link[=partial_dependence]{partial_dependence()}}.}
 
-\item{...}{For an estimator or a history, the \code{metrics}, \code{smooth} and \code{theme_bw} of
+\item{...}{For an estimator or a history, the \code{metrics}, \code{smooth}, \code{theme_bw} and \code{log} of
 \link[=training_history]{plot()}.}
 
 \item{n}{A whole number: the most columns to plot.}

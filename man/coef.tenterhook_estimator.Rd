@@ -17,13 +17,17 @@
 \value{
 \code{coef()} returns a named vector or, with several outputs, a matrix with a column for
 each; and \code{NULL} for a model with no linear part. \code{summary()} returns a list whose \code{layers} is
-a tibble of each \code{layer}, its \code{shape} and its \code{parameters}, once the model is trained. For a
-solved model, its \code{coefficients} are those of \link[=tidiers]{tidy()}.
+a tibble, once the model is trained. It has each \code{layer}, the \code{shape} of its main weight, its
+\code{parameters}, the shape of its \code{output} and whether it is \code{frozen}. For a solved model,
+its \code{coefficients} are those of \link[=tidiers]{tidy()}.
 }
 \description{
 \code{coef()} gives the weights of a linear model, or of a combined model's linear part, on the scale
 of the data even where \link[=fit.tenterhook_estimator]{fit()} has standardised it. \code{summary()} lists
-the layers and counts their parameters.
+the layers in the order in which they are built, with the shape of their output, and counts their
+parameters. It marks a layer as frozen if the last training run had no way to change its weights.
+The order, the outputs and the marks come from that run, so a model that has only been opened
+from its directory lists its layers by name.
 }
 \details{
 Weights are named as \code{wt}, \code{scores[2]}, \code{colour=red}, \verb{age=[18,40)} and, for a hash bucket,

@@ -53,7 +53,8 @@ trees, after every five trees.}
 \code{\link[=hook_nan_tensor]{hook_nan_tensor()}}, a \code{\link[=hook_history_saver]{hook_history_saver()}} and a \code{\link[=hook_progress_bar]{hook_progress_bar()}} are
 added unless you give your own.}
 
-\item{view_metrics}{A flag: whether to plot the losses every second while training.}
+\item{view_metrics}{A flag: whether to show the loss and the metrics while the model trains. They
+appear in the IDE's viewer, or else in a plot. See \code{vignette("interactive")}.}
 
 \item{weights}{Numbers, at least 0: a weight for each row. As in \code{lm()}, they are looked up in
 \code{data} first. They apply to this fit, and not to a later \code{\link[=evaluate]{evaluate()}}.}

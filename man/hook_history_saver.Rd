@@ -25,8 +25,11 @@ progress bar.
 second one is dropped and the interval doubles. Given to \code{\link[=evaluate]{evaluate()}}, it records
 the batches' losses in the result's \code{"history"} attribute.
 
-\code{hook_progress_bar()} draws only in an interactive session, and only once a run
-has lasted a moment.
+\code{hook_progress_bar()} shows the step, the loss and the time that is left, once a run has lasted
+two seconds. The default bar appears in an interactive session and in RStudio's background jobs.
+Give the hook yourself to get progress in any other script. In a script, and beside hooks of your
+own that might print, progress comes as whole lines, at most half a minute apart. The option
+\code{tenterhook.quiet} hides it.
 }
 \examples{
 model <- linear_regressor(column_numeric("wt"))

@@ -38,7 +38,8 @@ added unless you give your own.}
 \item{saving_listeners}{A \code{\link[=checkpoint_listener]{checkpoint_listener()}}, a list of them, or \code{NULL}. They are
 told of each checkpoint in the \code{\link[=model_dir]{model_dir()}}.}
 
-\item{view_metrics}{A flag: whether to plot the losses every second while training.}
+\item{view_metrics}{A flag: whether to show the loss and the metrics while the model trains. They
+appear in the IDE's viewer, or else in a plot. See \code{vignette("interactive")}.}
 }
 \value{
 The run's \link[=training_history]{history}, invisibly.

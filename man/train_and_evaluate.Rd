@@ -34,7 +34,8 @@ eval_spec(
 
 \item{eval_spec}{An \code{eval_spec()}.}
 
-\item{view_metrics}{A flag: whether to plot the losses every second while training.}
+\item{view_metrics}{A flag: whether to show the loss and the metrics while the model trains. They
+appear in the IDE's viewer, or else in a plot. See \code{vignette("interactive")}.}
 
 \item{input_fn}{A function from \code{\link[=input_fn]{input_fn()}}.}
 

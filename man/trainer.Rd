@@ -26,7 +26,8 @@ register_monitor(trainer, monitor)
 
 \item{...}{Not used.}
 
-\item{view_metrics}{A flag: whether to plot the losses every second while training.}
+\item{view_metrics}{A flag: whether to show the loss and the metrics while the model trains. They
+appear in the IDE's viewer, or else in a plot. See \code{vignette("interactive")}.}
 }
 \value{
 \code{trainer()} returns a trainer, and the \code{register_} functions return it invisibly.

@@ -13,7 +13,8 @@
   method = c("auto", "ggplot2", "base"),
   smooth = getOption("tf.estimator.plot.history.smooth", TRUE),
   theme_bw = getOption("tf.estimator.plot.history.theme_bw", FALSE),
-  ...
+  ...,
+  log = NULL
 )
 
 training_history(object)
@@ -25,46 +26,63 @@ training_history(object)
 
 \item{y, ...}{Not used.}
 
-\item{metrics}{A character vector of the metrics to draw, or \code{NULL} for all.}
+\item{metrics}{A character vector that names the panels to draw, or \code{NULL} for the usual ones.
+\code{"loss"}, which may also be called \code{"mean_losses"}, is the loss for each example.
+\code{"total_losses"} is the loss of a whole batch.}
 
 \item{method}{A string: \code{"ggplot2"}, \code{"base"}, or \code{"auto"} for ggplot2 if it is
 installed.}
 
-\item{smooth}{A flag: whether to draw a smooth curve through the points instead
-of joining them. It needs at least 10 records.}
+\item{smooth}{A flag: whether to draw a moving average of the training loss, instead of joining
+its points. It needs at least 10 records.}
 
 \item{theme_bw}{A flag: whether to use ggplot2's black and white theme.}
+
+\item{log}{A flag: whether the vertical axes have a log scale. \code{NULL} chooses a log scale where a
+few large values would flatten the rest. A ggplot has one kind of scale for all its panels, so
+if one of them has a value of 0 or less, the steep ones show \code{log10()} of their values.}
 
 \item{object}{An estimator, a \code{\link[=trainer]{trainer()}}, a \code{\link[=monitor]{monitor()}} or a closed \code{\link[=monitored_session]{monitored_session()}}.}
 }
 \value{
 \code{training_history()} returns a history, or \code{NULL} before the first run
 or if there is no loss.
-\code{as.data.frame()} returns the columns \code{step}, \code{metric} and \code{value}. \code{plot()}
-returns a ggplot, or with base graphics draws and returns \code{NULL}.
+\code{as.data.frame()} returns the training losses in the columns \code{step}, \code{metric} and \code{value}.
+\code{plot()} returns a ggplot. With base graphics, it draws and returns \code{NULL}.
 }
 \description{
-\code{\link[=train]{train()}} returns a history, and \code{training_history()} gives that of an
-estimator's last run, also after an error or an interrupt. It is a list of:
+\code{\link[=train]{train()}} returns a history. \code{training_history()} gives the history of a model's last run, also
+after \link[=fit.tenterhook_estimator]{fit()}, an error or an interrupt.
 }
 \details{
+\code{plot()} draws a panel for the loss, for each validation metric, for the learning rate if it
+changed, and for each scalar that hooks logged. A dashed line marks the step whose weights were
+kept, or else the best step. \code{\link[=compare_runs]{compare_runs()}} draws several runs together.
+}
+\section{Fields}{
+
 \itemize{
-\item \code{step}: the global step after each recorded step.
-\item \code{losses$total_losses}: the loss of that step's batch, and
-\code{losses$mean_losses}: the mean loss of its examples. For a custom estimator
-both are the spec's loss.
-\item \code{steps_run}: the steps that this run completed.
-\item \code{stop_reason}: \code{"end of input"}, \code{"step limit"}, \code{"tree limit"}, \code{"NaN loss"},
+\item \code{step} is the global step after each recorded step.
+\item \code{losses$total_losses} is the loss of that step's batch, and \code{losses$mean_losses} is the mean
+loss of its examples. For a custom estimator, both are the spec's loss.
+\item \code{learning_rates} has the rate of the model's first optimizer at each recorded step. It is
+\code{NULL} for an eager step, and for a rate that is fed.
+\item \code{steps_run} counts the steps that this run completed.
+\item \code{stop_reason} is \code{"end of input"}, \code{"step limit"}, \code{"tree limit"}, \code{"NaN loss"},
 \code{"interrupted"}, \code{"error"}, or the reason that a hook gave.
-\item \code{evaluations}: a tibble with a row for each evaluation of \code{\link[=train_and_evaluate]{train_and_evaluate()}},
-and \code{evaluation_metrics}: their losses, named as the training ones are.
-\item \code{scalars}: a tibble of the \code{step}, \code{name} and \code{value} that hooks logged.
-\item \code{trees}, for boosted trees: how many the run has \code{grown} and the model has \code{kept}, and how many
-were finished at each step that was \code{recorded} or \code{evaluated}. Plots count these trees, and
-mark the kept model.
-\item \code{params}: the names of the \code{metrics}, and the last recorded step as \code{steps}.
+\item \code{evaluations} is a tibble with a row for each evaluation of \code{\link[=train_and_evaluate]{train_and_evaluate()}}.
+\code{evaluation_metrics} has their losses, under the same names as the training losses.
+\item \code{scalars} is a tibble of the \code{step}, \code{name} and \code{value} that hooks logged.
+\item \code{best_step} is the step with the best value of the metric that early stopping followed, or else
+with the lowest validation loss. \code{kept_step} is the step whose weights early stopping restored.
+Either may be \code{NULL}.
+\item \code{trees} is there for boosted trees. It says how many trees the run has \code{grown} and the model
+has \code{kept}, and how many were finished at each step that was \code{recorded}, \code{evaluated}, \code{logged}
+or the \code{best}. Plots count these trees in place of steps.
+\item \code{params} has the names of the \code{metrics}, and the last recorded step as \code{steps}.
 }
 }
+
 \examples{
 model <- linear_regressor(column_numeric("wt"))
 train(model, input_fn(mpg ~ wt, data = mtcars, batch_size = 8, num_epochs = 100))

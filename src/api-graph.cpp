@@ -22,6 +22,36 @@ SEXP cpp_graph_info(SEXP graph) {
       .finish();
 }
 
+// `outputs` has, for each layer, the serial number and then the shape of its output. `variables` go
+// with their `serials`, and `written` names the variables that some op changes.
+SEXP cpp_graph_layers(SEXP graph) {
+  const Graph& described = *as_graph(graph);
+  RList outputs;
+  for (const auto& [name, output] : described.layers()) {
+    std::vector<double> numbers{static_cast<double>(output.node->serial)};
+    for (const int64_t size : output.shape())
+      numbers.push_back(size == kUnknown ? NA_REAL : static_cast<double>(size));
+    outputs.add(name, r_numbers(numbers));
+  }
+  Strings variables;
+  std::vector<double> serials;
+  for (const VariableDef& definition : described.variables()) {
+    variables.push_back(definition.variable.name());
+    serials.push_back(static_cast<double>(definition.variable.node->serial));
+  }
+  Strings written;
+  for (const NodePtr& node : described.nodes()) {
+    for (size_t i = 0; node->op.writes_variables() && i < target_count(*node); ++i)
+      written.push_back(node->input(i).name());
+  }
+  return RList()
+      .add("outputs", outputs.finish())
+      .add("variables", r_strings(variables))
+      .add("serials", r_numbers(serials))
+      .add("written", r_strings(written))
+      .finish();
+}
+
 bool cpp_graph_is_final(SEXP graph) { return as_graph(graph)->is_finalized(); }
 
 void cpp_graph_finalize(SEXP graph) { as_graph(graph)->set_finalized(true); }
@@ -151,6 +181,7 @@ bool cpp_graph_is_same(SEXP graph, SEXP other) {
 
 const EntryPoints kGraphEntries{ENTRY(cpp_graph_new),
                                 ENTRY(cpp_graph_info),
+                                ENTRY(cpp_graph_layers),
                                 ENTRY(cpp_graph_is_final),
                                 ENTRY(cpp_graph_finalize),
                                 ENTRY(cpp_graph_set_scope),

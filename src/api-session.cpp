@@ -66,6 +66,12 @@ double cpp_run_epochs_completed(SEXP link) {
   return static_cast<double>(from_handle<SessionLink>(link).run().epochs_completed());
 }
 
+// The steps of the input that an earlier run had taken, if this one resumes it.
+double cpp_run_resumed_position(SEXP link) {
+  const RunContext& run = from_handle<SessionLink>(link).run();
+  return static_cast<double>(run.position() - run.steps_run());
+}
+
 SEXP cpp_run_stop_reason(SEXP link) {
   return r_string(from_handle<SessionLink>(link).run().stop_reason());
 }
@@ -98,10 +104,12 @@ SEXP cpp_run_callback(SEXP link) {
       .finish();
 }
 
-const EntryPoints kSessionEntries{
-    ENTRY(cpp_session_new),          ENTRY(cpp_link_new),        ENTRY(cpp_link_keep_session),
-    ENTRY(cpp_session_close),        ENTRY(cpp_session_is_open), ENTRY(cpp_session_run),
-    ENTRY(cpp_session_assign),       ENTRY(cpp_run_global_step), ENTRY(cpp_run_epoch),
-    ENTRY(cpp_run_epochs_completed), ENTRY(cpp_run_stop_reason), ENTRY(cpp_run_stop_requested),
-    ENTRY(cpp_run_request_stop),     ENTRY(cpp_run_log_scalar),  ENTRY(cpp_run_step_fetches),
-    ENTRY(cpp_run_callback)};
+const EntryPoints kSessionEntries{ENTRY(cpp_session_new),         ENTRY(cpp_link_new),
+                                  ENTRY(cpp_link_keep_session),   ENTRY(cpp_session_close),
+                                  ENTRY(cpp_session_is_open),     ENTRY(cpp_session_run),
+                                  ENTRY(cpp_session_assign),      ENTRY(cpp_run_global_step),
+                                  ENTRY(cpp_run_epoch),           ENTRY(cpp_run_epochs_completed),
+                                  ENTRY(cpp_run_stop_reason),     ENTRY(cpp_run_stop_requested),
+                                  ENTRY(cpp_run_request_stop),    ENTRY(cpp_run_log_scalar),
+                                  ENTRY(cpp_run_step_fetches),    ENTRY(cpp_run_callback),
+                                  ENTRY(cpp_run_resumed_position)};

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The checks that are too slow for CI: sanitizers, other platforms, `R CMD check`, the ways to
-# install, and the accuracy of the examples and of fit(). A first run takes hours on two cores.
+# install, the live page, and the accuracy of the examples and of fit(). A first run takes hours on
+# two cores.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
@@ -34,6 +35,8 @@ tools/check-tidymodels.sh
 tools/check-install.sh
 tools/check-cuda-install.sh
 export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
+
+tools/check-live.sh
 
 check_example() {
   say "The example $1 must reach $2"

@@ -145,8 +145,21 @@ TEST_F(LoopTest, LogsByStepsBySecondsAndAtTheEnd) {
   store = std::make_shared<VariableStore>();
   set_batches(8);
   train({logger({std::nullopt, 7.0}, true)});
-  EXPECT_EQ(host.lines, Strings({"x = 1, sum = 1", "x = 5, sum = 15 (8.000 sec)",
-                                 "x = 8, sum = 36 (8.000 sec)"}));
+  EXPECT_EQ(host.lines, Strings({"x = 1, sum = 1", "x = 6, sum = 21 (10.000 sec)",
+                                 "x = 8, sum = 36 (6.000 sec)"}));
+}
+
+TEST_F(LoopTest, LeavesAWholeIntervalAfterAHookThatOutlastsIt) {
+  Numbers seen;
+  const auto slow = [&](const std::vector<Tensor>& values) {
+    seen.push_back(values[0].at(0));
+    host.time += 60;
+    return std::string();
+  };
+  set_batches(12);
+  train({std::make_shared<LoggingTensorHook>(std::vector<LoggingTensorHook::Entry>{{"x", "x"}},
+                                             StepTimer(std::nullopt, 7.0), false, slow)});
+  EXPECT_EQ(seen, Numbers({1, 6, 11}));
 }
 
 TEST_F(LoopTest, AppliesNoUpdateOnceTheLossIsNotFinite) {

@@ -50,3 +50,21 @@ test_that("TensorFlow's tuning arguments say once that they have no effect", {
   expect_message(input_fn(mtcars, wt, queue_capacity = 4), "`queue_capacity`")
   expect_message(cars_model(partitioner = identity), "`partitioner`")
 })
+
+test_that("a shape error at run time names the user's call and its line", {
+  code <- c(
+    "function(features, labels, mode) {",
+    "  fitted <- layer_dense(features, 1)",
+    "  shifted <- fitted + matrix(1:8 / 2)",
+    "  loss <- mean(shifted)",
+    "  estimator_spec(mode, loss = loss, train_op = minimize(optimizer_sgd(), loss))",
+    "}"
+  )
+  model_fn <- eval(parse(text = code, srcfile = srcfilecopy("model.R", code)))
+  # The test's own environment counts as the package's.
+  environment(model_fn) <- list2env(as.list(asNamespace("tenterhook")), parent = globalenv())
+  expect_refused(
+    train(estimator(model_fn), cars_input(batch_size = 5)),
+    "which comes from `fitted + matrix(1:8/2)` at model.R:3."
+  )
+})

@@ -50,8 +50,8 @@ test_that("augment() adds every type of prediction, and residuals on the respons
 test_that("autoplot() draws a history or importances", {
   skip_if_not_installed("ggplot2")
   fitted <- fit(boosted_trees_regressor(n_trees = 10), Temp ~ ., airquality)
-  points <- ggplot2::layer_data(ggplot2::autoplot(fitted))
-  expect_identical(points$y, training_history(fitted)$losses$mean_losses)
+  line <- drawn_line(ggplot2::autoplot(fitted, smooth = FALSE), "loss", "training")
+  expect_identical(line$value, training_history(fitted)$losses$mean_losses)
   importances <- feature_importances(fitted)
   bars <- ggplot2::layer_data(ggplot2::autoplot(importances, n = 3))
   expect_identical(bars$x[order(-bars$y)], importances$importance[1:3])

@@ -8,7 +8,7 @@ test_that("a history records the first step, every tenth and the last", {
     params = list(metrics = c("mean_losses", "total_losses"), steps = 25),
     losses = list(mean_losses = totals / 8, total_losses = totals), step = c(1, 10, 20, 25),
     evaluation_metrics = NULL, steps_run = 25, stop_reason = "step limit", evaluations = NULL,
-    scalars = NULL
+    scalars = NULL, learning_rates = rep(0.01, 4), best_step = NULL, kept_step = NULL
   ))
   expect_identical(training_history(model), history)
   expect_close(as.data.frame(history), data.frame(
@@ -48,44 +48,32 @@ test_that("a history prints", {
   })
 })
 
-test_that("the ggplot holds the records", {
-  skip_if_not_installed("ggplot2")
-  history <- train(cars_model(), cars_input(30))
-  points <- ggplot2::layer_data(plot(history), 1)
-  expect_equal(points$x, rep(history$step, 2))
-  expect_equal(points$y, unlist(history$losses, use.names = FALSE))
-  line <- ggplot2::layer_data(plot(history, metrics = "total_losses", smooth = FALSE), 2)
-  expect_equal(line$y, history$losses$total_losses)
+test_that("a history has the rate of each recorded step, unless the rate is fed", {
+  schedule <- learning_rate_schedule_piecewise_constant_decay(14, c(0.01, 0.002))
+  history <- train(cars_model(optimizer_sgd(schedule)), cars_input(NULL), steps = 30)
+  expect_close(history$learning_rates, c(0.01, 0.01, 0.002, 0.002))
 
-  withr::local_pdf(NULL)
-  expect_silent(print(plot(train(cars_model(), cars_input(), steps = 1), theme_bw = TRUE)))
+  graph <- new_graph()
+  with_graph(graph, {
+    loss <- variable(2, name = "w")^2
+    descend <- minimize(optimizer_sgd(placeholder(shape = integer(), name = "rate")), loss)
+  })
+  session <- monitored_session(graph)
+  session$run(list(descend, loss), list(rate = 0.25))
+  expect_equal(session$run(loss), 1)
+  session$close()
+  expect_null(training_history(session)$learning_rates)
 })
 
-test_that("the base plot draws the records and restores the layout", {
-  withr::local_pdf(NULL)
-  history <- train(cars_model(), cars_input(30))
-  expect_null(plot(history, metrics = "mean_losses", method = "base"))
-  expect_equal(
-    par("usr"), c(extendrange(history$step, f = 0.04), extendrange(history$losses[[1]], f = 0.04))
-  )
-  plot(history, method = "base")
-  expect_identical(par("mfrow"), c(1L, 1L))
-})
-
-test_that("what can't be plotted is refused", {
-  history <- train(cars_model(), cars_input())
-  expect_refused(plot(history, metrics = "accuracy"), "`metrics`")
-  expect_refused(plot(history, metrics = character()), "`metrics`")
-  expect_refused(plot(history, method = "lattice"), "`method`")
-  expect_refused(plot(read_history(.Call(cpp_history_new), "error")), "no steps")
-})
-
-test_that("`view_metrics` draws the finished history", {
-  withr::local_pdf(NULL)
-  pages <- 0
-  hooks <- getHook("plot.new")
-  setHook("plot.new", function() pages <<- pages + 1)
-  withr::defer(setHook("plot.new", hooks, "replace"))
-  train(cars_model(), cars_input(), view_metrics = TRUE)
-  expect_gte(pages, 2)
+test_that("the best step follows the goal, and the kept step is the one that was restored", {
+  scores <- c(1, 5, 5.5, 2, 3, 4)
+  log <- session_run_hook(after_run = function(context, values) {
+    context$log_scalar("score", scores[[context$global_step]])
+  })
+  steps_with <- function(...) {
+    hooks <- list(log, hook_early_stopping("score", 3, min_delta = 1, mode = "max", ...))
+    quietly(train(cars_model(), cars_input(2), hooks = hooks))[c("best_step", "kept_step")]
+  }
+  expect_identical(steps_with(), list(best_step = 3, kept_step = 2))
+  expect_identical(steps_with(restore_best = FALSE), list(best_step = 3, kept_step = NULL))
 })

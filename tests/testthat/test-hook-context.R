@@ -54,7 +54,7 @@ test_that("a warning may be muffled or caught", {
 test_that("an interrupt in a hook keeps the weights and history", {
   model <- cars_model()
   hook <- at_step(3, function(context) rlang::interrupt())
-  caught <- tryCatch(train(model, cars_input(NULL), hooks = hook), interrupt = identity)
+  caught <- tryCatch(quietly(train(model, cars_input(NULL), hooks = hook)), interrupt = identity)
   expect_s3_class(caught, "interrupt")
   expect_equal(
     training_history(model)[c("steps_run", "stop_reason")],
@@ -89,4 +89,16 @@ test_that("what a hook kept is an error to use once the run is over", {
     expect_error(kept$context$session$run("loss"), class = "tenterhook_unavailable")
     expect_error(kept$coord$should_stop(), class = "tenterhook_unavailable")
   }
+})
+
+test_that("an IDE can list a context after its run, and str() describes each object", {
+  kept <- NULL
+  train(cars_model(), cars_input(), hooks = at_step(1, function(context) kept <<- context))
+  expect_null(as.list.environment(kept)[["global_step"]])
+  expect_refused(kept$global_step, "This session is closed", "unavailable")
+  graph <- new_graph()
+  expect_snapshot(str(list(
+    model = trained_cars_model(), context = kept, hook = hook_stop_at_step(3), graph = graph,
+    restored = unserialize(serialize(graph, NULL))
+  )))
 })

@@ -77,31 +77,6 @@ test_that("weights that are not finite leave the model untrained, and trainable"
   )
 })
 
-test_that("the progress bar shows only when interactive and not quiet", {
-  # cli fixes how often it may draw when it is loaded.
-  drawn <- in_new_process(env = c(CLI_TICK_TIME = "10"), timeout = 60, function() {
-    options(cli.progress_show_after = 0, cli.dynamic = FALSE, cli.num_colors = 1)
-    pause <- session_run_hook(after_run = function(context, values) Sys.sleep(0.12))
-    endless <- input_fn(mpg ~ wt, data = mtcars, num_epochs = NULL)
-    draw <- function(interactive, quiet, steps = NULL) {
-      options(rlang_interactive = interactive, tenterhook.quiet = quiet)
-      model <- linear_regressor(column_numeric("wt"))
-      lines <- testthat::capture_messages(
-        train(model, endless, steps, hooks = list(pause, hook_stop_at_step(4)))
-      )
-      paste(lines, collapse = "")
-    }
-    list(
-      counted = draw(TRUE, FALSE, steps = 4), endless = draw(TRUE, FALSE),
-      hidden = c(draw(FALSE, FALSE), draw(TRUE, TRUE)), left_open = cli::cli_progress_num()
-    )
-  })
-  expect_match(drawn$counted, "Training.*[1-4]/4 \\| loss [0-9]")
-  expect_match(drawn$endless, "Training.*step [1-4] \\| loss [0-9]")
-  expect_identical(drawn$hidden, c("", ""))
-  expect_equal(drawn$left_open, 0)
-})
-
 test_that("bad settings are named", {
   expect_refused(hook_logging_tensor("loss"), "`every_n_iter`")
   expect_refused(hook_logging_tensor(1, 1), "`tensors`")

@@ -94,7 +94,7 @@ test_that("an interrupt waits for the step, and a step that changed nothing keep
       Sys.sleep(0.01)
     }
   })
-  expect_identical(tryCatch(run_steps(m), interrupt = function(condition) m$global_step), 2)
+  expect_identical(tryCatch(quietly(run_steps(m)), interrupt = function(e) m$global_step), 2)
   expect_identical(training_history(m)$stop_reason, "interrupted")
   expect_error(quietly(run_steps(m)), "planned failure")
   quietly(run_steps(m))

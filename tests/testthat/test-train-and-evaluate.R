@@ -35,9 +35,6 @@ test_that("the metrics reach the history, the hooks and the event files", {
 
   unwatched <- trained(cars_model(), cars_input(2))
   expect_identical(variable_value(model), variable_value(unwatched))
-  skip_if_not_installed("ggplot2")
-  drawn <- ggplot2::ggplot_build(plot(history))$data
-  expect_identical(drawn[[length(drawn)]]$y, history$evaluations$average_loss)
 })
 
 test_that("bad evaluation data is found before training", {

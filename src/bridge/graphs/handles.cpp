@@ -33,7 +33,11 @@ Tensor as_fed_tensor(const Value& target, SEXP x) {
 
 RObject r_tensor(const GraphPtr& graph, const Value& value) {
   if (!value) return {};
-  if (!graph->is_eager()) return make_handle(TensorHandle{graph, value}, "tenterhook_tensor");
+  if (!graph->is_eager()) {
+    if (graph->has_new_nodes())
+      graph->describe_new_nodes(as_string(r_call(package_function("describe_user_call"))));
+    return make_handle(TensorHandle{graph, value}, "tenterhook_tensor");
+  }
   collect_eager_garbage();
   return make_handle(TensorHandle{eager_graph(), value}, "tenterhook_tensor");
 }

@@ -93,7 +93,7 @@ HookPtr csv_logger(const HookArgs& args) {
 
 HookPtr early_stopping(const HookArgs& args) {
   return std::make_shared<EarlyStoppingHook>(goal_of(args), as_integer(args["patience"]),
-                                             as_flag(args["restore_best"]));
+                                             as_flag(args["restore_best"]), args.history());
 }
 
 HookPtr best_checkpoint(const HookArgs& args) {

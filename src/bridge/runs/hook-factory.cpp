@@ -73,9 +73,7 @@ HookPtr nan_tensor(const HookArgs& args) {
 }
 
 HookPtr history_saver(const HookArgs& args) {
-  return std::make_shared<HistorySaverHook>(
-      as_integer(args["every_n_step"]),
-      from_handle<HistoryHandle>(field(args.objects, "history")).history);
+  return std::make_shared<HistorySaverHook>(as_integer(args["every_n_step"]), args.history());
 }
 
 HookPtr progress_bar(const HookArgs& args) {
@@ -94,6 +92,10 @@ HookPtr closures(const HookArgs& args) {
 SEXP HookArgs::operator[](const char* name) const { return field(spec, name); }
 
 SessionLink& HookArgs::link() const { return from_handle<SessionLink>(field(objects, "link")); }
+
+std::shared_ptr<History> HookArgs::history() const {
+  return from_handle<HistoryHandle>(field(objects, "history")).history;
+}
 
 StepTimer HookArgs::timer(const char* steps, const char* seconds) const {
   return {as_optional_integer((*this)[steps]), as_optional_number((*this)[seconds])};

@@ -30,6 +30,7 @@ Hooks make_hooks(SEXP specs, SEXP objects);
 struct HookArgs {
   SEXP operator[](const char* name) const;
   SessionLink& link() const;
+  std::shared_ptr<History> history() const;
   StepTimer timer(const char* steps, const char* seconds) const;
 
   SEXP spec;

@@ -30,7 +30,7 @@ class ForeignHook final : public Hook {
     call(context, abi::kBegin, "begin");
   }
 
-  Due next_due(RunContext& /*context*/) override { return timer_.next_due(); }
+  Due next_due(RunContext& context) override { return timer_.next_due(context); }
 
   void before_run(RunContext& context, RunRequest& request) override {
     timer_.fire(context);

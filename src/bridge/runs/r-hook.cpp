@@ -61,11 +61,11 @@ void RHook::after_create_session(RunContext& context) {
   call("after_create_session", first_step_, {field(objects_, "session"), field(objects_, "coord")});
 }
 
-Due RHook::next_due(RunContext& /*context*/) {
+Due RHook::next_due(RunContext& context) {
   if (Rf_isNull(before_run_) && Rf_isNull(after_run_) && fetches_.values().empty()) {
     return Due::never();
   }
-  return timer_ ? timer_->next_due() : Due::always();
+  return timer_ ? timer_->next_due(context) : Due::always();
 }
 
 void RHook::before_run(RunContext& context, RunRequest& request) {

@@ -13,6 +13,8 @@ Values Graph::emit(const std::shared_ptr<Node>& node) {
   for (const Value& input : node->inputs) check_owns(input);
   node->name = reserve_name(node->name.empty() ? node->op.name : node->name);
   names_.emplace(node->name, node->output());
+  if (!new_origin_) new_origin_ = std::make_shared<std::string>();
+  node->origin = new_origin_;
   nodes_.insert(node);
   return node->outputs();
 }
@@ -74,6 +76,12 @@ std::string Graph::reserve_name(const std::string& name) {
 void Graph::alias(const std::string& name, const Value& value) {
   check_owns(value);
   names_[name] = value;
+}
+
+void Graph::add_layer(const std::string& name, const Value& output) {
+  if (lookup(name)) return;
+  alias(name, output);
+  if (!is_eager()) layers_.emplace_back(name, output);
 }
 
 std::optional<Value> Graph::lookup(const std::string& name) const {

@@ -98,6 +98,16 @@ class Graph : public Builder {
   size_t size() const { return nodes_.size(); }
   const std::unordered_set<NodePtr>& nodes() const { return nodes_; }
 
+  /// Gives every node that has been made since the last call the same origin.
+  void describe_new_nodes(std::string origin) {
+    *std::exchange(new_origin_, nullptr) = std::move(origin);
+  }
+  bool has_new_nodes() const { return new_origin_ != nullptr; }
+
+  /// Lists a layer and makes its name stand for its output. A shared layer keeps its first output.
+  void add_layer(const std::string& name, const Value& output);
+  const std::vector<std::pair<std::string, Value>>& layers() const { return layers_; }
+
   virtual void add_to_collection(const std::string& key, const Value& value);
   virtual Values collection(const std::string& key) const;
   /// Those from which `value` is computed, oldest first.
@@ -134,6 +144,8 @@ class Graph : public Builder {
   std::unordered_map<std::string, int> next_suffix_;
   std::map<std::string, Values> collections_;
   std::vector<VariableDef> variables_;
+  std::vector<std::pair<std::string, Value>> layers_;
+  std::shared_ptr<std::string> new_origin_;
   std::unordered_map<Value, SubgraphPtr, ValueHash> constraints_;
   Value global_step_;
   Value random_state_;

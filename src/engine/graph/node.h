@@ -69,6 +69,8 @@ struct Node : std::enable_shared_from_this<Node> {
   Attrs attrs;
   std::vector<TensorType> types;
   std::string name;
+  /// The code that made the node, in words for an error. See Graph::describe_new_nodes().
+  std::shared_ptr<const std::string> origin;
   /// Null unless the node was made, and run, in eager mode.
   std::shared_ptr<EagerState> eager;
   /// Rises with each node made, so sorting by it puts inputs first and keeps the author's order.

@@ -28,8 +28,8 @@ void CheckpointSaverHook::after_create_session(RunContext& context) {
   save(context, true, !options_.start_is_saved);
 }
 
-Due CheckpointSaverHook::next_check(RunContext& /*context*/) {
-  Due due = timer_.next_due();
+Due CheckpointSaverHook::next_check(RunContext& context) {
+  Due due = timer_.next_due(context);
   if (directory_.is_claimed()) due.time = std::min(due.time, next_renewal_time_);
   return due;
 }
@@ -41,7 +41,7 @@ void CheckpointSaverHook::after_step(RunContext& context) {
     const double now = context.host().now();
     directory_.renew_claim();
     next_renewal_time_ = now + kSecondsBetweenRenewals;
-    if (!timer_.next_due().has_come(context.steps_run(), now)) return;
+    if (!timer_.next_due(context).has_come(context.steps_run(), now)) return;
   }
   timer_.fire(context);
   if (context.stop_reason().empty() && save(context, true, true)) {

@@ -17,7 +17,7 @@ class CsvLoggerHook final : public BetweenStepsHook {
       : files_(files), path_(std::move(path)), timer_(timer) {}
 
   void begin(RunSetup& setup) override;
-  Due next_check(RunContext& /*context*/) override { return timer_.next_due(); }
+  Due next_check(RunContext& context) override { return timer_.next_due(context); }
   void after_step(RunContext& context) override;
   void on_scalar(RunContext& context, const std::string& name, double value) override;
   void after_evaluate(RunContext& context, const Metrics& metrics) override;

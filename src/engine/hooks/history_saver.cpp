@@ -20,6 +20,16 @@ void add_point(History::Series& series, const std::string& name, int64_t step, d
   points.emplace_back(step, value);
 }
 
+// A rate that needs a feed, or a user's op that only bears the name, can't be fetched freely.
+bool is_plain_rate(const Value& rate) {
+  if (rate.is_operation() || rate.rank() != 0 || !is_float(rate.dtype())) return false;
+  const std::vector<const Node*> nodes = dependencies({rate});
+  return std::all_of(nodes.begin(), nodes.end(), [](const Node* node) {
+    return (node->op.is_pure() && node->op.kind != OpKind::kCollective) ||
+           node->op.name == "Variable" || node->op.name == "Constant";
+  });
+}
+
 }  // namespace
 
 void HistorySaverHook::on_scalar(RunContext& context, const std::string& name, double value) {
@@ -43,6 +53,10 @@ void HistorySaverHook::begin(RunSetup& setup) {
   total_loss_ = setup.watch(setup.loss);
   mean_loss_ = has_examples ? setup.watch(over_replicas(setup.graph, setup.graph.mean(losses[0])))
                             : total_loss_;
+  const std::optional<Value> rate = setup.graph.lookup("learning_rate");
+  learning_rate_.reset();
+  if (setup.mode == Mode::kTrain && rate && is_plain_rate(*rate))
+    learning_rate_ = setup.watch(*rate);
 }
 
 Due HistorySaverHook::next_due(RunContext& context) {
@@ -63,7 +77,8 @@ void HistorySaverHook::record(RunContext& context) {
     records.erase(std::remove_if(records.begin() + 1, records.end(), is_off_beat), records.end());
   }
   records.push_back({done, context.mode() == Mode::kTrain ? context.global_step() : done,
-                     context.watched(mean_loss_), context.watched(total_loss_)});
+                     context.watched(mean_loss_), context.watched(total_loss_),
+                     learning_rate_ ? context.watched(*learning_rate_) : NAN});
 }
 
 void HistorySaverHook::finish(RunContext& context) {

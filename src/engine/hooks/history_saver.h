@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,6 +17,7 @@ struct History {
     int64_t step;      ///< In training, the global step after this step; otherwise `run_step`.
     double mean_loss;
     double total_loss;
+    double learning_rate;  ///< The first optimizer's, or NaN if it is not known.
   };
 
   /// For each name, its values with the global step of each.
@@ -25,6 +27,8 @@ struct History {
   Series scalars;
   Series evaluations;
   int64_t steps_run = 0;
+  /// The global step to whose weights early stopping went back.
+  std::optional<int64_t> kept_step;
   /// Empty if an exception that no hook announced ended the run.
   std::string stop_reason;
 };
@@ -58,6 +62,7 @@ class HistorySaverHook final : public Hook {
   std::shared_ptr<History> history_;
   size_t mean_loss_ = 0;
   size_t total_loss_ = 0;
+  std::optional<size_t> learning_rate_;
 };
 
 }  // namespace tenterhook

@@ -24,7 +24,7 @@ class LoggingTensorHook final : public Hook {
                     Formatter formatter = nullptr);
 
   void begin(RunSetup& setup) override;
-  Due next_due(RunContext& /*context*/) override { return timer_.next_due(); }
+  Due next_due(RunContext& context) override { return timer_.next_due(context); }
   void before_run(RunContext& context, RunRequest& request) override;
   void after_run(RunContext& context, const RunValues& values) override;
   void end(RunContext& context) override;

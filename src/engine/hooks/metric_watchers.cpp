@@ -74,18 +74,18 @@ void EarlyStoppingHook::on_no_better(RunContext& context) {
 void EarlyStoppingHook::end(RunContext& context) {
   MetricWatcher::end(context);
   if (best_variables_.empty()) return;
-  restore_best(context.session());
-  const auto step = convert<int64_t>(stored_number(best_variables_, "global_step"));
+  const int64_t step = restore_best(context.session());
   if (step == context.global_step()) return;
   context.host().log(LogLevel::kInfo, text("Restored the best weights, those of step ", step, "."));
 }
 
 // A run that diverged is not resumed, so this is the last chance.
 void EarlyStoppingHook::on_error(RunContext& context) {
-  if (context.stop_reason() == stop_reasons::kNanLoss) restore_best(context.session());
+  if (context.stop_reason() == stop_reasons::kNanLoss && !best_variables_.empty())
+    restore_best(context.session());
 }
 
-void EarlyStoppingHook::restore_best(Session& session) const {
+int64_t EarlyStoppingHook::restore_best(Session& session) const {
   for (const VariableDef& definition : session.graph()->variables()) {
     const auto best = best_variables_.find(definition.variable.name());
     if (best != best_variables_.end() && best->first != "global_step")
@@ -97,6 +97,9 @@ void EarlyStoppingHook::restore_best(Session& session) const {
     if (!session.graph()->lookup(entry.first)) outside_graph.insert(entry);
   }
   session.restore(outside_graph);
+  const auto step = convert<int64_t>(stored_number(best_variables_, "global_step"));
+  if (history_) history_->kept_step = step;
+  return step;
 }
 
 NamedTensors EarlyStoppingHook::save_state() {

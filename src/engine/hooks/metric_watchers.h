@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 
+#include "hooks/history_saver.h"
 #include "hooks/hook.h"
 #include "io/checkpoint_directory.h"
 
@@ -46,8 +48,13 @@ class MetricWatcher : public BetweenStepsHook {
 /// resumed, it can then put back the variables of the best value; the global step stays.
 class EarlyStoppingHook final : public MetricWatcher {
  public:
-  EarlyStoppingHook(Goal goal, int64_t patience, bool restores_best)
-      : MetricWatcher(std::move(goal)), patience_(patience), restores_best_(restores_best) {}
+  /// Any `history` is told which step's variables were put back.
+  EarlyStoppingHook(Goal goal, int64_t patience, bool restores_best,
+                    std::shared_ptr<History> history = nullptr)
+      : MetricWatcher(std::move(goal)),
+        patience_(patience),
+        restores_best_(restores_best),
+        history_(std::move(history)) {}
 
   void begin(RunSetup& setup) override;
   void end(RunContext& context) override;
@@ -60,10 +67,12 @@ class EarlyStoppingHook final : public MetricWatcher {
   void on_better(RunContext& context) override;
   void on_no_better(RunContext& context) override;
 
-  void restore_best(Session& session) const;
+  /// Returns the step of the variables.
+  int64_t restore_best(Session& session) const;
 
   int64_t patience_;
   bool restores_best_;
+  std::shared_ptr<History> history_;
   NamedTensors best_variables_;
 };
 

@@ -16,7 +16,7 @@ class ProfilerHook final : public Hook {
       : files_(files), directory_(std::move(directory)), timer_(timer) {}
 
   void begin(RunSetup& /*setup*/) override { timer_.reset(); }
-  Due next_due(RunContext& /*context*/) override { return timer_.next_due(); }
+  Due next_due(RunContext& context) override { return timer_.next_due(context); }
   void before_run(RunContext& context, RunRequest& request) override;
   void after_run(RunContext& context, const RunValues& values) override;
 

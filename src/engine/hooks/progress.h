@@ -20,10 +20,10 @@ class ProgressHook final : public Hook {
     timer_.reset();
     loss_ = setup.loss ? std::optional(setup.watch(setup.loss)) : std::nullopt;
   }
-  Due next_due(RunContext& /*context*/) override { return timer_.next_due(); }
+  Due next_due(RunContext& context) override { return timer_.next_due(context); }
   void after_run(RunContext& context, const RunValues& /*values*/) override {
-    show(context);
     timer_.fire(context);
+    show(context);
   }
   void end(RunContext& context) override { show(context); }
 

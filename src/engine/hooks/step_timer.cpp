@@ -15,11 +15,12 @@ void StepTimer::resume(int64_t position) {
   if (every_steps_ && position % *every_steps_ != 0) last_ = Due{-(position % *every_steps_), 0};
 }
 
-Due StepTimer::next_due() const {
+Due StepTimer::next_due(RunContext& context) {
   if (!has_interval()) return Due::never();
   if (!last_) return Due::always();
-  return every_steps_ ? Due::after_steps(last_->steps_run + *every_steps_)
-                      : Due::at_time(last_->time + *every_seconds_);
+  if (every_steps_) return Due::after_steps(last_->steps_run + *every_steps_);
+  if (!end_time_) end_time_ = context.host().now();
+  return Due::at_time(*end_time_ + *every_seconds_);
 }
 
 std::optional<double> StepTimer::fire(RunContext& context) {
@@ -27,6 +28,7 @@ std::optional<double> StepTimer::fire(RunContext& context) {
   std::optional<double> elapsed;
   if (last_) elapsed = now - last_->time;
   last_ = Due{context.steps_run(), now};
+  end_time_.reset();
   return elapsed;
 }
 

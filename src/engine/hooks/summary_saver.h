@@ -20,7 +20,7 @@ class SummarySaverHook final : public Hook {
 
   void begin(RunSetup& setup) override;
   void after_create_session(RunContext& context) override;
-  Due next_due(RunContext& /*context*/) override { return timer_.next_due(); }
+  Due next_due(RunContext& context) override { return timer_.next_due(context); }
   void before_run(RunContext& context, RunRequest& request) override;
   void after_run(RunContext& context, const RunValues& values) override;
   void on_scalar(RunContext& context, const std::string& name, double value) override;
@@ -43,7 +43,7 @@ class StepCounterHook final : public BetweenStepsHook {
       : writer_(std::move(writer)), timer_(timer), logs_(logs) {}
 
   void begin(RunSetup& /*setup*/) override { timer_.reset(); }
-  Due next_check(RunContext& /*context*/) override { return timer_.next_due(); }
+  Due next_check(RunContext& context) override { return timer_.next_due(context); }
   void after_step(RunContext& context) override;
 
  private:

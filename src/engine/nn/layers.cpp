@@ -45,7 +45,7 @@ Values build_layer(Graph& graph, const std::string& scope, const std::function<V
   const NameScope within(graph, scope);
   try {
     Values results = build();
-    if (!graph.lookup(scope)) graph.alias(scope, results[0]);
+    graph.add_layer(scope, results[0]);
     return results;
   } catch (const Error& error) {
     fail(error.code(), "The layer `", scope, "` can't take this input.\n", error.what());
@@ -73,7 +73,7 @@ Value dense(Graph& graph, const Value& x, const std::string& scope, const DenseO
         y, shared_weight(graph, options.bias_name, {x.dtype(), {options.units}}, *options.bias));
   }
   if (options.activation) y = options.activation(graph, y);
-  if (!graph.lookup(scope)) graph.alias(scope, y);
+  graph.add_layer(scope, y);
   return y;
 }
 

@@ -118,7 +118,9 @@ Values specialize(const Values& roots, Substitutions inputs, const OpRegistry& r
     try {
       return builder.apply(node.op, operands, node.attrs);
     } catch (const Error& error) {
-      fail(error.code(), error.what(), "\nThis happened at `", node.name, "`.");
+      const bool has_origin = node.origin && !node.origin->empty();
+      fail(error.code(), error.what(), "\nThis happened at `", node.name, "`",
+           has_origin ? text(", which comes from ", *node.origin) : "", ".");
     }
   };
   return rewrite(roots, builder, rule, std::move(inputs));
