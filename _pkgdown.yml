@@ -3,7 +3,7 @@ template:
 
 articles:
   - title: First steps
-    contents: [tenterhook]
+    contents: [tenterhook, styles, interactive]
   - title: Models
     navbar: ~
     contents: [families, columns, custom, networks, research, tidymodels, tfestimators]
@@ -15,51 +15,58 @@ articles:
     contents: [deployment]
 
 reference:
-  - title: Estimators
+  - title: Fit a model and predict
+    desc: >
+      Start here. Choose a model, fit it to a data frame, and use it.
     contents:
+      - fit.tenterhook_estimator
       - auto_classifier
       - dnn_classifier
       - boosted_trees_classifier
       - families
-      - estimator
-      - estimator_spec
-      - load_estimator
-      - warm_start_settings
-
-  - title: Train, evaluate and predict
-    contents:
-      - fit.tenterhook_estimator
-      - train
-      - evaluate
-      - train_and_evaluate
       - predict.tenterhook_estimator
-      - predictor
+      - evaluate
 
-  - title: Look into a model
+  - title: Understand a fitted model
     contents:
-      - training_history
       - coef.tenterhook_estimator
       - model-generics
       - feature_importances
-      - partial_dependence
       - feature_contributions
+      - partial_dependence
       - explainers
+      - tidiers
       - variable_names
-      - get_weights
 
-  - title: Input
+  - title: Watch training and compare runs
     contents:
-      - input_fn
-      - calendar_part
-      - csv_dataset
-      - tfrecord_dataset
-      - query_dataset
-      - arrow-datasets
-      - generator_dataset
-      - head.tenterhook_dataset
-      - as_iterator
+      - training_history
+      - compare_runs
+      - autoplot_methods
+      - summary_scalar
+      - summary_writer
+      - read_events
+      - tensorboard
 
-  - title: Feature columns
+  - title: Steer training with hooks
+    contents:
+      - session_run_hook
+      - starts_with("hook_")
+      - step_timer
+
+  - title: Control the batches and the steps
+    desc: >
+      These make by hand the choices that `fit()` makes for you.
+    contents:
+      - train
+      - train_and_evaluate
+      - input_fn
+      - optimizers
+      - schedules
+      - regularizer_l2
+      - run_config
+
+  - title: Say how a model sees each column
     contents:
       - feature_columns
       - column_numeric
@@ -69,60 +76,60 @@ reference:
       - column_indicator
       - input_layer
       - set_columns
+      - calendar_part
 
-  - title: Hooks
+  - title: Read data that is larger than memory
     contents:
-      - session_run_hook
-      - starts_with("hook_")
-      - step_timer
+      - csv_dataset
+      - arrow-datasets
+      - query_dataset
+      - tfrecord_dataset
+      - generator_dataset
+      - head.tenterhook_dataset
+      - write_tfrecord
 
-  - title: Devices and settings
-    contents:
-      - run_config
-      - session_config
-      - mirrored_strategy
-      - engine_info
-      - gpu_self_test
-
-  - title: Checkpoints, summaries and files
+  - title: Save, resume and reuse weights
     contents:
       - model_dir
       - latest_checkpoint
-      - summary_scalar
-      - summary_writer
-      - read_events
-      - tensorboard
-      - write_npy
+      - load_estimator
+      - warm_start_settings
+      - get_weights
       - read_safetensors
-      - write_tfrecord
+      - write_npy
 
-  - title: Export
+  - title: Serve a model
     contents:
+      - predictor
       - export_savedmodel
       - export_onnx
       - exporter_latest
       - classifier_parse_example_spec
 
-  - title: tidymodels
+  - title: Tune with tidymodels
     contents:
       - parsnip_engines
-      - tidiers
-      - autoplot_methods
 
-  - title: Layers, losses and optimizers
+  - title: Use GPUs and several machines
     contents:
+      - session_config
+      - mirrored_strategy
+      - engine_info
+      - gpu_self_test
+
+  - title: Write your own model
+    contents:
+      - estimator
+      - estimator_spec
       - starts_with("layer_")
       - loss_mean_squared_error
       - metric_mean
       - minimize
       - apply_gradients
-      - optimizers
-      - schedules
       - initializers
-      - regularizer_l2
       - constraints
 
-  - title: Tensors and ops
+  - title: Compute with tensors
     contents:
       - tensor-methods
       - starts_with("op_")
@@ -132,21 +139,24 @@ reference:
       - shape
       - array_reshape
 
-  - title: Graphs, sessions and other loops
+  - title: Write your own step or loop
+    desc: >
+      `vignette("styles")` says which of these to use.
     contents:
-      - new_graph
-      - placeholder
-      - get_collection
-      - new_session
-      - executing_eagerly
-      - monitored_session
-      - monitor
       - trainer
       - train_config
       - callback
       - training_monitor
+      - monitor
+      - monitored_session
+      - as_iterator
+      - executing_eagerly
+      - new_graph
+      - placeholder
+      - get_collection
+      - new_session
 
-  - title: For scripts of tfestimators
+  - title: Run scripts of tfestimators
     contents:
       - tf
       - mode_keys

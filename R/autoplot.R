@@ -1,7 +1,7 @@
 #' Plot with ggplot2
 #'
-#' Methods for `ggplot2::autoplot()`. An estimator shows the [history][training_history] of its last
-#' run.
+#' These are methods for `ggplot2::autoplot()`. An estimator shows the [history][training_history]
+#' of its last run.
 #'
 #' @param object An estimator, a history, or the result of [feature_importances()] or of
 #'   [partial_dependence()].

@@ -1,9 +1,9 @@
 #' Boosted trees
 #'
-#' Gradient-boosted decision trees, which are often the best model for a table. They run on the same
-#' loop as the other estimators, so hooks, evaluation, checkpoints and
-#' [fit()][fit.tenterhook_estimator] work as usual. They use the CPU: its threads, and the ranks of
-#' an [mpi_strategy()].
+#' Gradient-boosted decision trees are often the best model for a table. Give one of these models to
+#' [fit()][fit.tenterhook_estimator], which chooses the settings that you leave out. They run on the
+#' same loop as the other estimators, so hooks, evaluation and checkpoints work as usual. They train
+#' on the CPU's threads, and on the ranks of an [mpi_strategy()].
 #'
 #' A step takes a batch, and `n_batches_per_layer` steps grow one layer of one tree. Training stops
 #' at `n_trees`, so give the input `num_epochs = NULL`. Only finished trees count in a prediction,
@@ -14,9 +14,9 @@
 #' says, and training is many times faster. It is fastest with one batch of all the rows, which is
 #' what `fit()` uses.
 #'
-#' Ranks grow the trees that one process would, from batches that are as many times larger as there
-#' are ranks. They share out the rows of a whole data frame, unless it has sparse features. Of other
-#' batches they share the reading and the predicting.
+#' With `n` ranks, the trees are those that one process would grow from batches `n` times as large.
+#' The ranks divide the rows of a whole data frame among them, unless it has sparse features. For
+#' any other input, they divide only the work of reading and predicting.
 #'
 #' @section What `fit()` chooses:
 #' `fit()` keeps every argument that you state, and takes `n_trees` as a limit. For the others:
@@ -30,17 +30,19 @@
 #' | `category_smoothing` | 1, or 20 for a large dataset |
 #' | `learning_rate`, `n_trees` | By trials |
 #'
-#' With an `n_trees` below 100 it grows plain trees of depth 6 instead, which need fewer.
+#' With an `n_trees` below 100, `fit()` grows plain trees of depth 6 instead, because fewer of those
+#' are needed.
 #'
 #' The trials are quick forests that each hold out a fifth of the rows: five for a small table, and
-#' one from 6,000 rows. They tell how far to go, and the model then goes that far on all the rows.
-#' Its history has the trials' mean scores, each placed where the model has gone as far. Hooks see
-#' only the model's own run.
+#' one from 6,000 rows. They find the best value of the learning rate times the number of trees, and
+#' the model then trains to about that value on all the rows. Its history has the trials' mean
+#' scores, each placed at the corresponding number of the model's own trees. Hooks see only the
+#' model's own run.
 #'
 #' There are no trials if you state `validation`, `patience`, `epochs`, `batch_size`, a warm start
-#' or a hook that follows an evaluation; nor for a large dataset, or fewer than 100 rows. The model
-#' then stops early on any rows that are held out, and never learns from them. With none, it has 400
-#' trees, or 100 if you state their rate.
+#' or a hook that follows an evaluation. There are also none for a large dataset, or for fewer than
+#' 100 rows. The model then stops early on any rows that are held out, and never learns from them.
+#' If no rows are held out, it has 400 trees, or 100 if you state their rate.
 #'
 #' @section Feature columns:
 #' | Column | How it is split |

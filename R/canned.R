@@ -1,8 +1,10 @@
 #' Linear models and neural networks
 #'
-#' The canned estimators, with TensorFlow 1's defaults and variable names. With no `family`, a
-#' regressor minimizes squared error and a classifier cross-entropy. A combined estimator, or wide
-#' and deep model, adds the logits of a linear model to those of a network.
+#' These functions describe ready-made, or canned, models that are not yet trained. Give one to
+#' [fit()][fit.tenterhook_estimator] with a formula and a data frame, or to [train()] with an
+#' [input_fn()]. They have TensorFlow 1's defaults and variable names. With no `family`, a regressor
+#' minimizes squared error and a classifier cross-entropy. A combined estimator, or wide and deep
+#' model, adds the logits of a linear model to those of a network.
 #'
 #' A classifier's response is a factor, strings, logicals, or class ids from 0. Its `classes`
 #' prediction holds the words of `label_vocabulary` or of a character response, and otherwise the

@@ -1,9 +1,9 @@
 #' Stream CSV files
 #'
-#' Describes files that may be far larger than memory. Give the result to [input_fn()],
-#' [fit()][fit.tenterhook_estimator] or [predict()][predict.tenterhook_estimator] in place of a
-#' data frame. The engine parses the next rows on a thread of its own while the model trains.
-#' `vignette("scaling")` has more on streams.
+#' `csv_dataset()` describes CSV files that may be far larger than memory. Give the result to
+#' [input_fn()], [fit()][fit.tenterhook_estimator] or [predict()][predict.tenterhook_estimator] in
+#' place of a data frame. The engine parses the next rows on a thread of its own while the model
+#' trains. `vignette("scaling")` has more on streams.
 #'
 #' How each file is written is found from its first lines:
 #'

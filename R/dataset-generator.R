@@ -1,6 +1,7 @@
 #' Stream data frames from an R function
 #'
-#' Makes a dataset of whatever your code can read or compute. Use it as that of [csv_dataset()].
+#' `generator_dataset()` makes a dataset of whatever your code can read or compute. Like a
+#' [csv_dataset()], the result goes wherever a data frame does.
 #'
 #' `open()` is called once now, to see the columns, and then for each pass over the data. The data
 #' frames may have any numbers of rows, and must hold the same kinds of values as the first. A model

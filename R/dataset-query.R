@@ -1,6 +1,7 @@
 #' Stream the rows of a database query
 #'
-#' Reads a query's result in chunks, through any DBI connection. Use it as [csv_dataset()].
+#' `query_dataset()` reads a query's result in chunks, through any DBI connection. Like a
+#' [csv_dataset()], it goes wherever a data frame does.
 #'
 #' The statement is sent once now, to see the columns, and then for each pass over the data. An
 #' unfinished run resumes by passing over the rows that it has had, so give the statement an

@@ -1,7 +1,8 @@
 #' Stream TFRecord files
 #'
-#' Describes files of `tf.train.Example` records, plain or compressed by gzip or zlib, as
-#' TensorFlow and [write_tfrecord()] write them. Use the result as that of [csv_dataset()].
+#' `tfrecord_dataset()` describes files of `tf.train.Example` records, plain or compressed by gzip
+#' or zlib, as TensorFlow and [write_tfrecord()] write them. Like a [csv_dataset()], the result goes
+#' wherever a data frame does.
 #'
 #' A feature with a `shape` of 1 is a vector, one with another shape is a matrix or an array whose
 #' first dimension is the record, and one with a `shape` of `NULL` is a list. A record that lacks a

@@ -1,8 +1,8 @@
 #' An estimator's directory
 #'
-#' Training saves checkpoints there, in TensorFlow's format, and writes event files to its
-#' folders `logs` and `eval`. An estimator that was given no `model_dir` has a temporary
-#' one of its own. See `vignette("checkpoints")`.
+#' Training saves checkpoints into the model's directory, in TensorFlow's format, and writes event
+#' files to its folders `logs` and `eval`. An estimator that was given no `model_dir` has a
+#' temporary one of its own. See `vignette("checkpoints")`.
 #'
 #' Only one run at a time can train into a directory. If the directory is deleted and another run
 #' starts there, the first one stops with an error before it saves again.

@@ -11,7 +11,8 @@
 #'
 #' A model refers to its data frame for as long as the R session lasts, and never saves it. So
 #' `fitted()`, `residuals()`, `weights()`, `formula()` and `update()` refuse a model that was read
-#' from a file, trained on, or fitted on a dataset; use [augment()][tidiers] or `fit()` then.
+#' from a file, trained further, or fitted on a dataset. For such a model, use [augment()][tidiers]
+#' or call `fit()` again.
 #'
 #' @param object,x A trained estimator.
 #' @param parm Names or positions of coefficients. By default, all.

@@ -1,7 +1,7 @@
 #' Tidy summaries of a model
 #'
-#' Methods for the generics of broom and tidymodels. They also serve a model that parsnip has
-#' fitted with the [engine][parsnip_engines] `"tenterhook"`.
+#' These are methods for the generics of broom and tidymodels. They also serve a model that parsnip
+#' has fitted with the [engine][parsnip_engines] `"tenterhook"`.
 #'
 #' @param x A trained estimator or, for `tidy()`, a [history][training_history].
 #' @param new_data A data frame.

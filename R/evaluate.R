@@ -1,8 +1,8 @@
 #' Evaluate an estimator
 #'
-#' Runs a trained model over an input and gives its metrics. `loss` is the mean of
-#' the batches' losses, so with `loss_reduction = "sum"` it grows with the batch size;
-#' `average_loss` is the loss for each example.
+#' `evaluate()` runs a trained model over some data, and reports how well the model predicts them.
+#' `loss` is the mean of the batches' losses, so with `loss_reduction = "sum"` it grows with the
+#' batch size; `average_loss` is the loss for each example.
 #'
 #' | Model | Metrics, besides `loss` and `global_step` |
 #' |---|---|

@@ -1,8 +1,8 @@
 #' Export a model to ONNX
 #'
-#' Writes one file, which ONNX Runtime and others run with no R. It has an input for each feature,
-#' as in [export_savedmodel()], and an output for each prediction key. It uses operator set 17 and,
-#' for vocabularies, `ai.onnx.ml`.
+#' `export_onnx()` writes one file, which ONNX Runtime and others run with no R. It has an input for
+#' each feature, as in [export_savedmodel()], and an output for each prediction key. It uses
+#' operator set 17 and, for vocabularies, `ai.onnx.ml`.
 #'
 #' ONNX can't hash. So a column that is hashed or crossed, or a vocabulary with buckets for other
 #' values, is an int32 input called `<column>_ids`. The export says which those are, and

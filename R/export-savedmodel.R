@@ -1,7 +1,8 @@
 #' Export a model for TensorFlow
 #'
-#' Writes a SavedModel, which TensorFlow and TensorFlow Serving run with no R. Vocabularies, hashes,
-#' crosses and any scaling are inside it. `vignette("deployment")` shows how to call it.
+#' `export_savedmodel()` writes a SavedModel, which TensorFlow and TensorFlow Serving run with no R.
+#' Vocabularies, hashes, crosses and any scaling are inside it. `vignette("deployment")` shows how
+#' to call it.
 #'
 #' The signature `predict` has an input for each feature, under its name, and an output for each
 #' prediction key. For a canned model, `serving_default` takes serialized `tf.train.Example`s as

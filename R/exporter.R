@@ -1,7 +1,8 @@
 #' Export while training
 #'
-#' Give these to [eval_spec()] as `exporters`. Each writes numbered versions into the folder
-#' `export/<name>` of the [model_dir()], and deletes its oldest.
+#' Exporters write a model out while it trains. Give them to [eval_spec()] as `exporters`. Each
+#' writes numbered versions into the folder `export/<name>` of the [model_dir()], and deletes its
+#' oldest.
 #'
 #' * `exporter_latest()` exports after each evaluation.
 #' * `exporter_best()` exports after each evaluation that is better than that of its newest export,

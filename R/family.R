@@ -28,14 +28,14 @@
 #' `binomial()`, and otherwise the logarithm. Two counts are `cbind(successes, failures)`. A metric
 #' is a mean over the rows, so `deviance` is that of `glm()` divided by their total weight.
 #'
-#' The loss is half the deviance, for a family that has one and learns nothing else. A negative
-#' binomial, survival or ordinal model has minus the log-likelihood.
+#' The loss is half the deviance, if the family has a deviance and no parameters of its own. For a
+#' negative binomial, survival or ordinal model, the loss is minus the log-likelihood.
 #'
 #' @section Survival:
-#' A `Surv()` response must be right-censored. It takes `family_cox()` by itself, which has Efron's
-#' rule for ties. While a Cox model trains on batches, an event is compared with the others of its
-#' batch, or of its replica's share; [evaluate()] compares all the rows. When training ends, one
-#' more pass estimates the baseline hazard, which times and curves need.
+#' A `Surv()` response must be right-censored. Its default family is `family_cox()`, which uses
+#' Efron's rule for ties. While a Cox model trains on batches, an event is compared with the others
+#' of its batch, or of its replica's share; [evaluate()] compares all the rows. When training ends,
+#' one more pass estimates the baseline hazard, which times and curves need.
 #'
 #' A Cox model's time is the mean up to the last time that it saw. That of `family_aft()` is the
 #' exponential of the linear predictor, as `survreg()` gives it.

@@ -79,8 +79,8 @@ column_categorical_weighted <- function(categorical_column, weight_feature_key,
 #' `column_embedding()` learns a vector for each id, and combines those of a row's values.
 #'
 #' Neither makes a step cost more as the number of ids grows, unless the optimizer is an Adam that
-#' is not `lazy`. So that this holds, a dense layer moves only the rows of its kernel that a batch
-#' uses when its input has an indicator of more than 256 ids.
+#' is not `lazy`. For that reason, if a dense layer's input has an indicator of more than 256 ids, a
+#' step moves only the rows of the kernel that its batch uses.
 #'
 #' @param categorical_column A [categorical][categorical-columns], bucketized, crossed or weighted
 #'   column, or a list of them.

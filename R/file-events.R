@@ -1,8 +1,8 @@
 #' Read TensorBoard's event files
 #'
-#' Reads the scalar summaries of every event file in a directory and below it.
-#' Histograms, images and text are passed over. A file that is cut short, as one that
-#' is still being written is, gives its whole records; a wrong checksum is an error.
+#' `read_events()` reads the scalar summaries of every event file in a directory and below it.
+#' Histograms, images and text are passed over. A file that is cut short, as one that is still being
+#' written is, gives its whole records; a wrong checksum is an error.
 #'
 #' @param dir A string: the path of a directory.
 #' @returns A tibble with a row for each scalar: `run`, the file's folder within

@@ -103,9 +103,9 @@ as_listeners <- function(x, arg = caller_arg(x)) {
 
 #' Wait for another process to train
 #'
-#' Holds up [train()], [evaluate()] or [predict()][predict.tenterhook_estimator] until
-#' the [model_dir()] has a checkpoint of at least this step, which is then loaded. Give
-#' it to the verb itself, not in an [estimator_spec()]. Escape ends the wait.
+#' This hook holds up [train()], [evaluate()] or [predict()][predict.tenterhook_estimator] until the
+#' [model_dir()] has a checkpoint of at least this step, which is then loaded. Give it to the verb
+#' itself, not in an [estimator_spec()]. Escape ends the wait.
 #'
 #' @param wait_until_step A whole number.
 #' @returns A hook.

@@ -1,7 +1,7 @@
 #' Log tensors while a model runs
 #'
-#' Sends a message such as `loss = 0.25, global_step = 101 (0.012 sec)` on a run's
-#' first step and then at an interval. The time is that since the last message.
+#' This hook sends a message such as `loss = 0.25, global_step = 101 (0.012 sec)` on a run's first
+#' step and then at an interval. The time is that since the last message.
 #'
 #' @param tensors Tensors or their names, in a list or a character vector. Any
 #'   names of the list label the values.

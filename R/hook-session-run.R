@@ -51,8 +51,9 @@
 #'   checkpoints; a resumed run passes it to `set_state(state)`, after `begin`.
 #' @param fetches A tensor, a name or a nested list of those, to fetch on each due
 #'   step. `values$results` takes its shape, and `before_run` is not needed.
-#' @param every_n_steps,every_n_secs At most one number: the hook is due on a run's
-#'   first step and then at this interval. By default it is due on every step.
+#' @param every_n_steps,every_n_secs At most one number: the hook is due on a run's first step and
+#'   then at this interval. Seconds count from the end of the hook's last call. By default it is due
+#'   on every step.
 #' @param ... Tensors, operations, names, or nested lists of those.
 #' @param .feed_dict A list of R values, named by the tensors that they replace in
 #'   this step. Two hooks can't feed the same tensor.

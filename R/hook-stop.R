@@ -1,6 +1,7 @@
 #' Stop a run at a step
 #'
-#' A limit that is already reached lets no step run.
+#' This hook ends a run after a number of steps, or at a global step. If the limit has already been
+#' reached, no step runs.
 #'
 #' @param num_steps A whole number: the steps to run, counted from the start of
 #'   each run.

@@ -42,9 +42,9 @@ hook_final_ops <- function(fetches) {
 
 #' A timer for hooks
 #'
-#' Fires the first time that it is asked, and then once `every_steps` steps or
-#' `every_secs` seconds have passed since it was last updated. It never fires twice for
-#' one step. Its methods are:
+#' A timer fires the first time that it is asked, and then once `every_steps` steps or `every_secs`
+#' seconds have passed since it was last updated. It never fires twice for one step. Its methods
+#' are:
 #'
 #' * `$should_trigger_for_step(step)`: `TRUE` or `FALSE`.
 #' * `$update_last_triggered_step(step)`: notes a firing, and returns the `elapsed_secs`

@@ -1,23 +1,22 @@
 #' Feed a table to an estimator
 #'
-#' Describes which columns a model gets, and how they are batched. Your data is
-#' never changed. Batches run on across epochs, so only the very last may be short.
-#' [predict()][predict.tenterhook_estimator] reads each row once and in order,
-#' whatever `shuffle` and `num_epochs` say.
+#' An input function tells [train()] which columns a model gets, and how the rows are cut into
+#' batches. An epoch is one pass over all the rows. Your data is never changed. Batches run on
+#' across epochs, so only the very last may be short. [predict()][predict.tenterhook_estimator]
+#' reads each row once and in order, whatever `shuffle` and `num_epochs` say.
 #'
-#' A column may be a matrix or an array whose first dimension is the row, or a list
-#' with a vector for each row. Doubles
-#' reach the model as float32. A factor becomes the position of its label, from 0,
-#' among the levels that the model first saw, so reordered levels mean the same.
-#' Dates and times become the numbers that R stores: days or seconds since 1970. A model
-#' that was trained on one refuses the other, and converts a `difftime` to the units that it
-#' first saw. A column of any other class is converted by its own `as.double()` or `as.character()`,
-#' and `is.na()` says what is missing in it. A matrix column with names is matched by them. As a
+#' A column may be a matrix or an array whose first dimension is the row, or a list with a vector
+#' for each row. Doubles reach the model as float32. A factor becomes the position of its label,
+#' from 0, among the levels that the model first saw, so reordered levels mean the same. Dates and
+#' times become the numbers that R stores: days or seconds since 1970. A model that was trained on
+#' dates refuses times, and the reverse. It converts a `difftime` to the units that it first saw. A
+#' column of any other class is converted by its own `as.double()` or `as.character()`, and
+#' `is.na()` says what is missing in it. A matrix column with names is matched by them. As a
 #' category, a whole number is the same whether it is an integer, a double or text.
 #'
-#' In place of the result, the verbs also take a function of your own that returns
-#' `list(features, labels)`, as R values or eager tensors: one batch, which training
-#' repeats without end.
+#' In place of an `input_fn()`, you can give `train()`, `evaluate()` or `predict()` a function of
+#' your own that returns `list(features, labels)`, as R values or eager tensors. Its result is one
+#' batch, which training repeats without end.
 #'
 #' @section Formulas:
 #' Each term is a column, or a call such as `log(x)` that reads at least one column. `.` stands for

@@ -1,8 +1,8 @@
 #' Losses
 #'
-#' Each gives the mean over the batch, and over the outputs, as a scalar. With
-#' `weights`, each example's loss is multiplied by its weight before the plain
-#' mean is taken.
+#' A loss measures how far predictions are from labels. Each of these functions gives the mean over
+#' the batch, and over the outputs, as a scalar. With `weights`, each example's loss is multiplied
+#' by its weight before the plain mean is taken.
 #'
 #' `y_true` and `y_pred` must have the same shape, except that `(n)` and `(n, 1)`
 #' count as the same; they are never broadcast against each other. For

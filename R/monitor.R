@@ -1,9 +1,11 @@
 #' Run a step until the data ends
 #'
 #' A monitor repeats a step of your own, on the loop that estimators use, so every
-#' [hook][session_run_hook] can watch it. Each call of `run_steps()` is one run: its hooks
-#' begin and end, and the global step and the iterators carry on from the last. An error of
-#' class `tenterhook_out_of_range`, as from [next_batch()], ends the run quietly.
+#' [hook][session_run_hook] can watch it. Each call of `run_steps()` is one run: its hooks begin and
+#' end, and the global step and the iterators carry on from the last. An error of class
+#' `tenterhook_out_of_range`, as from [next_batch()], ends the run quietly. `vignette("styles")`
+#' says when to use a monitor, and how it differs from a [monitored_session()] and a
+#' [training_monitor()].
 #'
 #' Hooks can fetch `"global_step"`, the variables, and the elements of any named list that
 #' `step` returns. `"loss"` is the element of that name, or else what [minimize()] was given.

@@ -1,7 +1,8 @@
 #' Optimizers
 #'
-#' These have Keras's arguments and defaults. An optimizer is only a description:
-#' its state lives with the model, so one object can serve many.
+#' An optimizer says how each step moves the weights. These optimizers have Keras's arguments and
+#' defaults. An optimizer is only a description: its state lives with the model, so one object can
+#' serve many.
 #'
 #' A constant learning rate becomes the variable `"learning_rate"`, which a hook
 #' can fetch, or change for the rest of a run with `session$assign()`. A second optimizer's
@@ -217,10 +218,10 @@ as_tf1_optimizer <- function(optimizer) {
 
 #' Make a training step
 #'
-#' Builds the operation that moves variables one step down the gradient of
-#' `loss`, plus that of any [regularizer's][regularizer_l2] penalty that `loss`
-#' does not already include. The training loop, not this operation, advances the
-#' global step. In [eager mode][executing_eagerly] the variables move at once.
+#' `minimize()` builds the operation that moves variables one step down the gradient of `loss`, plus
+#' that of any [regularizer's][regularizer_l2] penalty that `loss` does not already include. The
+#' training loop, not this operation, advances the global step. In [eager mode][executing_eagerly]
+#' the variables move at once.
 #'
 #' @param optimizer An [optimizer][optimizers].
 #' @param loss A scalar tensor.

@@ -1,6 +1,7 @@
 #' Choose where a session runs
 #'
-#' Give it to [run_config()]. `vignette("gpu")` says what runs on a GPU, and what has been tested.
+#' A session configuration chooses the device and the number of threads. Give it to [run_config()].
+#' `vignette("gpu")` says what runs on a GPU, and what has been tested.
 #'
 #' @param device A string. `"auto"` uses an NVIDIA GPU for a large model, if there is one that
 #'   passes a quick form of [gpu_self_test()], and otherwise the CPU. `"cpu"` and `"gpu"` insist.

@@ -3,7 +3,7 @@
 #' Give a strategy to [run_config()] as `train_distribute`. The model and its hooks stay as they
 #' are. Each replica of the model computes the gradients of its own rows, and all take the same
 #' step. `batch_size` is for each replica, so `n` replicas train as one would with `n` times the
-#' batch size. `vignette("scaling")` has the details and the costs.
+#' batch size. `vignette("scaling")` has the details.
 #'
 #' `mirrored_strategy()` runs a replica on each of some devices of this process. Gradients travel
 #' between GPUs by NCCL 2.23 or later or, without that, through the host's memory. This has been
@@ -13,7 +13,7 @@
 #' `mpi_strategy()` runs a replica in each process of a job that is started as
 #' `mpirun -n 4 Rscript train.R`. Without `mpirun`, the script runs as one rank. Every rank must
 #' call [train()], [evaluate()] and [fit()][fit.tenterhook_estimator] in the same order, and gets
-#' the same weights and metrics. Prediction is each rank's own affair.
+#' the same weights and metrics. Each rank predicts by itself.
 #'
 #' @section Ranks:
 #' Rank 0 is the chief. Only it reads and writes the model directory, prints messages, and runs

@@ -1,16 +1,14 @@
 #' tenterhook: estimators with hooks, on a native engine
 #'
-#' R describes a model and C++ runs it. Start with [dnn_classifier()], [boosted_trees_classifier()]
-#' or [estimator()], feed it with [input_fn()], and watch or steer [train()] with
-#' [session_run_hook()]. `vignette("tenterhook")` walks through all four. To write the
-#' step yourself, see [monitor()], [monitored_session()] and [trainer()].
+#' tenterhook fits linear models, neural networks and boosted trees, and lets you watch and steer
+#' their training. R describes a model, and the package's own C++ engine runs it.
 #'
-#' [feature_columns()] say how a model sees numbers and categories.
-#' [fit()][fit.tenterhook_estimator] chooses them itself, and trains from a formula and a data
-#' frame. `vignette("columns")` shows both ways, and `vignette("tfestimators")` is for those who
-#' come from that package. `vignette("networks")` has models for images and sequences, and
-#' `vignette("scaling")` streams data and trains on several devices or machines.
-#' `vignette("tidymodels")` has the engines for parsnip, and `vignette("deployment")` the exports.
+#' Start with [fit()][fit.tenterhook_estimator], which takes a model such as [linear_regressor()],
+#' [dnn_classifier()] or [boosted_trees_classifier()], a formula and a data frame.
+#' `vignette("tenterhook")` walks through it, and goes on to [hooks][session_run_hook].
+#' `vignette("styles")` says when to use [train()], [estimator()] and the other ways to train.
+#' `vignette("interactive")` covers work in RStudio, and `vignette("tfestimators")` is for those who
+#' come from that package. `vignette(package = "tenterhook")` lists the rest.
 #'
 #' @section Options:
 #' * `tenterhook.threads`: the most threads that the engine uses. The default is

@@ -1,7 +1,7 @@
 #' Train and evaluate in one run
 #'
-#' Trains as [train()] does, and evaluates the live weights at an interval and once more
-#' at the end. The metrics reach the history, the event files and the training hooks,
+#' `train_and_evaluate()` trains as [train()] does, and evaluates the live weights at an interval
+#' and once more at the end. The metrics reach the history, the event files and the training hooks,
 #' such as [hook_early_stopping()].
 #'
 #' The interval is `every_n_steps` or `every_n_epochs`. With neither, evaluations are at

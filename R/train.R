@@ -1,8 +1,9 @@
 #' Train an estimator
 #'
-#' Runs the whole loop in the engine until the input ends, a step limit is reached,
-#' or a hook asks to stop. Training again carries on from the weights that the
-#' estimator has.
+#' `train()` feeds a model batch after batch, until the input ends, a step limit is reached, or a
+#' hook asks to stop. It changes the model in place, and training again carries on from the weights
+#' that the model has. For a data frame, [fit()][fit.tenterhook_estimator] is the shorter way.
+#' `vignette("styles")` compares the two.
 #'
 #' Escape or Ctrl-C stops training between steps. The weights and the
 #' [training_history()] are kept, then and after an error, and training again on the

@@ -1,6 +1,7 @@
 #' Write a callback for a trainer
 #'
-#' Each event reaches the callbacks in their order, and the events come in the order of these
+#' A callback is a set of functions that a [trainer()] calls as it runs, for example after each
+#' epoch. Each event reaches the callbacks in their order, and the events come in the order of these
 #' arguments. The loop enters R only for those that you give.
 #'
 #' A run that is stopped within an epoch has no `after_epoch` for it. A run that resumes within

@@ -1,7 +1,7 @@
 #' Describe a trainer's job
 #'
 #' @section The model:
-#' It returns a list of these:
+#' The model is a function that returns a list of these elements:
 #'
 #' | Element | What it is | Needed |
 #' |---|---|---|

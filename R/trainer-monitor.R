@@ -1,9 +1,10 @@
 #' Receive what a trainer reports
 #'
-#' A training monitor gets each scalar of a [trainer()]'s run: `epoch_loss`, those that a
-#' callback gives to `trainer$monitors$put_scalar()`, and those that a hook logs. It also gets
-#' the model's [summaries][summary_scalar], every `save_summary_steps` of [run_config()], and
-#' those given to `trainer$monitors$put_summary()`.
+#' A training monitor records what a trainer reports, and unlike a [monitor()] it runs no steps. It
+#' gets each scalar of a [trainer()]'s run: `epoch_loss`, those that a callback gives to
+#' `trainer$monitors$put_scalar()`, and those that a hook logs. It also gets the model's
+#' [summaries][summary_scalar], every `save_summary_steps` of [run_config()], and those given to
+#' `trainer$monitors$put_summary()`.
 #'
 #' * `training_monitor_console()` sends each scalar as a message.
 #' * `training_monitor_csv()` adds each to a file, in the format of [hook_csv_logger()].

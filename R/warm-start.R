@@ -1,7 +1,8 @@
 #' Start from another model's weights
 #'
-#' Give this, or just a path, to an estimator as `warm_start_from`. It applies only to a
-#' model that has not trained yet. The global step and the optimizer start afresh.
+#' A warm start gives a new model the weights of a trained one. Give these settings, or just a path,
+#' to an estimator as `warm_start_from`. They apply only to a model that has not trained yet. The
+#' global step and the optimizer start afresh.
 #'
 #' Frozen layers and the statistics of batch normalization are copied too. Those that the
 #' checkpoint lacks, or has in another shape, keep their initial values, and a warning names them.

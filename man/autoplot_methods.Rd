@@ -29,8 +29,8 @@ autoplot.tenterhook_dependence(object, ...)
 A ggplot.
 }
 \description{
-Methods for \code{ggplot2::autoplot()}. An estimator shows the \link[=training_history]{history} of its last
-run.
+These are methods for \code{ggplot2::autoplot()}. An estimator shows the \link[=training_history]{history}
+of its last run.
 }
 \examples{
 \dontshow{if (requireNamespace("ggplot2", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -31,7 +31,8 @@ the graph is final.}
 A callback, for \code{\link[=train_config]{train_config()}} or \code{\link[=register_callback]{register_callback()}}.
 }
 \description{
-Each event reaches the callbacks in their order, and the events come in the order of these
+A callback is a set of functions that a \code{\link[=trainer]{trainer()}} calls as it runs, for example after each
+epoch. Each event reaches the callbacks in their order, and the events come in the order of these
 arguments. The loop enters R only for those that you give.
 }
 \details{

@@ -47,8 +47,8 @@ A feature column, or a list of them.
 }
 \details{
 Neither makes a step cost more as the number of ids grows, unless the optimizer is an Adam that
-is not \code{lazy}. So that this holds, a dense layer moves only the rows of its kernel that a batch
-uses when its input has an indicator of more than 256 ids.
+is not \code{lazy}. For that reason, if a dense layer's input has an indicator of more than 256 ids, a
+step moves only the rows of the kernel that its batch uses.
 }
 \examples{
 kinds <- levels(iris$Species)

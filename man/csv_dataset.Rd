@@ -43,10 +43,10 @@ whole numbers are \code{"numeric"}.}
 A dataset. See \code{\link[=head.tenterhook_dataset]{head.tenterhook_dataset()}} to look at it.
 }
 \description{
-Describes files that may be far larger than memory. Give the result to \code{\link[=input_fn]{input_fn()}},
-\link[=fit.tenterhook_estimator]{fit()} or \link[=predict.tenterhook_estimator]{predict()} in place of a
-data frame. The engine parses the next rows on a thread of its own while the model trains.
-\code{vignette("scaling")} has more on streams.
+\code{csv_dataset()} describes CSV files that may be far larger than memory. Give the result to
+\code{\link[=input_fn]{input_fn()}}, \link[=fit.tenterhook_estimator]{fit()} or \link[=predict.tenterhook_estimator]{predict()} in
+place of a data frame. The engine parses the next rows on a thread of its own while the model
+trains. \code{vignette("scaling")} has more on streams.
 }
 \details{
 How each file is written is found from its first lines:

@@ -172,9 +172,11 @@ servers. They have no effect here, and say so once if they are set.}
 An estimator, for \code{\link[=train]{train()}}, \code{\link[=evaluate]{evaluate()}} and \link[=predict.tenterhook_estimator]{predict()}.
 }
 \description{
-The canned estimators, with TensorFlow 1's defaults and variable names. With no \code{family}, a
-regressor minimizes squared error and a classifier cross-entropy. A combined estimator, or wide
-and deep model, adds the logits of a linear model to those of a network.
+These functions describe ready-made, or canned, models that are not yet trained. Give one to
+\link[=fit.tenterhook_estimator]{fit()} with a formula and a data frame, or to \code{\link[=train]{train()}} with an
+\code{\link[=input_fn]{input_fn()}}. They have TensorFlow 1's defaults and variable names. With no \code{family}, a regressor
+minimizes squared error and a classifier cross-entropy. A combined estimator, or wide and deep
+model, adds the logits of a linear model to those of a network.
 }
 \details{
 A classifier's response is a factor, strings, logicals, or class ids from 0. Its \code{classes}

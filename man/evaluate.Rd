@@ -43,9 +43,9 @@ folder \verb{eval_<name>}, or \code{eval}, of the \code{\link[=model_dir]{model_
 A tibble of one row, or a named list.
 }
 \description{
-Runs a trained model over an input and gives its metrics. \code{loss} is the mean of
-the batches' losses, so with \code{loss_reduction = "sum"} it grows with the batch size;
-\code{average_loss} is the loss for each example.
+\code{evaluate()} runs a trained model over some data, and reports how well the model predicts them.
+\code{loss} is the mean of the batches' losses, so with \code{loss_reduction = "sum"} it grows with the
+batch size; \code{average_loss} is the loss for each example.
 }
 \details{
 \tabular{ll}{

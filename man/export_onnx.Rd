@@ -35,9 +35,9 @@ exported. \code{NULL} exports the model's own weights.}
 vector or an array for each input of the export.
 }
 \description{
-Writes one file, which ONNX Runtime and others run with no R. It has an input for each feature,
-as in \code{\link[=export_savedmodel]{export_savedmodel()}}, and an output for each prediction key. It uses operator set 17 and,
-for vocabularies, \code{ai.onnx.ml}.
+\code{export_onnx()} writes one file, which ONNX Runtime and others run with no R. It has an input for
+each feature, as in \code{\link[=export_savedmodel]{export_savedmodel()}}, and an output for each prediction key. It uses
+operator set 17 and, for vocabularies, \code{ai.onnx.ml}.
 }
 \details{
 ONNX can't hash. So a column that is hashed or crossed, or a vocabulary with buckets for other

@@ -48,8 +48,9 @@ Serving expects.}
 The directory of the export, invisibly.
 }
 \description{
-Writes a SavedModel, which TensorFlow and TensorFlow Serving run with no R. Vocabularies, hashes,
-crosses and any scaling are inside it. \code{vignette("deployment")} shows how to call it.
+\code{export_savedmodel()} writes a SavedModel, which TensorFlow and TensorFlow Serving run with no R.
+Vocabularies, hashes, crosses and any scaling are inside it. \code{vignette("deployment")} shows how
+to call it.
 }
 \details{
 The signature \code{predict} has an input for each feature, under its name, and an output for each

@@ -35,8 +35,9 @@ its name, as in \code{\link[=hook_early_stopping]{hook_early_stopping()}}.}
 An exporter.
 }
 \description{
-Give these to \code{\link[=eval_spec]{eval_spec()}} as \code{exporters}. Each writes numbered versions into the folder
-\verb{export/<name>} of the \code{\link[=model_dir]{model_dir()}}, and deletes its oldest.
+Exporters write a model out while it trains. Give them to \code{\link[=eval_spec]{eval_spec()}} as \code{exporters}. Each
+writes numbered versions into the folder \verb{export/<name>} of the \code{\link[=model_dir]{model_dir()}}, and deletes its
+oldest.
 }
 \details{
 \itemize{

@@ -14,7 +14,8 @@ which gives the next data frame or named list of columns, or \code{NULL} at the 
 A dataset. See \code{\link[=head.tenterhook_dataset]{head.tenterhook_dataset()}} to look at it.
 }
 \description{
-Makes a dataset of whatever your code can read or compute. Use it as that of \code{\link[=csv_dataset]{csv_dataset()}}.
+\code{generator_dataset()} makes a dataset of whatever your code can read or compute. Like a
+\code{\link[=csv_dataset]{csv_dataset()}}, the result goes wherever a data frame does.
 }
 \details{
 \code{open()} is called once now, to see the columns, and then for each pass over the data. The data

@@ -13,9 +13,9 @@ hook_global_step_waiter(wait_until_step)
 A hook.
 }
 \description{
-Holds up \code{\link[=train]{train()}}, \code{\link[=evaluate]{evaluate()}} or \link[=predict.tenterhook_estimator]{predict()} until
-the \code{\link[=model_dir]{model_dir()}} has a checkpoint of at least this step, which is then loaded. Give
-it to the verb itself, not in an \code{\link[=estimator_spec]{estimator_spec()}}. Escape ends the wait.
+This hook holds up \code{\link[=train]{train()}}, \code{\link[=evaluate]{evaluate()}} or \link[=predict.tenterhook_estimator]{predict()} until the
+\code{\link[=model_dir]{model_dir()}} has a checkpoint of at least this step, which is then loaded. Give it to the verb
+itself, not in an \code{\link[=estimator_spec]{estimator_spec()}}. Escape ends the wait.
 }
 \examples{
 input <- input_fn(mpg ~ wt, data = mtcars, num_epochs = 40)

@@ -29,8 +29,8 @@ new batch: it shows the last one under the final weights.}
 A hook.
 }
 \description{
-Sends a message such as \verb{loss = 0.25, global_step = 101 (0.012 sec)} on a run's
-first step and then at an interval. The time is that since the last message.
+This hook sends a message such as \verb{loss = 0.25, global_step = 101 (0.012 sec)} on a run's first
+step and then at an interval. The time is that since the last message.
 }
 \examples{
 model <- linear_regressor(column_numeric("wt"))

@@ -17,7 +17,8 @@ one of the two.}
 A hook.
 }
 \description{
-A limit that is already reached lets no step run.
+This hook ends a run after a number of steps, or at a global step. If the limit has already been
+reached, no step runs.
 }
 \examples{
 model <- linear_regressor(column_numeric("wt"))

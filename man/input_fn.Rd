@@ -75,25 +75,24 @@ variables.}
 A function to pass to \code{\link[=train]{train()}}, \code{\link[=evaluate]{evaluate()}} or \code{predict()}.
 }
 \description{
-Describes which columns a model gets, and how they are batched. Your data is
-never changed. Batches run on across epochs, so only the very last may be short.
-\link[=predict.tenterhook_estimator]{predict()} reads each row once and in order,
-whatever \code{shuffle} and \code{num_epochs} say.
+An input function tells \code{\link[=train]{train()}} which columns a model gets, and how the rows are cut into
+batches. An epoch is one pass over all the rows. Your data is never changed. Batches run on
+across epochs, so only the very last may be short. \link[=predict.tenterhook_estimator]{predict()}
+reads each row once and in order, whatever \code{shuffle} and \code{num_epochs} say.
 }
 \details{
-A column may be a matrix or an array whose first dimension is the row, or a list
-with a vector for each row. Doubles
-reach the model as float32. A factor becomes the position of its label, from 0,
-among the levels that the model first saw, so reordered levels mean the same.
-Dates and times become the numbers that R stores: days or seconds since 1970. A model
-that was trained on one refuses the other, and converts a \code{difftime} to the units that it
-first saw. A column of any other class is converted by its own \code{as.double()} or \code{as.character()},
-and \code{is.na()} says what is missing in it. A matrix column with names is matched by them. As a
+A column may be a matrix or an array whose first dimension is the row, or a list with a vector
+for each row. Doubles reach the model as float32. A factor becomes the position of its label,
+from 0, among the levels that the model first saw, so reordered levels mean the same. Dates and
+times become the numbers that R stores: days or seconds since 1970. A model that was trained on
+dates refuses times, and the reverse. It converts a \code{difftime} to the units that it first saw. A
+column of any other class is converted by its own \code{as.double()} or \code{as.character()}, and
+\code{is.na()} says what is missing in it. A matrix column with names is matched by them. As a
 category, a whole number is the same whether it is an integer, a double or text.
 
-In place of the result, the verbs also take a function of your own that returns
-\code{list(features, labels)}, as R values or eager tensors: one batch, which training
-repeats without end.
+In place of an \code{input_fn()}, you can give \code{train()}, \code{evaluate()} or \code{predict()} a function of
+your own that returns \code{list(features, labels)}, as R values or eager tensors. Its result is one
+batch, which training repeats without end.
 }
 \section{Formulas}{
 

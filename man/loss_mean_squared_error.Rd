@@ -47,9 +47,9 @@ probabilities.}
 A scalar tensor.
 }
 \description{
-Each gives the mean over the batch, and over the outputs, as a scalar. With
-\code{weights}, each example's loss is multiplied by its weight before the plain
-mean is taken.
+A loss measures how far predictions are from labels. Each of these functions gives the mean over
+the batch, and over the outputs, as a scalar. With \code{weights}, each example's loss is multiplied
+by its weight before the plain mean is taken.
 }
 \details{
 \code{y_true} and \code{y_pred} must have the same shape, except that \code{(n)} and \verb{(n, 1)}

@@ -18,10 +18,10 @@ variable that \code{loss} depends on.}
 An operation, for \code{train_op} in \code{\link[=estimator_spec]{estimator_spec()}} or for a session.
 }
 \description{
-Builds the operation that moves variables one step down the gradient of
-\code{loss}, plus that of any \link[=regularizer_l2]{regularizer's} penalty that \code{loss}
-does not already include. The training loop, not this operation, advances the
-global step. In \link[=executing_eagerly]{eager mode} the variables move at once.
+\code{minimize()} builds the operation that moves variables one step down the gradient of \code{loss}, plus
+that of any \link[=regularizer_l2]{regularizer's} penalty that \code{loss} does not already include. The
+training loop, not this operation, advances the global step. In \link[=executing_eagerly]{eager mode}
+the variables move at once.
 }
 \examples{
 graph <- new_graph()

@@ -25,7 +25,7 @@ A strategy.
 Give a strategy to \code{\link[=run_config]{run_config()}} as \code{train_distribute}. The model and its hooks stay as they
 are. Each replica of the model computes the gradients of its own rows, and all take the same
 step. \code{batch_size} is for each replica, so \code{n} replicas train as one would with \code{n} times the
-batch size. \code{vignette("scaling")} has the details and the costs.
+batch size. \code{vignette("scaling")} has the details.
 }
 \details{
 \code{mirrored_strategy()} runs a replica on each of some devices of this process. Gradients travel
@@ -36,7 +36,7 @@ step and see the first replica's rows. Evaluation and prediction use the first d
 \code{mpi_strategy()} runs a replica in each process of a job that is started as
 \verb{mpirun -n 4 Rscript train.R}. Without \code{mpirun}, the script runs as one rank. Every rank must
 call \code{\link[=train]{train()}}, \code{\link[=evaluate]{evaluate()}} and \link[=fit.tenterhook_estimator]{fit()} in the same order, and gets
-the same weights and metrics. Prediction is each rank's own affair.
+the same weights and metrics. Each rank predicts by itself.
 }
 \section{Ranks}{
 

@@ -78,7 +78,8 @@ after the coefficients.
 
 A model refers to its data frame for as long as the R session lasts, and never saves it. So
 \code{fitted()}, \code{residuals()}, \code{weights()}, \code{formula()} and \code{update()} refuse a model that was read
-from a file, trained on, or fitted on a dataset; use \link[=tidiers]{augment()} or \code{fit()} then.
+from a file, trained further, or fitted on a dataset. For such a model, use \link[=tidiers]{augment()}
+or call \code{fit()} again.
 }
 \examples{
 model <- fit(linear_regressor(family = poisson()), breaks ~ wool + tension, data = warpbreaks)

@@ -15,9 +15,9 @@ model_dir(object, ...)
 A path, or \code{NULL} for an estimator that writes nothing and was given none.
 }
 \description{
-Training saves checkpoints there, in TensorFlow's format, and writes event files to its
-folders \code{logs} and \code{eval}. An estimator that was given no \code{model_dir} has a temporary
-one of its own. See \code{vignette("checkpoints")}.
+Training saves checkpoints into the model's directory, in TensorFlow's format, and writes event
+files to its folders \code{logs} and \code{eval}. An estimator that was given no \code{model_dir} has a
+temporary one of its own. See \code{vignette("checkpoints")}.
 }
 \details{
 Only one run at a time can train into a directory. If the directory is deleted and another run

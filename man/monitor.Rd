@@ -52,9 +52,11 @@ the losses of its last run. \code{run_steps()} returns the number of steps that 
 }
 \description{
 A monitor repeats a step of your own, on the loop that estimators use, so every
-\link[=session_run_hook]{hook} can watch it. Each call of \code{run_steps()} is one run: its hooks
-begin and end, and the global step and the iterators carry on from the last. An error of
-class \code{tenterhook_out_of_range}, as from \code{\link[=next_batch]{next_batch()}}, ends the run quietly.
+\link[=session_run_hook]{hook} can watch it. Each call of \code{run_steps()} is one run: its hooks begin and
+end, and the global step and the iterators carry on from the last. An error of class
+\code{tenterhook_out_of_range}, as from \code{\link[=next_batch]{next_batch()}}, ends the run quietly. \code{vignette("styles")}
+says when to use a monitor, and how it differs from a \code{\link[=monitored_session]{monitored_session()}} and a
+\code{\link[=training_monitor]{training_monitor()}}.
 }
 \details{
 Hooks can fetch \code{"global_step"}, the variables, and the elements of any named list that

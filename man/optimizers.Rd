@@ -156,8 +156,9 @@ that FTRL adds to the gradient.}
 An optimizer, for \code{\link[=minimize]{minimize()}} or a canned estimator.
 }
 \description{
-These have Keras's arguments and defaults. An optimizer is only a description:
-its state lives with the model, so one object can serve many.
+An optimizer says how each step moves the weights. These optimizers have Keras's arguments and
+defaults. An optimizer is only a description: its state lives with the model, so one object can
+serve many.
 }
 \details{
 A constant learning rate becomes the variable \code{"learning_rate"}, which a hook

@@ -15,7 +15,8 @@ query_dataset(connection, statement)
 A dataset. See \code{\link[=head.tenterhook_dataset]{head.tenterhook_dataset()}} to look at it.
 }
 \description{
-Reads a query's result in chunks, through any DBI connection. Use it as \code{\link[=csv_dataset]{csv_dataset()}}.
+\code{query_dataset()} reads a query's result in chunks, through any DBI connection. Like a
+\code{\link[=csv_dataset]{csv_dataset()}}, it goes wherever a data frame does.
 }
 \details{
 The statement is sent once now, to see the columns, and then for each pass over the data. An

@@ -15,9 +15,9 @@ A tibble with a row for each scalar: \code{run}, the file's folder within
 and \code{value}.
 }
 \description{
-Reads the scalar summaries of every event file in a directory and below it.
-Histograms, images and text are passed over. A file that is cut short, as one that
-is still being written is, gives its whole records; a wrong checksum is an error.
+\code{read_events()} reads the scalar summaries of every event file in a directory and below it.
+Histograms, images and text are passed over. A file that is cut short, as one that is still being
+written is, gives its whole records; a wrong checksum is an error.
 }
 \examples{
 read_events(system.file("extdata", "events", package = "tenterhook"))

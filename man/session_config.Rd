@@ -40,7 +40,8 @@ about three digits, for speed.}
 A list of the settings.
 }
 \description{
-Give it to \code{\link[=run_config]{run_config()}}. \code{vignette("gpu")} says what runs on a GPU, and what has been tested.
+A session configuration chooses the device and the number of threads. Give it to \code{\link[=run_config]{run_config()}}.
+\code{vignette("gpu")} says what runs on a GPU, and what has been tested.
 }
 \examples{
 session_config(device = "cpu", threads = 1)

@@ -52,8 +52,9 @@ after each evaluation of \code{\link[=train_and_evaluate]{train_and_evaluate()}}
 \item{fetches}{A tensor, a name or a nested list of those, to fetch on each due
 step. \code{values$results} takes its shape, and \code{before_run} is not needed.}
 
-\item{every_n_steps, every_n_secs}{At most one number: the hook is due on a run's
-first step and then at this interval. By default it is due on every step.}
+\item{every_n_steps, every_n_secs}{At most one number: the hook is due on a run's first step and
+then at this interval. Seconds count from the end of the hook's last call. By default it is due
+on every step.}
 
 \item{get_state, set_state}{Both functions, or both \code{NULL}. \code{get_state()} returns a
 named list of logical, numeric or character vectors, which is kept with the

@@ -16,9 +16,9 @@ the system's.}
 A timer.
 }
 \description{
-Fires the first time that it is asked, and then once \code{every_steps} steps or
-\code{every_secs} seconds have passed since it was last updated. It never fires twice for
-one step. Its methods are:
+A timer fires the first time that it is asked, and then once \code{every_steps} steps or \code{every_secs}
+seconds have passed since it was last updated. It never fires twice for one step. Its methods
+are:
 }
 \details{
 \itemize{

@@ -6,18 +6,16 @@
 \alias{tenterhook-package}
 \title{tenterhook: estimators with hooks, on a native engine}
 \description{
-R describes a model and C++ runs it. Start with \code{\link[=dnn_classifier]{dnn_classifier()}}, \code{\link[=boosted_trees_classifier]{boosted_trees_classifier()}}
-or \code{\link[=estimator]{estimator()}}, feed it with \code{\link[=input_fn]{input_fn()}}, and watch or steer \code{\link[=train]{train()}} with
-\code{\link[=session_run_hook]{session_run_hook()}}. \code{vignette("tenterhook")} walks through all four. To write the
-step yourself, see \code{\link[=monitor]{monitor()}}, \code{\link[=monitored_session]{monitored_session()}} and \code{\link[=trainer]{trainer()}}.
+tenterhook fits linear models, neural networks and boosted trees, and lets you watch and steer
+their training. R describes a model, and the package's own C++ engine runs it.
 }
 \details{
-\code{\link[=feature_columns]{feature_columns()}} say how a model sees numbers and categories.
-\link[=fit.tenterhook_estimator]{fit()} chooses them itself, and trains from a formula and a data
-frame. \code{vignette("columns")} shows both ways, and \code{vignette("tfestimators")} is for those who
-come from that package. \code{vignette("networks")} has models for images and sequences, and
-\code{vignette("scaling")} streams data and trains on several devices or machines.
-\code{vignette("tidymodels")} has the engines for parsnip, and \code{vignette("deployment")} the exports.
+Start with \link[=fit.tenterhook_estimator]{fit()}, which takes a model such as \code{\link[=linear_regressor]{linear_regressor()}},
+\code{\link[=dnn_classifier]{dnn_classifier()}} or \code{\link[=boosted_trees_classifier]{boosted_trees_classifier()}}, a formula and a data frame.
+\code{vignette("tenterhook")} walks through it, and goes on to \link[=session_run_hook]{hooks}.
+\code{vignette("styles")} says when to use \code{\link[=train]{train()}}, \code{\link[=estimator]{estimator()}} and the other ways to train.
+\code{vignette("interactive")} covers work in RStudio, and \code{vignette("tfestimators")} is for those who
+come from that package. \code{vignette(package = "tenterhook")} lists the rest.
 }
 \section{Options}{
 

@@ -25,8 +25,9 @@ record_feature(dtype, shape = 1, default_value = NULL)
 \code{tfrecord_dataset()} returns a dataset, and \code{record_feature()} a list of its arguments.
 }
 \description{
-Describes files of \code{tf.train.Example} records, plain or compressed by gzip or zlib, as
-TensorFlow and \code{\link[=write_tfrecord]{write_tfrecord()}} write them. Use the result as that of \code{\link[=csv_dataset]{csv_dataset()}}.
+\code{tfrecord_dataset()} describes files of \code{tf.train.Example} records, plain or compressed by gzip
+or zlib, as TensorFlow and \code{\link[=write_tfrecord]{write_tfrecord()}} write them. Like a \code{\link[=csv_dataset]{csv_dataset()}}, the result goes
+wherever a data frame does.
 }
 \details{
 A feature with a \code{shape} of 1 is a vector, one with another shape is a matrix or an array whose

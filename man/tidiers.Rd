@@ -47,8 +47,8 @@ example. What is not known is \code{NA}.
 regressor with one output adds \code{.resid}, if \code{new_data} has the response.
 }
 \description{
-Methods for the generics of broom and tidymodels. They also serve a model that parsnip has
-fitted with the \link[=parsnip_engines]{engine} \code{"tenterhook"}.
+These are methods for the generics of broom and tidymodels. They also serve a model that parsnip
+has fitted with the \link[=parsnip_engines]{engine} \code{"tenterhook"}.
 }
 \examples{
 set.seed(1)

@@ -45,9 +45,10 @@ appear in the IDE's viewer, or else in a plot. See \code{vignette("interactive")
 The run's \link[=training_history]{history}, invisibly.
 }
 \description{
-Runs the whole loop in the engine until the input ends, a step limit is reached,
-or a hook asks to stop. Training again carries on from the weights that the
-estimator has.
+\code{train()} feeds a model batch after batch, until the input ends, a step limit is reached, or a
+hook asks to stop. It changes the model in place, and training again carries on from the weights
+that the model has. For a data frame, \link[=fit.tenterhook_estimator]{fit()} is the shorter way.
+\code{vignette("styles")} compares the two.
 }
 \details{
 Escape or Ctrl-C stops training between steps. The weights and the

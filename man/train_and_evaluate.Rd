@@ -59,8 +59,8 @@ the others.}
 The run's \link[=training_history]{history}, invisibly; or a spec.
 }
 \description{
-Trains as \code{\link[=train]{train()}} does, and evaluates the live weights at an interval and once more
-at the end. The metrics reach the history, the event files and the training hooks,
+\code{train_and_evaluate()} trains as \code{\link[=train]{train()}} does, and evaluates the live weights at an interval
+and once more at the end. The metrics reach the history, the event files and the training hooks,
 such as \code{\link[=hook_early_stopping]{hook_early_stopping()}}.
 }
 \details{

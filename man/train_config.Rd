@@ -50,7 +50,7 @@ Describe a trainer's job
 }
 \section{The model}{
 
-It returns a list of these:\tabular{lll}{
+The model is a function that returns a list of these elements:\tabular{lll}{
    Element \tab What it is \tab Needed \cr
    \code{loss} \tab A scalar tensor \tab To train and evaluate \cr
    \code{train_op} \tab An operation, such as \code{\link[=minimize]{minimize()}} returns \tab To train, without \code{run_step} \cr

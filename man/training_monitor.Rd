@@ -29,10 +29,11 @@ Either function may take one more argument, \code{step}.}
 A training monitor, for \code{\link[=train_config]{train_config()}} or \code{\link[=register_monitor]{register_monitor()}}.
 }
 \description{
-A training monitor gets each scalar of a \code{\link[=trainer]{trainer()}}'s run: \code{epoch_loss}, those that a
-callback gives to \code{trainer$monitors$put_scalar()}, and those that a hook logs. It also gets
-the model's \link[=summary_scalar]{summaries}, every \code{save_summary_steps} of \code{\link[=run_config]{run_config()}}, and
-those given to \code{trainer$monitors$put_summary()}.
+A training monitor records what a trainer reports, and unlike a \code{\link[=monitor]{monitor()}} it runs no steps. It
+gets each scalar of a \code{\link[=trainer]{trainer()}}'s run: \code{epoch_loss}, those that a callback gives to
+\code{trainer$monitors$put_scalar()}, and those that a hook logs. It also gets the model's
+\link[=summary_scalar]{summaries}, every \code{save_summary_steps} of \code{\link[=run_config]{run_config()}}, and those given to
+\code{trainer$monitors$put_summary()}.
 }
 \details{
 \itemize{

@@ -16,8 +16,9 @@ copied. The trainable ones must be in the checkpoint with the same shape.}
 The settings.
 }
 \description{
-Give this, or just a path, to an estimator as \code{warm_start_from}. It applies only to a
-model that has not trained yet. The global step and the optimizer start afresh.
+A warm start gives a new model the weights of a trained one. Give these settings, or just a path,
+to an estimator as \code{warm_start_from}. They apply only to a model that has not trained yet. The
+global step and the optimizer start afresh.
 }
 \details{
 Frozen layers and the statistics of batch normalization are copied too. Those that the
