@@ -136,19 +136,25 @@ draw_with_base <- function(figure, is_log) {
   inches <- grDevices::dev.size()
   columns <- min(max(round(sqrt(count * inches[[1]] / inches[[2]] / 2)), 1), count)
   grid <- c(ceiling(count / columns), columns)
-  old <- graphics::par(c("mfrow", "cex", "mar", "mgp", "tcl", "las"))
+  old <- graphics::par(c("mfrow", "cex", "mar", "oma", "mgp", "tcl", "las"))
   grDevices::dev.hold()
   on.exit({
     graphics::par(old)
     grDevices::dev.flush()
   })
   graphics::par(mfrow = grid, mar = c(2.6, 3.8, 1.5, 1), mgp = c(1.5, 0.5, 0), tcl = -0.3, las = 1)
-  graphics::par(cex = min(0.9, inches / rev(grid) / 2))
-  for (i in seq_len(count)) draw_base_panel(figure, figure$metrics[[i]], is_log[[i]], i == 1)
+  graphics::par(cex = min(0.9, inches / rev(grid) / 2.2))
+  key <- legend_of(figure, inches[[1]])
+  graphics::par(oma = c(min(ceiling(length(key$legend) / key$ncol), 3), 0, 0, 0))
+  for (i in seq_len(count)) draw_base_panel(figure, figure$metrics[[i]], is_log[[i]])
+  if (length(key$legend) > 0) {
+    place <- list(graphics::grconvertX(0.5, "ndc"), graphics::grconvertY(0, "ndc"))
+    do.call(graphics::legend, c(place, key, xjust = 0.5, yjust = 0.2, xpd = NA, bty = "n"))
+  }
   invisible()
 }
 
-draw_base_panel <- function(figure, metric, is_log, has_legend) {
+draw_base_panel <- function(figure, metric, is_log) {
   lines <- figure$lines[figure$lines$metric == metric, ]
   dots <- figure$dots[figure$dots$metric == metric, ]
   graphics::plot.default(
@@ -167,17 +173,18 @@ draw_base_panel <- function(figure, metric, is_log, has_legend) {
       lty = figure$line_types[[line$set[[1]]]]
     )
   }
-  if (has_legend) draw_base_legend(figure)
 }
 
-draw_base_legend <- function(figure) {
+# Returns the arguments of a legend that is at most so many `inches` wide.
+legend_of <- function(figure, inches) {
   colours <- if (figure$names_colours) figure$colours
   types <- if (figure$names_line_types) figure$line_types
   mark <- if (!is.null(figure$mark)) describe_mark(figure$mark, figure$axis)
   labels <- c(names(colours), names(types), mark)
-  if (length(labels) == 0) return(invisible())
-  graphics::legend(
-    "topright", labels, col = c(colours, rep("grey30", length(labels) - length(colours))),
-    lty = c(rep(1, length(colours)), types, rep(2, length(mark))), lwd = 1.5, bty = "n", cex = 0.9
+  widest <- (max(nchar(labels), 0) + 6) * 0.6 * graphics::par("cin")[[1]] * graphics::par("cex")
+  list(
+    legend = labels, ncol = max(min(floor(inches / widest), length(labels)), 1), lwd = 1.5,
+    col = c(colours, rep("grey30", length(labels) - length(colours))),
+    lty = c(rep(1, length(colours)), types, rep(2, length(mark)))
   )
 }

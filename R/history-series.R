@@ -23,12 +23,15 @@ history_series <- function(history) {
   evaluated <- trees$evaluated %||% history$evaluation_metrics$step
   logged <- trees$logged %||% history$scalars$step
   rates <- history[["learning_rates"]]
+  rate_varies <- isTRUE(any(rates != rates[1]))
   rows <- split(seq_along(logged), as.character(history$scalars$name))
+  # hook_reduce_lr_on_plateau() logs the same changes.
+  if (rate_varies) rows$learning_rate <- NULL
   c(
     new_series("loss", "training", recorded, history$losses$mean_losses),
     new_series("total_losses", "training", recorded, history$losses$total_losses, is_extra = TRUE),
     validation_series(lapply(history$evaluations, function(value) list(evaluated, value))),
-    new_series("learning_rate", "training", recorded, rates, is_extra = all(rates == rates[1])),
+    new_series("learning_rate", "training", recorded, rates, is_extra = !rate_varies),
     do.call(c, unname(Map(function(name, rows) {
       new_series(name, "logged", logged[rows], history$scalars$value[rows])
     }, names(rows), rows)))

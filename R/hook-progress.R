@@ -120,7 +120,7 @@ describe_time <- function(done, total, seconds, may_stop_early) {
 }
 
 format_seconds <- function(seconds) {
-  seconds <- round(seconds)
+  seconds <- max(round(seconds), 1)
   if (seconds < 60) return(sprintf("%.0fs", seconds))
   if (seconds < 3600) return(sprintf("%.0fm %.0fs", seconds %/% 60, seconds %% 60))
   sprintf("%.0fh %.0fm", seconds %/% 3600, seconds %% 3600 %/% 60)

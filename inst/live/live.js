@@ -103,8 +103,8 @@ class Panel {
         highlightCallback: (event, x) => this.hover(x),
         unhighlightCallback: () => this.hover(null),
         axes: {
-          x: { axisLabelFormatter: formatTick, pixelsPerLabel: 70 },
-          y: { axisLabelFormatter: formatValue, axisLabelWidth: 46, pixelsPerLabel: 24 },
+          x: { axisLabelFormatter: formatTick, pixelsPerLabel: 55 },
+          y: { axisLabelFormatter: formatValue, axisLabelWidth: 46, pixelsPerLabel: 20 },
         },
       });
     }

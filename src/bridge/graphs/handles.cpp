@@ -34,7 +34,8 @@ Tensor as_fed_tensor(const Value& target, SEXP x) {
 RObject r_tensor(const GraphPtr& graph, const Value& value) {
   if (!value) return {};
   if (!graph->is_eager()) {
-    if (graph->has_new_nodes())
+    // Asking R takes time, and a constant or a variable has no inputs that could fail to fit.
+    if (graph->has_new_nodes() && !value.node->inputs.empty())
       graph->describe_new_nodes(as_string(r_call(package_function("describe_user_call"))));
     return make_handle(TensorHandle{graph, value}, "tenterhook_tensor");
   }
