@@ -52,6 +52,11 @@ is_log <- function() browser$value_of("panels.get('loss').chart.getOption('logsc
 before <- is_log()
 invisible(browser$value_of("document.querySelector('input').click()"))
 stopifnot(is_log() == !before)
+for (state in 1:2) {
+  limits <- browser$value_of("panels.get('loss').chart.yAxisRange()")
+  stopifnot(identical(range(limits, history$evaluations$average_loss), as.double(limits)))
+  browser$value_of("document.querySelector('input').click()")
+}
 
 browser$close()
 cat("The page showed:", shown, sep = "\n  ")

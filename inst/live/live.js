@@ -34,6 +34,14 @@ function asRows(lines) {
   return [...rows.values()].sort((a, b) => a[0] - b[0]);
 }
 
+// The library's own padding cuts off the ends of a log scale.
+function valueRange(lines, isLog) {
+  const values = lines.flatMap((line) => line.y).map((y) => (isLog ? Math.log(y) : y));
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const margin = 0.06 * (high - low || Math.abs(high) || 1);
+  return [low - margin, high + margin].map((y) => (isLog ? Math.exp(y) : y));
+}
+
 function drawMark(canvas, area, chart) {
   if (run.mark === null) return;
   const x = Math.round(chart.toDomXCoord(run.mark));
@@ -86,6 +94,7 @@ class Panel {
       colors: lines.map((line) => line.colour),
       logscale: this.logBox.checked,
       dateWindow: steps,
+      valueRange: valueRange(lines, this.logBox.checked),
       series: {},
     };
     for (const { label, x } of lines) {
@@ -99,7 +108,7 @@ class Panel {
         ...options,
         connectSeparatedPoints: true, showLabelsOnHighlight: false, interactionModel: {},
         pointSize: 2, gridLineColor: "#e4e8ee", axisLineColor: "#999", axisLabelFontSize: 11,
-        xRangePad: 6, yRangePad: 6, underlayCallback: drawMark,
+        underlayCallback: drawMark,
         highlightCallback: (event, x) => this.hover(x),
         unhighlightCallback: () => this.hover(null),
         axes: {
