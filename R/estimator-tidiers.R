@@ -14,8 +14,8 @@
 #'   `estimate`, with the `output` if there are several, and the `std.error`, `statistic` and
 #'   `p.value` [where they are valid][model-generics]; the [feature_importances()] of trees; each
 #'   `member` of an ensemble with its held-out `loss` and its `weight`; and the
-#'   [table of layers][coef.tenterhook_estimator] of any other model. For a history it gives the `step`,
-#'   `set` (`"training"` or `"validation"`), `metric` and `value` of each record.
+#'   [table of layers][coef.tenterhook_estimator] of any other model. For a history it gives the
+#'   `step`, `set` (`"training"` or `"validation"`), `metric` and `value` of each record.
 #'
 #'   `glance()` gives one row: the `steps` trained; the number of `parameters`, which for trees are
 #'   their leaves; and, of the last run, the `stop_reason` and the lowest `validation_loss` for each

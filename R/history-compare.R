@@ -43,9 +43,8 @@ labelled_runs <- function(arguments, code) {
       name <- as.character(expression)
     }
     labels <- names2(runs)
-    if (nzchar(name)) {
-      labels[!nzchar(labels)] <- if (length(runs) == 1) name else paste(name, which(!nzchar(labels)))
-    }
+    unnamed <- which(!nzchar(labels))
+    if (nzchar(name)) labels[unnamed] <- if (length(runs) == 1) name else paste(name, unnamed)
     stats::setNames(runs, labels)
   }, arguments, names2(arguments), code)
   runs <- do.call(c, unname(groups))

@@ -6,7 +6,8 @@ set.seed(1)
 browser <- open_browser(700, 700)
 options(viewer = browser$visit)
 texts_of <- function(selector) {
-  browser$value_of(sprintf("[...document.querySelectorAll('%s')].map(x => x.textContent)", selector))
+  code <- sprintf("[...document.querySelectorAll('%s')].map(x => x.textContent)", selector)
+  browser$value_of(code)
 }
 wait_until <- function(condition) {
   for (attempt in 1:600) if (isTRUE(condition())) return(invisible()) else Sys.sleep(0.1)
@@ -14,7 +15,7 @@ wait_until <- function(condition) {
 }
 
 # The hook lets the run go on until the browser has shown three different steps.
-names <- c("<b>x</b>", "</script><img src=x onerror='window.ran = true'>", "gr\u00f6\u00dfe \"{1}\"")
+names <- c("<b>x</b>", "</script><img src=x onerror='window.ran = true'>", "\u00e9 \"{1}\"")
 shown <- character()
 watcher <- session_run_hook(every_n_secs = 0.2, after_run = function(context, values) {
   for (name in names) context$log_scalar(name, context$global_step)

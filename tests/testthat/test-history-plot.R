@@ -88,9 +88,8 @@ test_that("compare_runs() takes histories, models and directories, and labels th
   expect_close(validation("saved"), validation("b"))
   # A directory has the batch's total, which must not pass for the mean.
   expect_length(drawn_line(drawn, "loss", "saved", "training")$value, 0)
-  expect_close(
-    drawn_line(drawn, "total_losses", "saved", "training")$value[[1]], other$losses$total_losses[[1]]
-  )
+  totals <- drawn_line(drawn, "total_losses", "saved", "training")$value
+  expect_close(totals[[1]], other$losses$total_losses[[1]])
   withr::local_pdf(NULL)
   expect_null(compare_runs(history, history, model_dir(model), method = "base"))
 })

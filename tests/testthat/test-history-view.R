@@ -25,9 +25,8 @@ test_that("the viewer gets one page, which has the run's series and changes no w
   expect_identical(variable_value(models[[1]]), variable_value(models[[2]]))
   expect_length(viewer$pages(), 1)
   expect_identical(panels(), 0)
-  expect_setequal(
-    list.files(dirname(viewer$pages())), c("index.html", "live.js", "dygraph-combined.js", "data.js")
-  )
+  files <- list.files(dirname(viewer$pages()))
+  expect_setequal(files, c("index.html", "live.js", "dygraph-combined.js", "data.js"))
   data <- viewer$data()
   expect_true(data$isOver)
   expect_equal(data$mark, history$kept_step)

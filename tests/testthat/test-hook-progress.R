@@ -12,7 +12,8 @@ short_run <- function(steps = 1e5, hooks = NULL, model = cars_model()) {
 }
 
 test_that("the bar has the steps, the loss and the time, and is cleared", {
-  expect_match(console_of(short_run()), "Training .* 4/100,000 \\| loss [0-9.]+ \\| .* left.*\r +\r$")
+  counted <- console_of(short_run())
+  expect_match(counted, "Training .* 4/100,000 \\| loss [0-9.]+ \\| .* left.*\r +\r$")
   expect_match(console_of(short_run(NULL)), "Training .* step 4 \\| loss [0-9.]+ \\| .* so far")
   expect_equal(cli::cli_progress_num(), 0)
 })
