@@ -106,7 +106,10 @@ category_view <- function(column, source_of = identity) {
   )
 }
 
-view_ids <- function(views) vapply(lapply(views, as.character), fingerprint_text, "")
+# The scales of a sparse matrix follow from its key, and would take long to spell out.
+view_ids <- function(views) {
+  vapply(views, function(view) fingerprint_text(as.character(view[names(view) != "scale"])), "")
+}
 
 # Tells the views of values what numeric feature columns declare of them. A value that `is_read`
 # must be there, unless every such column has a default for it.

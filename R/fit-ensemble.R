@@ -41,8 +41,12 @@ fit_ensemble <- function(object, model, data, settings, seed) {
     input = input, folds = folds, recipes = recipes,
     deadline = settings$started + (model$max_seconds %||% Inf)
   )
-  state$model$train_members <- function(run) train_members(fitted, run, plan)
-  on.exit(state$model$train_members <- NULL)
+  progress <- list2env(list(most_steps = Inf))
+  state$model$training <- list(
+    execute = function(run) train_members(fitted, run, plan, progress),
+    most_steps = function() progress$most_steps
+  )
+  on.exit(state$model$training <- NULL)
   # The run's own batches only give hooks some rows to look at.
   shown <- take_rows(input, seq_len(min(input$rows, 128)))
   shown["num_epochs"] <- list(NULL)
@@ -53,7 +57,7 @@ fit_ensemble <- function(object, model, data, settings, seed) {
   fitted
 }
 
-train_members <- function(object, run, plan) {
+train_members <- function(object, run, plan, progress) {
   handle <- .Call(cpp_ensemble_open, run)
   on.exit(.Call(cpp_ensemble_close, handle))
   reason <- ""
@@ -67,20 +71,22 @@ train_members <- function(object, run, plan) {
   for (name in names(shares)) {
     recipe <- plan$recipes[[name]]
     # Ending the last members, and mixing them all, takes a few times as long as ending any others.
-    left <- plan$deadline - elapsed_seconds() - 4 * ending
+    left <- plan$deadline - seconds_now() - 4 * ending
     if (left <= 0 && length(trained) > 0) break
-    deadline <- elapsed_seconds() + left * shares[[name]] / sum(shares)
+    deadline <- seconds_now() + left * shares[[name]] / sum(shares)
+    steps_left <- sum(vapply(plan$recipes[names(shares)], `[[`, 0, "steps"))
+    progress$most_steps <- trained_steps(object) + steps_left
     shares <- shares[-1]
     members <- NULL
     until_interrupted({
       members <- prepare_members(object, name, recipe, plan, run$seed)
-      .Call(cpp_ensemble_train, handle, members, recipe$interval, deadline - elapsed_seconds())
+      .Call(cpp_ensemble_train, handle, members, recipe$interval, deadline - seconds_now())
     })
-    stopped <- elapsed_seconds()
+    stopped <- seconds_now()
     is_late <- is_late || stopped >= deadline
     result <- suspendInterrupts(.Call(cpp_ensemble_collect, handle))
     trained[[name]] <- trained_member(members, result$logits, plan$folds)
-    ending <- max(ending, elapsed_seconds() - stopped)
+    ending <- max(ending, seconds_now() - stopped)
     if (!nzchar(reason)) reason <- result$stop_reason
     if (nzchar(reason)) break
   }
@@ -95,8 +101,6 @@ train_members <- function(object, run, plan) {
   if (!nzchar(reason)) reason <- if (is_late || length(shares) > 0) "time limit" else "finished"
   .Call(cpp_ensemble_finish, handle, reason)
 }
-
-elapsed_seconds <- function() proc.time()[["elapsed"]]
 
 # Returns for each fold the `estimator` of a member, and its runs for `training` and `scoring`.
 prepare_members <- function(object, name, recipe, plan, seed) {

@@ -89,7 +89,7 @@ fit.tenterhook_estimator <- function(object, formula, data, ..., epochs = NULL, 
                                      validation = NULL, patience = NULL, hooks = NULL,
                                      view_metrics = FALSE, weights = NULL, subset = NULL, x = NULL,
                                      y = NULL) {
-  started <- elapsed_seconds()
+  started <- seconds_now()
   check_dots_unused(...)
   table <- if (is.null(x) && is.null(y)) {
     check_that(formula, is_formula(formula, lhs = TRUE), "a formula with a response", "formula")

@@ -16,7 +16,7 @@ open_live_view <- function(run, title) {
   update <- within_share(function(context) {
     done <- context$global_step - first_step
     total <<- steps_to_run(run, context$session$.link)
-    time <- describe_time(done, total, seconds_now() - started, !is.null(run$goal))
+    time <- describe_time(done, total, seconds_now() - started, may_stop_early(run))
     text <- paste0("Step ", describe_count(done, total, " of "), ", ", time)
     draw(history_of_run(run), list(text = text, share = done / total))
   })

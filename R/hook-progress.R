@@ -54,7 +54,7 @@ local_progress <- function(run, frame = parent.frame()) {
     display$show(steps, total, paste(collapse = " | ", c(
       paste0(if (!is.finite(total)) "step ", describe_count(steps, total, "/")),
       if (!is.na(loss)) paste("loss", format(loss, digits = 4)),
-      describe_time(steps, total, seconds, !is.null(run[["goal"]]))
+      describe_time(steps, total, seconds, may_stop_early(run))
     )))
   }
   list(draw = draw, clear = display$clear)
@@ -78,7 +78,10 @@ progress_bar <- function(verb) {
       total = if (is.finite(total)) total else NA, format = paste(verb, shape, "{cli::pb_status}"),
       auto_terminate = FALSE, current = FALSE, .auto_close = FALSE
     )
-    cli::cli_progress_update(set = min(steps, total), status = text, id = bar, force = TRUE)
+    cli::cli_progress_update(
+      set = min(steps, total), total = if (is.finite(total)) total, status = text, id = bar,
+      force = TRUE
+    )
   }
   clear <- function() {
     if (is.null(bar) || is_drawing) return()
@@ -103,10 +106,14 @@ progress_lines <- function(verb) {
   )
 }
 
-# A run that resumes has part of its input behind it.
+# A run that resumes has part of its input behind it. An ensemble's `most_steps()` fall as its
+# members stop early.
 steps_to_run <- function(run, link) {
+  if (!is.null(run[["most_steps"]])) return(run$most_steps())
   min(run$batches, run[["input_batches"]] - .Call(cpp_run_resumed_position, link))
 }
+
+may_stop_early <- function(run) !is.null(run[["goal"]] %||% run[["most_steps"]])
 
 describe_count <- function(done, total, separator) {
   paste0(format_count(done), if (is.finite(total)) paste0(separator, format_count(total)))

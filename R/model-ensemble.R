@@ -98,7 +98,7 @@ build_ensemble_spec <- function(model, batch, config) {
 
 #' @rawNamespace S3method(take_up_weights, tenterhook_ensemble_model, start_ensemble)
 start_ensemble <- function(model, object) {
-  if (!is.null(model$train_members)) return(NextMethod())
+  if (!is.null(model[["training"]])) return(NextMethod())
   abort_argument(c(
     "An ensemble can be trained only by {.fn fit}, which starts afresh.",
     i = if (!model$is_auto) "For one network that can be trained on, state {.arg hidden_units}."
@@ -106,7 +106,7 @@ start_ensemble <- function(model, object) {
 }
 
 #' @rawNamespace S3method(with_driver_input, tenterhook_ensemble_model, with_members)
-with_members <- function(model, run) replace(run, "execute", list(model$train_members))
+with_members <- function(model, run) c(run, model$training)
 
 #' @rawNamespace S3method(rescale_logits, tenterhook_ensemble_model, rescale_mixture)
 rescale_mixture <- function(model, object, session, factor, shift) {

@@ -112,9 +112,9 @@ train_rank <- function(object, input, hooks, steps, max_steps, listeners, evalua
   hooks <- hooks_of_rank(hooks, state$config)
   run$goal <- goal_of(hooks)
   view <- if (view_metrics) open_live_view(run, describe_model(state$model))
-  run_training(object, run, c(hooks, view$hooks), function(history) {
+  run_training(object, run, c(hooks, view$hooks), function(history, failure) {
     if (view_metrics) view$finish(history)
-    if (history$stop_reason == "interrupted") explain_interrupt(object, is_fit)
+    if (identical(failure, "interrupted")) explain_interrupt(object, is_fit)
   })
   if (trained_steps(object) > 0) run_exporters(evaluation$exporters, object)
   explain_short_run(state$history, steps)
@@ -162,14 +162,14 @@ check_not_training <- function(object) {
   }
 }
 
-# `report(history)` is called however the run ends.
+# `report(history, failure)` is called however the run ends.
 run_training <- function(object, run, hooks, report) {
   state <- state_of(object)
   failure <- "error"
   on.exit(suspendInterrupts({
     history <- history_of_run(run, failure)
     finish_training(object, run, history)
-    report(history)
+    report(history, failure)
   }))
   starts_warm <- trained_steps(object) == 0 && !is.null(state$warm_start)
   if (starts_warm && is_chief(state$config)) warm_start(run, state)

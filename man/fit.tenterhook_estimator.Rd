@@ -90,7 +90,7 @@ settings that their page lists. Trials on a table choose how many to grow on all
 }
 
 A linear model is solved exactly, as the next section says. An \link[=auto_classifier]{ensemble}, and a
-, train on folds. For any other model, \code{fit()}
+\link[=dnn_classifier]{network} with no \code{hidden_units}, train on folds. For any other model, \code{fit()}
 holds out some rows, lowers the learning rate when their loss levels off, stops when that no
 longer helps, and keeps the best weights.
 

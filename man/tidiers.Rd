@@ -35,9 +35,10 @@ A tibble.
 
 \code{tidy()} gives a linear model's \link[=coef.tenterhook_estimator]{coefficients} as \code{term} and
 \code{estimate}, with the \code{output} if there are several, and the \code{std.error}, \code{statistic} and
-\code{p.value} \link[=model-generics]{where they are valid}; the \code{\link[=feature_importances]{feature_importances()}} of trees; and
-the \link[=coef.tenterhook_estimator]{table of layers} of any other model. For a history it gives
-the \code{step}, \code{set} (\code{"training"} or \code{"validation"}), \code{metric} and \code{value} of each record.
+\code{p.value} \link[=model-generics]{where they are valid}; the \code{\link[=feature_importances]{feature_importances()}} of trees; each
+\code{member} of an ensemble with its held-out \code{loss} and its \code{weight}; and the
+\link[=coef.tenterhook_estimator]{table of layers} of any other model. For a history it gives the
+\code{step}, \code{set} (\code{"training"} or \code{"validation"}), \code{metric} and \code{value} of each record.
 
 \code{glance()} gives one row: the \code{steps} trained; the number of \code{parameters}, which for trees are
 their leaves; and, of the last run, the \code{stop_reason} and the lowest \code{validation_loss} for each

@@ -8,11 +8,11 @@ count_graphs <- function(code) {
   count
 }
 
-test_that("fit() builds one graph to train and one to validate, however long it runs", {
+test_that("fit() builds graphs to train, validate and calibrate only once, however long it runs", {
   for (model in list(
     dnn_classifier(8), linear_classifier(optimizer = "Adam"), boosted_trees_classifier()
   )) {
-    expect_identical(count_graphs(fitted <- fit(model, Species ~ ., iris, patience = 12)), 2)
+    expect_identical(count_graphs(fitted <- fit(model, Species ~ ., iris, patience = 12)), 4)
     expect_gt(nrow(training_history(fitted)$evaluations), 10)
   }
   custom <- estimator(release_model_fn)

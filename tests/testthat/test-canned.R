@@ -165,7 +165,7 @@ test_that("bad labels and weights are named before any step", {
 
 test_that("bad arguments are named when the model is made", {
   x <- column_numeric("x")
-  expect_refused(dnn_regressor(feature_columns = x), "`hidden_units`")
+  expect_refused(dnn_linear_combined_regressor(dnn_feature_columns = x), "`dnn_hidden_units`")
   expect_refused(dnn_regressor(c(4, 0), x), "`hidden_units`")
   expect_refused(dnn_regressor(4, x, dropout = 1), "`dropout`")
   expect_refused(dnn_regressor(4, x, activation_fn = "rleu"), "`activation_fn`")

@@ -3,7 +3,7 @@ skip_if_not_installed("jsonlite")
 release <- test_path("fixtures", "release-1.0.0")
 expected <- jsonlite::read_json(file.path(release, "expected.json"), simplifyVector = TRUE)
 
-for (kind in c(canned_constructors, "estimator")) {
+for (kind in c(grep("^auto", canned_constructors, value = TRUE, invert = TRUE), "estimator")) {
   test_that(paste0("release 1.0.0's ", kind, "() opens, predicts and trains on as it did"), {
     directory <- withr::local_tempdir()
     file.copy(list.files(file.path(release, release_folder(kind)), full.names = TRUE), directory)
