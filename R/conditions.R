@@ -60,12 +60,20 @@ inform_once <- function(id, message, .envir = parent.frame()) {
 # Of the ranks of a job, only the chief speaks.
 is_quiet <- function() isTRUE(getOption("tenterhook.quiet")) || isTRUE(the$job$rank > 0)
 
+# Evaluates `code`. If its nodes `are_own`, no line of the user's is sought for them, which is slow.
+with_own_nodes <- function(code, are_own = TRUE) {
+  outer <- the$builds_own_nodes
+  the$builds_own_nodes <- are_own
+  on.exit(the$builds_own_nodes <- outer)
+  code
+}
+
 # The engine calls the next four. Its text is never a template.
 
 # Returns the user's call that is adding nodes to a graph, and its place if R has kept the source. A
 # node remembers this text, because shapes that depend on the data are checked only when it runs.
 describe_user_call <- function() {
-  frame <- entry_frame(sys.nframe() - 1)
+  frame <- if (the$builds_own_nodes) 0 else entry_frame(sys.nframe() - 1)
   if (frame == 0) return("")
   call <- sys.call(frame)
   source <- attr(call, "srcref")

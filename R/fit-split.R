@@ -1,6 +1,7 @@
 # Which rows fit() trains on, and which it validates on.
 
-# Returns the `training` input with its number of `rows`, and the `validation` one or NULL.
+# Returns the `training` input with its number of `rows`, and the `validation` one or NULL. If that
+# comes from a table, its rows there are the `held_rows`.
 split_for_validation <- function(model, input, validation, seed, weights) {
   rows <- count_rows(input)
   if (is_table_like(validation)) {
@@ -16,9 +17,10 @@ split_for_validation <- function(model, input, validation, seed, weights) {
   # Every so many rows are held out.
   ordered <- shuffled_by_class(model, input, seed)
   is_held <- diff(floor(share * (0:rows))) > 0
+  held_rows <- sort(ordered[is_held])
   list(
     training = take_rows(input, sort(ordered[!is_held])), rows = sum(!is_held),
-    validation = take_rows(input, sort(ordered[is_held]))
+    validation = take_rows(input, held_rows), held_rows = held_rows
   )
 }
 

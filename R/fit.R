@@ -163,10 +163,12 @@ fit_table <- function(object, table, settings) {
     stopping <- stopping_hooks(plan$model, settings$patience %||% 12)
     hooks <- c(hooks, lapply(stopping, with_traits, is_ours = TRUE))
   }
-  held_out <- function() {
-    drop_null(plan$held_out %||% if (described$is_validated) {
-      list(held_out_part(fitted, parts$validation))
-    })
+  held_out <- function(predicted) {
+    if (!described$is_validated) return(drop_null(plan$held_out))
+    if (is.null(predicted) || is.null(parts$held_rows)) {
+      return(drop_null(list(held_out_part(fitted, parts$validation))))
+    }
+    list(list(input = parts$validation, predicted = predicted[parts$held_rows]))
   }
   train <- function(hooks) {
     train_model(

@@ -140,7 +140,9 @@ prepare_prediction <- function(object, input, keys, hooks, split) {
   }
   if (!is.null(response$main_key)) {
     main <- run$spec$predictions[[response$main_key]]
-    predictions[[overflow_key]] <- with_graph(run$graph_object, !op_all(op_isfinite(main), 2))
+    predictions[[overflow_key]] <- with_own_nodes(
+      with_graph(run$graph_object, !op_all(op_isfinite(main), 2))
+    )
   }
   run$spec$predictions <- predictions
   with_prediction_seed(run, object)

@@ -6,7 +6,7 @@ prepare_run <- function(object, input, mode, blueprint = state_of(object)$bluepr
                         reading = read_input(state_of(object)$model, input, blueprint, mode)) {
   state <- state_of(object)
   collect_garbage_if_grown()
-  with_input_rows(reading$input, {
+  with_input_rows(reading$input, with_own_nodes(are_own = !is.null(state$model$origin), {
     graph <- new_graph()
     if (replicas > 1) .Call(cpp_graph_replicate, graph$.handle, replicas)
     batch <- new_batch(graph, reading, mode, weights_of(object), follows_training,
@@ -24,7 +24,7 @@ prepare_run <- function(object, input, mode, blueprint = state_of(object)$bluepr
     # fit() has spoken already of the wild values that it is about to train on.
     for (i in seq_along(columns)) if (!batch$is_trained) columns[[i]]$view$limits <- NULL
     new_run(object, batch, spec, check_columns(columns, mode))
-  })
+  }))
 }
 
 # Returns the list that the engine's entry points read by name. `checked` is from check_columns().

@@ -59,6 +59,7 @@ the$graph <- NULL
 the$eager_graph <- NULL
 the$import_eager <- NULL
 the$in_eager_step <- FALSE
+the$builds_own_nodes <- FALSE
 the$directory_holders <- list()
 the$column_names <- NULL
 the$name_row <- NULL

@@ -2,47 +2,49 @@
 # the last checkpoint has the result.
 
 # Returns a list of at most one hook. Only a model that `is_fitted` gets its total corrected, and
-# learns from the parts that `held_out()` returns.
+# learns from the parts that `held_out(predicted)` returns. `predicted` is from balance(), or NULL.
 finishing_hooks <- function(object, input, is_fitted, held_out) {
   model <- state_of(object)$model
   balances <- is_fitted && !is.null(model$response$mean_link) && isTRUE(model$is_balanced)
-  step <- if (balances) balancing_step(object, input)
-  step <- step %||% finishing_step(model$response, object, input)
+  step <- finishing_step(model$response, object, input)
   if (is.null(step) && !is_fitted) return(list())
   end <- function(session) {
     weights <- weights_of(object)
     if (.Call(cpp_weights_step, weights) == 0 || !.Call(cpp_weights_are_finite, weights)) return()
     with_current_graph(NULL, {
+      predicted <- if (balances) balance(object, input, session)
       if (!is.null(step)) step(session)
-      parts <- held_out()
+      parts <- held_out(predicted)
       if (length(parts) > 0) learn_from_held_out(object, session, parts)
     })
   }
   list(new_hook("session_run", end = end, is_ours = TRUE))
 }
 
-# Early stopping leaves a network's total a little off. Its bias is moved to make that right.
-balancing_step <- function(object, input) {
+# Early stopping leaves a network's total a little off. Its bias is moved to make that right. For a
+# table, this returns the new predictions, which spares the held-out rows a pass of their own.
+balance <- function(object, input, session) {
   model <- state_of(object)$model
   link_name <- model$response$mean_link
   inverse <- stats::make.link(link_name)$linkinv
-  function(session) {
-    # Rows with nearly the same linear predictor are pooled. Under the identity link, all can be.
-    sums <- sum_over_rows(object, input, function(link, column, weights) {
-      own <- observed_values(model$response, column, object)
-      weights <- weights * (own$trials %||% 1)
-      pool <- if (link_name == "identity") 0 else round(link, 2)
-      cbind(pool, weights, weights * link, weights * as.vector(own$observed))
-    })
-    sums <- sums[sums[, 2] > 0, , drop = FALSE]
-    scale <- model$response$scaling$scale %||% 1
-    excess <- function(shift) {
-      sum(sums[, 2] * inverse(sums[, 3] / sums[, 2] + shift * scale) - sums[, 4]) / scale
-    }
-    if (!isTRUE(excess(-3) < 0 && excess(3) > 0)) return(invisible())
-    shift <- stats::uniroot(excess, c(-3, 3), tol = 1e-8)$root
-    rescale_logits(model, object, session, 1, shift)
+  last_links <- NULL
+  # Rows with nearly the same linear predictor are pooled. Under the identity link, all can be.
+  sums <- sum_over_rows(object, input, function(link, column, weights) {
+    last_links <<- link
+    own <- observed_values(model$response, column, object)
+    weights <- weights * (own$trials %||% 1)
+    pool <- if (link_name == "identity") 0 else round(link, 2)
+    cbind(pool, weights, weights * link, weights * as.vector(own$observed))
+  })
+  sums <- sums[sums[, 2] > 0, , drop = FALSE]
+  scale <- model$response$scaling$scale %||% 1
+  excess <- function(shift) {
+    sum(sums[, 2] * inverse(sums[, 3] / sums[, 2] + shift * scale) - sums[, 4]) / scale
   }
+  if (!isTRUE(excess(-3) < 0 && excess(3) > 0)) return(NULL)
+  shift <- stats::uniroot(excess, c(-3, 3), tol = 1e-8)$root
+  rescale_logits(model, object, session, 1, shift)
+  if (!is_stream(input)) inverse(last_links + shift * scale)
 }
 
 # `tabulate(link, column, weights)` gives a matrix for some rows of the input, from their linear

@@ -54,7 +54,8 @@ train.tenterhook_estimator <- function(object, input_fn, steps = NULL, hooks = N
 # `evaluation` is the settings of an eval_spec(), or NULL. fit() gives the input of its `all_rows`,
 # and a function that returns any `held_out` parts once the weights are final.
 train_model <- function(object, input_fn, hooks, steps = NULL, max_steps = NULL, listeners = list(),
-                        evaluation = NULL, view_metrics = FALSE, all_rows = NULL, held_out = list) {
+                        evaluation = NULL, view_metrics = FALSE, all_rows = NULL,
+                        held_out = function(predicted) NULL) {
   check_given(input_fn)
   force(hooks)
   force(listeners)
