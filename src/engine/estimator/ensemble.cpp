@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/platform.h"
 #include "core/thread_pool.h"
 #include "estimator/head.h"
 
@@ -66,6 +67,8 @@ void Member::score() {
 }
 
 void Member::step() {
+  // The pool's workers always do this, and a result must not depend on the thread.
+  const FlushDenormals flush;
   if (!std::exchange(has_started_, true)) loop_->start();
   if (loop_->stop_reason().empty()) {
     loop_->step_with(loop_->step_fetches(), {}, [this](const RunValues& values, int64_t /*rows*/) {
@@ -77,6 +80,7 @@ void Member::step() {
 }
 
 void Member::end() {
+  const FlushDenormals flush;
   if (std::exchange(has_ended_, true) || !has_started_) return;
   if (loop_->steps_run() > scored_step_) score();
   loop_->finish();
