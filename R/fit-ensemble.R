@@ -119,8 +119,9 @@ prepare_members <- function(object, name, recipe, plan, seed) {
       object, model = model, config = config, model_dir = NULL, weights = NULL
     )
     prepare <- function(mode, rows, ...) {
-      reading$input[c("chosen", ...names())] <- list(rows, ...)
-      run <- prepare_run(member, NULL, mode, follows_training = TRUE, reading = reading)
+      own <- reading
+      own$input[c("chosen", ...names())] <- list(rows, ...)
+      run <- prepare_run(member, NULL, mode, follows_training = TRUE, reading = own)
       run[c("seed", "is_member", "has_user_hooks")] <- list(seed, TRUE, FALSE)
       run
     }

@@ -32,8 +32,8 @@ fold_column <- function(x, key, arg) {
   if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
   is_usable <- is.atomic(x) && NCOL(x) == 1 && (arg == "groups" || !holds_labels(x))
   if (!is_usable) {
-    what <- if (arg == "groups") "one value" else "one number, date or time"
-    abort_data("{.arg {arg}} needs {what} for each row, which {.var {key}} does not have.")
+    abort_data("{.arg {arg}} needs one {if (arg == 'time') 'number, date or time' else 'value'} for
+                each row, which {.var {key}} does not have.")
   }
   row <- first_bad_row(is.na(x))
   if (!is.na(row)) abort_data("The {.arg {arg}} column {.var {key}} is missing in {name_row(row)}.")

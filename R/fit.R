@@ -152,19 +152,25 @@ fit_table <- function(object, table, settings) {
     plan_fit(model, described, settings$batch_size, settings$epochs)
   })
   fitted <- estimator_to_fit(object, plan$model, whole)
+  train_by_plan(fitted, plan, described, parts, settings)
+  if (has_trials) fitted$estimator$history <- plan$complete_history(training_history(fitted))
+  fitted
+}
 
+# `data` is from describe_fitting(), and `parts` from split_for_validation().
+train_by_plan <- function(fitted, plan, data, parts, settings) {
   input <- parts$training
   input[c("batch_size", "num_epochs")] <- plan[c("batch_size", "num_epochs")]
-  input$shuffle <- !is_solved
+  input$shuffle <- !data$is_solved
   hooks <- settings$hooks
   evaluation <- NULL
-  if (described$is_validated) {
+  if (data$is_validated) {
     evaluation <- eval_spec(as_input_fn(parts$validation), every_n_steps = plan$interval)$args
     stopping <- stopping_hooks(plan$model, settings$patience %||% 12)
     hooks <- c(hooks, lapply(stopping, with_traits, is_ours = TRUE))
   }
   held_out <- function(predicted) {
-    if (!described$is_validated) return(drop_null(plan$held_out))
+    if (!data$is_validated) return(drop_null(plan$held_out))
     if (is.null(predicted) || is.null(parts$held_rows)) {
       return(drop_null(list(held_out_part(fitted, parts$validation))))
     }
@@ -173,12 +179,12 @@ fit_table <- function(object, table, settings) {
   train <- function(hooks) {
     train_model(
       fitted, as_input_fn(input), hooks, evaluation = evaluation,
-      view_metrics = settings$view_metrics, all_rows = whole, held_out = held_out
+      view_metrics = settings$view_metrics, all_rows = data$input, held_out = held_out
     )
   }
-  if (is_solved) while_solving(fitted, train(hooks_of_rank(hooks, state$config))) else train(hooks)
-  if (has_trials) fitted$estimator$history <- plan$complete_history(training_history(fitted))
-  fitted
+  if (!data$is_solved) return(train(hooks))
+  hooks <- hooks_of_rank(hooks, state_of(fitted)$config)
+  while_solving(fitted, train(hooks))
 }
 
 # Whether the user has asked for nothing that only training in batches has.

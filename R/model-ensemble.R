@@ -118,10 +118,11 @@ rescale_mixture <- function(model, object, session, factor, shift) {
 describe_mixture <- function(model, object, steps) {
   if (is.null(stored_values(object, "ensemble/members"))) return(NextMethod())
   members <- read_mixture(model, weights_of(object))$members
-  folds <- model$origin$folds
-  if (!model$is_auto) return(cli::format_inline("Model is the mean of {folds} network{?s}."))
-  kept <- members$member[members$weight > 0]
-  paste0("Model mixes ", toString(kept), cli::format_inline(", from {folds} fold{?s}."))
+  if (!model$is_auto) {
+    return(cli::format_inline("Model is the mean of {model$origin$folds} network{?s}."))
+  }
+  kept <- toString(members$member[members$weight > 0])
+  paste0("Model mixes ", kept, cli::format_inline(", from {model$origin$folds} fold{?s}."))
 }
 
 #' @rawNamespace S3method(summarise_weights, tenterhook_ensemble_model, summarise_members)

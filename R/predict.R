@@ -85,22 +85,13 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
     abort_argument("For a data frame, only {.arg type} chooses the form of the predictions.")
   }
   if (!is_table && !is.null(type)) abort_argument("{.arg type} needs a data frame.")
-  if (identical(type, "survival")) {
-    check_that(
-      eval_time, are_numbers(eval_time) && length(eval_time) > 0, "some times", "eval_time"
-    )
-  } else if (!is.null(eval_time)) {
-    abort_argument("{.arg eval_time} needs {.code type = \"survival\"}.")
-  }
-  check_number(level, above = 0, below = 1)
-  has_intervals <- identical(type, "pred_int")
-  if (!missing(level) && !has_intervals) {
-    abort_argument("{.arg level} needs {.code type = \"pred_int\"}.")
-  }
+  check_suits_type(type, eval_time, level, has_level = !missing(level))
   input <- if (!is_table) resolve_input(data[[1]], object, "input_fn")
   hooks <- wait_for_model(object, hooks)
   object <- at_checkpoint(object, checkpoint_path)
-  if (has_intervals) return(predict_intervals(object, data[[1]], level, hooks, as_iterable))
+  if (identical(type, "pred_int")) {
+    return(predict_intervals(object, data[[1]], level, hooks, as_iterable))
+  }
   if (is_table) return(predict_table(object, data[[1]], type, hooks, as_iterable, eval_time))
 
   present <- function(arrays, rows) {
@@ -109,6 +100,20 @@ predict.tenterhook_estimator <- function(object, input_fn, checkpoint_path = NUL
   if (as_iterable) return(iterate_predictions(object, input, keys, hooks, NULL, present))
   result <- predict_arrays(object, input, keys, hooks)
   present(result$arrays, result$rows)
+}
+
+check_suits_type <- function(type, eval_time, level, has_level) {
+  if (identical(type, "survival")) {
+    check_that(
+      eval_time, are_numbers(eval_time) && length(eval_time) > 0, "some times", "eval_time"
+    )
+  } else if (!is.null(eval_time)) {
+    abort_argument("{.arg eval_time} needs {.code type = \"survival\"}.")
+  }
+  check_number(level, above = 0, below = 1)
+  if (has_level && !identical(type, "pred_int")) {
+    abort_argument("{.arg level} needs {.code type = \"pred_int\"}.")
+  }
 }
 
 # A cell for each batch or, with no `batch_size`, for each row.

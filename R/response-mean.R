@@ -34,8 +34,8 @@ encode_amounts <- function(response, column, seen) {
   NextMethod()
 }
 
-#' @export
-range_of_labels.tenterhook_log_link <- function(response) c(0, Inf)
+#' @rawNamespace S3method(range_of_labels, tenterhook_log_link, any_amount)
+any_amount <- function(response) c(0, Inf)
 
 #' @rawNamespace S3method(labels_to_profile, tenterhook_log_link, amounts_and_offsets)
 amounts_and_offsets <- function(response, column, offset) {
@@ -118,8 +118,8 @@ encode_proportions <- function(response, column, seen) {
   new_column(column$name, binomial_labels(response, column), label_dtype(response), "labels")
 }
 
-#' @export
-range_of_labels.tenterhook_binomial <- function(response) c(0, 1)
+#' @rawNamespace S3method(range_of_labels, tenterhook_binomial, any_proportion)
+any_proportion <- function(response) c(0, 1)
 
 #' @rawNamespace S3method(labels_to_profile, tenterhook_binomial, no_label_profile)
 no_label_profile <- function(response, column, offset) NULL

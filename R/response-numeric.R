@@ -123,8 +123,8 @@ observed_gaussian <- function(response, column, object) {
 #' @rawNamespace S3method(range_of_labels, tenterhook_own_loss, any_number)
 any_number <- function(response) if (response$dimension == 1) c(-Inf, Inf)
 
-#' @export
-has_normal_errors.tenterhook_gaussian <- function(response) TRUE
+#' @rawNamespace S3method(has_normal_errors, tenterhook_gaussian, errors_are_normal)
+errors_are_normal <- function(response) TRUE
 
 #' @rawNamespace S3method(log_likelihood, tenterhook_gaussian, gaussian_log_likelihood)
 gaussian_log_likelihood <- function(response, loss, rows) {

@@ -74,14 +74,16 @@ draw_loss_and_time <- function(seconds, losses) {
   )[names(losses)]
   colours <- ifelse(names(losses) %in% own_engines, "#1f6fb2", "grey40")
   graphics::par(mar = c(4.2, 4.5, 1, 1), las = 1, bty = "l")
+  reference <- if ("catboost" %in% names(losses)) "CatBoost's" else "the best peer's"
   plot(
     seconds, losses, log = "x", pch = 19, cex = 1.4, col = colours,
-    xlim = range(seconds) * c(0.7, 2.5), xlab = "Processor seconds for a fit",
-    ylab = "Test loss, over the reference"
+    xlim = range(seconds) * c(0.7, 1.5), ylim = range(losses) + c(-0.02, 0.02),
+    xlab = "Processor seconds for a fit", ylab = paste("Test loss, over", reference)
   )
   graphics::abline(h = 1, col = "grey80", lty = 2)
   graphics::text(
-    seconds, losses, ifelse(is.na(labels), names(losses), labels), pos = 4, col = colours
+    seconds, losses, ifelse(is.na(labels), names(losses), labels),
+    pos = ifelse(names(losses) %in% own_engines, 1, 3), col = colours
   )
 }
 
@@ -108,7 +110,7 @@ report <- function() {
   if (length(covered) > 0) {
     cat("\nThe 90% intervals cover:", paste(names(covered), cells(covered)), "\n")
   }
-  grDevices::svg(file.path(directory, "loss-and-time.svg"), 7, 4.2)
+  grDevices::png(file.path(directory, "loss-and-time.png"), 980, 590, res = 140)
   draw_loss_and_time(exp(colMeans(log(measure(2)))), exp(colMeans(log(losses / best))))
   invisible(grDevices::dev.off())
 }

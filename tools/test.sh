@@ -9,6 +9,18 @@ need_r_packages bit64 callr data.table ggplot2 jsonlite MASS Matrix quantreg Rcp
   survival testthat withr
 need_engine_tools
 
+# With no GPU to test, compiling the kernels a second time would show little.
+(
+  has_command nvidia-smi || export TENTERHOOK_CUDA=no
+  install_package "$build/library"
+)
+# The R tests use one processor, so they run while the engine is built.
+rm -f "$build/r-counts"
+R_LIBS=$build/library${R_LIBS:+:$R_LIBS} Rscript tools/test-r.R "$build/r-counts" \
+  >"$build/r-tests.log" 2>&1 &
+r_tests=$!
+trap 'kill $r_tests 2>/dev/null || true' EXIT
+
 say "Building the engine and its tests"
 build_engine engine "$@"
 engine_passed=0
@@ -31,16 +43,11 @@ else
   say "Skipping the engine tests with CUDA: $found"
 fi
 
-# With no GPU to test, compiling the kernels a second time would show little.
-has_command nvidia-smi || export TENTERHOOK_CUDA=no
-install_package "$build/library"
 say "R tests"
 r_passed=0
 r_failed=1
-rm -f "$build/r-counts"
-if R_LIBS=$build/library${R_LIBS:+:$R_LIBS} Rscript tools/test-r.R "$build/r-counts"; then
-  read -r r_passed r_failed <"$build/r-counts"
-fi
+if wait $r_tests; then read -r r_passed r_failed <"$build/r-counts"; fi
+cat "$build/r-tests.log"
 
 echo "$((engine_passed + r_passed)) passed, $((engine_failed + r_failed)) failed"
 ((engine_failed + r_failed == 0))
