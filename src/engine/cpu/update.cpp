@@ -38,13 +38,14 @@ class Updater {
     return piece;
   }
 
-  void run(const UpdateArgs& piece) const { span_.run(completed(piece)); }
-  void run(const UpdateArgs& first_row, const UpdateRows& rows) const {
+  void run(UpdateArgs& piece) const { span_.run(completed(piece)); }
+  void run(UpdateArgs first_row, const UpdateRows& rows) const {
     span_.run_rows(completed(first_row), rows);
   }
 
  private:
-  UpdateArgs completed(UpdateArgs piece) const {
+  // A copy would stall the processor, which shows in a model of many small variables.
+  UpdateArgs& completed(UpdateArgs& piece) const {
     piece.settings = &settings_;
     piece.rate = rate_.get();
     piece.shrink = shrink_.get();
@@ -72,7 +73,7 @@ Kernel bind_apply_dense(const KernelArgs& args, const Cpu& cpu) {
     }
     total += gradient.elements();
   }
-  return [updater, pieces, threads = total > 2 * kElementsPerTask ? cpu.threads : 1] {
+  return [updater, pieces, threads = total > 2 * kElementsPerTask ? cpu.threads : 1]() mutable {
     parallel_for(threads, static_cast<int64_t>(pieces.size()),
                  [&](int64_t piece) { updater.run(pieces[piece]); });
   };
