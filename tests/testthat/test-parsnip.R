@@ -261,3 +261,10 @@ test_that("multi_predict() gives what a fit with fewer trees would", {
   }
   expect_refused(parsnip::multi_predict(fitted, rows, trees = 121), "from 1 to 120")
 })
+
+test_that("a parsnip model gives its prediction intervals", {
+  fitted <- parsnip::fit(parsnip::set_engine(parsnip::linear_reg(), "tenterhook"), mpg ~ wt, mtcars)
+  expected <- predict(lm(mpg ~ wt, mtcars), mtcars, interval = "prediction", level = 0.8)
+  found <- predict(fitted, mtcars, type = "pred_int", level = 0.8)
+  expect_equal(unname(as.matrix(found)), unname(expected[, 2:3]), tolerance = 1e-6)
+})
