@@ -41,7 +41,8 @@
 #' summary(model)
 #' predict(model, iris[c(1, 51, 101), ], type = "prob")
 #'
-#' model <- fit(auto_regressor(groups = "Chick"), weight ~ Time + Diet, data = ChickWeight)
+#' by_chick <- auto_regressor(max_seconds = 0.5, groups = "Chick")
+#' model <- fit(by_chick, weight ~ Time + Diet, data = ChickWeight)
 #' predict(model, data.frame(Time = c(2, 20), Diet = "3"), type = "pred_int", level = 0.9)
 #' @export
 auto_classifier <- function(max_seconds = NULL, groups = NULL, time = NULL, family = NULL,
