@@ -36,7 +36,9 @@ engine_info <- function() {
 first_line_of <- function(error) sub("\n.*", "", cli::ansi_strip(error$message[[1]]))
 
 # Returns NULL if the entry point `check` passes, and otherwise its reason.
-why_unavailable <- function(check) tryCatch(.Call(check), tenterhook_unavailable = first_line_of)
+why_unavailable <- function(check) {
+  tryCatch(.Call(dontCheck(check)), tenterhook_unavailable = first_line_of)
+}
 
 #' @export
 print.tenterhook_engine_info <- function(x, ...) {

@@ -29,7 +29,7 @@ simple_layer <- function(build, options, name, default_name, as_input = as_float
   function(x) {
     x <- as_input(x)
     home <- home_for(x)
-    .Call(build, home$graph, x, home$name, options)
+    .Call(dontCheck(build), home$graph, x, home$name, options)
   }
 }
 
