@@ -20,14 +20,16 @@ settings=(-DTENTERHOOK_WERROR=ON -DTENTERHOOK_GTEST_SOURCE=/usr/src/googletest
   -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON)
 
 check_windows() {
-  apt_install g++-mingw-w64-x86-64-posix libz-mingw-w64-dev win-iconv-mingw-w64-dev wine wine64
+  apt_install g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64
+  # Rtools has iconv, but Debian has none for Windows.
+  need_environment windows-iconv --platform win-64 --no-deps libiconv
+  local iconv=$environments/windows-iconv/Library
   build_engine windows "${settings[@]}" -DCMAKE_SYSTEM_NAME=Windows \
     -DCMAKE_CXX_COMPILER=x86_64-w64-mingw32-g++-posix -DCMAKE_EXE_LINKER_FLAGS=-static \
     -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc-posix -DZLIB_ROOT=/usr/x86_64-w64-mingw32 \
     -DZLIB_LIBRARY=/usr/x86_64-w64-mingw32/lib/libz.a \
-    -DIconv_INCLUDE_DIR=/usr/x86_64-w64-mingw32/include \
-    -DIconv_LIBRARY=/usr/x86_64-w64-mingw32/lib/libiconv.a
-  LC_ALL=C.UTF-8 WINEPREFIX=$build/wine WINEDEBUG=-all \
+    -DIconv_INCLUDE_DIR="$iconv/include" -DIconv_LIBRARY="$iconv/lib/iconv.lib"
+  LC_ALL=C.UTF-8 WINEPATH=$iconv/bin WINEPREFIX=$build/wine WINEDEBUG=-all \
     wine "$build/windows/tests/engine/engine_tests.exe" --gtest_brief=1
 }
 
