@@ -12,8 +12,8 @@
 #'
 #' @section Options:
 #' * `tenterhook.threads`: the most threads that the engine uses. The default is
-#'   the number of processors, up to 8, which the ranks of an MPI job share out. Results never
-#'   depend on it.
+#'   the number of processors, up to 8, which the ranks of an MPI job share out. On Linux, a
+#'   container's CPU quota counts as that many processors, rounded up. Results never depend on it.
 #' * `tenterhook.device`: `"auto"` (the default), `"cpu"` or `"gpu"`, as in
 #'   [session_config()]. `vignette("gpu")` has the details.
 #' * `tenterhook.quiet`: `TRUE` silences messages, logging hooks and progress

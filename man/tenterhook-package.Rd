@@ -21,8 +21,8 @@ come from that package. \code{vignette(package = "tenterhook")} lists the rest.
 
 \itemize{
 \item \code{tenterhook.threads}: the most threads that the engine uses. The default is
-the number of processors, up to 8, which the ranks of an MPI job share out. Results never
-depend on it.
+the number of processors, up to 8, which the ranks of an MPI job share out. On Linux, a
+container's CPU quota counts as that many processors, rounded up. Results never depend on it.
 \item \code{tenterhook.device}: \code{"auto"} (the default), \code{"cpu"} or \code{"gpu"}, as in
 \code{\link[=session_config]{session_config()}}. \code{vignette("gpu")} has the details.
 \item \code{tenterhook.quiet}: \code{TRUE} silences messages, logging hooks and progress

@@ -1,7 +1,6 @@
 #include "core/platform.h"
 
 #include <algorithm>
-#include <fstream>
 #include <limits>
 #include <memory>
 #include <thread>
@@ -19,6 +18,8 @@
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #endif
+
+#include "core/cgroup.h"
 
 namespace tenterhook {
 namespace {
@@ -53,20 +54,18 @@ int64_t usable_memory_bytes() {
   const int64_t pages = sysconf(_SC_PHYS_PAGES);
   if (pages > 0) bytes = pages * sysconf(_SC_PAGESIZE);
 #endif
-  for (const char* path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    int64_t limit = 0;
-    if (std::ifstream(path) >> limit && limit > 0) bytes = std::min(bytes, limit);
-  }
-  return bytes;
+  return std::min(bytes, cgroup_memory_bytes().value_or(bytes));
 }
 
 int usable_processors() {
+  int64_t count = std::max<int64_t>(1, std::thread::hardware_concurrency());
 #if defined(__linux__)
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) count = CPU_COUNT(&allowed);
 #endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  // The quota is kept, because every run asks and finding it reads several files.
+  static const std::optional<int64_t> quota = cgroup_processors();
+  return static_cast<int>(std::min(count, quota.value_or(count)));
 }
 
 int64_t process_id() {

@@ -9,7 +9,7 @@ namespace tenterhook {
 /// Physical memory, or the container's limit if that is lower.
 int64_t usable_memory_bytes();
 
-/// The processors on which this process may run.
+/// The processors on which this process may run, or fewer if its container has a lower quota.
 int usable_processors();
 
 int64_t process_id();
