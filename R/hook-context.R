@@ -31,6 +31,15 @@ new_run_objects <- function(graph, mode) {
   list(link = link, session = session, context = context, coord = coord)
 }
 
+# The engine calls this for a callback that has run many times. R's own just-in-time compiler passes
+# over a small closure that was made inside a function.
+compiled_callback <- function(callback) {
+  # A compiled copy would lose the marks of debug() and trace().
+  is_plain <- typeof(callback) == "closure" && !isS4(callback) && !isdebugged(callback)
+  if (!is_plain || compiler::enableJIT(-1) == 0) return(callback)
+  tryCatch(compiler::cmpfun(callback), error = function(error) callback)
+}
+
 # The engine calls this with the timings of a traced step.
 as_trace_frame <- function(columns) list2DF(columns)
 

@@ -15,7 +15,8 @@
 #'
 #' `values$results` then has the names and nesting that were asked for. A variable,
 #' the global step included, shows its value after the step. Every other tensor is
-#' computed from the weights before it.
+#' computed from the weights before it. A hook may keep `values`, or any part of it; later steps
+#' don't change what it has kept.
 #'
 #' @section The context:
 #' * `$request_stop(reason)` ends the run after this step; `$stop_requested` says

@@ -90,7 +90,8 @@ prediction has neither a loss nor labels.
 
 \code{values$results} then has the names and nesting that were asked for. A variable,
 the global step included, shows its value after the step. Every other tensor is
-computed from the weights before it.
+computed from the weights before it. A hook may keep \code{values}, or any part of it; later steps
+don't change what it has kept.
 }
 
 \section{The context}{

@@ -18,8 +18,8 @@ bool is_branch(SEXP node) {
 
 }  // namespace
 
-SEXP FetchTree::Leaf::unprotected_result() const {
-  if (!is_summary) return unprotected_r_array(*tensor);
+SEXP FetchTree::Leaf::unprotected_result(SEXP spare) const {
+  if (!is_summary) return unprotected_r_array(*tensor, spare);
   SEXP bytes = PROTECT(Rf_allocVector(RAWSXP, static_cast<R_xlen_t>(summary.size())));
   std::copy(summary.begin(), summary.end(), RAW(bytes));
   Rf_setAttrib(bytes, R_ClassSymbol, PROTECT(Rf_mkString("tenterhook_summary")));
@@ -27,16 +27,21 @@ SEXP FetchTree::Leaf::unprotected_result() const {
   return bytes;
 }
 
-SEXP FetchTree::rebuild(SEXP node, const Leaf*& next) {
+SEXP FetchTree::rebuild(SEXP node, const Leaf*& next, SEXP spare) {
   if (Rf_isNull(node)) return R_NilValue;
-  if (!is_branch(node)) return next++->unprotected_result();
-  SEXP list = PROTECT(Rf_allocVector(VECSXP, XLENGTH(node)));
+  if (MAYBE_SHARED(spare)) spare = R_NilValue;
+  if (!is_branch(node)) return next++->unprotected_result(spare);
+  const bool fits = TYPEOF(spare) == VECSXP && XLENGTH(spare) == XLENGTH(node);
+  SEXP list = PROTECT(fits ? spare : Rf_allocVector(VECSXP, XLENGTH(node)));
   for (R_xlen_t i = 0; i < XLENGTH(node); ++i) {
-    SET_VECTOR_ELT(
-        list, i,
-        TYPEOF(node) == STRSXP ? next++->unprotected_result() : rebuild(VECTOR_ELT(node, i), next));
+    SEXP old = VECTOR_ELT(list, i);
+    SET_VECTOR_ELT(list, i,
+                   TYPEOF(node) == STRSXP
+                       ? next++->unprotected_result(MAYBE_SHARED(old) ? R_NilValue : old)
+                       : rebuild(VECTOR_ELT(node, i), next, old));
   }
-  Rf_setAttrib(list, R_NamesSymbol, Rf_getAttrib(node, R_NamesSymbol));
+  SEXP names = Rf_getAttrib(node, R_NamesSymbol);
+  if (Rf_getAttrib(list, R_NamesSymbol) != names) Rf_setAttrib(list, R_NamesSymbol, names);
   UNPROTECT(1);
   return list;
 }
@@ -76,9 +81,9 @@ void FetchTree::receive(const std::function<const Tensor&(size_t)>& result) {
   }
 }
 
-SEXP FetchTree::unprotected_results() const {
+SEXP FetchTree::unprotected_results(SEXP spare) const {
   const Leaf* next = leaves_.data();
-  return rebuild(tree_, next);
+  return rebuild(tree_, next, spare);
 }
 
 Feeds as_feeds(Graph& graph, SEXP feed_dict) {

@@ -25,8 +25,9 @@ class FetchTree {
   void receive(const std::function<const Tensor&(size_t)>& result);
 
   /// The received results in the tree's shape. Calls R's allocator, so it belongs inside
-  /// r_protect().
-  SEXP unprotected_results() const;
+  /// r_protect(). `spare` is an earlier result that the caller holds in a list. Those parts of it
+  /// that nothing else holds may be overwritten.
+  SEXP unprotected_results(SEXP spare = R_NilValue) const;
 
  private:
   struct Leaf {
@@ -36,12 +37,12 @@ class FetchTree {
     const Tensor* tensor = nullptr;
     std::string summary = {};
 
-    SEXP unprotected_result() const;
+    SEXP unprotected_result(SEXP spare) const;
   };
 
   void flatten(Graph& graph, SEXP node, int depth);
   void add_leaf(const Value& value);
-  static SEXP rebuild(SEXP node, const Leaf*& next);
+  static SEXP rebuild(SEXP node, const Leaf*& next, SEXP spare);
 
   RObject tree_;
   Values values_;

@@ -31,9 +31,10 @@ RObject r_trace(const Trace& trace) {
 RHook::RHook(SEXP spec, SEXP objects, int position)
     : spec_(spec),
       objects_(objects),
-      before_run_(field(spec, "before_run")),
-      after_run_(field(spec, "after_run")),
       context_(field(objects, "context")),
+      before_run_(field(spec, "before_run"), context_),
+      after_run_(field(spec, "after_run"), context_,
+                 [this](SEXP spare) { return unprotected_values(spare); }),
       values_names_(r_strings({"results", "run_metadata"})),
       link_(from_handle<SessionLink>(field(objects, "link"))),
       position_(position) {
@@ -62,18 +63,16 @@ void RHook::after_create_session(RunContext& context) {
 }
 
 Due RHook::next_due(RunContext& context) {
-  if (Rf_isNull(before_run_) && Rf_isNull(after_run_) && fetches_.values().empty()) {
-    return Due::never();
-  }
+  if (!before_run_ && !after_run_ && fetches_.values().empty()) return Due::never();
   return timer_ ? timer_->next_due(context) : Due::always();
 }
 
 void RHook::before_run(RunContext& context, RunRequest& request) {
   step_ = first_step_ + context.steps_run() + 1;
   if (timer_) timer_->fire(context);
-  if (!Rf_isNull(before_run_)) {
+  if (before_run_) {
     enter("before_run", step_);
-    add_asked(*context.session().graph(), r_call(before_run_, {context_}), request);
+    add_asked(*context.session().graph(), RObject(before_run_.unprotected_result()), request);
     leave();
   }
   request.fetches = fetches_.values();
@@ -97,21 +96,22 @@ void RHook::add_asked(Graph& graph, SEXP args, RunRequest& request) {
   last_asked_ = asked;
 }
 
-SEXP RHook::unprotected_values() const {
-  SEXP values = PROTECT(Rf_allocVector(VECSXP, 2));
-  SET_VECTOR_ELT(values, 0, fetches_.unprotected_results());
+SEXP RHook::unprotected_values(SEXP spare) const {
+  const bool is_new = Rf_isNull(spare) || MAYBE_SHARED(spare);
+  SEXP values = PROTECT(is_new ? Rf_allocVector(VECSXP, 2) : spare);
+  if (is_new) Rf_setAttrib(values, R_NamesSymbol, values_names_);
+  SET_VECTOR_ELT(values, 0, fetches_.unprotected_results(VECTOR_ELT(values, 0)));
   SET_VECTOR_ELT(values, 1, trace_);
-  Rf_setAttrib(values, R_NamesSymbol, values_names_);
   UNPROTECT(1);
   return values;
 }
 
 void RHook::after_run(RunContext& /*context*/, const RunValues& values) {
-  if (Rf_isNull(after_run_)) return;
+  if (!after_run_) return;
   enter("after_run", step_);
   fetches_.receive([&values](size_t i) -> const Tensor& { return values[i]; });
   trace_ = values.trace() == nullptr ? RObject() : r_trace(*values.trace());
-  r_call_with(after_run_, context_, [this] { return unprotected_values(); });
+  after_run_.unprotected_result();
   leave();
 }
 

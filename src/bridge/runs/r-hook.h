@@ -5,7 +5,7 @@
 #include "bridge/graphs/fetch-tree.h"
 #include "hooks/step_timer.h"
 #include "bridge/runs/session-link.h"
-#include "bridge/values/r-object.h"
+#include "bridge/values/r-calls.h"
 
 namespace tenterhook {
 
@@ -16,6 +16,8 @@ class RHook final : public Hook {
  public:
   /// `objects` holds the run's `link`, and the `context`, `session` and `coord` made over it.
   RHook(SEXP spec, SEXP objects, int position);
+  RHook(const RHook&) = delete;
+  RHook& operator=(const RHook&) = delete;
 
   void begin(RunSetup& setup) override;
   void after_create_session(RunContext& context) override;
@@ -40,13 +42,13 @@ class RHook final : public Hook {
   /// Calls the closure for `event`, if the hook has one.
   RObject call(const char* event, int64_t step, std::initializer_list<SEXP> arguments = {});
   void add_asked(Graph& graph, SEXP args, RunRequest& request);
-  SEXP unprotected_values() const;
+  SEXP unprotected_values(SEXP spare) const;
 
   SEXP spec_;
   SEXP objects_;
-  SEXP before_run_;
-  SEXP after_run_;
   SEXP context_;
+  RepeatedCall before_run_;
+  RepeatedCall after_run_;
   RObject values_names_;
   SessionLink& link_;
   int position_;

@@ -182,9 +182,14 @@ void unprotected_copy_rows(const Tensor& rows, SEXP array, int64_t first_row, in
   });
 }
 
-SEXP unprotected_r_array(const Tensor& tensor) {
+SEXP unprotected_r_array(const Tensor& tensor, SEXP spare) {
   if (!tensor) return R_NilValue;
-  if (tensor.shape().rank() == 0 && is_float(tensor.dtype())) return Rf_ScalarReal(tensor.at(0));
+  if (tensor.shape().rank() == 0 && r_type_of(tensor.dtype()) == REALSXP) {
+    const bool fits = TYPEOF(spare) == REALSXP && XLENGTH(spare) == 1 && !Rf_isArray(spare);
+    if (!fits) return Rf_ScalarReal(tensor.at(0));
+    REAL(spare)[0] = tensor.at(0);
+    return spare;
+  }
   SEXP array = PROTECT(unprotected_blank_r_array(tensor.type()));
   unprotected_copy_rows(tensor, array, 0, leading_dim(tensor.shape()));
   UNPROTECT(1);

@@ -25,8 +25,9 @@ ColumnData as_column_data(SEXP x, int64_t rows);
 // These three call R's allocator, so they belong inside r_protect(). They don't throw.
 
 /// Floats and int64 become doubles. A tensor of fewer than two dimensions gets no `dim`, and an
-/// empty Tensor becomes NULL.
-SEXP unprotected_r_array(const Tensor& tensor);
+/// empty Tensor becomes NULL. `spare` is an earlier result that only its list holds, and that the
+/// new one may overwrite.
+SEXP unprotected_r_array(const Tensor& tensor, SEXP spare = R_NilValue);
 SEXP unprotected_blank_r_array(const TensorType& type);
 /// Copies `rows` into an array of `total_rows` rows, from `first_row` on.
 void unprotected_copy_rows(const Tensor& rows, SEXP array, int64_t first_row, int64_t total_rows);

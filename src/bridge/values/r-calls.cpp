@@ -22,11 +22,20 @@ SEXP catch_jumps(SEXP (*run)(void* body), void* body) {
   static SEXP spare_token = nullptr;
   if (spare_token == nullptr) R_PreserveObject(spare_token = R_MakeUnwindCont());
   SEXP const volatile token = std::exchange(spare_token, nullptr);
+#if defined(_WIN32)
   std::jmp_buf landing;
   if (setjmp(landing) != 0) throw RJump{token};
   const auto leave = [](void* target, Rboolean is_jumping) {
     if (is_jumping == TRUE) std::longjmp(*static_cast<std::jmp_buf*>(target), 1);
   };
+#else
+  // On macOS and the BSDs, a plain setjmp() makes a system call to save the signal mask.
+  sigjmp_buf landing;
+  if (sigsetjmp(landing, 0) != 0) throw RJump{token};
+  const auto leave = [](void* target, Rboolean is_jumping) {
+    if (is_jumping == TRUE) siglongjmp(*static_cast<sigjmp_buf*>(target), 1);
+  };
+#endif
   SEXP result = R_UnwindProtect(run, body, leave, &landing, token);
   // The token would otherwise keep the result alive.
   SETCAR(token, R_NilValue);
@@ -54,6 +63,14 @@ SEXP evaluate_call(SEXP function, std::initializer_list<SEXP> arguments) {
   SEXP result = Rf_eval(call, R_GlobalEnv);
   UNPROTECT(1);
   return result;
+}
+
+/// A condition or sys.call() can hand a call, or the tail of one, to code that keeps it.
+bool is_call_shared(SEXP call) {
+  for (SEXP cell = call; cell != R_NilValue; cell = CDR(cell)) {
+    if (MAYBE_SHARED(cell)) return true;
+  }
+  return false;
 }
 
 constexpr std::array<const char*, 10> kClassSuffixes = {
@@ -121,11 +138,27 @@ RObject r_call(SEXP function, std::initializer_list<SEXP> arguments) {
   return catch_jumps([&] { return evaluate_call(function, arguments); });
 }
 
-void r_call_with(SEXP function, SEXP first, const std::function<SEXP()>& make_second) {
-  catch_jumps([&] {
-    evaluate_call(function, {first, PROTECT(make_second())});
-    UNPROTECT(1);
-    return R_NilValue;
+RepeatedCall::RepeatedCall(SEXP function, SEXP first, MakeSecond make_second)
+    : function_(function),
+      first_(first),
+      make_second_(std::move(make_second)),
+      kept_(r_protect([] { return Rf_allocVector(VECSXP, 1); })) {}
+
+SEXP RepeatedCall::unprotected_result() {
+  // Compiling takes milliseconds and saves under a microsecond a call, so a short run goes without.
+  constexpr int64_t kCallsBeforeCompiling = 5000;
+  if (++calls_ == kCallsBeforeCompiling) {
+    function_ = r_call(package_function("compiled_callback"), {function_});
+    SET_VECTOR_ELT(kept_, 0, R_NilValue);
+  }
+  return catch_jumps([this] {
+    SEXP call = VECTOR_ELT(kept_, 0);
+    if (call == R_NilValue || is_call_shared(call)) {
+      call = make_second_ ? Rf_lang3(function_, first_, R_NilValue) : Rf_lang2(function_, first_);
+      SET_VECTOR_ELT(kept_, 0, call);
+    }
+    if (make_second_) SETCADDR(call, make_second_(CADDR(call)));
+    return Rf_eval(call, R_GlobalEnv);
   });
 }
 

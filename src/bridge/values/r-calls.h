@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <initializer_list>
 #include <string>
@@ -23,8 +24,30 @@ RObject r_protect(const std::function<SEXP()>& body);
 /// being collected.
 RObject r_call(SEXP function, std::initializer_list<SEXP> arguments = {});
 
-/// Calls `function(first, make_second())`, in one protected stretch. For a hook's every step.
-void r_call_with(SEXP function, SEXP first, const std::function<SEXP()>& make_second);
+/// A call of `function(first)` or of `function(first, second)` that is made on step after step. It
+/// reuses what R's reference counts show that nothing else holds, and has the function compiled
+/// once that is likely to pay. The caller keeps `first` from being collected.
+class RepeatedCall {
+ public:
+  /// Makes the second argument, as r_protect()'s body would. It is given the last call's, to
+  /// overwrite unless that is MAYBE_SHARED(), or else NULL.
+  using MakeSecond = std::function<SEXP(SEXP spare)>;
+
+  RepeatedCall(SEXP function, SEXP first, MakeSecond make_second = nullptr);
+
+  /// False if the function is NULL.
+  explicit operator bool() const { return !Rf_isNull(function_); }
+  /// Nothing keeps the result from being collected.
+  SEXP unprotected_result();
+
+ private:
+  RObject function_;
+  SEXP first_;
+  MakeSecond make_second_;
+  /// A list whose one element is the last call, or NULL.
+  RObject kept_;
+  int64_t calls_ = 0;
+};
 
 /// One of this package's R functions.
 RObject package_function(const char* name);
