@@ -38,7 +38,7 @@ check_columns <- function(columns, mode) {
 
 # Returns the positions of the values that are missing or infinite, and refuses any that overflows.
 absent_values <- function(column) {
-  if (column$dtype == "string") return(NULL)
+  if (column$dtype == "string" || is.raw(column$values)) return(NULL)
   own <- if (column$dtype == "float32") largest_float32 else .Machine$double.xmax
   largest <- min(own, column$view$largest)
   positions <- .Call(cpp_positions_outside, column$values, -largest, largest)
@@ -87,7 +87,7 @@ values_taken_as_missing <- function(column, absent = NULL) {
   odd <- if (length(absent) > 0) absent[is.infinite(values[absent])]
   limits <- lapply(column$view$limits, rep, each = NROW(values))
   if (length(limits) > 0) odd <- which(values <= limits$lowest | values >= limits$highest)
-  new_surprise(column, "missing", length(odd), values[odd[1]])
+  new_surprise(column, "missing", length(odd), as_numbers(values[odd[1]], column$name))
 }
 
 unknown_words <- function(column) {

@@ -1,6 +1,6 @@
-# Turns R columns into the engine's columns. Each is a list of `name`, `values` (plain numbers or
-# logicals), `dtype`, the `shape` of one row, and the `group` whose block it shares. A column that
-# holds codes also has its `levels` or its `dictionary`.
+# Turns R columns into the engine's columns. Each is a list of `name`, `values` (plain numbers,
+# logicals or raw bytes), `dtype`, the `shape` of one row, and the `group` whose block it shares. A
+# column that holds codes also has its `levels` or its `dictionary`.
 
 column_groups <- c(features = 0L, labels = 1L, weights = 2L)
 
@@ -35,7 +35,8 @@ encode_number_column <- function(x, name, known, dtype, group) {
     check_whole(column, "int64")
     return(column)
   }
-  x <- as_numbers(x, name, pads = is.null(dtype))
+  # The engine converts a feature's bytes batch by batch.
+  if (!is.raw(x) || group != "features") x <- as_numbers(x, name, pads = is.null(dtype))
   # A bool can't be missing.
   own_dtype <- if (is.logical(x) && anyNA(x)) "float32" else default_dtype(x)
   is_plain <- own_dtype != "bool" || !is.null(dtype)
@@ -71,6 +72,7 @@ distinct_values <- function(x) {
 # with -1, doubles with 0.
 as_numbers <- function(x, name, pads = FALSE) {
   x <- codes_as_numbers(x, name)
+  if (is.raw(x)) return(`storage.mode<-`(x, "double"))
   if (inherits(x, c("Date", "POSIXt", "difftime"))) return(as.double(x))
   # These numbers are about to become floats, so bit64's warning of lost digits says nothing new.
   if (inherits(x, "integer64")) return(`dim<-`(suppressWarnings(as.double(x)), dim(x)))

@@ -60,6 +60,21 @@ check_same_kind <- function(x, name, known) {
   ))
 }
 
+# As a category, the byte 16 is the text "10", which a model would take for the number 10.
+# `byte_keys` name the features that were raw when the model first saw them.
+check_same_spelling <- function(x, view, known, byte_keys) {
+  if (is.null(known) || knows_labels(known) || identical(view[["type"]], "integer")) {
+    return(invisible())
+  }
+  if (if (view$key %in% byte_keys) is.numeric(x) else is.raw(x)) {
+    abort_data(c(
+      "Column {.var {view$key}} must hold {if (is.raw(x)) 'numbers' else 'raw bytes'}, as it did in
+       training.",
+      i = "As categories, bytes and numbers are spelled differently."
+    ))
+  }
+}
+
 # "Date", "POSIXct", the units of a duration, or NULL.
 time_unit_of <- function(x) {
   if (inherits(x, "difftime")) return(units(x))

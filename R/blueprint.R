@@ -136,7 +136,9 @@ with_numeric_columns <- function(views, numeric, is_read) {
 apply_blueprint <- function(blueprint, views, input) {
   keys <- column_keys_of(views)
   respells <- isTRUE(blueprint$respells)
+  byte_keys <- names(blueprint$features)[startsWith(as.character(blueprint$prototypes), "raw")]
   Map(function(view, key, x, known) {
+    if (view$form %in% c("words", "raw")) check_same_spelling(x, view, known, byte_keys)
     x <- conform_feature(x, key, known)
     if (!is.null(known) && !knows_labels(known) && view$form != "words") {
       x <- codes_as_numbers(x, key)

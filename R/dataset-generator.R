@@ -128,7 +128,8 @@ first_non_missing_columns <- function(chunks) {
 
 conform_chunk <- function(chunk, like, noun) {
   chunk$data <- Map(function(x, model, name) {
-    if (is_blank_column(x)) return(rows_of(model, rep(NA_integer_, length(x))))
+    # A byte can't be missing.
+    if (is_blank_column(x) && !is.raw(model)) return(rows_of(model, rep(NA_integer_, length(x))))
     if (kind_of_column(x) != kind_of_column(model)) {
       abort_data("Column {.var {name}} holds {kind_of_column(x)} from row
                   {format_count(chunk$lines[[1]])} of the {noun}, but {kind_of_column(model)} at
@@ -143,6 +144,6 @@ kind_of_column <- function(x) {
   if (is_list_column(x)) return("lists")
   if (inherits(x, "difftime")) return("durations")
   if (!is.null(time_unit_of(x))) return(paste(time_unit_of(x), "values"))
-  kind <- if (holds_labels(x)) "labels" else "numbers"
+  kind <- if (holds_labels(x)) "labels" else if (is.raw(x)) "raw bytes" else "numbers"
   if (length(dim(x)) < 2) kind else paste(kind, "of shape", format_shape(dim(x)[-1]))
 }

@@ -70,6 +70,7 @@ grid_values <- function(x, name, given, points) {
   if (!is.atomic(x) || NCOL(x) > 1) {
     abort_argument("{.arg features} must have one value in each row, which {.var {name}} does not.")
   }
+  if (is.raw(x)) x <- as_numbers(x, name)
   if (length(given) > 0) return(given_values(x, given[[1]], paste0("grid$", name)))
   x <- x[!is.na(x) & !is.infinite(x)]
   if (length(x) == 0) abort_data("Column {.var {name}} has no values, so give a {.arg grid}.")

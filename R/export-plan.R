@@ -81,7 +81,8 @@ prototype_features <- function(object) {
   }
   features <- Map(function(parts, known) {
     value <- switch(
-      parts[[1]], character = c(known$levels, "0")[[1]], logical = FALSE, integer = 0L, 0
+      parts[[1]], character = c(known$levels, "0")[[1]], logical = FALSE, integer = 0L,
+      raw = as.raw(0), 0
     )
     shape <- as.integer(parts[-1])
     if (length(shape) == 0) value else array(value, c(1, shape))

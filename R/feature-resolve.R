@@ -75,6 +75,7 @@ column_constant <- function(column) {
   if (column$dtype == "string") {
     return(.Call(cpp_string_constant, current_graph(), values, column$dictionary))
   }
+  values <- as_numbers(values, column$name)
   if (column$dtype == "int32") values[is.na(values)] <- -2L
   constant(values, column$dtype)
 }

@@ -65,7 +65,7 @@ table_rows <- function(data, key, table) {
 
 without_zero_weights <- function(chunk, key) {
   weights <- if (!is.null(key)) as_plain_columns(chunk$data[key])[[1]]
-  if (!is.numeric(weights) && !is.logical(weights)) return(chunk)
+  if (!is.numeric(weights) && !is.logical(weights) && !is.raw(weights)) return(chunk)
   is_zero <- rowSums(as.matrix(is.na(weights) | weights != 0)) == 0
   if (any(is_zero)) chunk_rows(chunk, which(!is_zero)) else chunk
 }

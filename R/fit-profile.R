@@ -50,7 +50,7 @@ add_to_profile <- function(profile, x, name, is_category) {
   }
   if (is_sparse(x)) return(list(scales = sparse_scales(x)))
   if (is_list_column(x) && !is.null(profile)) attr(x, "width") <- profile$shape
-  x <- as_numbers(x, name)
+  if (!is.raw(x)) x <- as_numbers(x, name)
   shape <- as.integer(dim(x)[-1] %||% 1)
   if (length(shape) > 1) x <- aperm(x, c(1, length(dim(x)):2))
   lanes <- if (prod(shape) == 1) list(x) else asplit(matrix(x, NROW(x)), 2)

@@ -9,12 +9,25 @@ as_plain_columns <- function(columns) {
   columns
 }
 
+# A response of raw bytes becomes integers, which every family knows.
+as_plain_response <- function(columns) {
+  lapply(as_plain_columns(columns), function(x) {
+    if (is.raw(x)) structure(`storage.mode<-`(x, "integer"), were_bytes = TRUE) else x
+  })
+}
+
 as_plain_column <- function(x, name) {
   check_class_is_loaded(x, name)
   if (inherits(x, c("factor", "Date", "POSIXt", "difftime", "integer64", "Surv"))) return(x)
   if (is_codes(x) || is_sparse(x)) return(x)
+  # A data frame holds a matrix of bytes through I(), and doubles would be eight times as large.
+  if (is.raw(x) && is.array(x) && identical(oldClass(x), "AsIs")) return(unclass(x))
   if (is.data.frame(x)) return(replace(x, TRUE, as_plain_columns(as.list(x))))
   if (is.list(x) && !inherits(x, "vctrs_rcrd")) return(x)
+  converted_column(x, name)
+}
+
+converted_column <- function(x, name) {
   has_values <- is.atomic(x) && (!isS4(x) || converts_whole(x))
   convert <- switch(typeof(x), character = as.character, logical = as.logical, as.double)
   values <- if (has_values) tryCatch(convert(x), error = function(error) NULL)

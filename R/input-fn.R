@@ -14,6 +14,16 @@
 #' `is.na()` says what is missing in it. A matrix column with names is matched by them. As a
 #' category, a whole number is the same whether it is an integer, a double or text.
 #'
+#' A raw vector, matrix or array holds numbers from 0 to 255, which reach the model as doubles do.
+#' A table keeps them at a byte each until a batch is gathered, so give images that way and rescale
+#' them in the model, or with the `normalizer_fn` of [column_numeric()]. R does no arithmetic on
+#' bytes, so a formula's term needs `as.double()`. A feature's byte that is read as a category is
+#' the hexadecimal text that `as.character()` gives.
+#'
+#' A table that is shuffled or repeated is copied once, into rows. If that copy would take more than
+#' half of the memory that the table leaves, each batch is gathered from your columns instead, which
+#' is slower and gives the same result.
+#'
 #' In place of an `input_fn()`, you can give `train()`, `evaluate()` or `predict()` a function of
 #' your own that returns `list(features, labels)`, as R values or eager tensors. Its result is one
 #' batch, which training repeats without end.

@@ -72,7 +72,7 @@ new_input <- function(features, response = list(), batch_size = 512, shuffle = F
   names(features) <- as_utf8(names(features))
   structure(
     list(
-      features = as_plain_columns(features), response = as_plain_columns(response),
+      features = as_plain_columns(features), response = as_plain_response(response),
       rows = common_rows(c(features, response)), batch_size = batch_size, shuffle = shuffle,
       num_epochs = num_epochs
     ),

@@ -44,7 +44,8 @@ input_on <- function(input, chunk) {
   for (part in c("features", "response")) {
     keys <- as.character(names(input[[part]]))
     columns <- table_columns(keys, chunk$data, input$terms, "data", recomputes = TRUE)
-    input[[part]] <- as_plain_columns(columns)
+    as_plain <- if (part == "response") as_plain_response else as_plain_columns
+    input[[part]] <- as_plain(columns)
   }
   input$variables <- chunk$data
   input$rows <- chunk$rows

@@ -58,7 +58,10 @@ encode_classes <- function(response, column, seen) {
     seen <- list(levels = response$vocabulary)
     values <- column$values
     if (!holds_labels(values)) {
-      distinct <- distinct_values(values)
+      # A vocabulary may spell raw labels in hexadecimal, as as.character() does.
+      is_hexadecimal <- isTRUE(attr(values, "were_bytes")) &&
+        any(grepl("^(0[0-9]|[0-9][a-f]|[a-f][0-9a-f])$", response$vocabulary))
+      distinct <- distinct_values(if (is_hexadecimal) as.raw(values) else values)
       column$values <- `dim<-`(category_text(distinct$words)[distinct$codes], dim(values))
     }
   }

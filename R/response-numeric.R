@@ -140,7 +140,7 @@ residual_column <- function(response, object, data, predicted) {
   sources <- if (name %in% names(data)) name else blueprint$terms[[name]]$columns %||% name
   if (!all(sources %in% names(data))) return(list())
   columns <- table_columns(name, as.list(data), blueprint$terms, "new_data")
-  values <- as_plain_columns(columns)[[1]]
+  values <- as_plain_response(columns)[[1]]
   if (!is.numeric(values)) return(list())
   observed <- observed_values(response, list(name = name, values = values), object)$observed
   if (length(observed) == nrow(data)) list(.resid = as.vector(observed) - predicted$.pred)

@@ -6,16 +6,22 @@ read_table <- function(directory, name, split) {
   list(x = as.matrix(table[names(table) != "label"]), label = table$label)
 }
 
+# The pixels stay bytes, and each model rescales its batch.
 read_fashion <- function(directory, name, split) {
   read_bytes <- function(part, header) {
     path <- file.path(directory, paste0(name, "_", split, "_", part, ".idx"))
-    as.integer(readBin(path, "raw", file.size(path))[-seq_len(header)])
+    connection <- file(path, "rb")
+    on.exit(close(connection))
+    readBin(connection, "raw", header)
+    readBin(connection, "raw", file.size(path) - header)
   }
   list(
-    x = matrix(read_bytes("images", 16) / 255, ncol = 784, byrow = TRUE),
-    label = read_bytes("labels", 8)
+    x = matrix(read_bytes("images", 16), ncol = 784, byrow = TRUE),
+    label = as.integer(read_bytes("labels", 8))
   )
 }
+
+rescale_pixels <- function(x) x / 255
 
 read_flights <- function(directory, name, split) {
   read <- function(split) utils::read.csv(file.path(directory, paste0(name, "_", split, ".csv")))
@@ -31,7 +37,8 @@ read_flights <- function(directory, name, split) {
 
 on_matrix <- function(constructor, ...) {
   function(data, settings) {
-    columns <- column_numeric("x", shape = ncol(data$x))
+    rescale <- if (is.raw(data$x)) rescale_pixels
+    columns <- column_numeric("x", shape = ncol(data$x), normalizer_fn = rescale)
     do.call(constructor, c(list(..., feature_columns = columns), settings))
   }
 }
@@ -63,7 +70,7 @@ wide_and_deep <- function(bucket_factor) {
 on_pixels <- function(encode) {
   function(data, settings) {
     estimator(config = settings$config, function(features, labels, mode) {
-      logits <- layer_dense(encode(features$x), 10)
+      logits <- layer_dense(encode(rescale_pixels(features$x)), 10)
       if (mode == "infer") return(estimator_spec(mode, list(logits = logits)))
       loss <- loss_sparse_categorical_crossentropy(labels, logits, from_logits = TRUE)
       estimator_spec(mode, loss = loss, train_op = minimize(optimizer_adam(0.001), loss))
@@ -75,7 +82,7 @@ on_pixels <- function(encode) {
 as_model_fn <- function(hidden_units, outputs, loss_fn) {
   function(data, settings) {
     estimator(config = settings$config, function(features, labels, mode) {
-      x <- features$x
+      x <- if (is.raw(data$x)) rescale_pixels(features$x) else features$x
       for (units in hidden_units) x <- layer_dense(x, units, activation = "relu")
       logits <- layer_dense(x, outputs)
       if (mode == "infer") return(estimator_spec(mode, list(logits = logits)))

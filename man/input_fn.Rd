@@ -90,6 +90,16 @@ column of any other class is converted by its own \code{as.double()} or \code{as
 \code{is.na()} says what is missing in it. A matrix column with names is matched by them. As a
 category, a whole number is the same whether it is an integer, a double or text.
 
+A raw vector, matrix or array holds numbers from 0 to 255, which reach the model as doubles do.
+A table keeps them at a byte each until a batch is gathered, so give images that way and rescale
+them in the model, or with the \code{normalizer_fn} of \code{\link[=column_numeric]{column_numeric()}}. R does no arithmetic on
+bytes, so a formula's term needs \code{as.double()}. A feature's byte that is read as a category is
+the hexadecimal text that \code{as.character()} gives.
+
+A table that is shuffled or repeated is copied once, into rows. If that copy would take more than
+half of the memory that the table leaves, each batch is gathered from your columns instead, which
+is slower and gives the same result.
+
 In place of an \code{input_fn()}, you can give \code{train()}, \code{evaluate()} or \code{predict()} a function of
 your own that returns \code{list(features, labels)}, as R values or eager tensors. Its result is one
 batch, which training repeats without end.

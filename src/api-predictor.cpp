@@ -57,7 +57,9 @@ bool is_usual(const ColumnData& data, int64_t rows, bool may_be_missing) {
   return true;
 }
 
-bool is_plain(SEXP values) { return !Rf_isObject(values) && Rf_isNumeric(values); }
+bool is_plain(SEXP values) {
+  return !Rf_isObject(values) && (Rf_isNumeric(values) || TYPEOF(values) == RAWSXP);
+}
 
 /// The position of key `i` among `names`, or -1. R keeps one copy of each string in an encoding.
 R_xlen_t position_of(SEXP keys, R_xlen_t i, SEXP names) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/memory.h"
 #include "data/table_source.h"
 #include "support/support.h"
 
@@ -76,6 +77,73 @@ TEST(TableSource, ReadsOnlyItsChosenRows) {
     seen.resize(rows);
     if (shuffles) std::sort(seen.begin(), seen.end());
     EXPECT_EQ(seen, Numbers(chosen.begin(), chosen.end()));
+  }
+}
+
+TEST(TableSource, BytesGiveTheBatchesThatTheirNumbersWould) {
+  constexpr int64_t kRows = 100;
+  constexpr int64_t kWidth = 19;
+  std::vector<uint8_t> bytes(kRows * kWidth);
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<uint8_t>(i * 7);
+  const Numbers numbers(bytes.begin(), bytes.end());
+  ColumnData narrow{ColumnData::kByte, {}};
+  ColumnData wide{DType::kFloat64, {}};
+  for (int64_t lane = 0; lane < kWidth; ++lane) {
+    narrow.lanes.push_back(&bytes[lane * kRows]);
+    wide.lanes.push_back(&numbers[lane * kRows]);
+  }
+  // Columns of both kinds take turns in the first block, in another order than they are given.
+  const BatchLayout layout({{"c", {DType::kFloat32, {kWidth}}},
+                            {"b", {DType::kFloat32, {kWidth}}},
+                            {"i", {DType::kInt64, {kWidth}}},
+                            {"a", {DType::kFloat32, {kWidth}}}});
+  for (const Batching batching : {Batching{32, 2, true}, {32, 2, false}, {32, 1, false}}) {
+    TableSource source(layout, {narrow, wide, narrow, narrow}, kRows, batching);
+    TableSource reference(layout, {wide, wide, wide, wide}, kRows, batching);
+    FakeHost host;
+    reference.start(host, 1, 0);
+    const int64_t before = host_bytes_in_use();
+    source.start(host, 1, 0);
+    EXPECT_LE(host_bytes_in_use() - before, kRows * (kWidth * (3 + 4) + 4));
+    EXPECT_FALSE(source.records());
+    while (const int64_t rows = reference.next()) {
+      ASSERT_EQ(source.next(), rows);
+      for (const size_t i : {0, 1}) {
+        EXPECT_EQ(source.blocks()[i].values(), reference.blocks()[i].values());
+      }
+    }
+    EXPECT_EQ(source.next(), 0);
+  }
+}
+
+TEST(TableSource, GathersInPlaceIfThereIsNoRoomToPack) {
+  // Every lane is the same memory, so the table is small but its records would take a terabyte.
+  constexpr int64_t kRows = int64_t{1} << 20;
+  constexpr int64_t kWidth = int64_t{1} << 18;
+  Numbers column(kRows);
+  std::iota(column.begin(), column.end(), 0);
+  for (const bool shuffles : {false, true}) {
+    const Batching batching{3, 2, shuffles};
+    TableSource source(BatchLayout({{"row", {DType::kFloat32, {kWidth}}}}),
+                       {{DType::kFloat64, std::vector<const void*>(kWidth, column.data())}}, kRows,
+                       batching);
+    TableSource packed(BatchLayout({{"row", {DType::kFloat32, {}}}}),
+                       {{DType::kFloat64, {column.data()}}}, kRows, batching);
+    FakeHost host;
+    for (TableSource* each : {&source, &packed}) {
+      each->start(host, 1, 0);
+      each->skip(kRows / 3 - 1);
+    }
+    EXPECT_FALSE(source.records());
+    EXPECT_TRUE(packed.records());
+    // The second of these batches runs on into the next epoch.
+    for (int batch = 0; batch < 3; ++batch) {
+      ASSERT_EQ(source.next(), packed.next());
+      for (int64_t row = 0; row < 3; ++row) {
+        EXPECT_EQ(source.blocks()[0].at(row * kWidth), packed.blocks()[0].at(row));
+        EXPECT_EQ(source.blocks()[0].at((row + 1) * kWidth - 1), packed.blocks()[0].at(row));
+      }
+    }
   }
 }
 

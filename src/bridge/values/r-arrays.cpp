@@ -41,9 +41,11 @@ Shape dims_of(SEXP x) {
   return shape;
 }
 
-/// The elements of a double, integer or logical vector. Expanding an ALTREP vector can jump.
-const void* elements_of(SEXP x, bool takes_integer64 = false) {
-  require(Rf_isNumeric(x) && (takes_integer64 || !Rf_inherits(x, "integer64")),
+/// The elements of a double, integer or logical vector. A column may also be integer64 or raw.
+/// Expanding an ALTREP vector can jump.
+const void* elements_of(SEXP x, bool is_column = false) {
+  require(Rf_isNumeric(x) ? is_column || !Rf_inherits(x, "integer64")
+                          : is_column && TYPEOF(x) == RAWSXP,
           "Expected plain numbers or logical values, not ",
           Rf_isObject(x) ? "an object with a class" : Rf_type2char(TYPEOF(x)), ".");
   if (ALTREP(x) == 0) return DATAPTR_RO(x);
@@ -124,7 +126,8 @@ ColumnData as_column_data(SEXP x, int64_t rows) {
   const auto* start = static_cast<const std::byte*>(elements_of(x, true));
   const Shape dims = dims_of(x);
   const DType wide = Rf_inherits(x, "integer64") ? DType::kInt64 : DType::kFloat64;
-  ColumnData data{TYPEOF(x) == REALSXP ? wide : DType::kInt32, {}};
+  const DType narrow = TYPEOF(x) == RAWSXP ? ColumnData::kByte : DType::kInt32;
+  ColumnData data{TYPEOF(x) == REALSXP ? wide : narrow, {}};
   if (Rf_inherits(x, "tenterhook_ragged")) {
     SEXP ends = Rf_getAttrib(x, Rf_install("ends"));
     require(TYPEOF(ends) == INTSXP && rows > 0 && XLENGTH(ends) == rows && INTEGER(ends)[0] >= 0 &&

@@ -18,8 +18,8 @@ Tensor as_tensor(SEXP x, DType dtype);
 /// A value to feed or assign to `target`. A plain vector may stand for a matrix of one column.
 Tensor as_tensor_for(const Value& target, SEXP x);
 
-/// Points into a double, integer or logical vector or array whose first dimension is the row, or
-/// into what R's as_ragged() makes.
+/// Points into a double, integer, logical or raw vector or array whose first dimension is the row,
+/// or into what R's as_ragged() makes.
 ColumnData as_column_data(SEXP x, int64_t rows);
 
 // These three call R's allocator, so they belong inside r_protect(). They don't throw.

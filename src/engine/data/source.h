@@ -37,8 +37,8 @@ class Source {
   /// Changes when a block of strings gets another dictionary, which next() may give it.
   virtual int64_t revision() const { return 0; }
 
-  /// If the source keeps all its data: a byte matrix, each row of which is a row of every block in
-  /// turn. It lasts as long as the source. Otherwise empty.
+  /// If the source keeps all its data as batches hold it: a byte matrix, each row of which is a row
+  /// of every block in turn. It lasts as long as the source. Otherwise empty.
   virtual Tensor records() const { return {}; }
   /// For a source with records: like next(), but names the batch's rows and fills no block.
   virtual int64_t next_row_numbers(int32_t* /*numbers*/) { return 0; }

@@ -1,9 +1,11 @@
 #include "data/table_source.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <limits>
 #include <numeric>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -11,6 +13,7 @@
 #include "core/copy.h"
 #include "core/error.h"
 #include "core/hash.h"
+#include "core/memory.h"
 #include "core/random.h"
 
 namespace tenterhook {
@@ -23,7 +26,8 @@ template <typename To, typename From>
 void convert_lane(const From* from, int64_t count, std::byte* to, int64_t stride) {
   for (int64_t i = 0; i < count; ++i) {
     To value = convert<To>(from[i]);
-    if constexpr (std::is_integral_v<From> && std::is_floating_point_v<To>) {
+    if constexpr (std::is_integral_v<From> && std::is_signed_v<From> &&
+                  std::is_floating_point_v<To>) {
       if (from[i] == std::numeric_limits<From>::min()) value = std::numeric_limits<To>::quiet_NaN();
     }
     std::memcpy(to + i * stride, &value, sizeof(value));
@@ -39,6 +43,19 @@ void convert_ragged_row(const ColumnData& data, int64_t row, int64_t width, To* 
     const auto* values = static_cast<const decltype(zero)*>(data.lanes[0]) + first;
     convert_lane<To>(values, count, reinterpret_cast<std::byte*>(to), sizeof(To));
   });
+}
+
+/// Converts runs of a fixed length, which the compiler turns into vector instructions.
+template <typename To>
+void widen_bytes(const std::byte* from, int64_t count, To* to) {
+  std::array<uint8_t, 16> run{};
+  constexpr auto kRun = static_cast<int64_t>(run.size());
+  int64_t done = 0;
+  for (; done + kRun <= count; done += kRun) {
+    std::memcpy(run.data(), from + done, kRun);
+    for (int64_t i = 0; i < kRun; ++i) to[done + i] = run[i];
+  }
+  for (; done < count; ++done) to[done] = std::to_integer<uint8_t>(from[done]);
 }
 
 /// A batch needs no more room than the table can fill.
@@ -65,7 +82,11 @@ TableSource::TableSource(BatchLayout layout, Batching batching)
   for (const TensorType& row : layout_.blocks()) {
     blocks_.emplace_back(row.with_shape({batching_.batch_size, row.shape[0]}));
     batch_.push_back({blocks_.back().raw(), row.bytes()});
-    record_bytes_ += row.bytes();
+  }
+  for (size_t i = 0; i < layout_.columns().size(); ++i) {
+    const DType dtype = layout_.columns()[i].type.dtype;
+    batch_slots_.push_back(
+        {layout_.place(i).block, layout_.place(i).offset * size_of(dtype), dtype});
   }
 }
 
@@ -105,8 +126,8 @@ void TableSource::rewind() {
   has_whole_batch_ = false;
 }
 
-void TableSource::convert_rows(int64_t first, int64_t count,
-                               const std::vector<Destination>& to) const {
+void TableSource::convert_rows(int64_t first, int64_t count, const std::vector<Destination>& to,
+                               const std::vector<Slot>& slots) const {
   for (int64_t done = 0, tile = 0; done < count; done += tile) {
     tile = std::min(kTileRows, count - done);
     const int64_t from = chosen_.empty() ? first + done : chosen_[first + done];
@@ -116,11 +137,11 @@ void TableSource::convert_rows(int64_t first, int64_t count,
     }
     for (size_t i = 0; i < data_.size(); ++i) {
       if (data_[i].is_unread) continue;
-      const BatchLayout::Place& place = layout_.place(i);
-      const int64_t stride = to[place.block].stride;
-      visit_dtype(layout_.columns()[i].type.dtype, [&](auto zero) {
+      const Slot& slot = slots[i];
+      const int64_t stride = to[slot.destination].stride;
+      visit_dtype(slot.dtype, [&](auto zero) {
         using To = decltype(zero);
-        std::byte* out = to[place.block].start + done * stride + place.offset * sizeof(To);
+        std::byte* out = to[slot.destination].start + done * stride + slot.offset;
         if (data_[i].ends != nullptr) {
           for (int64_t row = 0; row < tile; ++row) {
             convert_ragged_row(data_[i], from + row, layout_.columns()[i].type.shape.elements(),
@@ -133,6 +154,8 @@ void TableSource::convert_rows(int64_t first, int64_t count,
             convert_lane<To>(static_cast<const int64_t*>(lane) + from, tile, out, stride);
           } else if (data_[i].stored_as == DType::kFloat64) {
             convert_lane<To>(static_cast<const double*>(lane) + from, tile, out, stride);
+          } else if (data_[i].stored_as == ColumnData::kByte) {
+            convert_lane<To>(static_cast<const uint8_t*>(lane) + from, tile, out, stride);
           } else {
             convert_lane<To>(static_cast<const int32_t*>(lane) + from, tile, out, stride);
           }
@@ -146,7 +169,7 @@ void TableSource::convert_rows(int64_t first, int64_t count,
 void TableSource::convert_chosen_rows(const int32_t* numbers, int64_t count,
                                       std::vector<Destination> to) const {
   for (int64_t i = 0; i < count; ++i) {
-    convert_rows(numbers[i], 1, to);
+    convert_rows(numbers[i], 1, to, batch_slots_);
     for (Destination& block : to) block.start += block.stride;
   }
 }
@@ -157,24 +180,62 @@ std::vector<Tensor> TableSource::blocks_of(const int32_t* numbers, int64_t count
   for (const TensorType& row : layout_.blocks()) {
     to.push_back({blocks.emplace_back(row.with_shape({count, row.shape[0]})).raw(), row.bytes()});
   }
-  numbers == nullptr ? convert_rows(0, count, to) : convert_chosen_rows(numbers, count, to);
+  numbers == nullptr ? convert_rows(0, count, to, batch_slots_)
+                     : convert_chosen_rows(numbers, count, to);
   return blocks;
+}
+
+std::vector<TableSource::Slot> TableSource::lay_out_record() {
+  std::vector<Slot> slots = batch_slots_;
+  std::vector<size_t> columns(slots.size());
+  std::iota(columns.begin(), columns.end(), 0);
+  std::sort(columns.begin(), columns.end(), [&slots](size_t a, size_t b) {
+    return std::tie(slots[a].destination, slots[a].offset) <
+           std::tie(slots[b].destination, slots[b].offset);
+  });
+  pieces_.clear();
+  record_bytes_ = 0;
+  keeps_bytes_ = false;
+  for (const size_t i : columns) {
+    const Slot& in_batch = batch_slots_[i];
+    const int64_t elements = layout_.columns()[i].type.shape.elements();
+    const bool widens = data_[i].stored_as == ColumnData::kByte && size_of(in_batch.dtype) > 1;
+    slots[i] = {0, record_bytes_, widens ? ColumnData::kByte : in_batch.dtype};
+    if (elements == 0) continue;
+    if (pieces_.empty() || pieces_.back().block != in_batch.destination ||
+        pieces_.back().widens != widens) {
+      pieces_.push_back({in_batch.destination, in_batch.offset, record_bytes_, 0, widens});
+    }
+    pieces_.back().bytes += elements * size_of(slots[i].dtype);
+    record_bytes_ += elements * size_of(slots[i].dtype);
+    keeps_bytes_ = keeps_bytes_ || widens;
+  }
+  return slots;
 }
 
 void TableSource::pack(Host& host) {
   constexpr int64_t kBytesPerPoll = int64_t{8} << 20;
-  packed_ = Tensor({DType::kBool, {rows_, record_bytes_}});
+  const std::vector<Slot> slots = lay_out_record();
+  int64_t own_row_bytes = 0;
+  for (const ColumnData& column : data_) {
+    own_row_bytes += static_cast<int64_t>(column.lanes.size()) * size_of(column.stored_as);
+  }
+  Tensor records;
+  try {
+    // The records may take half of what the caller's columns leave, since the model needs room too.
+    check_host_room(rows_ * (own_row_bytes + 2 * record_bytes_));
+    records = Tensor({DType::kBool, {rows_, record_bytes_}});
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kResourceExhausted) throw;
+    return;
+  }
   const int64_t rows_per_poll = kTileRows + kBytesPerPoll / std::max<int64_t>(record_bytes_, 1);
   for (int64_t first = 0; first < rows_; first += rows_per_poll) {
-    std::vector<Destination> records;
-    std::byte* start = packed_.raw() + first * record_bytes_;
-    for (const Destination& block : batch_) {
-      records.push_back({start, record_bytes_});
-      start += block.stride;
-    }
-    convert_rows(first, std::min(rows_per_poll, rows_ - first), records);
+    convert_rows(first, std::min(rows_per_poll, rows_ - first),
+                 {{records.raw() + first * record_bytes_, record_bytes_}}, slots);
     host.check_interrupt();
   }
+  packed_ = records;
 }
 
 void TableSource::start(Host& host, uint64_t seed, uint64_t stream) {
@@ -186,7 +247,7 @@ void TableSource::start(Host& host, uint64_t seed, uint64_t stream) {
       std::any_of(data_.begin(), data_.end(), [](const auto& x) { return x.is_unread; });
   if (order_ || (!batching_.shuffle && converts_little)) return;
   if (!is_ragged_) pack(host);
-  order_ = Tensor({DType::kInt32, {rows_}});
+  if (packed_ || batching_.shuffle) order_ = Tensor({DType::kInt32, {rows_}});
 }
 
 void TableSource::skip(int64_t batches) {
@@ -251,22 +312,42 @@ void TableSource::shuffle_up_to(int64_t end) {
   shuffled_ = last;
 }
 
+void TableSource::widen_rows(const Piece& piece, const int32_t* order, int64_t count,
+                             std::byte* to) const {
+  constexpr int64_t kRowsAhead = 2;
+  const std::byte* from = packed_.raw() + piece.in_record;
+  for (int64_t i = 0; i < count; ++i, to += batch_[piece.block].stride) {
+    const std::byte* later = from + order[std::min(i + kRowsAhead, count - 1)] * record_bytes_;
+    for (int64_t at = 0; at < piece.bytes; at += kBufferAlignment) __builtin_prefetch(later + at);
+    visit_dtype(blocks_[piece.block].dtype(), [&](auto zero) {
+      widen_bytes(from + order[i] * record_bytes_, piece.bytes,
+                  reinterpret_cast<decltype(zero)*>(to));
+    });
+  }
+}
+
 void TableSource::gather_rows(int64_t count, int64_t filled) {
   shuffle_up_to(position_ + 2 * count);
   const int32_t* order = order_.data<int32_t>() + position_;
-  if (is_ragged_) {
+  if (!packed_) {
     std::vector<Destination> to = batch_;
     for (Destination& block : to) block.start += filled * block.stride;
     return convert_chosen_rows(order, count, std::move(to));
   }
   const int64_t record_bytes = record_bytes_;
-  const std::byte* from = packed_.raw();
   // The next batch's rows come from memory while this batch is computed.
   int64_t upcoming = std::min(count, rows_ - position_ - count);
   const int64_t second_line = std::min<int64_t>(record_bytes - 1, 64);
-  for (const Destination& block : batch_) {
-    with_copier(block.stride, [=, stride = block.stride](auto copy) {
-      std::byte* to = block.start + filled * stride;
+  for (const Piece& piece : pieces_) {
+    const int64_t stride = batch_[piece.block].stride;
+    const std::byte* from = packed_.raw() + piece.in_record;
+    std::byte* start = batch_[piece.block].start + filled * stride + piece.in_block;
+    if (piece.widens) {
+      widen_rows(piece, order, count, start);
+      continue;
+    }
+    with_copier(piece.bytes, [=](auto copy) {
+      std::byte* to = start;
       int64_t i = 0;
 #pragma GCC unroll 2
       for (; i < upcoming; ++i, to += stride) {
@@ -278,7 +359,6 @@ void TableSource::gather_rows(int64_t count, int64_t filled) {
 #pragma GCC unroll 4
       for (; i < count; ++i, to += stride) copy(to, from + order[i] * record_bytes);
     });
-    from += block.stride;
     upcoming = 0;
   }
 }
@@ -311,10 +391,10 @@ int64_t TableSource::next() {
     if (is_whole && std::exchange(has_whole_batch_, true)) return;
     if (order_) return gather_rows(count, filled);
     // A batch that runs on into the next epoch is filled in several stretches.
-    if (filled == 0) return convert_rows(position_, count, batch_);
+    if (filled == 0) return convert_rows(position_, count, batch_, batch_slots_);
     std::vector<Destination> rest = batch_;
     for (Destination& block : rest) block.start += filled * block.stride;
-    convert_rows(position_, count, rest);
+    convert_rows(position_, count, rest, batch_slots_);
   });
 }
 

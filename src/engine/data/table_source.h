@@ -13,7 +13,10 @@ namespace tenterhook {
 
 /// A column of a table, in memory that the caller owns and the engine only reads.
 struct ColumnData {
-  /// kFloat64, kInt32 or kInt64. Values are converted to the dtype of the layout's column.
+  /// A byte that holds a number from 0 to 255, and is never missing.
+  static constexpr DType kByte = DType::kBool;
+
+  /// kFloat64, kInt32, kInt64 or kByte. Values are converted to the dtype of the layout's column.
   DType stored_as;
   /// For each element of a row's value, in row-major order, that element of every row.
   std::vector<const void*> lanes;
@@ -28,6 +31,7 @@ struct ColumnData {
   double at(const void* lane, int64_t row) const {
     constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
     if (stored_as == DType::kFloat64) return static_cast<const double*>(lane)[row];
+    if (stored_as == kByte) return static_cast<const uint8_t*>(lane)[row];
     if (stored_as == DType::kInt64) {
       const int64_t number = static_cast<const int64_t*>(lane)[row];
       return number == std::numeric_limits<int64_t>::min() ? kMissing : static_cast<double>(number);
@@ -48,9 +52,10 @@ struct Batching {
 };
 
 /// Batches from a table in memory. By default they run on across epochs, so only the last is short.
-/// A table that is shuffled or repeated is packed into rows once; a single pass in order converts
-/// each batch as it goes and needs no copy. So does a table with a ragged column, whose padding
-/// could be far larger than its values.
+/// A table that is shuffled or repeated is packed into a record for each row once, in which a
+/// column of bytes stays bytes. A single pass in order converts each batch as it goes and needs no
+/// copy. So does a table whose records there is no room for, and one with a ragged column, whose
+/// padding could be far larger than its values.
 class TableSource final : public Source {
  public:
   TableSource(BatchLayout layout, std::vector<ColumnData> data, int64_t rows, Batching batching);
@@ -72,7 +77,7 @@ class TableSource final : public Source {
   void skip(int64_t batches) override;
   uint64_t fingerprint() override;
   int64_t next() override;
-  Tensor records() const override { return packed_; }
+  Tensor records() const override { return keeps_bytes_ ? Tensor() : packed_; }
   int64_t next_row_numbers(int32_t* numbers) override;
   bool has_next() override;
   bool ends_epoch() override { return epoch_ > 0 && position_ == rows_; }
@@ -87,9 +92,30 @@ class TableSource final : public Source {
     int64_t stride;
   };
 
-  void convert_rows(int64_t first, int64_t count, const std::vector<Destination>& to) const;
+  /// Where in a row of which destination a column goes, and as what.
+  struct Slot {
+    size_t destination;
+    int64_t offset;  ///< In bytes.
+    DType dtype;
+  };
+
+  /// A stretch of a record that goes to one stretch of a block's row. Positions are in bytes.
+  struct Piece {
+    size_t block;
+    int64_t in_block;
+    int64_t in_record;
+    int64_t bytes;
+    /// Whether each of its bytes becomes one element of a wider dtype.
+    bool widens;
+  };
+
+  void convert_rows(int64_t first, int64_t count, const std::vector<Destination>& to,
+                    const std::vector<Slot>& slots) const;
   void convert_chosen_rows(const int32_t* numbers, int64_t count,
                            std::vector<Destination> to) const;
+  /// Fills `pieces_`, and returns each column's slot in a record.
+  std::vector<Slot> lay_out_record();
+  /// Leaves `packed_` empty if there is no room.
   void pack(Host& host);
   void rewind();
   void begin_epoch();
@@ -97,6 +123,7 @@ class TableSource final : public Source {
   /// Calls `take(count, filled)` for each stretch of the batch that lies within one epoch.
   template <typename Take>
   int64_t advance(const Take& take);
+  void widen_rows(const Piece& piece, const int32_t* order, int64_t count, std::byte* to) const;
   void gather_rows(int64_t count, int64_t filled);
 
   BatchLayout layout_;
@@ -109,8 +136,11 @@ class TableSource final : public Source {
 
   std::vector<Tensor> blocks_;
   std::vector<Destination> batch_;
+  std::vector<Slot> batch_slots_;
   Tensor packed_;
+  std::vector<Piece> pieces_;
   int64_t record_bytes_ = 0;
+  bool keeps_bytes_ = false;
   int64_t revision_ = 0;
   Tensor order_;
 
