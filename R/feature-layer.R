@@ -93,6 +93,9 @@ features_matrix <- function(features) {
 
 #' @export
 `[[.tenterhook_features` <- function(x, i) {
+  check_given(i)
+  # An eager step picks its features by name each time.
+  if (is_string(i) && i %in% names(x)) return(.subset2(x, match(i, names(x))))
   check_that(i, length(i) == 1 && length(x[i]) == 1, "one name or position", "i")
   .subset2(x[i], 1)
 }

@@ -8,10 +8,11 @@ layer_home <- function(name) {
   built <- NULL
   reserve <- function(graph) if (!is.null(name)) .Call(cpp_graph_reserve_name, graph, name)
   function(x) {
+    if (!is.null(eager) && is_eager(x)) return(eager)
     graph <- .Call(cpp_tensor_graph, x)
     if (is_eager(x)) {
-      if (is.null(eager) && !is.null(built)) check_can_make_weights()
-      eager <<- eager %||% list(graph = .Call(cpp_eager_layer_graph), name = reserve(graph))
+      if (!is.null(built)) check_can_make_weights()
+      eager <<- list(graph = .Call(cpp_eager_layer_graph), name = reserve(graph))
       return(eager)
     }
     if (!.Call(cpp_graph_is_same, graph, built$graph)) {

@@ -1,6 +1,7 @@
 reduce_op <- function(op, x, axis, keepdims) {
   check_flag(keepdims)
-  axes <- as_axes(axis %||% seq_len(rank_of(x)), rank_of(x), arg = "axis")
+  rank <- rank_of(x)
+  axes <- if (is.null(axis)) seq_len(rank) - 1L else as_axes(axis, rank, arg = "axis")
   build_op(op, list(x), axes = axes, keep_dims = keepdims)
 }
 

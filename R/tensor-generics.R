@@ -60,7 +60,7 @@
 NULL
 
 #' @export
-dim.tenterhook_tensor <- function(x) as.integer(value_info(x)$shape)
+dim.tenterhook_tensor <- function(x) as.integer(tensor_sizes(x))
 
 #' @rawNamespace S3method(t, tenterhook_features, t.tenterhook_tensor)
 #' @export

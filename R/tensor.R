@@ -21,15 +21,15 @@ check_plain_numbers <- function(x, arg = caller_arg(x)) {
   check_that(x, is_plain_numbers(x), "a numeric or logical vector or array", arg)
 }
 
-value_info <- function(x) {
-  info <- .Call(cpp_tensor_info, x)
-  if (is.null(info$dtype)) abort_argument("{.code {info$name}} is an operation and has no value.")
-  info
+abort_no_value <- function(x) {
+  abort_argument("{.code {tensor_name(x)}} is an operation and has no value.")
 }
 
-dtype_of <- function(x) value_info(x)$dtype
+dtype_of <- function(x) .Call(cpp_tensor_dtype, x) %||% abort_no_value(x)
 
-rank_of <- function(x) length(value_info(x)$shape)
+tensor_sizes <- function(x) .Call(cpp_tensor_shape, x) %||% abort_no_value(x)
+
+rank_of <- function(x) length(tensor_sizes(x))
 
 default_dtype <- function(value) {
   switch(typeof(value), logical = "bool", integer = "int32", "float32")
@@ -78,9 +78,23 @@ cast_to <- function(x, dtype) {
   if (dtype_of(x) == dtype) x else build_op("Cast", list(x), dtype = dtype)
 }
 
+# The dtypes of numbers that are at least as high as each.
+dtypes_from <- list(
+  bool = c("bool", "int32", "int64", "float32", "float64"),
+  int32 = c("int32", "int64", "float32", "float64"), float32 = c("float32", "float64")
+)
+
 # Brings operands to one dtype that is at least `lowest`, in the order bool, int32, int64, float32,
 # float64. R's own numbers follow the tensors beside them wherever they fit.
 promote <- function(operands, lowest = "bool") {
+  # Most operands need no cast, and one call then does all that follows.
+  if (is.null(the$import_eager)) {
+    notes_no_constants <- length(conversions$open) == 0
+    ready <- .Call(
+      cpp_as_ready_operands, operands, dtypes_from[[lowest]], the$graph$.handle, notes_no_constants
+    )
+    if (!is.null(ready)) return(ready)
+  }
   operands <- lapply(operands, function(x) {
     if (is_features(x) || is_schedule(x)) as_tensor(x) else x
   })
@@ -113,8 +127,7 @@ as_integer_tensor <- function(x, beside = NULL, arg = tensor_label(substitute(x)
 
 # Whole-number settings must be given as integers.
 build_op <- function(.op, .inputs, ...) {
-  graph <- if (length(.inputs) > 0) .Call(cpp_tensor_graph, .inputs[[1]]) else current_graph()
-  .Call(cpp_op, graph, .op, .inputs, list(...))
+  .Call(cpp_op, if (length(.inputs) == 0) current_graph(), .op, .inputs, list(...))
 }
 
 named <- function(x, name) {

@@ -123,10 +123,12 @@ SEXP cpp_variable(SEXP initial_value, SEXP name, SEXP role_name) {
   return r_tensor(graph, graph->variable(as_string(name), as_value(*graph, initial_value), role));
 }
 
+// A `graph` of NULL stands for that of the first input.
 SEXP cpp_op(SEXP graph, SEXP name, SEXP inputs, SEXP settings) {
-  Graph& builder = *as_graph(graph);
-  return r_tensor(as_graph(graph),
-                  builder.op(as_string(name), as_values(builder, inputs), as_attrs(settings)));
+  const GraphPtr& builder =
+      Rf_isNull(graph) ? graph_of(as_elements(inputs).at(0)) : as_graph(graph);
+  return r_tensor(builder,
+                  builder->op(as_string(name), as_values(*builder, inputs), as_attrs(settings)));
 }
 
 // Every output of the op that made `tensor`.
@@ -173,6 +175,17 @@ SEXP cpp_tensor_info(SEXP tensor) {
   return info.finish();
 }
 
+// These two are asked for in nearly every op. Both give NULL for an operation.
+SEXP cpp_tensor_dtype(SEXP tensor) {
+  const Value& value = from_handle<TensorHandle>(tensor).value;
+  return value.is_operation() ? RObject() : r_string(to_string(value.dtype()));
+}
+
+SEXP cpp_tensor_shape(SEXP tensor) {
+  const Value& value = from_handle<TensorHandle>(tensor).value;
+  return value.is_operation() ? RObject() : r_shape(value.shape());
+}
+
 // False, not an error, for a handle that was saved and restored.
 bool cpp_graph_is_same(SEXP graph, SEXP other) {
   return TYPEOF(other) == EXTPTRSXP && R_ExternalPtrAddr(other) != nullptr &&
@@ -204,4 +217,6 @@ const EntryPoints kGraphEntries{ENTRY(cpp_graph_new),
                                 ENTRY(cpp_trainable_variables_of),
                                 ENTRY(cpp_tensor_graph),
                                 ENTRY(cpp_tensor_info),
+                                ENTRY(cpp_tensor_dtype),
+                                ENTRY(cpp_tensor_shape),
                                 ENTRY(cpp_graph_is_same)};

@@ -21,7 +21,7 @@ TEST(Eager, AGatherGivesAVariableASparseGradient) {
   EXPECT_EQ(eager->read(gradient.values).values(), (Numbers{6, 2}));
 }
 
-TEST(Eager, ReadsShareOneCopyUntilTheVariableChanges) {
+TEST(Eager, OpsShareOneReadUntilTheVariableChanges) {
   const auto eager = make_eager_graph();
   const Value w = eager->variable("w", eager->scalar(DType::kFloat32, 1), VariableRole::kTrainable);
   const Value first = eager->op("Exp", {w});
@@ -29,6 +29,38 @@ TEST(Eager, ReadsShareOneCopyUntilTheVariableChanges) {
   eager->op("AssignAdd", {w, w});
   EXPECT_EQ(eager->read(eager->op("Neg", {w})).at(0), -2);
   EXPECT_EQ(eager->read(first.node->input(0)).at(0), 1);
+}
+
+TEST(Eager, AVariableIsCopiedOnlyIfItChangesWhileAHistoryNeedsIt) {
+  const auto eager = make_eager_graph();
+  const Value ones = eager->fill({DType::kFloat32, {1000, 4}}, 1);
+  const Value w = eager->variable("w", ones, VariableRole::kTrainable);
+  const Value ids = eager->constant(Tensor::from_values(DType::kInt32, {1}, {7}));
+  const int64_t before = host_bytes_in_use();
+  const auto copies = [&] { return (host_bytes_in_use() - before) / w.type().bytes(); };
+
+  const Value row = eager->gather(w, ids);
+  eager->op("AssignAdd", {w, ones});
+  const Value total = eager->sum(w);
+  EXPECT_EQ(copies(), 0);
+  eager->op("AssignAdd", {w, ones});
+  eager->op("AssignAdd", {w, ones});
+  EXPECT_EQ(copies(), 1);
+  EXPECT_EQ(eager->read(row).at(0), 1);
+  EXPECT_EQ(eager->read(total.node->input(0)).at(0), 2);
+}
+
+TEST(Eager, NoViewOfAVariableSeesALaterWrite) {
+  const auto eager = make_eager_graph();
+  const Value w =
+      eager->variable("w", eager->constant(floats({2, 1}, {1, 2})), VariableRole::kTrainable);
+  const Values views{eager->reshape(w, {2}), eager->slice(w, 0, 1, 1),
+                     eager->op("StopGradient", {w}), eager->op("BroadcastLike", {w, w}),
+                     eager->current_value(w)};
+  const std::vector<Tensor> taken{eager->read(w), eager->read(views.back())};
+  eager->op("AssignAdd", {w, w});
+  for (const Value& view : views) EXPECT_EQ(eager->read(view).values().back(), 2);
+  for (const Tensor& tensor : taken) EXPECT_EQ(tensor.values(), (Numbers{1, 2}));
 }
 
 TEST(Eager, StepsLeaveNothingBehindAndAVariableTakesItsSlotsWithIt) {

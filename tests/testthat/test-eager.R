@@ -141,3 +141,13 @@ test_that("metrics and summaries work on eager tensors", {
   writer$close()
   expect_identical(read_events(writer$logdir)$value, c(0.5, 2))
 })
+
+test_that("an operand is the variable as it was, and R's numbers take the dtype beside them", {
+  w <- variable(c(1, 2), dtype = "float64")
+  results <- list(w * 0.1, op_reshape(w, c(1, 2)), as_tensor(w), op_stop_gradient(w), TRUE + w)
+  op_assign_add(w, c(10, 10))
+  expected <- list(c(0.1, 0.2), c(1, 2), c(1, 2), c(1, 2), c(2, 3))
+  expect_identical(lapply(results, as.double), expected)
+  expect_identical(dtype_of(constant(1L) * 0.5), "float32")
+  expect_identical(dtype_of(constant(1L) * 2), "int32")
+})

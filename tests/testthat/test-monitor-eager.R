@@ -100,3 +100,19 @@ test_that("an interrupt waits for the step, and a step that changed nothing keep
   quietly(run_steps(m))
   expect_identical(c(as.array(total), m$global_step), c(63, 6))
 })
+
+test_that("a history outlasts what a monitor's session writes to its variables", {
+  w <- variable(3, name = "w")
+  squares <- steps <- list()
+  assigning <- session_run_hook(after_run = function(context, values) {
+    squares[[length(squares) + 1]] <<- w^2
+    context$session$assign("w", as.double(w) + 1)
+  })
+  step <- function() {
+    steps[[length(steps) + 1]] <<- as_tensor(global_step())
+    list(loss = w * 1)
+  }
+  run_steps(monitor(step, hooks = assigning), 3)
+  expect_identical(vapply(squares, function(y) as.double(gradients(y, w)[[1]]), 0), c(6, 8, 10))
+  expect_identical(vapply(steps, as.double, 0), c(0, 1, 2))
+})

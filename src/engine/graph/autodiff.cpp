@@ -42,7 +42,7 @@ std::unordered_set<Value, ValueHash> varying_values(const std::vector<const Node
   return varying;
 }
 
-/// The variable of which `value` is an eager copy, so that a sparse gradient reaches it as it is.
+/// The variable of which `value` is an eager read, so that a sparse gradient reaches it as it is.
 const Value& origin(const Value& value) {
   return value.node->attrs.flag("is_read") ? value.node->input(0) : value;
 }

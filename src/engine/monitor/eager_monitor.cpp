@@ -31,7 +31,7 @@ EagerMonitor::EagerMonitor(std::shared_ptr<EagerGraph> eager, uint64_t seed)
   const auto store = std::make_shared<VariableStore>();
   eager_step_ =
       eager_->variable("global_step", eager_->scalar(DType::kInt64, 0), VariableRole::kLocal);
-  store->move_into("global_step", eager_step_.node->eager->results[0]);
+  eager_->lend(eager_step_, *store, "global_step");
   graph_ = std::make_shared<MirrorGraph>(eager_, store);
   SessionOptions options{device, store, seed};
   options.supply = [graph = graph_.get()](const Values& fetches, const Feeds& feeds) {

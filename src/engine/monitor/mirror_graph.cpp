@@ -35,7 +35,7 @@ void MirrorGraph::adopt(const Value& variable) {
     fail(ErrorCode::kCheckpointMismatch, "The checkpoint belongs to another model.\n`", name,
          "` is ", *stored, " there and ", variable.type(), " here.");
   }
-  store_->move_into(name, state.results[0]);
+  eager_->lend(variable, *store_, name);
 
   const FinalityScope open(*this, false);
   Value unused_initial_value;

@@ -1,6 +1,7 @@
 #include "runtime/eager.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "core/error.h"
@@ -21,6 +22,42 @@ bool ends_history(const Node& node) {
   const bool leaves_floats =
       !node.inputs.empty() && is_float(node.inputs[0].dtype()) && !is_float(node.types[0].dtype);
   return leaves_floats || node.op.name == "StopGradient";
+}
+
+/// Whether `value` is a read whose memory is still its variable's.
+bool is_attached_read(const Value& value) {
+  return value.node->attrs.flag("is_read") &&
+         result_of(value).raw() == result_of(value.node->input(0)).raw();
+}
+
+Tensor copy_on(Device& device, const Tensor& from) {
+  Tensor to = device.make_tensor(from.type());
+  device.copy_within(from, to);
+  return to;
+}
+
+/// Call before writing to a variable's memory. Gives any read that is still held a copy of its own,
+/// so that a tensor's history outlasts the write.
+void detach_read(EagerState& variable, Device& device) {
+  if (const NodePtr read = variable.last_read.lock()) {
+    read->eager->results[0] = copy_on(device, variable.results[0]);
+  }
+  variable.last_read.reset();
+}
+
+/// Copies each result of `node` that is a view of a variable, since a write would change it.
+void copy_views_of_variables(const Node& node, const EagerContext& context) {
+  const std::less<> precedes;
+  for (const Value& input : node.inputs) {
+    if (!is_attached_read(input)) continue;
+    const Tensor& memory = result_of(input);
+    for (Tensor& result : node.eager->results) {
+      if (!precedes(result.raw(), memory.raw()) &&
+          precedes(result.raw(), memory.raw() + memory.bytes())) {
+        result = copy_on(*context.device(), result);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -61,14 +98,24 @@ Values EagerGraph::emit(const std::shared_ptr<Node>& draft) {
   Values inputs;
   for (const Value& input : draft->inputs) {
     check_owns(input);
-    if (inputs.size() < targets) use(input, true);
-    inputs.push_back(inputs.size() < targets ? input : current_value(input));
+    if (inputs.size() < targets) {
+      use(input, true);
+      inputs.push_back(input);
+    } else if (inputs.empty() && draft->op.name == "Gather" && input.is("Variable")) {
+      // A gather's gradient needs only the table's shape, so this read is never detached.
+      use(input, false);
+      inputs.push_back(new_read(input));
+    } else {
+      inputs.push_back(current_value(input));
+    }
   }
-  // Made anew, because a node must be younger than the copies that it reads.
+  for (size_t i = 0; i < targets; ++i) detach_read(*inputs[i].node->eager, *context_->device());
+  // The node is made anew, because it must be younger than its reads.
   const auto node = std::make_shared<Node>(draft->op, std::move(inputs), std::move(draft->attrs));
   node->types = std::move(draft->types);
   node->name = node->op.name;
   node->eager = std::make_shared<EagerState>(EagerState{compute(*node)});
+  copy_views_of_variables(*node, *context_);
   if (ends_history(*node)) node->inputs.clear();
   return node->outputs();
 }
@@ -94,31 +141,38 @@ void EagerGraph::use(const Value& variable, bool writes) const {
   if (context_->observer != nullptr) context_->observer->on_use(variable, writes);
 }
 
+Value EagerGraph::new_read(const Value& variable) {
+  const auto node = std::make_shared<Node>(registry().find("Identity"), Values{variable},
+                                           Attrs{{"is_read", true}});
+  node->types = {variable.type()};
+  node->name = variable.name();
+  node->eager = std::make_shared<EagerState>(EagerState{{result_of(variable)}});
+  return node->output();
+}
+
 Value EagerGraph::current_value(const Value& value) {
   if (!value.is("Variable")) return value;
   use(value, false);
-  const std::shared_ptr<Device> device = context_->device();
-  Tensor staging;
-  const Tensor& now = device->download(result_of(value), staging);
-  if (const NodePtr last = value.node->eager->last_read.lock()) {
-    Tensor last_staging;
-    const Tensor& before = device->download(result_of(last->output()), last_staging);
-    if (before.is_identical_to(now)) return last->output();
-  }
-  const auto copy =
-      std::make_shared<Node>(registry().find("Identity"), Values{value}, Attrs{{"is_read", true}});
-  copy->types = {value.type()};
-  copy->name = value.name();
-  copy->eager = std::make_shared<EagerState>(EagerState{{device->copy_from_host(now)}});
-  value.node->eager->last_read = copy;
-  return copy->output();
+  if (const NodePtr last = value.node->eager->last_read.lock()) return last->output();
+  Value made = new_read(value);
+  value.node->eager->last_read = made.node;
+  return made;
+}
+
+void EagerGraph::lend(const Value& variable, VariableStore& store, const std::string& name) const {
+  store.move_into(name, result_of(variable),
+                  [state = variable.node->eager, device = context_->device()] {
+                    detach_read(*state, *device);
+                  });
 }
 
 Tensor EagerGraph::read(const Value& value) {
   check_owns(value);
   require(!value.is_operation(), "`", value.name(), "` is an operation and has no value.");
+  const Value now = current_value(value);
+  if (is_attached_read(now)) return context_->device()->copy_to_host(result_of(now));
   Tensor staging;
-  return context_->device()->download(result_of(current_value(value)), staging);
+  return context_->device()->download(result_of(now), staging);
 }
 
 Value EagerGraph::stateful_source(const char* op_name, const Tensor& memory,

@@ -10,6 +10,7 @@
 #include "core/host.h"
 #include "graph/graph.h"
 #include "runtime/device.h"
+#include "runtime/variable_store.h"
 
 namespace tenterhook {
 
@@ -18,7 +19,7 @@ std::vector<Tensor> run_node(Device& device, const Node& node, std::vector<Tenso
 
 /// What a node that was made in eager mode holds.
 struct EagerState {
-  /// Its outputs, on the device. Only a variable's ever change, and its memory never moves.
+  /// Its outputs, on the device. Only a variable's values ever change, and its memory never moves.
   std::vector<Tensor> results;
 
   // The rest belong to variables.
@@ -27,8 +28,8 @@ struct EagerState {
   /// An optimizer's state for this variable, by suffix; and in such a slot, the variable.
   std::map<std::string, Value> slots = {};
   std::weak_ptr<const Node> owner = {};
-  /// Ops read a copy, so that a tensor's history outlasts an assignment. Reads share the copy while
-  /// the variable is unchanged.
+  /// Ops see a variable through a read, a node that shares the variable's memory until the next
+  /// write. This is that read, while anything holds it.
   std::weak_ptr<const Node> last_read = {};
   SubgraphPtr constraint = nullptr;
 };
@@ -80,8 +81,10 @@ class EagerGraph final : public Graph {
   EagerContext& context() const { return *context_; }
   /// A value's elements on the host. Those of a variable are a copy.
   Tensor read(const Value& value);
-  /// For a variable, a copy that passes its gradient on; any other value as it is.
+  /// For a variable, a read that passes its gradient on; any other value as it is.
   Value current_value(const Value& value);
+  /// Makes a variable's memory that of `name` in `store`, whose sessions may then write to it.
+  void lend(const Value& variable, VariableStore& store, const std::string& name) const;
 
   bool is_eager() const override { return true; }
   Value slot(const Value& owner, const std::string& suffix, const TensorType& type,
@@ -115,6 +118,7 @@ class EagerGraph final : public Graph {
  private:
   Value stateful_source(const char* op_name, const Tensor& memory, const std::string& name);
   void use(const Value& variable, bool writes) const;
+  Value new_read(const Value& variable);
   std::vector<Tensor> compute(const Node& node);
 
   std::shared_ptr<EagerContext> context_;

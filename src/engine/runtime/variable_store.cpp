@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/error.h"
 
@@ -20,11 +21,14 @@ void VariableStore::insert(const std::string& name, const Tensor& value) {
   ++version_;
 }
 
-void VariableStore::move_into(const std::string& name, const Tensor& memory) {
+void VariableStore::move_into(const std::string& name, const Tensor& memory,
+                              std::function<void()> before_write) {
   Tensor staging;
   if (type_of(name) != nullptr) {
+    before_write();
     std::memmove(memory.raw(), read(name, staging).raw(), memory.bytes());
   }
+  before_writes_.push_back(std::move(before_write));
   variables_.insert_or_assign(name, memory);
   copies_.erase(name);
   ++version_;

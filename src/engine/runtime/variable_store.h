@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "io/tensor_bundle.h"
 #include "runtime/device.h"
@@ -24,7 +26,8 @@ class VariableStore : public std::enable_shared_from_this<VariableStore> {
   void insert(const std::string& name, const Tensor& value);
   /// Makes `memory`, which is on the host, the variable's own, and gives it any value that the
   /// variable had, which must be of its type. Only for a variable that no plan uses yet.
-  void move_into(const std::string& name, const Tensor& memory);
+  /// The memory's other owner hears through `before_write` whenever the store may write to it.
+  void move_into(const std::string& name, const Tensor& memory, std::function<void()> before_write);
 
   /// A variable on the host: its live memory, or else a copy that is made in `staging`.
   const Tensor& read(const std::string& name, Tensor& staging) const;
@@ -39,6 +42,7 @@ class VariableStore : public std::enable_shared_from_this<VariableStore> {
   const Tensor& memory_on(Device& device, const std::string& name);
   /// Call before the device reads or writes that memory.
   void update(Device& device) {
+    for (const auto& notify : before_writes_) notify();
     if (newer_ != Side::kNeither && newer_ != side_of(device)) synchronize();
   }
   /// Call after it has written.
@@ -61,6 +65,7 @@ class VariableStore : public std::enable_shared_from_this<VariableStore> {
 
   NamedTensors variables_;
   uint64_t version_ = 0;
+  std::vector<std::function<void()>> before_writes_;
 
   std::shared_ptr<Device> accelerator_;
   int sharers_ = 0;
