@@ -113,7 +113,7 @@ draw_dependence <- function(points, layout, has_legend) {
   }
   if (!has_legend || !shows_legend) return(invisible())
   keyed <- seq_along(lines)
-  if (is_graded) keyed <- unique(round(seq(1, length(lines), length.out = 5)))
+  if (is_graded) keyed <- spread_places(length(lines), 5)
   graphics::legend(
     "top", legend = format(lines[keyed], digits = 3, trim = TRUE), col = colours[keyed], pch = 19,
     title = layout$labels$line, ncol = min(length(keyed), 5), bty = "n", cex = 0.8

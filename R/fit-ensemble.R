@@ -52,7 +52,7 @@ fit_ensemble <- function(object, model, data, settings, seed) {
   shown["num_epochs"] <- list(NULL)
   train_model(
     fitted, as_input_fn(shown), settings$hooks, view_metrics = settings$view_metrics,
-    all_rows = take_rows(input, spread_rows(input$rows, 5e4))
+    all_rows = thinned_table(input, 5e4)
   )
   fitted
 }

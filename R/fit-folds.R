@@ -6,9 +6,10 @@ make_folds <- function(model, input, seed) {
   share <- if (count > 1) 0.2 else max(1e4 / rows, 0.05)
   columns <- Map(fold_column, input$fold_columns, model$fold_keys, names(model$fold_keys))
   names(columns) <- names(model$fold_keys)
+  if (rows < 5) abort_data("An ensemble needs at least 5 rows, but the data has {rows}.")
   folds <- if (is.null(columns[["time"]])) {
-    order <- shuffled_by_class(model, input, seed)
     fold_of <- if (is.null(columns[["groups"]])) {
+      order <- shuffled_by_class(model, input, seed)
       # Each round of so many rows gives one to every fold.
       replace(integer(rows), order, (seq_len(rows) - 1) %% round(1 / share) + 1)
     } else {
@@ -21,8 +22,7 @@ make_folds <- function(model, input, seed) {
     later_folds(columns$time, columns[["groups"]], count, min(share, 0.08))
   }
   folds <- Filter(function(fold) all(lengths(fold) > 0), folds)
-  if (length(folds) > 0 && rows >= 5) return(folds)
-  if (rows < 5) abort_data("An ensemble needs at least 5 rows, but the data has {rows}.")
+  if (length(folds) > 0) return(folds)
   abort_data("The rows have too few distinct values of {.var {model$fold_keys}} to hold any out.")
 }
 

@@ -24,9 +24,6 @@ held_out_part <- function(object, input) {
   list(input = input, logits = result$arrays[[1]], parameters = parameters)
 }
 
-# Returns the numbers of at `most` so many of the rows, evenly apart.
-spread_rows <- function(rows, most) round(seq(1, rows, length.out = min(rows, most)))
-
 # Returns at `most` so many rows from all through a table or a stream.
 thinned_table <- function(input, most) {
   if (is_stream(input)) {
@@ -45,7 +42,7 @@ thinned_table <- function(input, most) {
     input <- input_on(input, kept)
     input$stream <- NULL
   }
-  if (input$rows > most) take_rows(input, spread_rows(input$rows, most)) else input
+  if (input$rows > most) take_rows(input, spread_places(input$rows, most)) else input
 }
 
 without_predictors <- function(input, model) {
@@ -136,6 +133,6 @@ keep_residuals <- function(object, parts) {
     rbind(c(part$predicted), as.vector(own$observed) - c(part$predicted))[, counts, drop = FALSE]
   }))
   pairs <- pairs[, is.finite(colSums(pairs)), drop = FALSE]
-  pairs <- pairs[, spread_rows(ncol(pairs), most_held_out_rows), drop = FALSE]
+  pairs <- pairs[, spread_places(ncol(pairs), most_held_out_rows), drop = FALSE]
   keep_fitted_values(object, "residuals", pairs[, order(pairs[1, ])])
 }

@@ -89,8 +89,6 @@ can_smooth <- function(series) {
     length(series$step) >= 10
 }
 
-spread_places <- function(count, most) round(seq(1, count, length.out = min(count, most)))
-
 thin_series <- function(series, most) {
   places <- spread_places(length(series$step), most)
   series[c("step", "value")] <- list(series$step[places], series$value[places])

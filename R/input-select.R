@@ -68,3 +68,6 @@ rows_of <- function(x, rows) {
   others <- rep(list(rlang::missing_arg()), max(length(dim(x)) - 1, 0))
   if (length(others) == 0) x[rows] else do.call(`[`, c(list(x, rows), others, drop = FALSE))
 }
+
+# Returns at `most` so many of the places from 1 to `count`, evenly apart and with both ends.
+spread_places <- function(count, most) round(seq(1, count, length.out = min(count, most)))

@@ -42,11 +42,16 @@ estimates_of <- function(object) {
   c(result, list(covariance = covariance, df = residual_df(object, solution)))
 }
 
-natural_covariance <- function(object, model, solution, outputs) {
-  raw <- stored_values(object, "head/parameters")
-  is_free <- c(solution$is_free, rep(TRUE, length(raw)))
+# The solver keeps the covariance only of each estimate that `is_free`. That of the others is 0.
+solver_covariance <- function(object, is_free) {
   covariance <- matrix(0, length(is_free), length(is_free))
   covariance[is_free, is_free] <- stored_values(object, "fitted/covariance")
+  covariance
+}
+
+natural_covariance <- function(object, model, solution, outputs) {
+  raw <- stored_values(object, "head/parameters")
+  covariance <- solver_covariance(object, c(solution$is_free, rep(TRUE, length(raw))))
   terms <- coefficient_terms(model, object)
   width <- length(terms$name)
   inference <- model$response$inference

@@ -37,7 +37,7 @@ with_embedded_numbers <- function(columns, input, intervals) {
   numbers <- unname(columns[is_number])
   if (length(numbers) == 0) return(columns)
   intervals <- min(intervals, 600 %/% sum(vapply(numbers, `[[`, 0, "shape")))
-  rows <- spread_rows(input$rows, 20000)
+  rows <- spread_places(input$rows, 20000)
   boundaries <- lapply(numbers, function(column) {
     if (intervals < 2) return(rep(list(numeric()), column$shape))
     x <- rows_of(input$features[[column$key]], rows)

@@ -25,8 +25,7 @@ exact_intervals <- function(object, level) {
   model <- state_of(object)$model
   if (!has_normal_errors(model$response) || !is.null(reason_for_no_errors(object))) return(NULL)
   solution <- solution_of(object)
-  covariance <- matrix(0, length(solution$is_free), length(solution$is_free))
-  covariance[solution$is_free, solution$is_free] <- stored_values(object, "fitted/covariance")
+  covariance <- solver_covariance(object, solution$is_free)
   df <- residual_df(object, solution)
   # These are of the standardised response, whose square can't overflow.
   dispersion <- stored_values(object, "fitted/pearson") / df

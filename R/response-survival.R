@@ -147,7 +147,7 @@ survival_curves.tenterhook_cox <- function(response, object) {
 smooth_values <- function(fn, x) {
   distinct <- sort(unique(x[is.finite(x)]))
   if (length(distinct) <= 1000) return(vapply(distinct, fn, 0)[match(x, distinct)])
-  knots <- distinct[unique(round(seq(1, length(distinct), length.out = 500)))]
+  knots <- distinct[spread_places(length(distinct), 500)]
   knots <- sort(unique(c(knots, seq(knots[[1]], max(knots), length.out = 500))))
   knots <- knots[c(TRUE, diff(knots) > 1e-9 * diff(range(knots)))]
   replace(x, is.finite(x), stats::splinefun(knots, vapply(knots, fn, 0))(x[is.finite(x)]))
