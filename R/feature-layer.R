@@ -50,7 +50,7 @@ as_plain_features <- function(features) {
   replace(features, is_data, as_plain_columns(features[is_data]))
 }
 
-new_features <- function(tensors) structure(tensors, class = "tenterhook_features")
+new_features <- function(tensors) `class<-`(tensors, "tenterhook_features")
 
 is_features <- function(x) inherits(x, "tenterhook_features")
 
@@ -94,7 +94,6 @@ features_matrix <- function(features) {
 #' @export
 `[[.tenterhook_features` <- function(x, i) {
   check_given(i)
-  # An eager step picks its features by name each time.
   if (is_string(i) && i %in% names(x)) return(.subset2(x, match(i, names(x))))
   check_that(i, length(i) == 1 && length(x[i]) == 1, "one name or position", "i")
   .subset2(x[i], 1)
@@ -102,8 +101,10 @@ features_matrix <- function(features) {
 
 #' @export
 `$.tenterhook_features` <- function(x, name) {
-  is_member <- name %in% tensor_members && !name %in% names(x)
-  if (is_member) do.call(`$`, list(features_matrix(x), name)) else x[[name]]
+  # An eager step picks its features by name each time.
+  position <- match(name, names(x))
+  if (!is.na(position)) return(.subset2(x, position))
+  if (name %in% tensor_members) do.call(`$`, list(features_matrix(x), name)) else x[[name]]
 }
 
 #' @export

@@ -56,7 +56,8 @@ next_batch <- function(iterator) {
   tensors <- if (is_building) read_batch(iterator) else .Call(cpp_iterator_next, iterator$.handle)
   parts <- iterator$.parts
   count <- length(parts$features)
-  features <- stats::setNames(tensors[seq_len(count)], parts$features)
+  features <- tensors[seq_len(count)]
+  names(features) <- parts$features
   for (i in seq_along(parts$factors)) {
     attr(features[[parts$factors[[i]]]], "labels") <- tensors[[count + parts$has_labels + i]]
   }

@@ -1,15 +1,15 @@
 # An initializer, regularizer, schedule or optimizer is plain data: a `kind` that the engine knows,
 # and its `settings`. Numbers reach the engine as doubles unless they are marked with I().
 new_recipe <- function(family, kind, ..., label = kind) {
-  settings <- lapply(drop_null(list(...)), function(value) {
-    if (inherits(value, "AsIs")) return(as.integer(value))
+  # An eager step makes one for its loss each time, so this avoids the slower base functions.
+  settings <- list(...)
+  for (i in rev(seq_along(settings))) {
+    value <- settings[[i]]
     if (is.integer(value)) storage.mode(value) <- "double"
-    value
-  })
-  structure(
-    list(kind = kind, settings = settings, label = paste(label, family)),
-    class = c(paste0("tenterhook_", family), "tenterhook_recipe")
-  )
+    settings[[i]] <- if (inherits(value, "AsIs")) as.integer(value) else value
+  }
+  recipe <- list(kind = kind, settings = settings, label = paste(label, family))
+  `class<-`(recipe, c(paste0("tenterhook_", family), "tenterhook_recipe"))
 }
 
 as_setting_integer <- function(x) if (!is.null(x)) I(x)

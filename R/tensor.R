@@ -42,18 +42,19 @@ tensor_label <- function(code) if (is.symbol(code)) as.character(code) else "x"
 # which becomes a constant in the graph
 # of `beside` or else the current one.
 as_tensor <- function(x, dtype = NULL, beside = NULL, arg = tensor_label(substitute(x))) {
-  force(arg)
   check_given(x, arg)
-  if (is_features(x)) x <- features_matrix(x)
-  if (is_schedule(x)) x <- .Call(cpp_scheduled_rate, current_graph(), x)
-  if (is_tensor(x)) {
-    if (!is.null(the$import_eager) && is_eager(x)) x <- the$import_eager(x)
-    x <- .Call(cpp_as_operand, x, the$graph$.handle)
-    return(if (is.null(dtype)) x else cast_to(x, dtype))
-  }
+  if (is_tensor(x)) return(as_operand(x, dtype))
+  if (is_features(x)) return(as_operand(features_matrix(x), dtype))
+  if (is_schedule(x)) return(as_operand(.Call(cpp_scheduled_rate, current_graph(), x), dtype))
   check_that(x, is_plain_numbers(x), "a tensor, or a numeric or logical value", arg)
   graph <- if (is_tensor(beside)) .Call(cpp_tensor_graph, as_tensor(beside)) else value_graph()
   note_constant(.Call(cpp_constant, graph, x, dtype %||% default_dtype(x)))
+}
+
+as_operand <- function(x, dtype) {
+  if (!is.null(the$import_eager) && is_eager(x)) x <- the$import_eager(x)
+  x <- .Call(cpp_as_operand, x, the$graph$.handle)
+  if (is.null(dtype)) x else cast_to(x, dtype)
 }
 
 # The handle of the graph for an op on R's values alone. Once a run has started,
@@ -86,7 +87,7 @@ dtypes_from <- list(
 
 # Brings operands to one dtype that is at least `lowest`, in the order bool, int32, int64, float32,
 # float64. R's own numbers follow the tensors beside them wherever they fit.
-promote <- function(operands, lowest = "bool") {
+promote <- function(operands, lowest = "bool", labels = names(operands)) {
   # Most operands need no cast, and one call then does all that follows.
   if (is.null(the$import_eager)) {
     notes_no_constants <- length(conversions$open) == 0
@@ -107,12 +108,12 @@ promote <- function(operands, lowest = "bool") {
   if ("string" %in% dtypes) abort_argument("A tensor of strings can't be used as numbers.")
   dtype <- dtype_names[[max(match(c(lowest, dtypes), dtype_names))]]
   beside <- if (length(tensors) > 0) tensors[[1]]
-  labels <- names(operands) %||% rep("x", length(operands))
+  labels <- labels %||% rep("x", length(operands))
   Map(function(x, arg) as_tensor(x, dtype, beside, arg), operands, labels, USE.NAMES = FALSE)
 }
 
 as_float_tensor <- function(x, arg = tensor_label(substitute(x))) {
-  promote(stats::setNames(list(x), arg), "float32")[[1]]
+  promote(list(x), "float32", arg)[[1]]
 }
 
 # Ids and lengths. A model function gets R's doubles as floats, so those are taken too.

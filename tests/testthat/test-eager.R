@@ -151,3 +151,20 @@ test_that("an operand is the variable as it was, and R's numbers take the dtype 
   expect_identical(dtype_of(constant(1L) * 0.5), "float32")
   expect_identical(dtype_of(constant(1L) * 2), "int32")
 })
+
+test_that("variables that have taken different numbers of steps each keep their own rate", {
+  optimizer <- optimizer_adam(learning_rate_schedule_exponential_decay(0.1, 1, 0.5))
+  step <- function(...) {
+    minimize(optimizer, Reduce(`+`, lapply(list(...), function(x) sum(x^2))))
+  }
+  together <- lapply(1:3, function(i) variable(c(1, -2)))
+  step(together[[1]])
+  do.call(step, together)
+  do.call(step, together)
+  step(together[[3]])
+  for (i in 1:3) {
+    alone <- variable(c(1, -2))
+    for (count in seq_len(c(3, 2, 3)[[i]])) step(alone)
+    expect_identical(as.array(together[[i]]), as.array(alone))
+  }
+})

@@ -39,17 +39,22 @@ void check_host_room(int64_t bytes) {
 
 std::shared_ptr<std::byte> allocate_host(int64_t bytes) {
   check_host_room(bytes);
-  const auto alignment = static_cast<std::align_val_t>(
-      bytes >= 2 * kHugePageBytes ? kHugePageBytes : kBufferAlignment);
-  void* memory = ::operator new(static_cast<size_t>(bytes + kBufferSlack), alignment, std::nothrow);
-  if (memory == nullptr) fail_to_allocate(bytes);
+  const auto alignment =
+      static_cast<size_t>(bytes >= 2 * kHugePageBytes ? kHugePageBytes : kBufferAlignment);
+  // An aligned `new` is several times slower, which shows in eager mode.
+  const auto size = static_cast<size_t>(bytes + kBufferSlack);
+  size_t room = size + alignment - 1;
+  void* block = ::operator new(room, std::nothrow);
+  if (block == nullptr) fail_to_allocate(bytes);
+  void* memory = block;
+  std::align(alignment, size, memory, room);
   prefer_huge_pages(memory, bytes);
   bytes_in_use += bytes;
   auto* start = static_cast<std::byte*>(memory);
   std::memset(start + bytes, 0, kBufferSlack);
-  return {start, [bytes, alignment](std::byte* released) {
+  return {start, [bytes, block](std::byte* /*start*/) {
             bytes_in_use -= bytes;
-            ::operator delete(released, alignment);
+            ::operator delete(block);
           }};
 }
 

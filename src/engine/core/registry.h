@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 namespace tenterhook {
 
@@ -18,7 +18,7 @@ class Registry {
   const Entry& at(const std::string& name) const { return entries_.at(name); }
 
  private:
-  std::map<std::string, Entry> entries_;
+  std::unordered_map<std::string, Entry> entries_;
 };
 
 }  // namespace tenterhook

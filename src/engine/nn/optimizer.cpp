@@ -151,6 +151,18 @@ void revise_weights(Graph& graph, const Optimizer& optimizer, const std::vector<
       {{"targets", targets}, {"body", make_subgraph(graph.registry(), types_of(inputs), body)}}));
 }
 
+Value updates_so_far(Graph& graph, const Value& owner) {
+  return owner ? graph.slot(owner, "/updates", {DType::kInt64, {}}, 0) : graph.global_step();
+}
+
+/// The running power of Adam's first or second `beta`, and that beta.
+std::pair<Value, double> beta_power(Graph& graph, const Attrs& settings, const Value& owner,
+                                    bool is_first) {
+  const double beta = settings.number(is_first ? "beta_1" : "beta_2");
+  const std::string name = is_first ? "beta1_power" : "beta2_power";
+  return {graph.slot(owner, owner ? "/" + name : name, {DType::kFloat32, {}}, beta), beta};
+}
+
 Value learning_rate_of(Graph& graph, const Optimizer& optimizer, const Value& owner) {
   Value rate = optimizer.computed_rate;
   if (rate) {
@@ -159,8 +171,7 @@ Value learning_rate_of(Graph& graph, const Optimizer& optimizer, const Value& ow
     rate = graph.scalar(DType::kFloat32, optimizer.learning_rate);
     if (!owner) return graph.variable("learning_rate", rate, VariableRole::kLocal);
   } else {
-    const Value step =
-        owner ? graph.slot(owner, "/updates", {DType::kInt64, {}}, 0) : graph.global_step();
+    const Value step = updates_so_far(graph, owner);
     // A schedule counts updates, of which the global step has several under accumulation.
     const double steps = owner ? 1 : accumulation_steps(optimizer.method.settings);
     rate = scheduled_rate(graph, *optimizer.schedule,
@@ -174,16 +185,15 @@ Value learning_rate_of(Graph& graph, const Optimizer& optimizer, const Value& ow
 /// Adam's rate, corrected for moments that start at zero. Adds the updates of the powers.
 Value correct_bias(Graph& graph, const Attrs& settings, const Value& rate, const Value& owner,
                    const Value& skips, Values& updates) {
-  const auto one_minus_power = [&](const char* name, double beta) {
-    const Value power =
-        graph.slot(owner, text(owner ? "/" : "", name), {DType::kFloat32, {}}, beta);
+  const auto one_minus_power = [&](bool is_first) {
+    const auto [power, beta] = beta_power(graph, settings, owner, is_first);
     Value complement = graph.sub(1, power);
     const Value next = graph.mul(power, beta);
     updates.push_back(graph.op("Assign", {power, skips ? graph.where(skips, power, next) : next}));
     return complement;
   };
-  const Value first = one_minus_power("beta1_power", settings.number("beta_1"));
-  const Value second = one_minus_power("beta2_power", settings.number("beta_2"));
+  const Value first = one_minus_power(true);
+  const Value second = one_minus_power(false);
   return graph.div(graph.mul(graph.op("Sqrt", {second}), rate), first);
 }
 
@@ -238,6 +248,49 @@ void move_weights(Graph& graph, const Optimizer& optimizer, const std::vector<Tr
   for (const auto& entry : dense) add_update("ApplyDense", entry.second);
 }
 
+/// The scalars of an eager variable from which its rate is computed.
+Values counters_of(Graph& graph, const Optimizer& optimizer, const Value& owner) {
+  Values counters;
+  if (optimizer.schedule && !optimizer.computed_rate)
+    counters.push_back(updates_so_far(graph, owner));
+  if (optimizer.method.kind != "adam") return counters;
+  for (const bool is_first : {true, false}) {
+    counters.push_back(beta_power(graph, optimizer.method.settings, owner, is_first).first);
+  }
+  return counters;
+}
+
+// Variables that have taken the same steps have the same rate, which is then computed only once.
+void move_eagerly(EagerGraph& graph, const Optimizer& optimizer,
+                  const std::vector<Trained>& trained, Values& updates) {
+  struct Cohort {
+    std::vector<double> counts;
+    std::vector<Trained> members;
+    std::vector<Values> counters;
+  };
+  std::vector<Cohort> cohorts;
+  for (const Trained& entry : trained) {
+    if (entry.skips && graph.read(entry.skips).at(0) != 0) continue;
+    Values counters = counters_of(graph, optimizer, entry.variable);
+    std::vector<double> counts(counters.size());
+    for (size_t i = 0; i < counts.size(); ++i) counts[i] = graph.read(counters[i]).at(0);
+    auto cohort = std::find_if(cohorts.begin(), cohorts.end(),
+                               [&counts](const Cohort& other) { return other.counts == counts; });
+    if (cohort == cohorts.end()) cohort = cohorts.insert(cohort, {counts, {}, {}});
+    cohort->members.push_back(entry);
+    cohort->counters.push_back(std::move(counters));
+  }
+  for (const Cohort& cohort : cohorts) {
+    move_weights(graph, optimizer, cohort.members, cohort.members[0].variable, updates);
+    for (size_t i = 0; i < cohort.counts.size(); ++i) {
+      const Value advanced = graph.current_value(cohort.counters[0][i]);
+      for (size_t member = 1; member < cohort.members.size(); ++member) {
+        graph.op("Assign", {cohort.counters[member][i], advanced});
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& variables,
@@ -254,9 +307,8 @@ Value apply_gradients(Graph& graph, const Optimizer& optimizer, const Values& va
     revise_weights(graph, optimizer, trained, {}, updates);
     return graph.group(updates);
   }
+  move_eagerly(static_cast<EagerGraph&>(graph), optimizer, trained, updates);
   for (const Trained& entry : trained) {
-    const bool skips = entry.skips && static_cast<EagerGraph&>(graph).read(entry.skips).at(0) != 0;
-    if (!skips) move_weights(graph, optimizer, {entry}, entry.variable, updates);
     revise_weights(graph, optimizer, {entry}, entry.variable, updates);
   }
   return graph.group({});
