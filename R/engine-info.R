@@ -1,7 +1,7 @@
 #' What the engine runs on
 #'
 #' @returns A list with `isa`, the instruction set of the CPU kernels
-#'   (`"avx512"`, `"avx2"` or `"baseline"`); `threads`, the default number of
+#'   (`"avx512"`, `"avx2"`, `"neon"` or `"baseline"`); `threads`, the default number of
 #'   threads; the flags `cuda` and `cudnn`, for what the package was installed with, and `nccl`
 #'   and `mpi`, for whether those libraries can also be loaded; `gpus`, the names of the usable
 #'   GPUs, of which the first is used unless a strategy says otherwise; and `unavailable`, which
@@ -42,7 +42,9 @@ why_unavailable <- function(check) {
 
 #' @export
 print.tenterhook_engine_info <- function(x, ...) {
-  kernels <- c(avx512 = "AVX-512", avx2 = "AVX2 and FMA", baseline = "portable, on Eigen")
+  kernels <- c(
+    avx512 = "AVX-512", avx2 = "AVX2 and FMA", neon = "64-bit ARM", baseline = "portable, on Eigen"
+  )
   print_summary("tenterhook engine", c(
     kernels = paste0(x$isa, " (", kernels[[x$isa]], ")"),
     threads = x$threads,

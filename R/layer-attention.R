@@ -11,6 +11,10 @@
 #' `<name>/output`, with the heads side by side. Hooks can fetch the scores, from before any
 #' dropout, as `<name>/attention_scores`.
 #'
+#' On the CPU, memory grows only linearly with the length, because the scores are worked through in
+#' small blocks. They are computed in full only for a hook or a caller that asks for them, and that
+#' changes no result. A GPU always holds them in full.
+#'
 #' @inheritParams layer_dense
 #' @param x A tensor of shape `(batch, queries, features)`. Leave it out to get the layer as a
 #'   function, which uses the same weights each time, and also takes the arguments from `value` to
@@ -72,8 +76,13 @@ layer_multi_head_attention <- function(x, num_heads, key_dim, value = NULL, key 
     inputs <- attention_inputs(x, value, key, list(
       query_mask = query_mask, key_mask = key_mask, attention_mask = attention_mask
     ))
-    options <- c(fixed, is_causal = use_causal_mask)
-    if (dropout > 0) options$dropout <- layer_dropout(rate = dropout, training = training)
+    training <- training %||% default_training()
+    is_on <- dropout > 0 && !isFALSE(training)
+    if (is_on && is_tensor(training)) inputs$training <- as_tensor(training, "bool", inputs$query)
+    options <- c(
+      fixed, is_causal = use_causal_mask, dropout = if (is_on) dropout else 0,
+      returns_scores = return_attention_scores
+    )
     home <- home_for(inputs$query)
     results <- .Call(cpp_attention, home$graph, inputs, home$name, options)
     if (return_attention_scores) stats::setNames(results, c("output", "scores")) else results[[1]]

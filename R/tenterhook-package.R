@@ -19,8 +19,9 @@
 #' * `tenterhook.quiet`: `TRUE` silences messages, logging hooks and progress
 #'   bars.
 #'
-#' The environment variable `TENTERHOOK_ISA` (`avx512`, `avx2` or `baseline`)
-#' caps the instruction set; [engine_info()] shows the one in use.
+#' The environment variable `TENTERHOOK_ISA` (`avx512`, `avx2`, `neon` or `baseline`)
+#' caps the instruction set; [engine_info()] shows the one in use. [session_config()] describes
+#' `TENTERHOOK_EMULATE_BFLOAT16`.
 #'
 #' @section Errors:
 #' R itself may refuse a call that lacks an argument, or has an unknown one. Every other error

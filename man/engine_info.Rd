@@ -8,7 +8,7 @@ engine_info()
 }
 \value{
 A list with \code{isa}, the instruction set of the CPU kernels
-(\code{"avx512"}, \code{"avx2"} or \code{"baseline"}); \code{threads}, the default number of
+(\code{"avx512"}, \code{"avx2"}, \code{"neon"} or \code{"baseline"}); \code{threads}, the default number of
 threads; the flags \code{cuda} and \code{cudnn}, for what the package was installed with, and \code{nccl}
 and \code{mpi}, for whether those libraries can also be loaded; \code{gpus}, the names of the usable
 GPUs, of which the first is used unless a strategy says otherwise; and \code{unavailable}, which

@@ -83,6 +83,10 @@ no key gets scores of zero, so its output is the last projection's bias alone.
 The projections are the dense layers \verb{<name>/query}, \verb{<name>/key}, \verb{<name>/value} and
 \verb{<name>/output}, with the heads side by side. Hooks can fetch the scores, from before any
 dropout, as \verb{<name>/attention_scores}.
+
+On the CPU, memory grows only linearly with the length, because the scores are worked through in
+small blocks. They are computed in full only for a hook or a caller that asks for them, and that
+changes no result. A GPU always holds them in full.
 }
 \examples{
 words <- layer_embedding(rbind(c(3, 1, 4, 0)), input_dim = 5, output_dim = 8)

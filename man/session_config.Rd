@@ -11,7 +11,8 @@ session_config(
   log_device_placement = FALSE,
   allow_growth = TRUE,
   memory_limit = NULL,
-  allow_tf32 = FALSE
+  allow_tf32 = FALSE,
+  precision = "float32"
 )
 }
 \arguments{
@@ -35,15 +36,40 @@ in all its sessions. What CUDA and its libraries take for themselves is extra.}
 
 \item{allow_tf32}{A flag: whether a GPU's products and convolutions may round their factors to
 about three digits, for speed.}
+
+\item{precision}{A string: \code{"float32"}, or \code{"bfloat16"} for faster and coarser products.}
 }
 \value{
 A list of the settings.
 }
 \description{
-A session configuration chooses the device and the number of threads. Give it to \code{\link[=run_config]{run_config()}}.
-\code{vignette("gpu")} says what runs on a GPU, and what has been tested.
+A session configuration chooses the device, the number of threads and the precision. Give it to
+\code{\link[=run_config]{run_config()}}. \code{vignette("gpu")} says what runs on a GPU, and what has been tested.
 }
+\section{Precision}{
+
+With \code{"bfloat16"}, the matrix products of dense, convolutional, recurrent and attention layers
+round their factors to 8 binary digits, which is two or three decimal ones. Their sums, the
+weights, the optimizer and all other ops stay in float32, so checkpoints and exports are as usual.
+It suits large networks whose inputs are scaled. It holds for evaluation and prediction too, and
+results still don't depend on the number of threads.\tabular{ll}{
+   Where \tab What happens \cr
+   AMD's Zen 4 and later, Intel's Cooper Lake \tab AVX512-BF16 is used \cr
+   NVIDIA's Ampere and later \tab Tensor cores take products in bfloat16, and convolutions in TF32 \cr
+   Anywhere else \tab A message says that it runs in float32, which is faster there \cr
+}
+
+
+On the CPU, a product with one column and one that is mostly zeros gain nothing, and are not
+rounded. Nor is anything in float64, such as an exact linear fit.
+
+The code for that hardware has not been run on it, and its speed is unmeasured. It is tested by
+emulation, which you can also use to see what the rounding does to a model on any CPU: set the
+environment variable \code{TENTERHOOK_EMULATE_BFLOAT16} to \code{true}. That is several times slower.
+}
+
 \examples{
 session_config(device = "cpu", threads = 1)
 run_config(session_config = session_config(memory_limit = 2000, allow_tf32 = TRUE))
+session_config(precision = "bfloat16")
 }

@@ -29,8 +29,9 @@ container's CPU quota counts as that many processors, rounded up. Results never 
 bars.
 }
 
-The environment variable \code{TENTERHOOK_ISA} (\code{avx512}, \code{avx2} or \code{baseline})
-caps the instruction set; \code{\link[=engine_info]{engine_info()}} shows the one in use.
+The environment variable \code{TENTERHOOK_ISA} (\code{avx512}, \code{avx2}, \code{neon} or \code{baseline})
+caps the instruction set; \code{\link[=engine_info]{engine_info()}} shows the one in use. \code{\link[=session_config]{session_config()}} describes
+\code{TENTERHOOK_EMULATE_BFLOAT16}.
 }
 
 \section{Errors}{

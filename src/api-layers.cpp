@@ -102,12 +102,14 @@ SEXP cpp_attention(SEXP home, SEXP inputs, SEXP scope, SEXP layer) {
   const GraphPtr& graph = as_graph(home);
   const auto input = [&](const char* name) { return as_value(*graph, field(inputs, name)); };
   const AttentionInputs tensors{input("query"),      input("key"),      input("value"),
-                                input("query_mask"), input("key_mask"), input("attention_mask")};
+                                input("query_mask"), input("key_mask"), input("attention_mask"),
+                                input("training")};
   const AttentionOptions options{
       as_integer(field(layer, "heads")),         as_integer(field(layer, "key_size")),
       as_integer(field(layer, "value_size")),    as_optional_integer(field(layer, "output_size")),
       as_weight_options(field(layer, "kernel")), as_optional_weight(field(layer, "bias")),
-      as_flag(field(layer, "is_causal")),        as_transform(graph, field(layer, "dropout"))};
+      as_flag(field(layer, "is_causal")),        as_number(field(layer, "dropout")),
+      as_flag(field(layer, "returns_scores"))};
   return r_tensors(graph, multi_head_attention(*graph, tensors, as_string(scope), options));
 }
 

@@ -8,7 +8,7 @@ problems=0
 # their instructions would crash in portable code.
 for isa in avx2 avx512; do
   symbols=$(nm --demangle --defined-only --extern-only "engine/cpu/simd/$isa.o")
-  if grep -v "tenterhook::${isa}_kernels()" <<<"$symbols" | grep .; then
+  if grep -v -E "tenterhook::${isa}(_bfloat16)?_kernels\(\)" <<<"$symbols" | grep .; then
     echo "$isa.o exports the symbols above."
     problems=1
   fi

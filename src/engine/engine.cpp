@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "core/error.h"
 #include "cpu/cpu_device.h"
 #include "cpu/isa.h"
 #include "cuda/gpu.h"
@@ -15,6 +16,14 @@ const KernelTable& active_kernels() {
   return best_kernels(cap == nullptr ? "" : cap);
 }
 
+const KernelTable* active_bfloat16_kernels() {
+  const char* emulates = std::getenv("TENTERHOOK_EMULATE_BFLOAT16");
+  const std::string_view answer = emulates == nullptr || *emulates == 0 ? "false" : emulates;
+  require(answer == "true" || answer == "false",
+          R"(`TENTERHOOK_EMULATE_BFLOAT16` must be "true" or "false", not ")", answer, "\".");
+  return answer == "true" ? &emulated_bfloat16_kernels() : bfloat16_kernels(active_kernels());
+}
+
 }  // namespace
 
 const OpRegistry& standard_ops() {
@@ -22,6 +31,7 @@ const OpRegistry& standard_ops() {
     OpRegistry ops;
     register_activation_ops(ops);
     register_arithmetic_ops(ops);
+    register_attention_ops(ops);
     register_categorical_ops(ops);
     register_collective_ops(ops);
     register_control_flow_ops(ops);
@@ -52,15 +62,20 @@ std::shared_ptr<Graph> make_graph() { return std::make_shared<Graph>(standard_op
 
 std::string active_isa() { return active_kernels().name; }
 
-std::shared_ptr<Device> make_device(int threads) {
-  return make_cpu_device(active_kernels(), threads);
+std::shared_ptr<Device> make_device(int threads, bool allow_bfloat16) {
+  const KernelTable* rounding = allow_bfloat16 ? active_bfloat16_kernels() : nullptr;
+  return make_cpu_device(rounding != nullptr ? *rounding : active_kernels(), threads);
 }
 
 std::shared_ptr<Device> choose_device(const DeviceSettings& settings, const Workload& work,
                                       Host& host) {
   static DeviceChooser chooser(standard_ops(), make_gpu_device, find_gpus);
-  return chooser.choose(settings.choice, settings.accelerator, work, make_device(settings.threads),
-                        host);
+  // The self-test compares a GPU with this CPU, so it must not round.
+  const std::shared_ptr<Device> chosen = chooser.choose(settings.choice, settings.accelerator, work,
+                                                        make_device(settings.threads), host);
+  return chosen->accelerator() != nullptr
+             ? chosen
+             : make_device(settings.threads, settings.accelerator.allow_bfloat16);
 }
 
 std::vector<CheckResult> test_gpu(int index, TestDepth depth, Host& host) {

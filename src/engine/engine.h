@@ -18,8 +18,9 @@ std::shared_ptr<Graph> make_graph();
 /// environment variable TENTERHOOK_ISA.
 std::string active_isa();
 
-/// The CPU.
-std::shared_ptr<Device> make_device(int threads);
+/// The CPU. It takes up bfloat16 only where that is faster, or where the environment variable
+/// TENTERHOOK_EMULATE_BFLOAT16 is "true".
+std::shared_ptr<Device> make_device(int threads, bool allow_bfloat16 = false);
 
 struct DeviceSettings {
   DeviceChoice choice = DeviceChoice::kAuto;

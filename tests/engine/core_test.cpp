@@ -153,7 +153,8 @@ TEST(FlushDenormals, RestoresTheCallersState) {
 TEST(Isa, ObeysItsCap) {
   EXPECT_EQ(&best_kernels(""), supported_kernels().front());
   EXPECT_STREQ(best_kernels("baseline").name, "baseline");
-  EXPECT_STREQ(best_kernels("avx2").name, supported_kernels().size() > 1 ? "avx2" : "baseline");
+  for (const KernelTable* table : supported_kernels()) EXPECT_EQ(&best_kernels(table->name), table);
+  EXPECT_STRNE(best_kernels("avx2").name, "avx512");
   EXPECT_ERROR(kInvalidArgument, "not \"sse\"", best_kernels("sse"));
 }
 

@@ -52,6 +52,26 @@ TEST(Products, ALargeOneEqualsItsHalvesToTheBit) {
   }
 }
 
+TEST(Products, SumsOverManyRowsAreSharedOutWithoutLosingAny) {
+  const std::vector<Tensor> operands{random_floats({3101, 9}, 1), random_floats({3101, 70}, 2)};
+  const auto sums = [](Graph& g, const Values& x) {
+    return g.concat({g.matmul(x[0], x[1], true), g.reduce("Mean", x[1], {0}, true)}, 0);
+  };
+  const Array expected = Array::generate({10, 70}, [&](const Index& at) {
+    double sum = 0;
+    for (int64_t row = 0; row < 3101; ++row) {
+      sum += (at[0] < 9 ? operands[0].at(row * 9 + at[0]) : 1.0 / 3101) *
+             operands[1].at(row * 70 + at[1]);
+    }
+    return sum;
+  });
+  for (const KernelTable* kernels : testable_kernels()) {
+    const Tensor found = compute(*kernels, 1, operands, sums);
+    EXPECT_TRUE(is_close(found, expected, 5e-5)) << kernels->name;
+    EXPECT_TRUE(found.is_identical_to(compute(*kernels, 3, operands, sums))) << kernels->name;
+  }
+}
+
 // A gradient is linear, so that of a sparse operand is the difference of two dense ones.
 TEST(Products, ConvolutionsGradientsMaySkipZeros) {
   const Attrs window{{"strides", Integers{1, 1}}, {"padding", std::string("same")}};

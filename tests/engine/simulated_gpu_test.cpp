@@ -89,6 +89,21 @@ TEST_F(SimulatedGpu, UsesTf32OnlyIfAllowed) {
   }
 }
 
+TEST_F(SimulatedGpu, UsesBfloat16OnlyIfAllowedAndAble) {
+  const auto graph = std::make_shared<ProbeGraph>(standard_ops(), DType::kFloat32);
+  const Value x = graph->input(floats({1, 1}, {1 + 0x1p-9}));
+  const Value product = graph->matmul(x, x);
+  for (const int choice : {0, 1, 2, 3}) {
+    AcceleratorOptions options;
+    options.allow_bfloat16 = choice % 2 == 1;
+    simulation().has_bfloat16 = choice >= 2;
+    const auto device = fresh_gpu(options);
+    EXPECT_EQ(device->uses_bfloat16(), choice == 3);
+    EXPECT_EQ(Session(graph, {device, nullptr}).run({product}, graph->feeds())[0].at(0) == 1,
+              choice == 3);
+  }
+}
+
 TEST_F(SimulatedGpu, ReservesMemoryUnlessItMayGrow) {
   AcceleratorOptions options;
   options.memory_limit = 5'000'000;

@@ -61,6 +61,46 @@ test_that("a hook can fetch the scores by name, and that changes no weight", {
   expect_identical(variable_value(watched), variable_value(trained(new_model(), input)))
 })
 
+test_that("an eager step gives a hook the scores too, and computes them only then", {
+  set.seed(1)
+  x <- random_array(2, 5, 4)
+  layer <- layer_multi_head_attention(num_heads = 2, key_dim = 3, name = "look")
+  watcher <- recorder("look/attention_scores")
+  run_steps(monitor(function() list(loss = sum(layer(x))), hooks = watcher$hook), 1)
+  scores <- layer(x, return_attention_scores = TRUE)$scores
+  expect_identical(watcher$results()[[1]], as.array(scores))
+
+  long <- constant(random_array(1, 2000, 4))
+  gc()
+  before <- .Call(cpp_engine_bytes)
+  run_steps(monitor(function() list(loss = sum(layer(long)))), 1)
+  expect_lt(.Call(cpp_engine_bytes) - before, 2000^2)
+})
+
+test_that("the output is the returned scores' weighting of the values, for a shared query too", {
+  set.seed(1)
+  values <- random_array(3, 200, 2)
+  graph <- new_graph()
+  with_graph(graph, {
+    x <- placeholder(shape = c(NA, 200, 2), name = "values")
+    attended <- layer_multi_head_attention(
+      constant(random_array(1, 4, 2)), 1, 2, value = x, return_attention_scores = TRUE,
+      kernel_initializer = initializer_constant(diag(2))
+    )
+  })
+  found <- new_session(graph)$run(attended, list(values = values))
+  for (i in 1:3) expect_close(found$output[i, , ], found$scores[i, 1, , ] %*% values[i, , ])
+})
+
+test_that("a tensor switches dropout on and off", {
+  set.seed(1)
+  x <- random_array(2, 6, 4)
+  layer <- layer_multi_head_attention(num_heads = 2, key_dim = 3, dropout = 0.5)
+  calm <- as.array(layer(x))
+  expect_identical(as.array(layer(x, training = constant(FALSE))), calm)
+  expect_false(identical(as.array(layer(x, training = constant(TRUE))), calm))
+})
+
 test_that("shapes that don't fit name the layer and both shapes", {
   in_graph({
     x <- placeholder(shape = c(NA, 5, 4))

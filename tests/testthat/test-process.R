@@ -6,7 +6,7 @@ test_that("TENTERHOOK_ISA caps the instruction set, and every path learns the sa
     list(isa = engine_info()$isa, weights = variable_value(model))
   }
   here <- fit()
-  ladder <- c("baseline", "avx2", "avx512")
+  ladder <- c("baseline", if (here$isa == "neon") "neon" else c("avx2", "avx512"))
   for (cap in ladder[seq_len(match(here$isa, ladder))]) {
     there <- in_new_process(fit, env = c(TENTERHOOK_ISA = cap), timeout = 60)
     expect_identical(there$isa, cap)

@@ -58,8 +58,9 @@ ModelRun Run::model_run() {
   if (&host_ == &silent_host_) session.host = nullptr;
   if (ranks_) {
     const DeviceSettings settings = as_device_settings(field(run_, "device_settings"));
-    session.device = ranks_->agree_on_device(session.device, settings.choice == DeviceChoice::kGpu,
-                                             make_device(settings.threads), host_);
+    session.device = ranks_->agree_on_device(
+        session.device, settings.choice == DeviceChoice::kGpu,
+        make_device(settings.threads, settings.accelerator.allow_bfloat16), host_);
   }
   mirrors_ = make_mirrors(session.device, work);
   Source* source = source_.get();

@@ -18,6 +18,7 @@ DeviceSettings as_device_settings(SEXP settings) {
   result.accelerator.allow_soft_placement = as_flag(field(settings, "allow_soft_placement"));
   result.accelerator.allow_growth = as_flag(field(settings, "allow_growth"));
   result.accelerator.allow_tf32 = as_flag(field(settings, "allow_tf32"));
+  result.accelerator.allow_bfloat16 = as_string(field(settings, "precision")) == "bfloat16";
   if (const auto limit = as_optional_number(field(settings, "memory_limit"))) {
     result.accelerator.memory_limit = convert<int64_t>(*limit * kBytesInAMegabyte);
   }
@@ -26,7 +27,12 @@ DeviceSettings as_device_settings(SEXP settings) {
 
 SessionOptions as_session_options(SEXP settings, const Workload& work) {
   static RHost host;
-  SessionOptions options{choose_device(as_device_settings(settings), work, host), nullptr};
+  const DeviceSettings wanted = as_device_settings(settings);
+  SessionOptions options{choose_device(wanted, work, host), nullptr};
+  if (wanted.accelerator.allow_bfloat16 && !options.device->uses_bfloat16()) {
+    r_call(package_function(options.device->accelerator() == nullptr ? "say_cpu_keeps_float32"
+                                                                     : "say_gpu_keeps_float32"));
+  }
   options.host = &host;
   if (as_flag(field(settings, "log_device_placement"))) {
     options.log_placements = [](const Strings& lines) {

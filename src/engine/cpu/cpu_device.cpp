@@ -14,6 +14,7 @@ namespace {
 const KernelFactories& factories() {
   static const KernelFactories all = [] {
     KernelFactories made;
+    register_attention_kernels(made);
     register_categorical_kernels(made);
     register_convolution_kernels(made);
     register_ctc_kernels(made);
@@ -42,6 +43,8 @@ class CpuDevice final : public Device {
   explicit CpuDevice(const Cpu& cpu) : cpu_(cpu) {}
 
   std::string name() const override { return text("cpu (", cpu_.float32->name, ")"); }
+
+  bool uses_bfloat16() const override { return cpu_.float32->uses_bfloat16; }
 
   void check_room(int64_t bytes) const override { check_host_room(bytes); }
 

@@ -18,22 +18,36 @@ std::vector<const KernelTable*> supported_kernels() {
     }
     tables.push_back(&avx2_kernels());
   }
+#elif defined(__aarch64__)
+  tables.push_back(&neon_kernels());
 #endif
   tables.push_back(&baseline_kernels());
   return tables;
 }
 
 const KernelTable& best_kernels(std::string_view cap) {
-  constexpr std::array<std::string_view, 4> kFastestFirst = {"", "avx512", "avx2", "baseline"};
+  constexpr std::array<std::string_view, 5> kFastestFirst = {"", "avx512", "avx2", "neon",
+                                                             "baseline"};
   const auto rank = [&](std::string_view name) {
     return std::find(kFastestFirst.begin(), kFastestFirst.end(), name);
   };
   require(rank(cap) != kFastestFirst.end(),
-          R"(`TENTERHOOK_ISA` must be "avx512", "avx2" or "baseline", not ")", cap, "\".");
+          R"(`TENTERHOOK_ISA` must be "avx512", "avx2", "neon" or "baseline", not ")", cap, "\".");
   for (const KernelTable* table : supported_kernels()) {
     if (rank(table->name) >= rank(cap)) return *table;
   }
   return baseline_kernels();
+}
+
+const KernelTable* bfloat16_kernels([[maybe_unused]] const KernelTable& float32) {
+#if defined(TENTERHOOK_AVX512_BFLOAT16)
+  // Intel's processors since Cooper Lake have the instruction too, at half the rate of float32.
+  const bool is_faster = __builtin_cpu_is("amd") || __builtin_cpu_is("cooperlake");
+  if (&float32 == &avx512_kernels() && __builtin_cpu_supports("avx512bf16") && is_faster) {
+    return &avx512_bfloat16_kernels();
+  }
+#endif
+  return nullptr;
 }
 
 }  // namespace tenterhook

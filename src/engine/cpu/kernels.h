@@ -74,6 +74,7 @@ BinarySpans integer_binary_spans(const std::string& op, DType dtype);
 /// The loops of a binary arithmetic op on any numeric dtype.
 BinarySpans arithmetic_spans(const std::string& op, DType dtype, const Cpu& cpu);
 
+void register_attention_kernels(KernelFactories& factories);
 void register_categorical_kernels(KernelFactories& factories);
 void register_convolution_kernels(KernelFactories& factories);
 void register_ctc_kernels(KernelFactories& factories);

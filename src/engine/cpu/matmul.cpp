@@ -1,3 +1,4 @@
+#include <numeric>
 #include <vector>
 
 #include "core/strided.h"
@@ -23,16 +24,22 @@ struct Block {
   const void* operand;
 };
 
-// The blocks depend on the shape alone, so the result is the same for any number of threads.
+// The blocks depend on the shape alone, so the result is the same for any number of threads. Those
+// of a tall product are a multiple of four, and equal, so that two or four threads end together.
 std::vector<Block> split(const Block& whole, int64_t size) {
   const GemmArgs& gemm = whole.gemm;
-  const int64_t block_rows = even_block_rows(gemm.rows, kBlockRows);
+  const int64_t granules = divide_up(gemm.rows, kRowGranule);
+  const int64_t fewest = divide_up(gemm.rows, kBlockRows);
+  const int64_t across = divide_up(gemm.columns, kBlockColumns);
+  const int64_t down = fewest == 1 ? 1 : round_up(fewest, 4 / std::gcd(across, int64_t{4}));
   std::vector<Block> blocks;
-  for (int64_t row = 0; row < gemm.rows; row += block_rows) {
+  for (int64_t i = 0; i < down; ++i) {
+    const int64_t row = divide_up(granules * i, down) * kRowGranule;
+    const int64_t end = std::min(gemm.rows, divide_up(granules * (i + 1), down) * kRowGranule);
     for (int64_t column = 0; column < gemm.columns; column += kBlockColumns) {
       const int64_t corner = (row * gemm.out_stride + column) * size;
       GemmArgs part = gemm;
-      part.rows = std::min(block_rows, gemm.rows - row);
+      part.rows = end - row;
       part.columns = std::min(kBlockColumns, gemm.columns - column);
       part.a.data = advance(gemm.a.data, row * gemm.a.row_stride * size);
       part.b.data = advance(gemm.b.data, column * gemm.b.column_stride * size);
@@ -43,6 +50,40 @@ std::vector<Block> split(const Block& whole, int64_t size) {
     }
   }
   return blocks;
+}
+
+/// The gradient of a small kernel over many rows has too few blocks for the threads. So each task
+/// takes a share of the depth, and their results are added in order.
+Kernel bind_by_depth(const GemmArgs& gemm, int64_t shares, const Tensor& out,
+                     const KernelTable& table, int threads) {
+  const Tensor sums({out.dtype(), {shares, out.elements()}});
+  const int64_t size = size_of(out.dtype());
+  std::vector<Block> blocks;
+  for (int64_t share = 0; share < shares; ++share) {
+    const int64_t first = gemm.depth * share / shares;
+    GemmArgs part = gemm;
+    part.depth = gemm.depth * (share + 1) / shares - first;
+    part.a.data = advance(gemm.a.data, first * gemm.a.column_stride * size);
+    part.b.data = advance(gemm.b.data, first * gemm.b.row_stride * size);
+    part.out = sums.raw() + share * out.bytes();
+    for (const Block& block : split({part, nullptr}, size)) blocks.push_back(block);
+  }
+  return [blocks, sums, &table, threads,
+          total = SumArgs{sums.raw(), out.raw(), shares, out.elements(), 1}] {
+    parallel_for(threads, static_cast<int64_t>(blocks.size()),
+                 [&](int64_t block) { table.gemm(blocks[block].gemm); });
+    table.sum_each_column(total);
+  };
+}
+
+int64_t shares_of_depth(const GemmArgs& gemm) {
+  constexpr int64_t kEnoughBlocks = 8;
+  constexpr int64_t kLeastDepth = 384;
+  const int64_t blocks = divide_up(gemm.rows, kBlockRows) * divide_up(gemm.columns, kBlockColumns);
+  int64_t shares = 1;
+  while (2 * shares * blocks <= kEnoughBlocks && 2 * shares * kLeastDepth <= gemm.depth)
+    shares *= 2;
+  return shares;
 }
 
 Kernel bind_matmul(const KernelArgs& args, const Cpu& cpu) {
@@ -63,6 +104,10 @@ Kernel bind_matmul(const KernelArgs& args, const Cpu& cpu) {
                       epilogue.relu,
                       epilogue.relu_output};
   const int threads = threads_for_product(cpu, out.elements(), gemm.depth);
+  // Only a gradient is cut by depth, or a row's prediction would vary with the size of its batch.
+  if (args.node.op.name == "MatMul" && attrs.flag("transpose_a") && shares_of_depth(gemm) > 1) {
+    return bind_by_depth(gemm, shares_of_depth(gemm), out, table, threads);
+  }
   if (StagedProduct::suits(gemm, table)) {
     return [product = std::make_shared<StagedProduct>(gemm, epilogue, table, threads)] {
       product->run();

@@ -52,12 +52,18 @@ class RecurrentKernel {
   template <typename Body>
   void for_each_block(const Body& body) const {
     constexpr int64_t kMostRows = 24;
-    constexpr int64_t kTileRows = 6;
+    constexpr int64_t kFewestRows = 6;
     if (lengths_ != nullptr) {
       check_range(DataProblem::Kind::kSequenceLength, lengths_, batch_, time_);
     }
     const int64_t blocks = round_up(divide_up(batch_, kMostRows), 2);
-    parallel_chunks(threads_, batch_, round_up(divide_up(batch_, blocks), kTileRows), body);
+    parallel_chunks(threads_, batch_, std::max(kFewestRows, divide_up(batch_, blocks)), body);
+  }
+
+  /// The way from `step` to the one that is taken next, or 0 at the end of the sequence.
+  int64_t onward(int64_t step, bool is_descending) const {
+    if (is_descending) return step > 0 ? -1 : 0;
+    return step + 1 < time_ ? 1 : 0;
   }
 
   int64_t length(int64_t row) const { return lengths_ == nullptr ? time_ : lengths_[row]; }
@@ -107,7 +113,9 @@ class RecurrentForward : RecurrentKernel {
     for_each_block([this](int64_t first, int64_t count) {
       start_state(first_state_, first, count);
       const int64_t steps = longest(first, count);
-      for (int64_t i = 0; i < steps; ++i) run_step(first, count, is_reversed_ ? steps - 1 - i : i);
+      for (int64_t i = 0; i < steps; ++i) {
+        run_step(first, count, is_reversed_ ? steps - 1 - i : i, i == 0 && first_state_ == nullptr);
+      }
       for (int64_t row = first; row < first + count; ++row) {
         for (int64_t step = length(row); step < time_; ++step) {
           for (const Steps* output : {&sequence_, &previous_, &saved_}) output->clear(row, step);
@@ -117,17 +125,18 @@ class RecurrentForward : RecurrentKernel {
   }
 
  private:
-  void run_step(int64_t first, int64_t count, int64_t step) const {
+  void run_step(int64_t first, int64_t count, int64_t step, bool is_state_zero) const {
     const Cursor products(state_products_);
     GemmArgs gemm = kernel_.times({state_.at(first * state_width_), state_width_, 1}, count,
                                   products.at(first * width_), width_);
     gemm.bias = bias_;
+    if (is_state_zero) gemm.depth = 0;
     table_.gemm(gemm);
     for (int64_t row = first; row < first + count; ++row) {
       if (step >= length(row)) continue;
       loops_.forward({units_, input_products_.at(row, step), products.at(row * width_),
                       state_.at(row * state_width_), sequence_.at(row, step),
-                      previous_.at(row, step), saved_.at(row, step)});
+                      previous_.at(row, step), saved_.at(row, step), onward(step, is_reversed_)});
     }
   }
 
@@ -175,7 +184,7 @@ class RecurrentBackward : RecurrentKernel {
       if (step >= length(row)) continue;
       loops_.backward({units_, input_products_.at(row, step), state_products_.at(row, step),
                        state_.at(row * state_width_), sequence_.at(row, step),
-                       previous_.at(row, step), saved_.at(row, step)});
+                       previous_.at(row, step), saved_.at(row, step), onward(step, !is_reversed_)});
     }
     GemmArgs gemm =
         transposed_.times({state_products_.at(first, step), state_products_.row_stride(), 1}, count,

@@ -83,6 +83,21 @@ Kernel bind_arg_extremum(const KernelArgs& args, const Cpu& /*cpu*/) {
   });
 }
 
+/// Sums the columns of a tall matrix in shares of its rows, whose results are added in order.
+Kernel bind_tall_sum(const SumArgs& whole, DType dtype, const Cpu& cpu) {
+  constexpr int64_t kShares = 8;
+  return [whole, sums = Tensor({dtype, {kShares, whole.columns}}), threads = cpu.threads,
+          sum = cpu.table(dtype).sum_each_column, row_bytes = whole.columns * size_of(dtype)] {
+    parallel_for(threads, kShares, [&](int64_t share) {
+      const int64_t first = whole.rows * share / kShares;
+      sum({static_cast<const std::byte*>(whole.x) + first * row_bytes,
+           sums.raw() + share * row_bytes, whole.rows * (share + 1) / kShares - first,
+           whole.columns, 1});
+    });
+    sum({sums.raw(), whole.out, kShares, whole.columns, whole.divisor});
+  };
+}
+
 template <bool Mean>
 Kernel bind_sum(const KernelArgs& args, const Cpu& cpu) {
   const DType dtype = args.inputs[0].dtype();
@@ -94,6 +109,11 @@ Kernel bind_sum(const KernelArgs& args, const Cpu& cpu) {
   if (split.inner == 1) {
     return [sum = cpu.table(dtype).sum_each_row,
             matrix = SumArgs{x, out, split.outer, split.length, divisor}] { sum(matrix); };
+  }
+  constexpr int64_t kTallRows = 1024;
+  if (split.outer == 1 && split.length >= kTallRows &&
+      args.inputs[0].elements() > 4 * kElementsPerTask) {
+    return bind_tall_sum({x, out, split.length, split.inner, divisor}, dtype, cpu);
   }
   return [=, sum = cpu.table(dtype).sum_each_column, row_bytes = split.inner * size_of(dtype)] {
     for (int64_t outer = 0; outer < split.outer; ++outer) {

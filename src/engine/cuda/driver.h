@@ -55,6 +55,8 @@ class Driver {
 
   virtual std::string name() const = 0;
   virtual int gpu() const = 0;
+  /// Whether its tensor cores take bfloat16.
+  virtual bool has_bfloat16() const = 0;
   /// Directs the calling thread's later calls and launches to this GPU.
   virtual void make_current() = 0;
   virtual int64_t free_bytes() = 0;

@@ -65,10 +65,13 @@ class GpuDevice final : public Accelerator {
             std::shared_ptr<Device> host)
       : context_(std::move(context)), options_(options), host_(std::move(host)) {
     claim_cuda();
+    options_.allow_bfloat16 = options.allow_bfloat16 && context_->driver().has_bfloat16();
     if (!options.allow_growth) context_->reserve(options.memory_limit);
   }
 
   std::string name() const override { return text("gpu (", context_->driver().name(), ")"); }
+
+  bool uses_bfloat16() const override { return options_.allow_bfloat16; }
 
   int64_t available_bytes() const override {
     return context_->available_bytes(options_.memory_limit);

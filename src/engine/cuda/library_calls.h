@@ -37,6 +37,7 @@ struct Gemm {
   bool has_relu = false;
   bool accumulates = false;
   bool allows_tf32 = false;
+  bool allows_bfloat16 = false;
 
   constexpr int64_t depth() const { return transposes_a ? a.rows : a.columns; }
 };

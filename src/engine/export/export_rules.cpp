@@ -105,6 +105,7 @@ Registry<ExportRule> make_rules() {
   rules["Any"] = on_numbers({});
   rules["ArgMax"] = on_numbers({tf_rules::arg_extremum, onnx_rules::arg_extremum});
   rules["ArgMin"] = on_numbers({tf_rules::arg_extremum, onnx_rules::arg_extremum});
+  rules["Attention"] = both(by(x::composite));
   rules["AveragePool"] = window(tf_rules::pool);
   rules["BatchMatMul"] = product;
   rules["BatchNorm"] = both(by(x::composite));

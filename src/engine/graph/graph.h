@@ -14,6 +14,8 @@
 
 namespace tenterhook {
 
+using LateValue = std::function<Value(Builder& b)>;
+
 /// The collections that the engine itself fills or reads.
 namespace collections {
 constexpr const char* kGlobalStep = "global_step";
@@ -87,6 +89,10 @@ class Graph : public Builder {
 
   /// Makes `name` stand for `value`, in place of whatever it stood for.
   virtual void alias(const std::string& name, const Value& value);
+  /// The same for a value that is dear to compute. Eager mode makes it only if a hook asks for it.
+  virtual void alias_on_demand(const std::string& name, const LateValue& make) {
+    alias(name, make(*this));
+  }
   /// The value called `name` or `name:<output>`.
   virtual std::optional<Value> lookup(const std::string& name) const;
   /// Like lookup(), but throws a not-found error that offers the nearest names.

@@ -42,13 +42,14 @@ OpDef& OpRegistry::add(std::string_view name, ShapeRule rule, OpKind kind) {
   OpDef definition(std::string(name), std::move(rule), kind);
   const auto [entry, added] = ops_.emplace(name, std::move(definition));
   require(added, "The op ", entry->first, " is defined twice.");
+  index_.emplace(entry->first, &entry->second);
   return entry->second;
 }
 
 const OpDef& OpRegistry::find(std::string_view name) const {
-  const auto entry = ops_.find(name);
-  if (entry == ops_.end()) fail(ErrorCode::kNotFound, "There is no op called ", name, ".");
-  return entry->second;
+  const auto entry = index_.find(name);
+  if (entry == index_.end()) fail(ErrorCode::kNotFound, "There is no op called ", name, ".");
+  return *entry->second;
 }
 
 std::vector<const OpDef*> OpRegistry::all() const {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -82,7 +83,7 @@ struct OpDef {
   /// Declares that the output does not vary, or must not be seen to vary, with the inputs.
   OpDef& no_gradient();
   /// For an op whose fused gradient can't itself be differentiated. Higher derivatives are those of
-  /// the composite.
+  /// the composite. It also stands in for the op on a device that has no kernel for it.
   OpDef& composite(Composite rule);
   OpDef& lowering(Lowering rule);
   OpDef& view(ViewRule rule);
@@ -120,6 +121,8 @@ class OpRegistry {
 
  private:
   std::map<std::string, OpDef, std::less<>> ops_;
+  /// The same ops, since eager mode looks one up for every node.
+  std::unordered_map<std::string_view, const OpDef*> index_;
 };
 
 }  // namespace tenterhook

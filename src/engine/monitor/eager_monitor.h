@@ -33,8 +33,8 @@ class EagerMonitor final : public Monitor, public EagerObserver {
 
   void on_new_variable(const Value& variable) override;
   void on_use(const Value& variable, bool writes) override;
-  void on_name(const std::string& name, const Value& value) override {
-    graph_->set_value(name, value);
+  void on_name(const std::string& name, const LateValue& make) override {
+    graph_->set_late_value(name, make);
   }
   void on_collect(const std::string& key, const Value& value) override;
   Stream next_stream(const std::string& name) override;

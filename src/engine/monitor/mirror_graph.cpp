@@ -82,7 +82,7 @@ Value MirrorGraph::resolve(const Value& value) {
 }
 
 Value MirrorGraph::named_value(const std::string& name) const {
-  if (const auto entry = values_.find(name); entry != values_.end()) return entry->second;
+  if (const auto entry = values_.find(name); entry != values_.end()) return entry->second(*eager_);
   Strings known{"global_step"};
   for (const auto& entry : values_) known.push_back(entry.first);
   for (const auto& [variable, mirror] : mirrors_) {

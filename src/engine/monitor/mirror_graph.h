@@ -26,7 +26,12 @@ class MirrorGraph final : public Graph {
 
   /// A step's values take the place of the last one's only once it is whole.
   void begin_step() { coming_values_.clear(); }
-  void set_value(const std::string& name, const Value& value) { coming_values_[name] = value; }
+  void set_value(const std::string& name, const Value& value) {
+    set_late_value(name, [value](Builder& /*b*/) { return value; });
+  }
+  void set_late_value(const std::string& name, const LateValue& make) {
+    coming_values_[name] = make;
+  }
   void end_step() { values_ = std::exchange(coming_values_, {}); }
   /// For SessionOptions::supply.
   Feeds supply(const Values& fetches, const Feeds& feeds);
@@ -42,8 +47,8 @@ class MirrorGraph final : public Graph {
   std::shared_ptr<EagerGraph> eager_;
   std::shared_ptr<VariableStore> store_;
   std::unordered_map<Value, Value, ValueHash> mirrors_;
-  std::map<std::string, Value> values_;
-  std::map<std::string, Value> coming_values_;
+  std::map<std::string, LateValue> values_;
+  std::map<std::string, LateValue> coming_values_;
   std::map<std::string, Value> stand_ins_by_name_;
   std::unordered_map<Value, Value, ValueHash> stand_ins_by_variable_;
 };

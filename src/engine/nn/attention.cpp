@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "ops/attention.h"
 
 namespace tenterhook {
 namespace {
@@ -31,9 +32,9 @@ void check_mask(const Value& mask, const char* name, const Shape& wanted) {
   require(fits, "Its ", name, " must have shape ", wanted, ", not ", mask.shape(), ".");
 }
 
-/// The masks as one that broadcasts to `scores`, or an empty Value.
-Value joint_mask(Graph& graph, const AttentionInputs& inputs, const Shape& scores) {
-  Value joint;
+/// The masks that are given, each in a shape that broadcasts to `scores`.
+Values masks_of(Graph& graph, const AttentionInputs& inputs, const Shape& scores) {
+  Values masks;
   const auto include = [&](const Value& mask, const char* name, const Integers& axes) {
     if (!mask) return;
     Shape wanted;
@@ -43,14 +44,14 @@ Value joint_mask(Graph& graph, const AttentionInputs& inputs, const Shape& score
     for (int axis = 0; axis < scores.rank(); ++axis) {
       if (std::count(axes.begin(), axes.end(), axis) == 0) part = graph.expand_dims(part, axis);
     }
-    joint = joint ? graph.mul(joint, part) : part;
+    masks.push_back(part);
   };
   include(inputs.query_mask, "query mask", {0, 2});
   include(inputs.key_mask, "key mask", {0, 3});
   const int rank = inputs.pair_mask ? inputs.pair_mask.rank() : 0;
   include(inputs.pair_mask, "attention mask",
           rank == 2 ? Integers{2, 3} : (rank == 4 ? Integers{0, 1, 2, 3} : Integers{0, 2, 3}));
-  return joint;
+  return masks;
 }
 
 }  // namespace
@@ -60,30 +61,40 @@ Values multi_head_attention(Graph& graph, const AttentionInputs& inputs, const s
   const auto project = [&](const Value& x, const char* name, int64_t units) {
     return dense(graph, x, text(scope, "/", name), {units, nullptr, options.kernel, options.bias});
   };
-  const Integers swap_time_and_heads{0, 2, 1, 3};
   const auto to_heads = [&](const Value& x, const char* name, int64_t size) {
-    const Value all = project(x, name, options.heads * size);
-    return graph.transpose(graph.reshape_rest(all, 2, {options.heads, size}), swap_time_and_heads);
+    return graph.reshape_rest(project(x, name, options.heads * size), 2, {options.heads, size});
   };
   return build_layer(graph, scope, [&] {
     check_sequences(inputs);
     const Shape& shape = inputs.query.shape();
-    const Value mask =
-        joint_mask(graph, inputs, {shape[0], options.heads, shape[1], inputs.key.shape()[1]});
-    const Value query = to_heads(inputs.query, "query", options.key_size);
-    const Value key = to_heads(inputs.key, "key", options.key_size);
-    const Value value = to_heads(inputs.value, "value", options.value_size);
-    Values operands{graph.batch_matmul(query, key, false, true)};
-    if (mask) operands.push_back(mask);
+    const Values masks =
+        masks_of(graph, inputs, {shape[0], options.heads, shape[1], inputs.key.shape()[1]});
+    Values operands{to_heads(inputs.query, "query", options.key_size),
+                    to_heads(inputs.key, "key", options.key_size),
+                    to_heads(inputs.value, "value", options.value_size)};
+    operands.insert(operands.end(), masks.begin(), masks.end());
+    Attrs settings{{"scale", 1 / std::sqrt(options.key_size)},
+                   {"causal", options.is_causal},
+                   {"masks", static_cast<int64_t>(masks.size())}};
     const Value scores =
-        graph.op("MaskedSoftmax", operands,
-                 {{"scale", 1 / std::sqrt(options.key_size)}, {"causal", options.is_causal}});
-    if (const std::string name = scope + "/attention_scores"; !graph.lookup(name))
-      graph.alias(name, scores);
-    const Value weights = options.dropout ? options.dropout(graph, scores) : scores;
-    const Value attended = graph.transpose(graph.batch_matmul(weights, value), swap_time_and_heads);
-    const Value joined = graph.reshape_rest(attended, 2, {options.heads * options.value_size});
-    return Values{project(joined, "output", options.output_size.value_or(shape.back())), scores};
+        options.returns_scores ? attention_scores(graph, operands, settings) : Value();
+    if (const std::string name = scope + "/attention_scores"; !graph.lookup(name)) {
+      graph.alias_on_demand(name, [=](Builder& b) {
+        return scores ? scores : attention_scores(b, operands, settings);
+      });
+    }
+    if (options.dropout > 0) {
+      const auto [state, key] = graph.random_source("dropout_mask", false);
+      settings.set({"rate", options.dropout}).set({"key", static_cast<int64_t>(key)});
+      operands.push_back(state);
+      operands.push_back(inputs.training ? graph.reshape(inputs.training, {})
+                                         : graph.scalar(DType::kBool, 1));
+    }
+    const Value joined = graph.reshape_rest(graph.op("Attention", operands, settings), 2,
+                                            {options.heads * options.value_size});
+    Values results{project(joined, "output", options.output_size.value_or(shape.back()))};
+    if (scores) results.push_back(scores);
+    return results;
   });
 }
 

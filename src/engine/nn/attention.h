@@ -14,8 +14,9 @@ struct AttentionOptions {
   std::optional<WeightOptions> bias = WeightOptions{zeros_initializer()};
   /// Whether a query sees no key that comes after its own position.
   bool is_causal = false;
-  /// Applied to the scores before they weigh the values.
-  Transform dropout = nullptr;
+  /// The share of the scores to drop before they weigh the values.
+  double dropout = 0;
+  bool returns_scores = false;
 };
 
 struct AttentionInputs {
@@ -26,10 +27,13 @@ struct AttentionInputs {
   Value query_mask = {};  ///< (batch, queries)
   Value key_mask = {};    ///< (batch, keys)
   Value pair_mask = {};   ///< (queries, keys), perhaps after (batch) or (batch, heads)
+  /// A bool scalar that switches the dropout on. If it is empty, the dropout is on.
+  Value training = {};
 };
 
-/// Gives the output and the scores, of shape (batch, heads, queries, keys), which are also named
-/// `attention_scores`. The projections are the dense layers `query`, `key`, `value` and `output`.
+/// Gives the output and, if asked, the scores, of shape (batch, heads, queries, keys). Those are
+/// named `attention_scores` in any case, and are computed only for what reads them. The projections
+/// are the dense layers `query`, `key`, `value` and `output`.
 Values multi_head_attention(Graph& graph, const AttentionInputs& inputs, const std::string& scope,
                             const AttentionOptions& options);
 

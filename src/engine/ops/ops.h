@@ -9,6 +9,7 @@ namespace tenterhook {
 
 void register_activation_ops(OpRegistry& registry);
 void register_arithmetic_ops(OpRegistry& registry);
+void register_attention_ops(OpRegistry& registry);
 void register_categorical_ops(OpRegistry& registry);
 void register_collective_ops(OpRegistry& registry);
 void register_control_flow_ops(OpRegistry& registry);

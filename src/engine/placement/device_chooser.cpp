@@ -24,6 +24,8 @@ double multiply_adds_of(const Node& node, int64_t batch_rows) {
     const Shape& y = op == "Conv" ? node.types[0].shape : node.input(2).shape();
     return size(y) * size(kernel.slice(0, kernel.rank() - 1));
   }
+  // The products of queries and keys are counted where the graph has the scores.
+  if (op == "Attention") return size(node.types[0].shape) * size({node.input(1).shape()[1]});
   if (op == "Recurrent") return size(node.input(0).shape()) * size({node.input(1).shape()[0]});
   return 0;
 }

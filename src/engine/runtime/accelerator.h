@@ -14,6 +14,8 @@ struct AcceleratorOptions {
   bool allow_growth = true;
   /// Whether float32 products may round their factors to 10 bits of mantissa.
   bool allow_tf32 = false;
+  /// Whether they may round them to bfloat16, on the CPU too.
+  bool allow_bfloat16 = false;
   /// In bytes, for all that the engine holds on the device.
   std::optional<int64_t> memory_limit = std::nullopt;
   /// If false, our own slower kernels stand in for the vendor's. For testing those.

@@ -34,6 +34,9 @@ class Device {
   /// Null for a device that works on the host's memory, and is done when a kernel returns.
   virtual Accelerator* accelerator() { return nullptr; }
 
+  /// Whether float32 products round their factors to bfloat16.
+  virtual bool uses_bfloat16() const { return false; }
+
   /// Waits for all work. Throws a bad-data error if a kernel has met any since the last call.
   virtual void wait() {}
 

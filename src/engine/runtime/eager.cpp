@@ -96,6 +96,7 @@ Values EagerGraph::emit(const std::shared_ptr<Node>& draft) {
           "A placeholder needs a graph.\nIn eager mode, pass the value itself.");
   const size_t targets = draft->op.writes_variables() ? target_count(*draft) : 0;
   Values inputs;
+  inputs.reserve(draft->inputs.size());
   for (const Value& input : draft->inputs) {
     check_owns(input);
     if (inputs.size() < targets) {
@@ -233,7 +234,12 @@ Graph::RandomSource EagerGraph::random_source(const std::string& name, bool has_
 }
 
 void EagerGraph::alias(const std::string& name, const Value& value) {
-  if (context_->observer != nullptr) context_->observer->on_name(name, value);
+  if (context_->observer == nullptr) return;
+  context_->observer->on_name(name, [value](Builder& /*b*/) { return value; });
+}
+
+void EagerGraph::alias_on_demand(const std::string& name, const LateValue& make) {
+  if (context_->observer != nullptr) context_->observer->on_name(name, make);
 }
 
 std::optional<Value> EagerGraph::lookup(const std::string& name) const {

@@ -42,7 +42,7 @@ class EagerObserver {
   virtual void on_new_variable(const Value& variable) = 0;
   /// Called before each read or write.
   virtual void on_use(const Value& variable, bool writes) = 0;
-  virtual void on_name(const std::string& name, const Value& value) = 0;
+  virtual void on_name(const std::string& name, const LateValue& make) = 0;
   virtual void on_collect(const std::string& key, const Value& value) = 0;
 
   struct Stream {
@@ -93,6 +93,7 @@ class EagerGraph final : public Graph {
   RandomSource random_source(const std::string& name, bool has_own_seed) override;
   std::string reserve_name(const std::string& name) override { return scope() + name; }
   void alias(const std::string& name, const Value& value) override;
+  void alias_on_demand(const std::string& name, const LateValue& make) override;
   std::optional<Value> lookup(const std::string& name) const override;
   void check_owns(const Value& value) const override;
 

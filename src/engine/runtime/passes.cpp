@@ -49,10 +49,19 @@ class SimplifyingBuilder final : public Builder {
            node.types[0].bytes() <= kMaxFoldedBytes;
   }
 
+  // The outputs that a composite lacks are only for the kernel of the op's gradient.
+  Values composed(const Node& node) {
+    Values outputs = node.op.compose(*this, node.inputs, node.attrs);
+    while (outputs.size() < node.types.size())
+      outputs.push_back(fill(node.types[outputs.size()], 0));
+    return outputs;
+  }
+
   Values simplify(const Node& node) {
     if (node.op.lower) {
       if (Value lowered = node.op.lower(*this, node)) return {std::move(lowered)};
     }
+    if (node.op.compose != nullptr && !device_.has_kernel(node.op)) return composed(node);
     if (!is_foldable(node)) return node.outputs();
     std::vector<Tensor> inputs;
     inputs.reserve(node.inputs.size());

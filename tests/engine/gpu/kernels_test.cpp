@@ -1,6 +1,7 @@
 #include <set>
 
 #include "gpu/gpu_fixture.h"
+#include "nn/attention.h"
 #include "placement/probe.h"
 #include "support/built_case.h"
 
@@ -79,12 +80,24 @@ TEST_F(GpuKernels, MultiplyMoreMatricesThanOneCallTakes) {
   EXPECT_TRUE(is_close(got, open_session(g).run({y}, g->feeds())[0], 0));
 }
 
-TEST_F(GpuKernels, ExistForEveryOpThatTheCpuHas) {
+TEST_F(GpuKernels, OrCompositesExistForEveryOpThatTheCpuHas) {
   const auto cpu = make_device(1);
   const auto device = gpu();
   for (const OpDef* op : standard_ops().all()) {
-    EXPECT_EQ(device->has_kernel(*op), cpu->has_kernel(*op)) << op->name;
+    EXPECT_EQ(device->has_kernel(*op) || op->compose != nullptr, cpu->has_kernel(*op)) << op->name;
   }
+}
+
+TEST_F(GpuKernels, DropTheSameScoresOfAttentionAsTheCpu) {
+  const auto g = std::make_shared<ProbeGraph>(standard_ops(), DType::kFloat32);
+  const Value x = g->reals({3, 7, 4});
+  AttentionOptions options{2, 3, 5};
+  options.dropout = 0.4;
+  const Values fetches =
+      g->with_gradients(multi_head_attention(*g, {x, x, x}, "attention", options)[0]);
+  const auto expected = open_session(g).run(fetches, g->feeds());
+  const auto found = Session(g, {gpu(), nullptr, 1}).run(fetches, g->feeds());
+  for (size_t i = 0; i < found.size(); ++i) EXPECT_TRUE(is_close(found[i], expected[i], 1e-4)) << i;
 }
 
 TEST_F(GpuKernels, DrawTheSameUniformNumbersAsTheCpu) {

@@ -84,18 +84,20 @@ TEST(Cublas, UnderstandsARowMajorProductWithItsEpilogue) {
   }
 }
 
-TEST(Cublas, IsToldToUseTf32OnlyForFloat32AndOnlyIfItMay) {
-  const auto compute_type = [](DType dtype, bool allows_tf32) {
+TEST(Cublas, IsToldToRoundOnlyFloat32AndOnlyIfItMay) {
+  const auto compute_type = [](DType dtype, bool allows_tf32, bool allows_bfloat16 = false) {
     const RowMajor square{nullptr, 8, 8, 8};
     Gemm gemm = row_major_gemm(dtype, square, square, square);
     gemm.allows_tf32 = allows_tf32;
+    gemm.allows_bfloat16 = allows_bfloat16;
     return read_back<int32_t>(
         TENTERHOOK_FIND(BlasLibrary::get().file, cublasLtMatmulDescGetAttribute),
         GemmDescriptors(gemm, nullptr).operation, CUBLASLT_MATMUL_DESC_COMPUTE_TYPE);
   };
   EXPECT_EQ(compute_type(DType::kFloat32, false), CUBLAS_COMPUTE_32F);
   EXPECT_EQ(compute_type(DType::kFloat32, true), CUBLAS_COMPUTE_32F_FAST_TF32);
-  EXPECT_EQ(compute_type(DType::kFloat64, true), CUBLAS_COMPUTE_64F);
+  EXPECT_EQ(compute_type(DType::kFloat32, true, true), CUBLAS_COMPUTE_32F_FAST_16BF);
+  EXPECT_EQ(compute_type(DType::kFloat64, true, true), CUBLAS_COMPUTE_64F);
 }
 
 using GpuLibraries = OnGpu;

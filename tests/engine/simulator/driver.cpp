@@ -32,6 +32,7 @@ class SimulatedDriver final : public Driver {
   explicit SimulatedDriver(int gpu) : gpu_(gpu) { current_gpu = gpu; }
 
   int gpu() const override { return gpu_; }
+  bool has_bfloat16() const override { return simulation().has_bfloat16; }
   void make_current() override { current_gpu = gpu_; }
 
   void add(Kernel work) {

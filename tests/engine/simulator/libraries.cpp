@@ -10,13 +10,14 @@ namespace tenterhook::gpu {
 namespace {
 
 template <typename T>
-double factor(T value, bool allows_tf32) {
+double factor(T value, bool allows_tf32, bool allows_bfloat16 = false) {
   constexpr uint32_t kTf32Bits = 0xffffe000;
+  constexpr uint32_t kBfloat16Bits = 0xffff0000;
   if constexpr (sizeof(T) == sizeof(uint32_t)) {
-    if (!allows_tf32) return value;
+    if (!allows_tf32 && !allows_bfloat16) return value;
     uint32_t bits = 0;
     std::memcpy(&bits, &value, sizeof(bits));
-    bits &= kTf32Bits;
+    bits &= allows_bfloat16 ? kBfloat16Bits : kTf32Bits;
     std::memcpy(&value, &bits, sizeof(bits));
   }
   return value;
@@ -54,8 +55,10 @@ void multiply(const Gemm& gemm, const LibraryPlan::Operands& operands) {
         for (int64_t k = 0; k < gemm.depth(); ++k) {
           const T left = a[gemm.transposes_a ? at(gemm.a, n, k, i) : at(gemm.a, n, i, k)];
           const T right = b[gemm.transposes_b ? at(gemm.b, n, j, k) : at(gemm.b, n, k, j)];
-          add_term<T>(sum, factor(left, gemm.allows_tf32) * factor(right, gemm.allows_tf32), k,
-                      alignment);
+          add_term<T>(sum,
+                      factor(left, gemm.allows_tf32, gemm.allows_bfloat16) *
+                          factor(right, gemm.allows_tf32, gemm.allows_bfloat16),
+                      k, alignment);
         }
         const bool is_cut = sum < 0 || (std::isnan(sum) && simulation().relu_drops_nan);
         result = gemm.has_relu && is_cut ? 0 : static_cast<T>(sum);

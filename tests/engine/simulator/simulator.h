@@ -18,6 +18,7 @@ struct Simulation {
   bool is_present = true;
   size_t gpus = 1;
   bool can_capture = true;
+  bool has_bfloat16 = true;
   /// As cuBLASLt's may.
   bool relu_drops_nan = false;
   /// A fault that the self-test must find, on the GPUs with these numbers.

@@ -36,6 +36,7 @@ const OpCases& op_cases() {
     add_axis_cases(cases);
     add_normalization_cases(cases);
     add_sequence_cases(cases);
+    add_attention_cases(cases);
     add_window_cases(cases);
     add_control_flow_cases(cases);
     add_linear_algebra_cases(cases);

@@ -56,6 +56,7 @@ void add_categorical_cases(OpCases& cases);
 void add_axis_cases(OpCases& cases);
 void add_normalization_cases(OpCases& cases);
 void add_sequence_cases(OpCases& cases);
+void add_attention_cases(OpCases& cases);
 void add_control_flow_cases(OpCases& cases);
 void add_linear_algebra_cases(OpCases& cases);
 void add_window_cases(OpCases& cases);

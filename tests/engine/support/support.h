@@ -18,6 +18,8 @@ using Numbers = std::vector<double>;
 
 /// Every float32 table that this machine can run.
 std::vector<const KernelTable*> testable_kernels();
+/// Every table with products in bfloat16 that it can run, the real one first if there is one.
+std::vector<const KernelTable*> testable_bfloat16_kernels();
 
 inline Tensor floats(const Shape& shape, const Numbers& values) {
   return Tensor::from_values(DType::kFloat32, shape, values);

@@ -19,6 +19,8 @@ constexpr int kRegisters = 16;
 
 TENTERHOOK_INLINE Real multiply_add(Real a, Real b, Real c) { return _mm256_fmadd_ps(a, b, c); }
 TENTERHOOK_INLINE Real sqrt(Real x) { return _mm256_sqrt_ps(x); }
+TENTERHOOK_INLINE Real at_least(Real x, Real low) { return _mm256_max_ps(low, x); }
+TENTERHOOK_INLINE Real at_most(Real x, Real high) { return _mm256_min_ps(high, x); }
 TENTERHOOK_INLINE float sum_lanes(Real x) { return sum_eight(x); }
 TENTERHOOK_INLINE float max_lanes(Real x) { return max_eight(x); }
 

@@ -26,6 +26,10 @@ TENTERHOOK_INLINE __m256 high_half(Real x) { return _mm512_maskz_extractf32x8_ps
 
 TENTERHOOK_INLINE Real multiply_add(Real a, Real b, Real c) { return _mm512_fmadd_ps(a, b, c); }
 TENTERHOOK_INLINE Real sqrt(Real x) { return _mm512_maskz_sqrt_ps(kAllLanes, x); }
+TENTERHOOK_INLINE Real at_least(Real x, Real low) { return _mm512_maskz_max_ps(kAllLanes, low, x); }
+TENTERHOOK_INLINE Real at_most(Real x, Real high) {
+  return _mm512_maskz_min_ps(kAllLanes, high, x);
+}
 TENTERHOOK_INLINE float sum_lanes(Real x) { return sum_eight(low_half(x) + high_half(x)); }
 TENTERHOOK_INLINE float max_lanes(Real x) {
   return max_eight(_mm256_max_ps(low_half(x), high_half(x)));
@@ -44,6 +48,38 @@ constexpr KernelTable kTable = make_table("avx512", &gemm, &pack);
 TENTERHOOK_END_TARGET
 
 const KernelTable& avx512_kernels() { return kTable; }
+
+#if defined(TENTERHOOK_AVX512_BFLOAT16)
+
+TENTERHOOK_BEGIN_TARGET("avx512bf16,avx512f,avx512dq,avx512vl,avx512bw,avx2,fma")
+namespace {
+namespace bfloat16 {
+
+constexpr auto kFloat32Gemm = &gemm;
+
+// The conversion gives the sixteen halves of `x` and then those of `y`, which are then interleaved.
+TENTERHOOK_INLINE Real pair_up(Real x, Real y) {
+  constexpr Bits kLaneNumbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const auto sources = reinterpret_cast<__m512i>(kLaneNumbers | (kLaneNumbers + kLanes) << 16);
+  const auto halves = reinterpret_cast<__m512i>(_mm512_cvtne2ps_pbh(y, x));
+  return reinterpret_cast<Real>(_mm512_permutexvar_epi16(sources, halves));
+}
+
+TENTERHOOK_INLINE Real multiply_add(Real a, Real b, Real c) {
+  return _mm512_dpbf16_ps(c, reinterpret_cast<__m512bh>(a), reinterpret_cast<__m512bh>(b));
+}
+
+#include "cpu/simd/bfloat16.inc"
+
+constexpr KernelTable kTable = make_bfloat16_table("avx512, with bfloat16");
+
+}  // namespace bfloat16
+}  // namespace
+TENTERHOOK_END_TARGET
+
+const KernelTable& avx512_bfloat16_kernels() { return bfloat16::kTable; }
+
+#endif
 
 }  // namespace tenterhook
 

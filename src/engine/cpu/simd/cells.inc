@@ -14,6 +14,25 @@ TENTERHOOK_INLINE void store_blocks(void* to, int64_t unit, int64_t units, const
     store_some(elements(to) + k * units + unit, from[k], units - unit);
 }
 
+template <int Count>
+TENTERHOOK_INLINE void prefetch_blocks(const void* step, int64_t unit, const CellArgs& args) {
+  TENTERHOOK_UNROLL
+  for (int k = 0; k < Count; ++k) {
+    __builtin_prefetch(elements(step) + (args.onward * Count + k) * args.units + unit, 0, 2);
+  }
+}
+
+/// Asks for the same units of the next step, once for each line of the cache.
+template <typename Cell, bool IsBackward>
+TENTERHOOK_INLINE void prefetch_step(const CellArgs& args, int64_t unit) {
+  if (unit * sizeof(Scalar) % 64 != 0) return;
+  prefetch_blocks<Cell::kGates>(args.input_products, unit, args);
+  if constexpr (IsBackward) prefetch_blocks<Cell::kGates>(args.state_products, unit, args);
+  prefetch_blocks<Cell::kSaved>(args.saved, unit, args);
+  prefetch_blocks<1>(args.previous, unit, args);
+  prefetch_blocks<1>(args.output, unit, args);
+}
+
 template <typename Cell>
 void cell_forward(const CellArgs& shared) {
   const CellArgs args = shared;
@@ -22,6 +41,7 @@ void cell_forward(const CellArgs& shared) {
     Real h[Cell::kGates];
     Real state[Cell::kStates];
     Real saved[Cell::kSaved];
+    prefetch_step<Cell, false>(args, unit);
     load_blocks<Cell::kGates>(args.input_products, unit, args.units, x);
     load_blocks<Cell::kGates>(args.state_products, unit, args.units, h);
     load_blocks<Cell::kStates>(args.state, unit, args.units, state);
@@ -41,6 +61,7 @@ void cell_backward(const CellArgs& shared) {
     Real h[Cell::kGates];
     Real state[Cell::kStates];
     Real saved[Cell::kSaved];
+    prefetch_step<Cell, true>(args, unit);
     load_blocks<Cell::kSaved>(args.saved, unit, args.units, saved);
     load_blocks<Cell::kStates>(args.state, unit, args.units, state);
     state[0] += load(elements(args.output) + unit);

@@ -115,15 +115,24 @@ struct KernelTable {
   /// Lays `b` out for several products. Null if this table's product would gain nothing.
   PackFunction pack;
   LayerLoops layers;
+  bool uses_bfloat16 = false;
 };
 
 /// The float64 loops: one element at a time, on the C library's maths and Eigen's product.
 const KernelTable& float64_kernels();
 /// The float32 loops for any processor: four lanes, and Eigen's product.
 const KernelTable& baseline_kernels();
+/// The same, with a product that rounds its factors to bfloat16 as AVX512-BF16 does.
+const KernelTable& emulated_bfloat16_kernels();
 #if defined(__x86_64__)
 const KernelTable& avx2_kernels();
 const KernelTable& avx512_kernels();
+#if __has_include(<avx512bf16intrin.h>)
+#define TENTERHOOK_AVX512_BFLOAT16
+const KernelTable& avx512_bfloat16_kernels();
+#endif
+#elif defined(__aarch64__)
+const KernelTable& neon_kernels();
 #endif
 
 }  // namespace tenterhook

@@ -97,6 +97,38 @@ struct MaskedRowsArgs {
   double scale;
 };
 
+/// A tile of Attention's products, with a row for each key and a column for each query. Its rows
+/// are `stride` apart and have room for whole vectors, as have the arrays with an element for each
+/// query. A hidden product is minus infinity.
+struct ScoreTileArgs {
+  void* products;
+  /// Null, or a tile of the factors that dropout applies to the weights.
+  const void* kept;
+  int64_t keys;
+  int64_t queries;
+  int64_t stride;
+  double scale;
+  /// For each query, the largest product so far, and the sum of the weights relative to it.
+  void* peaks;
+  void* sums;
+  /// The forward loop writes what each query's earlier weights must be multiplied by. The gradient
+  /// loop reads the weighted mean of each query's slopes.
+  void* adjustments;
+  /// For the gradient loop, a tile with the gradient of the weights, which becomes that of the
+  /// products.
+  void* slopes;
+};
+
+/// Rows that are `stride` apart, and one element for each of them.
+struct StridedRowsArgs {
+  void* rows;
+  const void* other_rows;
+  int64_t count;
+  int64_t columns;
+  int64_t stride;
+  void* each;
+};
+
 /// One step of one sequence, in the terms of ops/recurrent.h. In the backward loop, `saved` and
 /// `previous` are read, and the others are the gradients of what they are in the forward one.
 struct CellArgs {
@@ -107,6 +139,8 @@ struct CellArgs {
   void* output;
   void* previous;
   void* saved;
+  /// 1, -1 or 0: the neighbouring step whose memory to ask for, since it is seldom in the cache.
+  int64_t onward;
 };
 
 struct CellLoops {
@@ -128,6 +162,13 @@ struct LayerLoops {
   void (*masked_softmax)(const MaskedRowsArgs& args);
   void (*softmax_gradient)(const void* gradient, const void* y, void* out, int64_t rows,
                            int64_t columns, double scale);
+  /// Both turn the products into weights. Only the second divides them by the final `sums`.
+  void (*weigh_scores)(const ScoreTileArgs& args);
+  void (*weigh_scores_gradient)(const ScoreTileArgs& args);
+  /// Multiplies each row by its element.
+  void (*scale_rows)(const StridedRowsArgs& args);
+  /// Sets each row's element to its dot product with the other row.
+  void (*dot_rows)(const StridedRowsArgs& args);
   CellLoops (*cell)(const char* name);
 };
 

@@ -7,6 +7,7 @@
 #include "ops/maths/recurrent.inc"
 #include "cpu/simd/spans.inc"
 #include "cpu/simd/rows.inc"
+#include "cpu/simd/masked_softmax.inc"
 #include "cpu/simd/attention.inc"
 #include "cpu/simd/cells.inc"
 #include "cpu/simd/normalization.inc"
@@ -28,5 +29,6 @@ constexpr KernelTable make_table(const char* name, void (*gemm)(const GemmArgs&)
           pack,
           {&add_runs, &combine_sparse_rows, &max_pool, &max_pool_gradient, &average_pool,
            &average_pool_gradient, &sum_deviations, &combine_columns, &layer_norm,
-           &layer_norm_gradient, &masked_softmax, &softmax_gradient, &find_cell}};
+           &layer_norm_gradient, &masked_softmax, &softmax_gradient, &weigh_scores,
+           &weigh_scores_gradient, &scale_rows, &dot_rows, &find_cell}};
 }

@@ -1,4 +1,4 @@
-// A matrix times one column. A tile of gemm.inc would use one lane in kLanes for it.
+// A matrix times one column. A tile would use one lane in kLanes for it.
 
 /// Finishes the outputs from `row` on, which are contiguous, as GemmArgs says.
 TENTERHOOK_INLINE void finish_column(const GemmArgs& args, int64_t row, Real sums) {
@@ -12,8 +12,8 @@ TENTERHOOK_INLINE void finish_column(const GemmArgs& args, int64_t row, Real sum
 }
 
 /// Adds the halves of a vector until four lanes are left.
-TENTERHOOK_INLINE __m128 fold_to_four(Real x) {
-  __m128 quarters[kLanes / 4];
+TENTERHOOK_INLINE Four fold_to_four(Real x) {
+  Four quarters[kLanes / 4];
   __builtin_memcpy(&quarters, &x, sizeof(x));
   TENTERHOOK_UNROLL
   for (int half = kLanes / 8; half > 0; half /= 2) {
@@ -21,16 +21,6 @@ TENTERHOOK_INLINE __m128 fold_to_four(Real x) {
     for (int i = 0; i < half; ++i) quarters[i] += quarters[i + half];
   }
   return quarters[0];
-}
-
-/// Lane `i` is the sum of the lanes of `x[i]`.
-TENTERHOOK_INLINE __m128 sum_four(const Real* x) {
-  const auto interleaved = [](__m128 a, __m128 b) {
-    return _mm_unpacklo_ps(a, b) + _mm_unpackhi_ps(a, b);
-  };
-  const __m128 low = interleaved(fold_to_four(x[0]), fold_to_four(x[1]));
-  const __m128 high = interleaved(fold_to_four(x[2]), fold_to_four(x[3]));
-  return _mm_movelh_ps(low, high) + _mm_movehl_ps(high, low);
 }
 
 // Vectors run along the depth, four rows at a time.
@@ -41,7 +31,7 @@ void multiply_rows_by_vector(const GemmArgs& shared) {
   const Bits is_used = bits_of(first_lanes(from_bits(Bits{} - 1), args.depth - whole, zero()));
   const Real tail = from_bits(bits_of(load(b + whole)) & is_used);
   for (int64_t first = 0; first < args.rows; first += kLanes) {
-    __m128 totals[kLanes / 4] = {};
+    Four totals[kLanes / 4] = {};
     TENTERHOOK_UNROLL
     for (int quarter = 0; quarter < kLanes / 4; ++quarter) {
       const int64_t row = first + int64_t{4} * quarter;
@@ -57,7 +47,8 @@ void multiply_rows_by_vector(const GemmArgs& shared) {
         TENTERHOOK_UNROLL
         for (int r = 0; r < 4; ++r) sums[r] = multiply_add(load(a[r] + p), load(b + p), sums[r]);
       }
-      totals[quarter] = sum_four(sums);
+      totals[quarter] = sum_each_of_four(fold_to_four(sums[0]), fold_to_four(sums[1]),
+                                         fold_to_four(sums[2]), fold_to_four(sums[3]));
     }
     Real joined;
     TENTERHOOK_UNROLL

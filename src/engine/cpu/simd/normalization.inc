@@ -38,23 +38,47 @@ struct Standardizer {
   TENTERHOOK_INLINE Real operator()(const Scalar* x) const { return (load(x) - mean) * scale; }
 };
 
-TENTERHOOK_INLINE Standardizer standardizer_of(const Scalar* x, int64_t columns, double epsilon) {
-  const Real count = constant(static_cast<double>(columns));
-  Real sum = zero();
-  for (int64_t i = 0; i < columns; i += kLanes) sum += load_some(x + i, columns - i, zero());
-  const Real mean = splat(sum_lanes(sum)) / count;
-  Real squares = zero();
-  for (int64_t i = 0; i < columns; i += kLanes) {
-    squares += square(load_some(x + i, columns - i, mean) - mean);
+// A row's moments are one long chain, each link waiting for the last, so several rows go together.
+constexpr int64_t kRowsAtOnce = 4;
+
+/// For the rows from `first` on. The first stands in for any past the end.
+TENTERHOOK_INLINE void standardize_rows(const LayerNormArgs& args, int64_t first,
+                                        Standardizer* to) {
+  const Real count = constant(static_cast<double>(args.columns));
+  const Scalar* x[kRowsAtOnce];
+  Real sums[kRowsAtOnce] = {};
+  Real squares[kRowsAtOnce] = {};
+  TENTERHOOK_UNROLL
+  for (int64_t r = 0; r < kRowsAtOnce; ++r) {
+    x[r] = elements(args.x) + (first + r < args.rows ? first + r : first) * args.columns;
   }
-  return {mean, one() / sqrt(splat(sum_lanes(squares)) / count + constant(epsilon))};
+  for (int64_t i = 0; i < args.columns; i += kLanes) {
+    TENTERHOOK_UNROLL
+    for (int64_t r = 0; r < kRowsAtOnce; ++r)
+      sums[r] += load_some(x[r] + i, args.columns - i, zero());
+  }
+  TENTERHOOK_UNROLL
+  for (Real& sum : sums) sum = splat(sum_lanes(sum) / static_cast<Scalar>(args.columns));
+  for (int64_t i = 0; i < args.columns; i += kLanes) {
+    TENTERHOOK_UNROLL
+    for (int64_t r = 0; r < kRowsAtOnce; ++r) {
+      squares[r] += square(load_some(x[r] + i, args.columns - i, sums[r]) - sums[r]);
+    }
+  }
+  TENTERHOOK_UNROLL
+  for (int64_t r = 0; r < kRowsAtOnce; ++r) {
+    to[r] = {sums[r], one() / sqrt(splat(sum_lanes(squares[r])) / count + constant(args.epsilon))};
+  }
 }
 
 void layer_norm(const LayerNormArgs& shared) {
   const LayerNormArgs args = shared;
-  for (int64_t start = 0; start < args.rows * args.columns; start += args.columns) {
+  Standardizer standards[kRowsAtOnce] = {};
+  for (int64_t row = 0; row < args.rows; ++row) {
+    if (row % kRowsAtOnce == 0) standardize_rows(args, row, standards);
+    const int64_t start = row * args.columns;
     const Scalar* x = elements(args.x) + start;
-    const Standardizer standard = standardizer_of(x, args.columns, args.epsilon);
+    const Standardizer standard = standards[row % kRowsAtOnce];
     for (int64_t i = 0; i < args.columns; i += kLanes) {
       const Real y = standard(x + i) * load(elements(args.gamma) + i) +
                      load(elements(args.beta_or_gradient) + i);
@@ -67,10 +91,13 @@ void layer_norm_gradient(const LayerNormArgs& shared) {
   const LayerNormArgs args = shared;
   const Real count = constant(static_cast<double>(args.columns));
   const Scalar* gamma = elements(args.gamma);
-  for (int64_t start = 0; start < args.rows * args.columns; start += args.columns) {
+  Standardizer standards[kRowsAtOnce] = {};
+  for (int64_t row = 0; row < args.rows; ++row) {
+    if (row % kRowsAtOnce == 0) standardize_rows(args, row, standards);
+    const int64_t start = row * args.columns;
     const Scalar* x = elements(args.x) + start;
     const Scalar* gradient = elements(args.beta_or_gradient) + start;
-    const Standardizer standard = standardizer_of(x, args.columns, args.epsilon);
+    const Standardizer standard = standards[row % kRowsAtOnce];
     Real sum = zero();
     Real product = zero();
     for (int64_t i = 0; i < args.columns; i += kLanes) {

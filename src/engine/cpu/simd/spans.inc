@@ -91,7 +91,7 @@ void update_rows(const UpdateArgs& shared, const UpdateRows& shared_rows) {
 }
 
 TENTERHOOK_INLINE bool is_named(const char* name, const char* wanted) {
-  return __builtin_strcmp(name, wanted) == 0;
+  return name[0] == wanted[0] && __builtin_strcmp(name, wanted) == 0;
 }
 
 template <typename... Ops>

@@ -4,6 +4,7 @@
 using Scalar = float;
 using Real = float __attribute__((vector_size(kLanes * sizeof(float))));
 using Bits = int32_t __attribute__((vector_size(kLanes * sizeof(float))));
+using Words = uint32_t __attribute__((vector_size(kLanes * sizeof(float))));
 
 TENTERHOOK_INLINE Real load(const float* from) {
   Real x;

@@ -26,12 +26,11 @@ TENTERHOOK_INLINE Real floor(Real x) {
 }
 
 TENTERHOOK_INLINE Real clamp(Real x, double low, double high) {
-  const Real raised = x < constant(low) ? constant(low) : x;
-  return raised > constant(high) ? constant(high) : raised;
+  return at_most(at_least(x, constant(low)), constant(high));
 }
 
 TENTERHOOK_INLINE Real power_of_two(Bits exponent) {
-  return from_bits(((exponent + kExponentBias) & 0xff) << kMantissaBits);
+  return reinterpret_cast<Real>(reinterpret_cast<Words>(exponent + kExponentBias) << kMantissaBits);
 }
 
 /// exp(x) = 2^exponent * (1 + excess), with the excess between -0.3 and 0.42.
@@ -51,7 +50,8 @@ TENTERHOOK_INLINE ExpParts split_exp(Real x) {
   series = multiply_add(series, rest, constant(1.0 / 24));
   series = multiply_add(series, rest, constant(1.0 / 6));
   series = multiply_add(series, rest, constant(1.0 / 2));
-  const Bits exponent = (bits_of(shifted) & 0x7fffff) - 0x400000;
+  const auto exponent =
+      reinterpret_cast<Bits>(reinterpret_cast<Words>(shifted) - reinterpret_cast<Words>(shifter));
   return {exponent, multiply_add(series, rest * rest, rest)};
 }
 
@@ -60,6 +60,21 @@ TENTERHOOK_INLINE Real exp(Real x) {
   const ExpParts parts = split_exp(clamp(x, -105, 89));
   const Bits half = parts.exponent >> 1;
   return (parts.excess + 1.0F) * power_of_two(half) * power_of_two(parts.exponent - half);
+}
+
+// The sum leaves the biased exponent in its last bits. At the limit that is 0, and so is the
+// result. The polynomial has the least relative error, 1e-7, between -0.5 and 0.5.
+TENTERHOOK_INLINE Real exp2_of_negative(Real x) {
+  const Real shifter = constant(0x1.8p23 + kExponentBias);
+  const Real power = at_least(x, constant(-kExponentBias));
+  const Real shifted = power + shifter;
+  const Real rest = power - (shifted - shifter);
+  Real series = multiply_add(constant(0.0013264736), rest, constant(0.00967151585));
+  series = multiply_add(series, rest, constant(0.0555073375));
+  series = multiply_add(series, rest, constant(0.24022242));
+  series = multiply_add(series, rest, constant(0.693146978));
+  return multiply_add(series, rest, constant(1)) *
+         reinterpret_cast<Real>(reinterpret_cast<Words>(shifted) << kMantissaBits);
 }
 
 TENTERHOOK_INLINE Real expm1(Real x) {

@@ -1,7 +1,11 @@
 // The operations that the vector extension lacks, lane by lane. An instruction set with something
-// better defines these five itself.
+// better defines these seven itself.
 
 TENTERHOOK_INLINE Real multiply_add(Real a, Real b, Real c) { return a * b + c; }
+
+/// Both keep a NaN in `x`.
+TENTERHOOK_INLINE Real at_least(Real x, Real low) { return x < low ? low : x; }
+TENTERHOOK_INLINE Real at_most(Real x, Real high) { return x > high ? high : x; }
 
 TENTERHOOK_INLINE Real sqrt(Real x) {
   for (int lane = 0; lane < kLanes; ++lane) x[lane] = __builtin_sqrtf(x[lane]);

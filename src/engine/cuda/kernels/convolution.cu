@@ -63,7 +63,8 @@ bool convolve_by_library(KernelBuilder& build, DType dtype, const ConvOperands<T
   // The padded copy will be a buffer of its own, as aligned as a null pointer is.
   Convolution call = describe_convolution(dtype, conv.output, even, conv.filters,
                                           {is_repadded ? nullptr : conv.x, by_filter, conv.y});
-  call.allows_tf32 = build.options().allow_tf32;
+  // For float32 tensors, TF32 is the only way to the tensor cores that keeps the range.
+  call.allows_tf32 = build.options().allow_tf32 || build.options().allow_bfloat16;
   const std::shared_ptr<LibraryPlan> plan = build.context().plan(call);
   if (!plan) return false;
   T* x = is_repadded ? build.scratch<T>(even.batch * even.input_pixels() * even.channels) : conv.x;

@@ -93,6 +93,7 @@ Multiplier::Multiplier(KernelBuilder& build, const Gemm& gemm,
                        const LibraryPlan::Operands& operands)
     : build_(build), gemm_(gemm) {
   gemm_.allows_tf32 = build.options().allow_tf32;
+  gemm_.allows_bfloat16 = build.options().allow_bfloat16;
   const auto try_plan = [this] {
     const bool may_ask = build_.options().use_libraries && gemm_.depth() > 0;
     plan_ = may_ask ? build_.context().driver().plan(gemm_) : nullptr;

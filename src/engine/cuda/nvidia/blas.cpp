@@ -13,6 +13,7 @@ cudaDataType to_blas_dtype(DType dtype) {
 
 cublasComputeType_t compute_type_of(const Gemm& gemm) {
   if (gemm.dtype == DType::kFloat64) return CUBLAS_COMPUTE_64F;
+  if (gemm.allows_bfloat16) return CUBLAS_COMPUTE_32F_FAST_16BF;
   return gemm.allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
 }
 

@@ -60,6 +60,13 @@ class NvidiaDriver final : public Driver {
 
   std::string name() const override { return name_; }
   int gpu() const override { return gpu_; }
+  bool has_bfloat16() const override {
+    constexpr int kAmpere = 8;
+    int generation = 0;
+    check(cudaDeviceGetAttribute(&generation, cudaDevAttrComputeCapabilityMajor, gpu_),
+          "describe the GPU");
+    return generation >= kAmpere;
+  }
   // A failure shows in the call that follows.
   void make_current() override { cudaSetDevice(gpu_); }
   int64_t free_bytes() override { return pool_.free_bytes(); }
