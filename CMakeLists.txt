@@ -73,10 +73,14 @@ target_compile_options(engine PRIVATE ${warnings})
 add_subdirectory(src/engine/cuda)
 
 if(TARGET gpu_nvidia)
-  add_executable(gpu_bench bench/gpu.cpp)
+  add_executable(gpu_bench bench/gpu.cpp bench/models.cpp)
   target_compile_options(gpu_bench PRIVATE ${warnings})
   target_link_libraries(gpu_bench PRIVATE gpu_common gpu_nvidia)
 endif()
+
+add_executable(steps_bench EXCLUDE_FROM_ALL bench/steps.cpp bench/models.cpp)
+target_compile_options(steps_bench PRIVATE ${warnings})
+target_link_libraries(steps_bench PRIVATE gpu_absent engine)
 
 if(TENTERHOOK_KERNEL_BENCH)
   add_executable(kernel_bench bench/kernels/libraries.cpp bench/kernels/main.cpp

@@ -32,11 +32,12 @@ compare <- function(runs, measure, lower_is_better = FALSE) {
 training_row <- function(runs) {
   result <- compare(runs, "steps_per_sec")
   ours <- result$ours
+  least_memory <- min(runs$peak_rss_mb[runs$peer != "tenterhook"])
   result$label <- paste0(ours$workload, if (ours$threads > 1) paste(",", ours$threads, "threads"))
   result$cells <- c(
     result$cells,
     Quality = sprintf("%.3f / %.3f", ours$quality, result$rival$quality),
-    "Peak MB" = sprintf("%.0f / %.0f", ours$peak_rss_mb, result$rival$peak_rss_mb),
+    "Peak MB" = sprintf("%.0f / %.0f", ours$peak_rss_mb, least_memory),
     "Of FMA peak" = sprintf("%.0f%%", 100 * ours$gigaflops / peak / ours$threads)
   )
   result
@@ -71,6 +72,14 @@ for (variant in grep("_custom$|_x100$", unique(runs$workload), value = TRUE)) {
   usual <- sub("_[^_]*$", "", variant)
   ratio <- our_rate(usual) / our_rate(variant)
   cat(sprintf("A step of %s takes %.2f times as long as one of %s.\n", variant, ratio, usual))
+}
+if ("tabular_eager" %in% runs$workload) {
+  is_rival <- runs$peer == "pytorch" & runs$workload == "tabular" & runs$variant == "eager"
+  rates <- c(our_rate("tabular_eager"), max(runs$steps_per_sec[is_rival]))
+  cat(sprintf(
+    "As an eager step, tabular takes %.0f steps a second, and PyTorch's %.0f.\n",
+    rates[[1]], rates[[2]]
+  ))
 }
 if (!is.null(runs$glm_us)) {
   cat(sprintf(

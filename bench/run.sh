@@ -37,7 +37,9 @@ export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
 
 results=$scratch/results.jsonl
 errors=$scratch/errors.log
+peaks=$scratch/peaks.txt
 : >"$results"
+: >"$peaks"
 # The last processors that this process may use.
 processors() {
   "$scratch/torch/bin/python" -c "import os; print(*sorted(os.sched_getaffinity(0))[-$1:], sep=',')"
@@ -98,20 +100,30 @@ for round in $(seq "$rounds"); do
     say "Round $round: $workload on $threads thread(s)"
     case $workload:$threads in
       cold:*) measure Rscript bench/cold.R "$scratch/data" ;;
+      tabular:1) measure Rscript bench/eager.R "$scratch/data" ;;&
       tabular:1 | mlp:1) ours "${workload}_custom" ;;&
       wide_deep:1) ours wide_deep_x100 ;;&
       *) ours "$workload" ;;
     esac
+    # A shared machine's clock comes and goes, so its peak is the best of many readings too.
+    kernel_bench peak >>"$peaks"
     every_peer
   done
 done
 
 say "Best of $rounds round(s)"
-Rscript bench/report.R "$results" "$(kernel_bench peak)" "$scratch/ratios.png"
+Rscript bench/report.R "$results" "$(sort -g "$peaks" | tail -1)" "$scratch/ratios.png"
 (($# < 2)) || exit 0
 
 say "Kernels, in billions of operations a second"
 kernel_bench
+say "Attention over 8,192 positions"
+for heads in "4 16" "2 64"; do
+  echo "Heads and their size: $heads"
+  read -ra sizes <<<"8192 $heads 1"
+  taskset -c "$(processors 1)" Rscript bench/long_attention.R "${sizes[@]}"
+  taskset -c "$(processors 1)" "$scratch/torch/bin/python" bench/peers/long_attention.py "${sizes[@]}"
+done
 say "The cost of hooks"
 taskset -c "$(processors 1)" Rscript bench/hooks.R
 say "Threads"

@@ -1,5 +1,5 @@
 # Runs one workload through the installed package and prints one JSON line, as the peers do.
-# Usage: Rscript bench/tenterhook.R WORKLOAD DATA_DIRECTORY THREADS
+# Usage: Rscript bench/tenterhook.R WORKLOAD DATA_DIRECTORY THREADS [PRECISION [SEED]]
 
 library(tenterhook)
 source("bench/measure.R")
@@ -35,8 +35,11 @@ arguments <- commandArgs(trailingOnly = TRUE)
 workload <- workloads[[arguments[[1]]]]
 threads <- as.integer(arguments[[3]])
 train_set <- workload$read(arguments[[2]], workload$source, "train")
+precision <- if (length(arguments) > 3) arguments[[4]] else "float32"
+seed <- if (length(arguments) > 4) as.integer(arguments[[5]]) else 0
+settings <- session_config("cpu", threads, precision = precision)
 model <- workload$model(train_set, list(
-  config = run_config(tf_random_seed = 0, session_config = session_config("cpu", threads)),
+  config = run_config(tf_random_seed = seed, session_config = settings),
   loss_reduction = "sum_over_batch_size"
 ))
 rates <- workload$window / diff(train_timed(model, workload, train_set))[-1]

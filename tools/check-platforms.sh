@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds the engine for other platforms, and runs its tests there as nearly as Debian on x86-64 can.
 #   windows   mingw-w64, which Rtools uses, under Wine
-#   aarch64   the portable kernels, under qemu
+#   aarch64   the NEON and the portable kernels, under qemu
 #   libc++    clang++ with the standard library of macOS
 # Name some of them, or none for all.
 set -euo pipefail
@@ -34,10 +34,7 @@ check_windows() {
 }
 
 check_aarch64() {
-  dpkg --print-foreign-architectures | grep -qx arm64 || as_root dpkg --add-architecture arm64
-  apt_install g++-aarch64-linux-gnu qemu-user zlib1g-dev:arm64 libstdc++6:arm64
-  build_engine aarch64 "${settings[@]}" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
-    -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc
+  build_for_aarch64 "${settings[@]}"
   # qemu 7 itself aborts when a forked child of a threaded program starts a thread.
   qemu-aarch64 "$build/aarch64/tests/engine/engine_tests" --gtest_brief=1 \
     --gtest_filter=-ThreadPool.WorksInAForkedChild

@@ -149,6 +149,15 @@ build_engine() {
     cmake --build "$directory" --parallel "$jobs" --target "${engine_target:-all}" | { grep -v -E '^\[|^Consolidate' || true; }
 }
 
+# Like build_engine, for 64-bit ARM and into $build/aarch64. Also installs qemu, to run the result.
+build_for_aarch64() {
+  dpkg --print-foreign-architectures | grep -qx arm64 || as_root dpkg --add-architecture arm64
+  apt_install g++-aarch64-linux-gnu qemu-user zlib1g-dev:arm64 libstdc++6:arm64
+  TENTERHOOK_CUDA=no build_engine aarch64 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+    -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc \
+    -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON "$@"
+}
+
 # Makes the conda environment $environments/$1 from the packages that follow.
 need_environment() {
   local prefix=$environments/$1
