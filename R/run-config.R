@@ -85,6 +85,7 @@ print.tenterhook_run_config <- function(x, ...) {
     seed = format(x$tf_random_seed %||% "from R's generator"),
     device = x$session_config$device,
     threads = x$session_config$threads %||% "default",
+    precision = setdiff(x$session_config$precision, "float32"),
     strategy = x$train_distribute$kind,
     task = if (isTRUE(x$num_worker_replicas > 1)) {
       paste0(x$task_type, " ", x$task_id, ", of ", x$num_worker_replicas, " ranks")

@@ -21,9 +21,9 @@
 #' @section Precision:
 #' With `"bfloat16"`, the matrix products of dense, convolutional, recurrent and attention layers
 #' round their factors to 8 binary digits, which is two or three decimal ones. Their sums, the
-#' weights, the optimizer and all other ops stay in float32, so checkpoints and exports are as usual.
-#' It suits large networks whose inputs are scaled. It holds for evaluation and prediction too, and
-#' results still don't depend on the number of threads.
+#' weights, the optimizer and all other ops stay in float32, so checkpoints and exports are as
+#' usual. It suits large networks whose inputs are scaled. It holds for evaluation and prediction
+#' too, and results still don't depend on the number of threads.
 #'
 #' | Where | What happens |
 #' |---|---|

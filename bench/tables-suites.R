@@ -24,9 +24,10 @@ suites <- list(
     cells = entry("modeldata", "cells", "class", "classes", "case"),
     hpc = entry("modeldata", "hpc_data", "class", "classes"),
     satellite = entry("mlbench", "Satellite", "classes", "classes"),
-    vehicle = entry("mlbench", "Vehicle", "Class", "classes"),
-    income = entry("kernlab", "income", "INCOME", "classes")
+    vehicle = entry("mlbench", "Vehicle", "Class", "classes")
   ),
+  # This also served to choose the defaults, but CatBoost takes too long over it.
+  survey = list(income = entry("kernlab", "income", "INCOME", "classes")),
   # These only check the defaults.
   further = list(
     boston = entry("MASS", "Boston", "medv", "numbers"),

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Fits our models and the peers' to public tables with no tuning, on one thread, and for each suite
-# prints a table and draws a figure. Usage: bench/tables.sh [main|further|families]...
+# prints a table and draws a figure. Usage: bench/tables.sh [main|survey|further|families]...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
@@ -12,9 +12,10 @@ need_environment dslabs --no-deps r-dslabs
 install_package "$build/library"
 export R_LIBS=$build/library:$environments/dslabs/lib/R/library${R_LIBS:+:$R_LIBS} OMP_NUM_THREADS=1
 
-(($# > 0)) || set -- main further families
+(($# > 0)) || set -- main survey further families
 for suite in "$@"; do
   peers=(catboost lightgbm xgboost)
+  [[ $suite != survey ]] || peers=(lightgbm xgboost)
   [[ $suite != families ]] || peers=(lightgbm lightgbm_stopped xgboost xgboost_stopped)
   directory=$build/tables/$suite
   rm -rf "$directory"

@@ -34,24 +34,26 @@ struct Heads {
 
 /// The parts of one thread's scratch.
 struct TileMemory {
-  static constexpr int64_t kTile = ScoreTile::kMostKeys * ScoreTile::kStride;
   static constexpr int64_t kLine = ScoreTile::kMostQueries;
 
+  static int64_t tile_room(const Heads& value) {
+    return std::min(value.time, ScoreTile::kMostKeys) * ScoreTile::kStride;
+  }
   static int64_t packed_room(const Heads& heads) {
     return round_up(heads.size, kPackingGranule) * kLine;
   }
   static int64_t room(const Heads& query, const Heads& value) {
-    return 3 * kTile + 3 * kLine + packed_room(query) + packed_room(value);
+    return 3 * tile_room(value) + 3 * kLine + packed_room(query) + packed_room(value);
   }
 
-  TileMemory(const Cursor& memory, const Heads& query)
-      : products(memory.at(0)),
-        slopes(memory.at(kTile)),
-        kept(memory.at(2 * kTile)),
-        peaks(memory.at(3 * kTile)),
-        sums(memory.at(3 * kTile + kLine)),
-        adjustments(memory.at(3 * kTile + 2 * kLine)),
-        packed_queries(memory.at(3 * kTile + 3 * kLine)),
+  TileMemory(const Cursor& memory, const Heads& query, const Heads& value)
+      : products(memory.data),
+        slopes(products + tile_room(value) * memory.step),
+        kept(slopes + tile_room(value) * memory.step),
+        peaks(kept + tile_room(value) * memory.step),
+        sums(peaks + kLine * memory.step),
+        adjustments(sums + kLine * memory.step),
+        packed_queries(adjustments + kLine * memory.step),
         packed_gradient(packed_queries + packed_room(query) * memory.step) {}
 
   std::byte* products;
@@ -90,7 +92,7 @@ class AttentionKernel {
   void for_each_item(int64_t count, int64_t scores, const Body& body) {
     parallel_chunks(threads_, count, rows_per_task(scores), [&](int64_t first, int64_t items) {
       const Scratch::Lease lease(scratch_);
-      const TileMemory memory(Cursor(lease.buffer()), query_);
+      const TileMemory memory(Cursor(lease.buffer()), query_, value_);
       for (int64_t item = first; item < first + items; ++item) body(item, memory);
     });
   }

@@ -33,7 +33,7 @@ void ScoreFilter::apply(const Mask& mask, const ScoreTile& tile, T* products) {
   if (strides[2] == 0) {
     for (int64_t key = 0; key < tile.keys; ++key) {
       if (seen[key * strides[3]] != 0) continue;
-      std::fill_n(products + key * ScoreTile::kStride, ScoreTile::kMostQueries, kHidden);
+      std::fill_n(products + key * ScoreTile::kStride, tile.queries, kHidden);
     }
     return;
   }
