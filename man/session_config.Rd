@@ -50,9 +50,9 @@ A session configuration chooses the device, the number of threads and the precis
 
 With \code{"bfloat16"}, the matrix products of dense, convolutional, recurrent and attention layers
 round their factors to 8 binary digits, which is two or three decimal ones. Their sums, the
-weights, the optimizer and all other ops stay in float32, so checkpoints and exports are as usual.
-It suits large networks whose inputs are scaled. It holds for evaluation and prediction too, and
-results still don't depend on the number of threads.\tabular{ll}{
+weights, the optimizer and all other ops stay in float32, so checkpoints and exports are as
+usual. It suits large networks whose inputs are scaled. It holds for evaluation and prediction
+too, and results still don't depend on the number of threads.\tabular{ll}{
    Where \tab What happens \cr
    AMD's Zen 4 and later, Intel's Cooper Lake \tab AVX512-BF16 is used \cr
    NVIDIA's Ampere and later \tab Tensor cores take products in bfloat16, and convolutions in TF32 \cr

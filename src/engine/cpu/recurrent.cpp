@@ -157,6 +157,7 @@ class RecurrentBackward : RecurrentKernel {
       : RecurrentKernel(args, cpu, args.inputs[1]),
         transposed_(table_, args.inputs[0].dtype(), {args.inputs[0].raw(), 1, width_}, width_,
                     units_),
+        has_first_state_(args.node.attrs.flag("has_state")),
         last_state_(args.inputs[2].raw()),
         input_products_(args.outputs[0]),
         state_products_(args.outputs[cell_.gates_its_products ? 2 : 0]),
@@ -174,18 +175,21 @@ class RecurrentBackward : RecurrentKernel {
         }
       }
       const int64_t steps = longest(first, count);
-      for (int64_t i = 0; i < steps; ++i) run_step(first, count, is_reversed_ ? i : steps - 1 - i);
+      for (int64_t i = 0; i < steps; ++i) {
+        run_step(first, count, is_reversed_ ? i : steps - 1 - i, has_first_state_ || i + 1 < steps);
+      }
     });
   }
 
  private:
-  void run_step(int64_t first, int64_t count, int64_t step) const {
+  void run_step(int64_t first, int64_t count, int64_t step, bool has_earlier_state) const {
     for (int64_t row = first; row < first + count; ++row) {
       if (step >= length(row)) continue;
       loops_.backward({units_, input_products_.at(row, step), state_products_.at(row, step),
                        state_.at(row * state_width_), sequence_.at(row, step),
                        previous_.at(row, step), saved_.at(row, step), onward(step, !is_reversed_)});
     }
+    if (!has_earlier_state) return;
     GemmArgs gemm =
         transposed_.times({state_products_.at(first, step), state_products_.row_stride(), 1}, count,
                           state_.at(first * state_width_), state_width_);
@@ -194,6 +198,8 @@ class RecurrentBackward : RecurrentKernel {
   }
 
   SharedFactor transposed_;
+  /// Without one, nothing reads the gradient of the state before the first step.
+  bool has_first_state_;
   const std::byte* last_state_;
   Steps input_products_;
   Steps state_products_;

@@ -20,7 +20,8 @@
 //
 // `RecurrentGrad` takes the kernel, the four outputs with the first two replaced by their
 // gradients, and any lengths. It gives the gradients of the products, of the first state, and of
-// `previous * kernel + bias`. The last is empty if it equals the first.
+// `previous * kernel + bias`. The second means nothing without `has_state`. The last is empty if it
+// equals the first.
 
 namespace tenterhook {
 
