@@ -13,7 +13,6 @@ config <- run_config(
   tf_random_seed = 0, session_config = session_config("cpu", 1), train_distribute = mpi_strategy()
 )
 model <- workload$model(data, list(config = config, loss_reduction = "sum_over_batch_size"))
-features <- setdiff(names(data), c("label", "month", "day"))
-input <- input_fn(data, features, "label", batch_size = workload$batch, num_epochs = NULL)
+input <- input_fn(data, features_of(data), "label", batch_size = workload$batch, num_epochs = NULL)
 seconds <- step_seconds(model, input, workload$window, windows = 8)
 if (config$is_chief) cat(seconds * 1000, "\n")

@@ -1,10 +1,9 @@
 # Prints Markdown tables from the JSON lines of bench/run.sh, and plots the ratios.
-# Usage: Rscript bench/report.R RESULTS PEAK_GIGAFLOPS PLOT
+# Usage: Rscript bench/report.R RESULTS PLOT
 
 source("bench/plot.R")
 arguments <- commandArgs(trailingOnly = TRUE)
 runs <- jsonlite::stream_in(file(arguments[[1]]), verbose = FALSE)
-peak <- as.numeric(arguments[[2]])
 is_ours <- runs$peer == "tenterhook"
 peer_names <- c(jax = "JAX", pytorch = "PyTorch", tf_estimator = "TensorFlow")
 
@@ -37,15 +36,14 @@ training_row <- function(runs) {
   result$cells <- c(
     result$cells,
     Quality = sprintf("%.3f / %.3f", ours$quality, result$rival$quality),
-    "Peak MB" = sprintf("%.0f / %.0f", ours$peak_rss_mb, least_memory),
-    "Of FMA peak" = sprintf("%.0f%%", 100 * ours$gigaflops / peak / ours$threads)
+    "Peak MB" = sprintf("%.0f / %.0f", ours$peak_rss_mb, least_memory)
   )
   result
 }
 
 cold_row <- function(label, measure) {
   result <- compare(runs[runs$workload == "cold", ], measure, lower_is_better = TRUE)
-  result$cells <- c(result$cells, "", "", "")
+  result$cells <- c(result$cells, "", "")
   c(result, label = label)
 }
 
@@ -62,8 +60,8 @@ if ("cold" %in% runs$workload) {
 print_line(c("Workload", names(rows[[1]]$cells)))
 print_line(c("---", rep("--:", length(rows[[1]]$cells))))
 for (row in rows) print_line(c(row$label, row$cells))
-plot_ratios(vapply(rows, `[[`, "", "label"), vapply(rows, `[[`, 0, "ratio"), arguments[[3]])
-cat(sprintf("\nOne core's FMA peak: %.0f billion operations a second.\n", peak))
+plot_ratios(vapply(rows, `[[`, "", "label"), vapply(rows, `[[`, 0, "ratio"), arguments[[2]])
+cat("\n")
 
 our_rate <- function(workload) {
   max(runs$steps_per_sec[is_ours & runs$workload == workload & runs$threads == 1])

@@ -17,7 +17,7 @@ scratch=$environments
 fashion=${FASHION_MNIST:-/usr/share/datasets/fashion-mnist}
 
 need_r
-need_r_packages jsonlite
+need_r_packages jsonlite processx
 need_tensorflow
 need_environment torch python=3.12 pytorch-cpu jax pandas
 if [[ ! -e $scratch/data/flights_test.csv || ! -e $scratch/data/fashion_test_labels.idx ]]; then
@@ -37,9 +37,7 @@ export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
 
 results=$scratch/results.jsonl
 errors=$scratch/errors.log
-peaks=$scratch/peaks.txt
 : >"$results"
-: >"$peaks"
 # The last processors that this process may use.
 processors() {
   "$scratch/torch/bin/python" -c "import os; print(*sorted(os.sched_getaffinity(0))[-$1:], sep=',')"
@@ -55,11 +53,6 @@ peer() {
 }
 
 ours() { measure Rscript bench/tenterhook.R "$1" "$scratch/data" "$threads"; }
-
-kernel_bench() {
-  OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 taskset -c "$(processors 1)" \
-    "$build/engine/kernel_bench" "$@"
-}
 
 # Whether a peer's variant has been within a factor of 1.5 of the best peer on this workload. The
 # others take most of the time, and can't decide the ratio.
@@ -105,18 +98,19 @@ for round in $(seq "$rounds"); do
       wide_deep:1) ours wide_deep_x100 ;;&
       *) ours "$workload" ;;
     esac
-    # A shared machine's clock comes and goes, so its peak is the best of many readings too.
-    kernel_bench peak >>"$peaks"
     every_peer
   done
 done
 
 say "Best of $rounds round(s)"
-Rscript bench/report.R "$results" "$(sort -g "$peaks" | tail -1)" "$scratch/ratios.png"
+Rscript bench/report.R "$results" "$scratch/ratios.png"
 (($# < 2)) || exit 0
 
 say "Kernels, in billions of operations a second"
-kernel_bench
+export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+taskset -c "$(processors 1)" "$build/engine/kernel_bench"
+say "The share of the peak, and a second thread"
+taskset -c "$(processors 2)" Rscript bench/peak.R "$scratch/data" "$build/engine/kernel_bench"
 say "Attention over 8,192 positions"
 for heads in "4 16" "2 64"; do
   echo "Heads and their size: $heads"

@@ -95,7 +95,7 @@ report <- function() {
   losses <- measure(1)
   base <- match("catboost", engines)
   peers <- losses[, if (is.na(base)) -seq_along(own_engines) else base, drop = FALSE]
-  best <- apply(peers, 1, min)
+  best <- apply(peers, 1, min, na.rm = TRUE)
   cells <- function(x) ifelse(is.na(x), "-", sprintf("%.3f", x))
   geometric <- function(x) cells(exp(colMeans(log(x))))
   print_rows(rbind(
@@ -111,7 +111,9 @@ report <- function() {
     cat("\nThe 90% intervals cover:", paste(names(covered), cells(covered)), "\n")
   }
   grDevices::png(file.path(directory, "loss-and-time.png"), 980, 590, res = 140)
-  draw_loss_and_time(exp(colMeans(log(measure(2)))), exp(colMeans(log(losses / best))))
+  fits_all <- !is.na(colMeans(losses))
+  mean_of <- function(x) exp(colMeans(log(x)))[fits_all]
+  draw_loss_and_time(mean_of(measure(2)), mean_of(losses / best))
   invisible(grDevices::dev.off())
 }
 

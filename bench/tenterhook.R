@@ -5,8 +5,6 @@ library(tenterhook)
 source("bench/measure.R")
 source("bench/workloads.R")
 
-features_of <- function(data) setdiff(names(data), c("label", "month", "day"))
-
 # Trains, and returns the clock at the start of each window.
 train_timed <- function(model, workload, data) {
   clock <- numeric()
@@ -51,5 +49,5 @@ cat(jsonlite::toJSON(auto_unbox = TRUE, list(
   peer = "tenterhook", variant = engine_info()$isa, workload = arguments[[1]], threads = threads,
   steps_per_sec = round(max(rates), 1), median_steps_per_sec = round(stats::median(rates), 1),
   quality = workload$quality(do.call(rbind, scores), test_set$label),
-  peak_rss_mb = round(megabytes("VmHWM")), gigaflops = max(rates) * workload$flops / 1e9
+  peak_rss_mb = round(megabytes("VmHWM"))
 )), "\n", sep = "")

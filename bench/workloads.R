@@ -21,6 +21,8 @@ read_fashion <- function(directory, name, split) {
   )
 }
 
+features_of <- function(data) setdiff(names(data), c("label", "month", "day"))
+
 rescale_pixels <- function(x) x / 255
 
 read_flights <- function(directory, name, split) {

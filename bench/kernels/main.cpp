@@ -1,9 +1,11 @@
 // Our products and convolutions beside OpenBLAS's and oneDNN's, on one thread, as Markdown tables.
-// With the argument "peak", prints only the core's FMA peak. bench/run.sh builds and runs it.
+// With the argument "peak", it prints the core's FMA peak for each line that it reads.
+// bench/run.sh builds and runs it.
 
 #include <algorithm>
 #include <iomanip>
 #include <iostream>
+#include <string>
 #include <string_view>
 
 #include "core/error.h"
@@ -122,7 +124,9 @@ int main(int count, char** arguments) {
   using namespace tenterhook;
   try {
     if (count > 1 && std::string_view(arguments[1]) == "peak") {
-      std::cout << best_rates({fma_peak()}, kSecondsPerRow)[0] << '\n';
+      for (std::string line; std::getline(std::cin, line);) {
+        std::cout << best_rates({fma_peak()}, 0)[0] << '\n' << std::flush;
+      }
     } else {
       report();
     }
