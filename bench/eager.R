@@ -8,10 +8,7 @@ options(tenterhook.threads = 1)
 set.seed(0)
 
 directory <- commandArgs(trailingOnly = TRUE)[[1]]
-batches <- as_iterator(input_fn(
-  read_table(directory, "tabular", "train"), "x", "label", batch_size = tabular$batch,
-  num_epochs = NULL
-))
+batches <- as_iterator(training_input(tabular, read_table(directory, "tabular", "train")))
 first <- layer_dense(units = 64, activation = "relu")
 second <- layer_dense(units = 32, activation = "relu")
 last <- layer_dense(units = 1)

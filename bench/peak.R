@@ -21,14 +21,9 @@ window_shares <- function(workload, data, threads, windows = 20) {
   timer <- session_run_hook(every_n_steps = steps, after_run = function(context, values) {
     marks <<- rbind(marks, c(end = now(), peak = read_peak(), start = now()))
   })
-  model <- workload$model(data, list(
-    config = run_config(tf_random_seed = 0, session_config = session_config("cpu", threads)),
-    loss_reduction = "sum_over_batch_size"
-  ))
-  input <- input_fn(
-    data, features_of(data), "label", batch_size = workload$batch, num_epochs = NULL
-  )
-  train(model, input, steps = steps * windows + 1, hooks = timer)
+  config <- run_config(tf_random_seed = 0, session_config = session_config("cpu", threads))
+  model <- workload_model(workload, data, config)
+  train(model, training_input(workload, data), steps = steps * windows + 1, hooks = timer)
   before <- head(marks, -1)
   after <- marks[-1, ]
   rates <- steps * workload$flops / (after[, "end"] - before[, "start"])

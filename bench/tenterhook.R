@@ -20,11 +20,8 @@ train_timed <- function(model, workload, data) {
       losses[[seen]] <<- values$results
     })
   }
-  input <- input_fn(
-    data, features_of(data), "label", batch_size = workload$batch, num_epochs = NULL
-  )
   # The clock is read after steps 1, 1 + window, ..., so one more step closes the last window.
-  train(model, input, steps = workload$steps + 1, hooks = hooks)
+  train(model, training_input(workload, data), steps = workload$steps + 1, hooks = hooks)
   stopifnot(!isTRUE(workload$stores_losses) || all(losses > 0))
   clock
 }
@@ -36,10 +33,8 @@ train_set <- workload$read(arguments[[2]], workload$source, "train")
 precision <- if (length(arguments) > 3) arguments[[4]] else "float32"
 seed <- if (length(arguments) > 4) as.integer(arguments[[5]]) else 0
 settings <- session_config("cpu", threads, precision = precision)
-model <- workload$model(train_set, list(
-  config = run_config(tf_random_seed = seed, session_config = settings),
-  loss_reduction = "sum_over_batch_size"
-))
+config <- run_config(tf_random_seed = seed, session_config = settings)
+model <- workload_model(workload, train_set, config)
 rates <- workload$window / diff(train_timed(model, workload, train_set))[-1]
 
 test_set <- workload$read(arguments[[2]], workload$source, "test")

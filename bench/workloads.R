@@ -23,6 +23,14 @@ read_fashion <- function(directory, name, split) {
 
 features_of <- function(data) setdiff(names(data), c("label", "month", "day"))
 
+training_input <- function(workload, data) {
+  input_fn(data, features_of(data), "label", batch_size = workload$batch, num_epochs = NULL)
+}
+
+workload_model <- function(workload, data, config) {
+  workload$model(data, list(config = config, loss_reduction = "sum_over_batch_size"))
+}
+
 rescale_pixels <- function(x) x / 255
 
 read_flights <- function(directory, name, split) {
